@@ -17,6 +17,12 @@ enum weir_cmd {
 	WEIR_CMD_CC_SET,
 };
 
+enum weir_profile {
+	WEIR_PROFILE_AUTO,
+	WEIR_PROFILE_PAPER,
+	WEIR_PROFILE_CONNECTX,
+};
+
 enum weir_attr {
 	WEIR_A_UNSPEC,
 	WEIR_A_DEVICE,		/* string: the RDMA device's name */

@@ -18,6 +18,7 @@
 #define s32	__s32
 
 #define S32_MAX		INT32_MAX
+#define U32_MAX		UINT32_MAX
 #define U64_MAX		UINT64_MAX
 #define NSEC_PER_USEC	1000L
 #define NSEC_PER_MSEC	1000000L
@@ -32,6 +33,7 @@
 #define min			MIN
 #define max			MAX
 #define min_t(type, a, b)	MIN((type)(a), (type)(b))
+#define max_t(type, a, b)	MAX((type)(a), (type)(b))
 #define div_u64(a, b)		((u64)(a) / (u32)(b))
 #define div64_u64(a, b)		((u64)(a) / (u64)(b))
 

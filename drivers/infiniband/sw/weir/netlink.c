@@ -73,20 +73,24 @@ static int put_ifindex(struct sk_buff *msg, struct net *net, struct weir_device 
 static int put_cc(struct sk_buff *msg, const struct genl_info *info,
 		  struct weir_device *dev)
 {
-	const struct weir_port *port = &dev->adapter.port;
 	void *header = genlmsg_iput(msg, info);
+	struct weir_cc_params params;
 	char name[IB_DEVICE_NAME_MAX];
 
 	if (!header)
 		return -EMSGSIZE;
 
+	rcu_read_lock();
+	params = *weir_port_params(&dev->adapter.port);
+	rcu_read_unlock();
+
 	/* It may be renamed meanwhile. */
 	strscpy(name, dev->ibdev.name);
 	if (nla_put_string(msg, WEIR_A_DEVICE, name) ||
 	    put_ifindex(msg, genl_info_net(info), dev) ||
-	    nla_put_u32(msg, WEIR_A_RP_PRIOS, READ_ONCE(port->rp_prios)) ||
-	    nla_put_u32(msg, WEIR_A_NP_PRIOS, READ_ONCE(port->np_prios)) ||
-	    nla_put_u32(msg, WEIR_A_NP_CNP_DSCP, weir_dcqcn_defaults.np_cnp_dscp)) {
+	    nla_put_u32(msg, WEIR_A_RP_PRIOS, params.rp_prios) ||
+	    nla_put_u32(msg, WEIR_A_NP_PRIOS, params.np_prios) ||
+	    nla_put_u32(msg, WEIR_A_NP_CNP_DSCP, params.np_cnp_dscp)) {
 		genlmsg_cancel(msg, header);
 		return -EMSGSIZE;
 	}
@@ -149,16 +153,25 @@ static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct weir_device *dev = info->user_ptr[0];
 	struct weir_port *port = &dev->adapter.port;
+	struct weir_settings *old, *new;
 
 	if (!may_change(skb, dev)) {
 		NL_SET_ERR_MSG(info->extack, "This needs CAP_NET_ADMIN over the device's netdev");
 		return -EPERM;
 	}
 
+	/* The family has no parallel_ops, so generic netlink's mutex is held. */
+	old = rcu_dereference_protected(port->settings, true);
+	new = kmemdup(old, sizeof(*old), GFP_KERNEL);
+	if (!new)
+		return -ENOMEM;
+
 	if (info->attrs[WEIR_A_RP_PRIOS])
-		WRITE_ONCE(port->rp_prios, nla_get_u32(info->attrs[WEIR_A_RP_PRIOS]));
+		new->params.rp_prios = nla_get_u32(info->attrs[WEIR_A_RP_PRIOS]);
 	if (info->attrs[WEIR_A_NP_PRIOS])
-		WRITE_ONCE(port->np_prios, nla_get_u32(info->attrs[WEIR_A_NP_PRIOS]));
+		new->params.np_prios = nla_get_u32(info->attrs[WEIR_A_NP_PRIOS]);
+	rcu_assign_pointer(port->settings, new);
+	kfree_rcu(old, rcu);
 	return 0;
 }
 

@@ -1,44 +1,47 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Congestion control at the sender: what the engine asks of an algorithm. */
+/* A flow's rate limiter. Rates are in kb/s; all zeros is a flow that nothing limits. */
 #ifndef WEIR_CC_CC_H
 #define WEIR_CC_CC_H
 
-#include "cc/dcqcn.h"
+#include "cc/params.h"
 
-/* Names and units are mlx5's. */
-struct weir_cc_params {
-	u32 rp_dce_tcp_g;		/* 1 - g, in 1/1024 */
-	u32 rp_dce_tcp_rtt;		/* period of alpha's decay, us */
-	u32 rp_initial_alpha_value;	/* in 1/1024 */
-	u32 rp_rate_reduce_monitor_period;	/* least us between cuts */
-	u32 rp_clamp_tgt_rate;
-	u32 rp_time_reset;		/* us */
-	u32 rp_byte_reset;		/* in 64 bytes; 0 for never */
-	u32 rp_threshold;		/* stages of fast recovery */
-	u32 rp_ai_rate;			/* Mb/s */
-	u32 rp_hai_rate;		/* Mb/s */
-	u32 rp_min_rate;		/* Mb/s */
-	u32 np_min_time_between_cnps;	/* us */
-	u32 np_cnp_dscp;
-};
+/* With only ten bits of fraction, alpha would stop decaying at a quarter. */
+#define WEIR_ALPHA_SHIFT	20
+#define WEIR_ALPHA_ONE		((u32)BIT(WEIR_ALPHA_SHIFT))
 
-/* Rates are in kb/s. An all-zero state means a flow that nothing limits. */
-struct weir_cc_ops {
-	/* The peer has seen congestion. */
-	void (*cnp)(struct weir_cc *cc, u32 line_rate, u64 now);
-	/* @bytes have left while the flow was limited. */
-	void (*sent)(struct weir_cc *cc, u32 bytes);
-	/* The rate to keep to now, or 0 for no limit. */
-	u32 (*rate)(struct weir_cc *cc, u64 now);
+/* One byte at one kb/s takes this many nanoseconds. */
+#define WEIR_BYTE_TIME		(8 * NSEC_PER_MSEC)
+
+/* What was sent in the last two spans of time */
+struct weir_meter {
+	u64 since[2];
+	u64 bytes[2];
+	u64 last_at;
 };
 
 struct weir_cc {
-	const struct weir_cc_ops *ops;
-	const struct weir_cc_params *params;
-	struct weir_dcqcn dcqcn;
+	/* The owner keeps these up to date. */
+	u32 line_rate;
+	u32 mtu;
+	u64 rtt;		/* 0 if unknown */
+
+	u32 rate;		/* Rc; 0 while the flow is not limited */
+	u32 target;		/* Rt */
+	u32 alpha;
+	u32 time_stage;		/* T */
+	u32 byte_stage;		/* BC */
+	u32 bytes;		/* towards the next byte stage */
+	u64 stage_at;		/* when the current time stage began */
+	u64 alpha_at;		/* when alpha's period began; 0 before any CNP */
+	u64 cut_at;
+	bool notified;		/* in alpha's current period */
+	bool cut_due;		/* at @cut_at */
+	struct weir_meter meter;
 };
 
-extern const struct weir_cc_ops weir_dcqcn_ops;
-extern const struct weir_cc_params weir_dcqcn_defaults;
+void weir_cc_cnp(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+void weir_cc_sent(struct weir_cc *cc, const struct weir_cc_params *p, u32 bytes, u64 now);
+u32 weir_cc_rate(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+u32 weir_cc_alpha(const struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * DCQCN's reaction point (Zhu et al., SIGCOMM 2015).
  *
- * A flow starts at line rate. Alpha estimates how often the path is congested,
+ * A flow starts unlimited. Alpha estimates how often the path is congested,
  * and a CNP does
  *
  *	Rt = Rc;  Rc *= 1 - alpha / 2;  alpha = (1 - g) * alpha + g
@@ -10,41 +10,34 @@
  * Each period without a CNP multiplies alpha by 1 - g. A timer and a byte
  * counter each count stages since the cut, and every stage moves Rc half way
  * to Rt. For the first F stages that is all (fast recovery). After them Rt
- * grows too: by a constant (additive increase), and by a growing step once
- * both counts are past F (hyper increase). At line rate the limiter is dropped.
+ * grows too: by a constant (additive increase), and then by more (hyper
+ * increase). At line rate the limiter is dropped.
  *
  * No timer runs here. The periods that have passed are made up for whenever
  * someone asks for the rate, so a flow with nothing to send costs nothing.
  */
 
-#include "cc/cc.h"
+#include "cc/dcqcn.h"
 
 #define PARAM_SHIFT	10	/* of the parameters that are fractions */
-#define KBPS_PER_MBPS	1000
 #define BYTE_RESET_UNIT	64
 
 /* After this many stages Rc has caught up with Rt, whatever it was. */
 #define MAX_CATCH_UP	32
 
-/*
- * The paper's timers suit 40 Gb/s, where 55 us are hundreds of packets. At a
- * software driver's rates they are a handful, so the times are stretched.
- */
-const struct weir_cc_params weir_dcqcn_defaults = {
-	.rp_dce_tcp_g			= 1020,
-	.rp_dce_tcp_rtt			= 300,
-	.rp_initial_alpha_value		= 1023,
-	.rp_rate_reduce_monitor_period	= 50,
-	.rp_clamp_tgt_rate		= 0,
-	.rp_time_reset			= 300,
-	.rp_byte_reset			= 32767,
-	.rp_threshold			= 5,
-	.rp_ai_rate			= 5,
-	.rp_hai_rate			= 50,
-	.rp_min_rate			= 10,
-	.np_min_time_between_cnps	= 50,
-	.np_cnp_dscp			= 48,
-};
+/* Whatever the settings say, a packet leaves this often, or a peer would give up. */
+#define MAX_GAP		(100 * NSEC_PER_MSEC)
+
+static const struct weir_cc_ops *ops_of(const struct weir_cc_params *p)
+{
+	static const struct weir_cc_ops *const ops[] = {
+		[WEIR_PROFILE_AUTO]	= &weir_auto_ops,
+		[WEIR_PROFILE_PAPER]	= &weir_paper_ops,
+		[WEIR_PROFILE_CONNECTX]	= &weir_connectx_ops,
+	};
+
+	return ops[p->profile];
+}
 
 static u32 from_param(u32 fraction)
 {
@@ -56,14 +49,74 @@ static u32 scale(u32 value, u32 fraction)
 	return ((u64)value * fraction) >> WEIR_ALPHA_SHIFT;
 }
 
-/* Alpha, with its decay since the last cut. */
-u32 weir_dcqcn_alpha(const struct weir_cc *cc, u64 now)
+/* A parameter's time as it applies to this flow */
+u64 weir_dcqcn_period(const struct weir_cc *cc, const struct weir_cc_params *p, u32 us)
 {
-	u64 period = (u64)cc->params->rp_dce_tcp_rtt * NSEC_PER_USEC;
-	u64 n = div64_u64(now - cc->dcqcn.cut_at, period);
-	u32 factor = from_param(cc->params->rp_dce_tcp_g);
-	u32 alpha = cc->dcqcn.alpha;
+	u64 least = ops_of(p)->period ? ops_of(p)->period(cc) : 0;
 
+	return max(weir_cc_time(p, us), least);
+}
+
+u32 weir_dcqcn_max_rate(const struct weir_cc *cc, const struct weir_cc_params *p)
+{
+	return p->rp_max_rate ? min(weir_cc_kbps(p, p->rp_max_rate), cc->line_rate) :
+				cc->line_rate;
+}
+
+static u32 min_rate(const struct weir_cc *cc, const struct weir_cc_params *p)
+{
+	u32 least = div_u64((u64)cc->mtu * WEIR_BYTE_TIME, MAX_GAP) + 1;
+
+	return max(weir_cc_kbps(p, p->rp_min_rate), least);
+}
+
+/* The stages that both counts have reached, or the timer if it is alone */
+u32 weir_dcqcn_stages(const struct weir_cc *cc, const struct weir_cc_params *p)
+{
+	return p->rp_byte_reset ? min(cc->time_stage, cc->byte_stage) : cc->time_stage;
+}
+
+static void restart_stages(struct weir_cc *cc, u64 now)
+{
+	cc->time_stage = 0;
+	cc->byte_stage = 0;
+	cc->bytes = 0;
+	cc->stage_at = now;
+}
+
+/* Start limiting, at @rate unless the settings name one. */
+void weir_dcqcn_limit(struct weir_cc *cc, const struct weir_cc_params *p, u32 rate, u64 now)
+{
+	rate = weir_cc_kbps(p, p->rp_rate_to_set_on_first_cnp) ?: rate;
+	rate = max(rate, min_rate(cc, p));
+	cc->rate = min(rate, weir_dcqcn_max_rate(cc, p));
+	cc->target = cc->rate;
+	restart_stages(cc, now);
+}
+
+void weir_dcqcn_reset_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	cc->alpha = from_param(p->rp_initial_alpha_value);
+	cc->alpha_at = now;
+	cc->notified = false;
+}
+
+static u32 raised(u32 alpha, u32 keep)
+{
+	return scale(alpha, keep) + WEIR_ALPHA_ONE - keep;
+}
+
+/* Alpha, after the periods that have ended by @now. */
+u32 weir_cc_alpha(const struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	u64 n = div64_u64(now - cc->alpha_at, weir_dcqcn_period(cc, p, p->rp_dce_tcp_rtt));
+	u32 factor = from_param(p->rp_dce_tcp_g);
+	u32 alpha = cc->alpha;
+
+	if (n && cc->notified) {
+		alpha = raised(alpha, factor);
+		n--;
+	}
 	for (; n && alpha; n >>= 1) {
 		if (n & 1)
 			alpha = scale(alpha, factor);
@@ -72,103 +125,125 @@ u32 weir_dcqcn_alpha(const struct weir_cc *cc, u64 now)
 	return alpha;
 }
 
-/* Take the step of @n stages at once. */
-static void increase(struct weir_cc *cc, u32 n)
+void weir_dcqcn_age_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
 {
-	const struct weir_cc_params *p = cc->params;
-	struct weir_dcqcn *d = &cc->dcqcn;
-	u32 least = min(d->time_stage, d->byte_stage);
-	u64 step = 0;
+	u64 period = weir_dcqcn_period(cc, p, p->rp_dce_tcp_rtt);
 
-	if (least > p->rp_threshold)
-		step = (u64)(least - p->rp_threshold) * p->rp_hai_rate;
-	else if (max(d->time_stage, d->byte_stage) >= p->rp_threshold)
-		step = p->rp_ai_rate;
-
-	step = min_t(u64, step * KBPS_PER_MBPS, d->line_rate);
-	d->target = min_t(u64, d->target + step * n, d->line_rate);
-	d->rate = d->target - (d->target - d->rate) / 2;
-	if (d->rate == d->line_rate)
-		d->rate = 0;
-}
-
-static u32 dcqcn_rate(struct weir_cc *cc, u64 now)
-{
-	u64 period = (u64)cc->params->rp_time_reset * NSEC_PER_USEC;
-	struct weir_dcqcn *d = &cc->dcqcn;
-	u64 due;
-
-	if (!d->rate || now - d->stage_at < period)
-		return d->rate;
-
-	due = div64_u64(now - d->stage_at, period);
-	d->stage_at += due * period;
-	due = min_t(u64, due, S32_MAX);
-
-	while (due && d->rate) {
-		u32 n = 1;
-
-		/* After a long silence, only the last stages matter singly. */
-		if (due > MAX_CATCH_UP &&
-		    d->time_stage > cc->params->rp_threshold)
-			n = due - MAX_CATCH_UP;
-		d->time_stage = min_t(u64, (u64)d->time_stage + n, S32_MAX);
-		increase(cc, n);
-		due -= n;
-	}
-	return d->rate;
-}
-
-static void dcqcn_sent(struct weir_cc *cc, u32 bytes)
-{
-	u32 stage = cc->params->rp_byte_reset * BYTE_RESET_UNIT;
-	struct weir_dcqcn *d = &cc->dcqcn;
-
-	if (!stage)
+	if (now - cc->alpha_at < period)
 		return;
 
-	for (d->bytes += bytes; d->bytes >= stage && d->rate; d->bytes -= stage) {
-		d->byte_stage++;
-		increase(cc, 1);
-	}
+	cc->alpha = weir_cc_alpha(cc, p, now);
+	cc->alpha_at += div64_u64(now - cc->alpha_at, period) * period;
+	cc->notified = false;
 }
 
-static void dcqcn_cnp(struct weir_cc *cc, u32 line_rate, u64 now)
+/* Count a CNP at once, and begin a new period. */
+void weir_dcqcn_raise_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
 {
-	const struct weir_cc_params *p = cc->params;
-	u32 floor = min(p->rp_min_rate * KBPS_PER_MBPS, line_rate);
-	u32 keep = from_param(p->rp_dce_tcp_g);
-	struct weir_dcqcn *d = &cc->dcqcn;
-
-	if (!dcqcn_rate(cc, now)) {
-		d->line_rate = line_rate;
-		d->rate = line_rate;
-		d->target = line_rate;
-		d->alpha = from_param(p->rp_initial_alpha_value);
-	} else {
-		/* Some NICs send a CNP for every mark and leave this to us. */
-		if (now - d->cut_at <
-		    (u64)p->rp_rate_reduce_monitor_period * NSEC_PER_USEC)
-			return;
-
-		d->alpha = weir_dcqcn_alpha(cc, now);
-		/* Unclamped, an unbroken run of cuts is one episode. */
-		if (p->rp_clamp_tgt_rate || d->time_stage || d->byte_stage)
-			d->target = d->rate;
-	}
-
-	d->rate = max(d->rate - scale(d->rate, d->alpha / 2),
-		      min(floor, d->rate));
-	d->alpha = scale(d->alpha, keep) + WEIR_ALPHA_ONE - keep;
-	d->time_stage = 0;
-	d->byte_stage = 0;
-	d->bytes = 0;
-	d->stage_at = now;
-	d->cut_at = now;
+	cc->alpha = raised(cc->alpha, from_param(p->rp_dce_tcp_g));
+	cc->alpha_at = now;
 }
 
-const struct weir_cc_ops weir_dcqcn_ops = {
-	.cnp	= dcqcn_cnp,
-	.sent	= dcqcn_sent,
-	.rate	= dcqcn_rate,
-};
+/* Some NICs send a CNP for every mark, and leave it to us to merge them. */
+bool weir_dcqcn_may_cut(const struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	return now - cc->cut_at >= weir_dcqcn_period(cc, p, p->rp_rate_reduce_monitor_period);
+}
+
+void weir_dcqcn_cut(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	u32 rate = cc->rate - scale(cc->rate, cc->alpha >> (p->rp_gd - PARAM_SHIFT));
+	u32 least = div_u64((u64)cc->rate * p->rp_min_dec_fac, 100);
+
+	/* Unclamped, an unbroken run of cuts is one episode. */
+	if (p->rp_clamp_tgt_rate || cc->byte_stage ||
+	    (p->rp_clamp_tgt_rate_ati && cc->time_stage))
+		cc->target = cc->rate;
+
+	least = max(least, min_rate(cc, p));
+	least = min(least, cc->rate);
+	cc->rate = max(rate, least);
+	cc->cut_at = now;
+	restart_stages(cc, now);
+}
+
+/* Take the step of @n stages at once. */
+static void increase(struct weir_cc *cc, const struct weir_cc_params *p, u32 n)
+{
+	u32 limit = weir_dcqcn_max_rate(cc, p);
+	u64 step = ops_of(p)->step(cc, p);
+
+	cc->target = min_t(u64, cc->target + min_t(u64, step, limit) * n, limit);
+	cc->rate = ((u64)cc->target + cc->rate + 1) / 2;
+	if (cc->rate >= limit)
+		cc->rate = 0;
+}
+
+static void run_timer(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	u32 turns;
+
+	for (turns = 0; cc->rate; turns++) {
+		u64 period = weir_dcqcn_period(cc, p, p->rp_time_reset);
+		u64 n = 1;
+
+		if (now - cc->stage_at < period)
+			break;
+
+		/* After a long silence, only the first and last stages count singly. */
+		if (turns >= MAX_CATCH_UP) {
+			n = div64_u64(now - cc->stage_at, period);
+			n = n > MAX_CATCH_UP ? n - MAX_CATCH_UP : 1;
+		}
+		cc->stage_at += n * period;
+		n = min_t(u64, n, S32_MAX);
+		cc->time_stage = min_t(u64, cc->time_stage + n, S32_MAX);
+		increase(cc, p, n);
+	}
+}
+
+/* The rate to keep to now, or 0 for no limit. */
+u32 weir_cc_rate(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	if (!cc->rate)
+		return 0;
+
+	if (cc->cut_due && now >= cc->cut_at) {
+		cc->cut_due = false;
+		run_timer(cc, p, cc->cut_at);
+		cc->rate = cc->rate ?: weir_dcqcn_max_rate(cc, p);
+		weir_dcqcn_age_alpha(cc, p, cc->cut_at);
+		weir_dcqcn_cut(cc, p, cc->cut_at);
+	}
+	run_timer(cc, p, now);
+
+	/* The limiter outlasts a cut that is still to come. */
+	if (cc->cut_due && !cc->rate)
+		cc->rate = weir_dcqcn_max_rate(cc, p);
+	return cc->rate;
+}
+
+/* @bytes have left, since weir_cc_rate() was asked at @now. */
+void weir_cc_sent(struct weir_cc *cc, const struct weir_cc_params *p, u32 bytes, u64 now)
+{
+	u32 stage = p->rp_byte_reset * BYTE_RESET_UNIT;
+
+	if (ops_of(p)->sent)
+		ops_of(p)->sent(cc, bytes, now);
+	if (!cc->rate || !stage || cc->cut_due)
+		return;
+
+	/* The setting may have shrunk. */
+	cc->bytes = min(cc->bytes, stage) + bytes;
+	for (; cc->bytes >= stage && cc->rate; cc->bytes -= stage) {
+		cc->byte_stage += cc->byte_stage < S32_MAX;
+		increase(cc, p, 1);
+	}
+}
+
+void weir_cc_cnp(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	weir_cc_rate(cc, p, now);
+	if (!cc->cut_due || p->profile == WEIR_PROFILE_CONNECTX)
+		ops_of(p)->cnp(cc, p, now);
+}

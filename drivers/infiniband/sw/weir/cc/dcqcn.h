@@ -1,28 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* DCQCN's reaction point. */
+/* What the profiles of DCQCN differ in, and what they share. */
 #ifndef WEIR_CC_DCQCN_H
 #define WEIR_CC_DCQCN_H
 
-#include "pure.h"
+#include "cc/cc.h"
 
-/* With only ten bits of fraction, alpha would stop decaying at a quarter. */
-#define WEIR_ALPHA_SHIFT	20
-#define WEIR_ALPHA_ONE		((u32)BIT(WEIR_ALPHA_SHIFT))
-
-struct weir_dcqcn {
-	u32 rate;		/* Rc in kb/s; 0 while the flow is not limited */
-	u32 target;		/* Rt */
-	u32 line_rate;
-	u32 alpha;
-	u32 time_stage;		/* T */
-	u32 byte_stage;		/* BC */
-	u32 bytes;		/* towards the next byte stage */
-	u64 stage_at;		/* when the current time stage began */
-	u64 cut_at;
+struct weir_cc_ops {
+	/* The limiter is up to date, and the peer has seen congestion. */
+	void (*cnp)(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+	/* What a stage adds to Rt, with the counts that include it */
+	u64 (*step)(const struct weir_cc *cc, const struct weir_cc_params *p);
+	/* Optional: the least that any period lasts */
+	u64 (*period)(const struct weir_cc *cc);
+	/* Optional: @bytes have left, whether or not the flow is limited. */
+	void (*sent)(struct weir_cc *cc, u32 bytes, u64 now);
 };
 
-struct weir_cc;
+extern const struct weir_cc_ops weir_auto_ops;
+extern const struct weir_cc_ops weir_paper_ops;
+extern const struct weir_cc_ops weir_connectx_ops;
 
-u32 weir_dcqcn_alpha(const struct weir_cc *cc, u64 now);
+u64 weir_dcqcn_period(const struct weir_cc *cc, const struct weir_cc_params *p, u32 us);
+u32 weir_dcqcn_max_rate(const struct weir_cc *cc, const struct weir_cc_params *p);
+u32 weir_dcqcn_stages(const struct weir_cc *cc, const struct weir_cc_params *p);
+void weir_dcqcn_limit(struct weir_cc *cc, const struct weir_cc_params *p, u32 rate, u64 now);
+void weir_dcqcn_reset_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+void weir_dcqcn_age_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+void weir_dcqcn_raise_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+bool weir_dcqcn_may_cut(const struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
+void weir_dcqcn_cut(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef WEIR_CC_NOTIFIER_H
 #define WEIR_CC_NOTIFIER_H
 
-#include "cc/cc.h"
+#include "cc/params.h"
 
 struct weir_notifier {
 	bool marked;
@@ -21,7 +21,7 @@ static inline bool weir_notifier_take(struct weir_notifier *np,
 		return false;
 
 	np->marked = false;
-	np->quiet_until = now + (u64)p->np_min_time_between_cnps * NSEC_PER_USEC;
+	np->quiet_until = now + weir_cc_time(p, p->np_min_time_between_cnps);
 	return true;
 }
 

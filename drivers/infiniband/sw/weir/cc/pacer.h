@@ -11,12 +11,9 @@
 #ifndef WEIR_CC_PACER_H
 #define WEIR_CC_PACER_H
 
-#include "pure.h"
+#include "cc/cc.h"
 
 #define WEIR_BURST_TIME	(100 * NSEC_PER_USEC)
-
-/* One byte at one kb/s takes this many nanoseconds. */
-#define WEIR_BYTE_TIME	(8 * NSEC_PER_MSEC)
 
 struct weir_pacer {
 	u64 free_at;		/* when all that was sent has had its time */

@@ -15,13 +15,13 @@ static bool reacts(const struct weir_qp *qp)
 {
 	const struct weir_port *port = &qp->adapter->port;
 
-	return READ_ONCE(port->rp_prios) & BIT(weir_path_priority(&qp->path, port));
+	return weir_qp_params(qp)->rp_prios & BIT(weir_path_priority(&qp->path, port));
 }
 
 /* In kb/s, or 0 if nothing limits it. */
 u32 weir_qp_rate(struct weir_qp *qp, u64 now)
 {
-	u32 rate = qp->cc.ops->rate(&qp->cc, now);
+	u32 rate = weir_cc_rate(&qp->cc, weir_qp_params(qp), now);
 
 	lockdep_assert_held(&qp->lock);
 
@@ -73,10 +73,9 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 
 	if (lane_of(burst) && burst->tx.bytes)
 		weir_lane_sent(&task->lane, lane_of(burst));
-	if (burst->rate) {
+	if (burst->rate)
 		weir_pacer_charge(&qp->pacer, burst->tx.bytes, burst->rate, now);
-		qp->cc.ops->sent(&qp->cc, burst->tx.bytes);
-	}
+	weir_cc_sent(&qp->cc, weir_qp_params(qp), burst->tx.bytes, now);
 
 	if (!weir_burst_is_spent(burst))
 		return err;
@@ -95,7 +94,7 @@ bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
 {
 	const struct weir_port *port = &qp->adapter->port;
 
-	return rx->congested && READ_ONCE(port->np_prios) &
+	return rx->congested && weir_qp_params(qp)->np_prios &
 	       BIT(weir_priority(&port->priorities, ipv6_addr_v4mapped(&rx->saddr),
 				 rx->traffic_class));
 }
@@ -113,7 +112,7 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 	lockdep_assert_held(&qp->lock);
 
 	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, path);
-	weir_tx_set_class(&tx, qp->cc.params->np_cnp_dscp << WEIR_DSCP_SHIFT);
+	weir_tx_set_class(&tx, weir_qp_params(qp)->np_cnp_dscp << WEIR_DSCP_SHIFT);
 	if (!weir_tx_one(&tx, &cnp))
 		weir_qp_count(qp, WEIR_CNP_SENT);
 }
@@ -128,6 +127,8 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 		weir_qp_count(qp, WEIR_CNP_IGNORED);
 		return;
 	}
-	qp->cc.ops->cnp(&qp->cc, speed * 1000, now);
+	qp->cc.line_rate = speed * 1000;
+	qp->cc.mtu = 1024;
+	weir_cc_cnp(&qp->cc, weir_qp_params(qp), now);
 	weir_qp_count(qp, WEIR_CNP_HANDLED);
 }

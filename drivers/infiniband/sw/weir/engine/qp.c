@@ -71,8 +71,6 @@ static void reset(struct weir_qp *qp)
 
 	kfree(qp->receiver.replies);
 	memset_startat(qp, 0, path);
-	qp->cc.ops = &weir_dcqcn_ops;
-	qp->cc.params = &weir_dcqcn_defaults;
 }
 
 static void store_state(struct weir_qp *qp, enum ib_qp_state state)

@@ -132,6 +132,11 @@ static inline bool weir_qp_can_receive(const struct weir_qp *qp)
 	return qp->state >= IB_QPS_RTR && qp->state < IB_QPS_ERR;
 }
 
+static inline const struct weir_cc_params *weir_qp_params(const struct weir_qp *qp)
+{
+	return weir_port_params(&qp->adapter->port);
+}
+
 static inline void weir_qp_count(const struct weir_qp *qp,
 				 enum weir_counter counter)
 {

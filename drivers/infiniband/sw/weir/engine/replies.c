@@ -102,7 +102,7 @@ void weir_responder_run(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (weir_notifier_take(&qp->notifier, qp->cc.params, now))
+	if (weir_notifier_take(&qp->notifier, weir_qp_params(qp), now))
 		weir_cnp_send(qp, &qp->path, qp->remote_qpn);
 	weir_task_wake_at(&qp->responder, weir_notifier_wake_time(&qp->notifier));
 

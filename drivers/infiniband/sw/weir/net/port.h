@@ -6,6 +6,7 @@
 #include <linux/percpu.h>
 #include <rdma/ib_verbs.h>
 
+#include "cc/params.h"
 #include "counters.h"
 #include "net/lane.h"
 #include "net/priority.h"
@@ -14,6 +15,12 @@ struct weir_rx;
 
 struct weir_counters {
 	u64 value[WEIR_NR_COUNTERS];
+};
+
+/* Never changed, only replaced */
+struct weir_settings {
+	struct weir_cc_params params;
+	struct rcu_head rcu;
 };
 
 /* Freed an RCU grace period after its last GID. */
@@ -27,9 +34,13 @@ struct weir_port {
 
 	struct weir_priorities priorities;
 	struct weir_lane *lanes;		/* by priority; NULL without DCB */
-	u8 rp_prios;				/* these react to CNPs */
-	u8 np_prios;				/* these answer marks with CNPs */
+	struct weir_settings __rcu *settings;
 };
+
+static inline const struct weir_cc_params *weir_port_params(const struct weir_port *port)
+{
+	return &rcu_dereference(port->settings)->params;
+}
 
 static inline void weir_count_add(struct weir_port *port,
 				  enum weir_counter counter, u64 n)

@@ -165,7 +165,7 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 	struct iphdr *ip;
 
 	/* A sender that would not slow down must not claim that it would. */
-	if (READ_ONCE(tx->port->rp_prios) & BIT(tx->prio))
+	if (weir_port_params(tx->port)->rp_prios & BIT(tx->prio))
 		dsfield |= INET_ECN_ECT_0;
 
 	skb_reset_network_header(skb);

@@ -209,6 +209,24 @@ static const struct ib_device_ops weir_device_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_pd, weir_pd, ibpd),
 };
 
+static struct weir_settings *default_settings(void)
+{
+	struct weir_settings *settings = kmalloc(sizeof(*settings), GFP_KERNEL);
+
+	if (!settings)
+		return NULL;
+
+	settings->params = (struct weir_cc_params) {
+		.selective	= true,
+		.rp_prios	= WEIR_ALL_PRIOS,
+		.np_prios	= WEIR_ALL_PRIOS,
+		.np_cnp_dscp	= 48,
+		.np_cnp_prio	= 6,
+	};
+	weir_cc_load_profile(&settings->params, WEIR_PROFILE_AUTO);
+	return settings;
+}
+
 /* Even if this fails, weir_device_cleanup() undoes it. */
 int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 {
@@ -243,10 +261,9 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 
 	adapter->port.receive = weir_adapter_receive;
 	adapter->port.netdev = netdev;
-	adapter->port.rp_prios = WEIR_ALL_PRIOS;
-	adapter->port.np_prios = WEIR_ALL_PRIOS;
+	RCU_INIT_POINTER(adapter->port.settings, default_settings());
 	adapter->port.counters = alloc_percpu(struct weir_counters);
-	if (!adapter->port.counters)
+	if (!adapter->port.counters || !rcu_access_pointer(adapter->port.settings))
 		return -ENOMEM;
 	return weir_netdev_has_dcb(netdev) ? weir_lanes_create(&adapter->port.lanes) : 0;
 }
@@ -261,6 +278,7 @@ void weir_device_cleanup(struct weir_device *dev)
 	mutex_destroy(&adapter->groups_lock);
 	weir_lanes_destroy(adapter->port.lanes);
 	free_percpu(adapter->port.counters);
+	kfree(rcu_access_pointer(adapter->port.settings));
 	weir_table_destroy(&adapter->qps);
 	weir_table_destroy(&adapter->keys);
 	weir_table_destroy(&adapter->ahs);

@@ -76,7 +76,7 @@ static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	rate = weir_qp_rate(qp, now);
-	alpha = weir_dcqcn_alpha(&qp->cc, now);
+	alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now);
 	weir_qp_unlock(qp);
 
 	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each profile's values. */
+
+#include "cc/params.h"
+
+static const struct weir_cc_params profiles[] = {
+	/* The times are floors: see cc/auto.c. */
+	[WEIR_PROFILE_AUTO] = {
+		.rp_dce_tcp_g			= 960,
+		.rp_dce_tcp_rtt			= 300,
+		.rp_initial_alpha_value		= 1024,
+		.rp_gd				= 11,
+		.rp_min_dec_fac			= 50,
+		.rp_rate_reduce_monitor_period	= 300,
+		.rp_clamp_tgt_rate_ati		= 1,
+		.rp_time_reset			= 300,
+		.rp_threshold			= 3,
+		.rp_ai_rate			= 5,
+		.rp_hai_rate			= 5,
+		.np_min_time_between_cnps	= 50,
+	},
+	/* The paper names no minimum and no R_HAI: those are its first author's. */
+	[WEIR_PROFILE_PAPER] = {
+		.rp_dce_tcp_g			= 1020,
+		.rp_dce_tcp_rtt			= 55,
+		.rp_initial_alpha_value		= 1024,
+		.rp_gd				= 11,
+		.rp_min_rate			= 100,
+		.rp_clamp_tgt_rate		= 1,
+		.rp_time_reset			= 55,
+		.rp_byte_reset			= 10000000 / 64,
+		.rp_threshold			= 5,
+		.rp_ai_rate			= 40,
+		.rp_hai_rate			= 200,
+		.np_min_time_between_cnps	= 50,
+	},
+	[WEIR_PROFILE_CONNECTX] = {
+		.rp_dce_tcp_g			= 1019,
+		.rp_dce_tcp_rtt			= 1,
+		.rp_initial_alpha_value		= 1023,
+		.rp_gd				= 11,
+		.rp_min_dec_fac			= 50,
+		.rp_min_rate			= 1,
+		.rp_rate_reduce_monitor_period	= 4,
+		.rp_clamp_tgt_rate_ati		= 1,
+		.rp_time_reset			= 300,
+		.rp_byte_reset			= 32767,
+		.rp_threshold			= 1,
+		.rp_ai_rate			= 5,
+		.rp_hai_rate			= 50,
+		.np_min_time_between_cnps	= 4,
+	},
+};
+
+/* The switches, and the class that CNPs travel in, belong to no profile. */
+void weir_cc_load_profile(struct weir_cc_params *p, enum weir_profile profile)
+{
+	struct weir_cc_params old = *p;
+
+	*p = profiles[profile];
+	p->profile = profile;
+	p->scale = 1;
+	p->selective = old.selective;
+	p->rp_prios = old.rp_prios;
+	p->np_prios = old.np_prios;
+	p->np_cnp_dscp = old.np_cnp_dscp;
+	p->np_cnp_prio = old.np_cnp_prio;
+	p->np_cnp_prio_mode = old.np_cnp_prio_mode;
+}
