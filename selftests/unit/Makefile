@@ -3,7 +3,7 @@
 
 DRIVER := ../../drivers/infiniband/sw/weir
 PORT := ../../drivers/net/swdcb
-TESTS := $(patsubst %.c,%_test,$(filter-out host.c,$(wildcard *.c)))
+TESTS := $(patsubst %.c,%_test,$(filter-out host.c sim.c,$(wildcard *.c)))
 
 CFLAGS += -O1 -g -Wall -Werror -D_GNU_SOURCE -I. -I../../include -I$(DRIVER) -I$(PORT) \
 	  -isystem $(KSFT_DIR) -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -13,6 +13,7 @@ all: $(TESTS)
 .SECONDEXPANSION:
 PURE = $(DRIVER)/proto $(DRIVER)/cc
 swdcb_test: PURE = $(PORT)/logic
+paths_test: sim.c sim.h
 
 %_test: %.c host.c host.h $$(wildcard $$(addsuffix /*.[ch],$$(PURE)))
 	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^)

@@ -13,15 +13,21 @@ struct weir_notifier {
 	u64 quiet_until;
 };
 
-/* Is a CNP due? If so it counts as sent. */
+/* Is a CNP due? If so it counts as sent. @rtt is 0 if unknown. */
 static inline bool weir_notifier_take(struct weir_notifier *np,
-				      const struct weir_cc_params *p, u64 now)
+				      const struct weir_cc_params *p, u64 rtt, u64 now)
 {
+	u64 interval = weir_cc_time(p, p->np_min_time_between_cnps);
+
 	if (!np->marked || now < np->quiet_until)
 		return false;
 
+	/* A READ's responder cannot tell when its cut has taken effect, but we can. */
+	if (p->profile == WEIR_PROFILE_AUTO)
+		interval = max(interval, rtt);
+
 	np->marked = false;
-	np->quiet_until = now + weir_cc_time(p, p->np_min_time_between_cnps);
+	np->quiet_until = now + interval;
 	return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "engine/connected.h"
 #include "engine/sq.h"
+#include "trace.h"
 
 /* Complete, in order, the requests that are done or have failed. */
 void weir_requester_retire(struct weir_qp *qp)
@@ -88,6 +89,25 @@ static void take_response(struct weir_qp *qp, const struct weir_packet *pkt,
 		weir_sender_answered(&qp->sender, now);
 }
 
+static void hold(struct weir_qp *qp, const struct weir_packet *pkt)
+{
+	struct weir_sender *s = &qp->sender;
+
+	if (!s->selective) {
+		weir_sender_not_held(s);
+	} else if (!weir_hold_put(&qp->early_responses, pkt, s->una)) {
+		weir_qp_count(qp, WEIR_NOT_HELD);
+		weir_sender_not_held(s);
+	}
+}
+
+static void note_loss(struct weir_qp *qp, enum weir_sender_verdict verdict,
+		      enum weir_counter counter)
+{
+	weir_qp_count(qp, counter);
+	trace_weir_loss(qp, verdict);
+}
+
 static void apply(struct weir_qp *qp, enum weir_sender_verdict verdict)
 {
 	switch (verdict) {
@@ -95,19 +115,19 @@ static void apply(struct weir_qp *qp, enum weir_sender_verdict verdict)
 		weir_qp_count(qp, WEIR_DUPLICATE_RESPONSE);
 		break;
 	case WEIR_SENDER_NAK:
-		weir_qp_count(qp, WEIR_SEQUENCE_NAKS);
+		note_loss(qp, verdict, WEIR_SEQUENCE_NAKS);
 		break;
 	case WEIR_SENDER_IMPLIED_NAK:
-		weir_qp_count(qp, WEIR_IMPLIED_NAKS);
+		note_loss(qp, verdict, WEIR_IMPLIED_NAKS);
 		break;
 	case WEIR_SENDER_RNR:
-		weir_qp_count(qp, WEIR_RNR_NAKS);
+		note_loss(qp, verdict, WEIR_RNR_NAKS);
 		break;
 	case WEIR_SENDER_PROBE:
-		weir_qp_count(qp, WEIR_PROBES);
+		note_loss(qp, verdict, WEIR_PROBES);
 		break;
 	case WEIR_SENDER_TIMEOUT:
-		weir_qp_count(qp, WEIR_TIMEOUTS);
+		note_loss(qp, verdict, WEIR_TIMEOUTS);
 		break;
 	case WEIR_SENDER_NO_RETRIES:
 		fail_oldest(qp, IB_WC_RETRY_EXC_ERR);
@@ -134,6 +154,7 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		return;
 	}
 
+	s->selective = weir_qp_params(qp)->selective;
 	if (pkt->opcode == WEIR_OP_ACK)
 		verdict = weir_sender_ack(s, pkt->psn, pkt->syndrome, now);
 	else
@@ -143,7 +164,29 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		take_response(qp, pkt, now);
 	else if (verdict == WEIR_SENDER_REFUSED)
 		fail_oldest(qp, nak_status(pkt->syndrome));
+	else if (verdict == WEIR_SENDER_EARLY ||
+		 (verdict == WEIR_SENDER_IMPLIED_NAK && pkt->opcode != WEIR_OP_ACK))
+		hold(qp, pkt);
 	apply(qp, verdict);
+}
+
+/* Place the held responses whose turn has come. */
+void weir_requester_catch_up(struct weir_qp *qp, u64 now)
+{
+	const struct weir_packet *pkt;
+	u32 budget = WEIR_HOLD_BUDGET;
+
+	lockdep_assert_held(&qp->lock);
+
+	while (weir_qp_can_send(qp) &&
+	       (pkt = weir_hold_find(&qp->early_responses, qp->sender.una))) {
+		if (!budget--) {
+			weir_task_kick(&qp->requester);
+			return;
+		}
+		take_response(qp, pkt, now);
+		weir_requester_retire(qp);
+	}
 }
 
 void weir_requester_tick(struct weir_qp *qp, u64 now)

@@ -14,6 +14,7 @@ struct weir_adapter {
 	struct weir_table qps;
 	struct weir_table keys;
 	struct weir_table ahs;
+	atomic_t held_bytes;		/* of packets that came early */
 
 	struct mutex groups_lock;	/* multicast groups and their members */
 	struct list_head groups;

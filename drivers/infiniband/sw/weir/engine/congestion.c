@@ -7,6 +7,9 @@
 #include "engine/congestion.h"
 #include "net/rx.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 /* The budget of one run, after which other QPs and softirqs get the CPU. */
 #define BURST_PACKETS	128
 #define BURST_BYTES	SZ_256K
@@ -18,14 +21,42 @@ static bool reacts(const struct weir_qp *qp)
 	return weir_qp_params(qp)->rp_prios & BIT(weir_path_priority(&qp->path, port));
 }
 
+/* A NIC starts at line rate, and so do the profiles that model one. UC has no window. */
+u32 weir_qp_first_window(const struct weir_qp *qp)
+{
+	return weir_qp_is_reliable(qp) && weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO ?
+	       WEIR_WINDOW_INITIAL : WEIR_WINDOW_BASE;
+}
+
+static void describe_flow(struct weir_qp *qp)
+{
+	const struct weir_port *port = &qp->adapter->port;
+
+	qp->cc.line_rate = READ_ONCE(port->speed) * 1000;
+	qp->cc.mtu = qp->mtu_shift ? 1U << qp->mtu_shift : ib_mtu_enum_to_int(READ_ONCE(port->mtu));
+	qp->cc.rtt = qp->sender.srtt;
+}
+
+static void trace_change(const struct weir_qp *qp, u32 old_rate)
+{
+	if (qp->cc.rate != old_rate)
+		trace_weir_rate(qp);
+}
+
 /* In kb/s, or 0 if nothing limits it. */
 u32 weir_qp_rate(struct weir_qp *qp, u64 now)
 {
-	u32 rate = weir_cc_rate(&qp->cc, weir_qp_params(qp), now);
+	u32 old = qp->cc.rate;
 
 	lockdep_assert_held(&qp->lock);
 
-	return rate && reacts(qp) ? rate : 0;
+	describe_flow(qp);
+	if (!old)
+		return 0;
+
+	weir_cc_rate(&qp->cc, weir_qp_params(qp), now);
+	trace_change(qp, old);
+	return reacts(qp) ? qp->cc.rate : 0;
 }
 
 /* QP1 serves every priority, so it waits for none. */
@@ -70,12 +101,14 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 	struct weir_task *task = burst->task;
 	struct weir_qp *qp = task->qp;
 	int err = weir_tx_end(&burst->tx);
+	u32 old_rate = qp->cc.rate;
 
 	if (lane_of(burst) && burst->tx.bytes)
 		weir_lane_sent(&task->lane, lane_of(burst));
 	if (burst->rate)
 		weir_pacer_charge(&qp->pacer, burst->tx.bytes, burst->rate, now);
 	weir_cc_sent(&qp->cc, weir_qp_params(qp), burst->tx.bytes, now);
+	trace_change(qp, old_rate);
 
 	if (!weir_burst_is_spent(burst))
 		return err;
@@ -99,6 +132,20 @@ bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
 				 rx->traffic_class));
 }
 
+/*
+ * The peer has no round trip to scale its reaction by, so the requester, which
+ * has, also asks for less.
+ */
+void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
+			  const struct weir_packet *pkt)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (pkt->opcode != WEIR_OP_ACK && weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO &&
+	    weir_cnp_is_wanted(qp, rx))
+		weir_sender_marked(&qp->sender, pkt->psn);
+}
+
 /* Tell QP @qpn at the end of @path to slow down. CNPs are never paced. */
 void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 {
@@ -113,13 +160,16 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 
 	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, path);
 	weir_tx_set_class(&tx, weir_qp_params(qp)->np_cnp_dscp << WEIR_DSCP_SHIFT);
-	if (!weir_tx_one(&tx, &cnp))
-		weir_qp_count(qp, WEIR_CNP_SENT);
+	if (weir_tx_one(&tx, &cnp))
+		return;
+
+	weir_qp_count(qp, WEIR_CNP_SENT);
+	trace_weir_cnp(qp, true);
 }
 
 void weir_cnp_input(struct weir_qp *qp, u64 now)
 {
-	u32 speed = READ_ONCE(qp->adapter->port.speed);
+	u32 old_rate = qp->cc.rate;
 
 	lockdep_assert_held(&qp->lock);
 
@@ -127,8 +177,10 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 		weir_qp_count(qp, WEIR_CNP_IGNORED);
 		return;
 	}
-	qp->cc.line_rate = speed * 1000;
-	qp->cc.mtu = 1024;
-	weir_cc_cnp(&qp->cc, weir_qp_params(qp), now);
 	weir_qp_count(qp, WEIR_CNP_HANDLED);
+	trace_weir_cnp(qp, false);
+
+	describe_flow(qp);
+	weir_cc_cnp(&qp->cc, weir_qp_params(qp), now);
+	trace_change(qp, old_rate);
 }

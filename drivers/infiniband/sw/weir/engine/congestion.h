@@ -14,6 +14,7 @@ struct weir_burst {
 	u32 packets;		/* left */
 };
 
+u32 weir_qp_first_window(const struct weir_qp *qp);
 u32 weir_qp_rate(struct weir_qp *qp, u64 now);
 bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now);
 int weir_burst_end(struct weir_burst *burst, u64 now);
@@ -30,6 +31,8 @@ static inline bool weir_burst_is_spent(const struct weir_burst *burst)
 }
 
 bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx);
+void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
+			  const struct weir_packet *pkt);
 void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn);
 void weir_cnp_input(struct weir_qp *qp, u64 now);
 

@@ -9,11 +9,14 @@
 void weir_requester_run(struct weir_qp *qp, u64 now);
 void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 			  u64 now);
+void weir_requester_catch_up(struct weir_qp *qp, u64 now);
 void weir_requester_tick(struct weir_qp *qp, u64 now);
 void weir_requester_retire(struct weir_qp *qp);
 
 /* responder.c executes requests, and replies.c answers them. */
-void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt);
+void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
+			  u64 now);
+void weir_responder_catch_up(struct weir_qp *qp, u64 now);
 void weir_responder_run(struct weir_qp *qp, u64 now);
 
 static inline bool weir_wqe_is_atomic(const struct weir_send_wqe *wqe)

@@ -122,7 +122,7 @@ static void answer_mark(struct weir_qp *qp, const struct weir_rx *rx,
 	struct weir_path path;
 
 	qp->notifier.marked = true;
-	if (!weir_notifier_take(&qp->notifier, weir_qp_params(qp), now))
+	if (!weir_notifier_take(&qp->notifier, weir_qp_params(qp), 0, now))
 		return;
 
 	memset(&path, 0, sizeof(path));

@@ -72,9 +72,11 @@ static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
 
 	qp->notifier.marked |= weir_cnp_is_wanted(qp, rx);
 	if (!(weir_packet_flags(pkt) & WEIR_IS_RESPONSE)) {
-		weir_responder_input(qp, pkt);
+		weir_responder_input(qp, pkt, now);
 		return RUN_RESPONDER;
 	}
+	if (rx->congested)
+		weir_response_marked(qp, rx, pkt);
 	weir_requester_input(qp, pkt, now);
 	return RUN_REQUESTER | (rx->congested ? RUN_RESPONDER : 0);
 }

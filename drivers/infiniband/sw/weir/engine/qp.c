@@ -52,12 +52,20 @@ static void run_requester(struct weir_qp *qp, u64 now)
 	}
 }
 
+static void drop_early(struct weir_qp *qp)
+{
+	weir_hold_clear(&qp->early_requests);
+	weir_hold_clear(&qp->early_responses);
+}
+
 static void run_responder(struct weir_qp *qp, u64 now)
 {
-	if (qp->state == IB_QPS_ERR)
+	if (qp->state == IB_QPS_ERR) {
+		drop_early(qp);
 		weir_rq_flush(qp, now);
-	else if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp))
+	} else if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp)) {
 		weir_responder_run(qp, now);
+	}
 }
 
 static void reset(struct weir_qp *qp)
@@ -68,6 +76,7 @@ static void reset(struct weir_qp *qp)
 	weir_lane_leave(&qp->responder.lane);
 	weir_route_reset(&qp->flow.route);
 	qp->flow.drops = 0;
+	drop_early(qp);
 
 	kfree(qp->receiver.replies);
 	memset_startat(qp, 0, path);
@@ -160,6 +169,8 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 	INIT_WORK(&qp->event_work, deliver_events);
 	weir_task_init(&qp->requester, qp, run_requester);
 	weir_task_init(&qp->responder, qp, run_responder);
+	weir_hold_init(&qp->early_requests, &adapter->held_bytes);
+	weir_hold_init(&qp->early_responses, &adapter->held_bytes);
 	qp->adapter = adapter;
 	qp->ibqp = ibqp;
 	qp->type = init->qp_type;

@@ -13,6 +13,7 @@
 #include "cc/pacer.h"
 #include "engine/adapter.h"
 #include "engine/cq.h"
+#include "engine/hold.h"
 #include "engine/srq.h"
 #include "engine/task.h"
 #include "mem/copy.h"
@@ -61,6 +62,8 @@ struct weir_qp {
 	struct weir_task requester;
 	struct weir_task responder;
 	struct weir_flow flow;
+	struct weir_hold early_requests;
+	struct weir_hold early_responses;
 
 	unsigned long events;	/* a bit for each enum ib_event_type; atomic */
 	struct work_struct event_work;
@@ -78,6 +81,7 @@ struct weir_qp {
 	bool report_drained;
 	bool replying;		/* READ responses are under way */
 	u64 reply_hold;		/* after our own host dropped some */
+	u64 early_until;	/* when @early_requests go stale */
 
 	struct {
 		u64 rung_at;

@@ -3,6 +3,7 @@
 
 #include "engine/congestion.h"
 #include "engine/connected.h"
+#include "trace.h"
 
 static void abandon(struct weir_qp *qp, struct weir_reply *reply, u8 syndrome)
 {
@@ -30,8 +31,10 @@ static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
 	}
 
 	weir_burst_commit(burst);
-	if (reply->next != reply->high)
+	if (reply->next != reply->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
+		trace_weir_retransmit(qp, pkt);
+	}
 	weir_reply_sent(reply);
 	return !weir_burst_is_spent(burst);
 }
@@ -102,11 +105,18 @@ void weir_responder_run(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (weir_notifier_take(&qp->notifier, weir_qp_params(qp), now))
+	if (weir_notifier_take(&qp->notifier, weir_qp_params(qp), weir_sender_read_rtt(&qp->sender),
+			       now))
 		weir_cnp_send(qp, &qp->path, qp->remote_qpn);
 	weir_task_wake_at(&qp->responder, weir_notifier_wake_time(&qp->notifier));
 
 	if (!weir_qp_is_reliable(qp))
+		return;
+
+	if (r->holding)
+		weir_responder_catch_up(qp, now);
+	/* A completion may have overrun its CQ. */
+	if (!weir_qp_can_receive(qp))
 		return;
 
 	pkt.pkey = WEIR_DEFAULT_PKEY;

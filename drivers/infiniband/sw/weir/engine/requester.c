@@ -9,6 +9,14 @@
 #include "engine/connected.h"
 #include "engine/sq.h"
 #include "mem/fastreg.h"
+#include "trace.h"
+
+/* A packet to be sent */
+struct choice {
+	struct weir_send_wqe *wqe;
+	u32 index;		/* of its PSN within the request */
+	u32 npsn;		/* more than one only for a READ */
+};
 
 /* Is @key needed in case an unfinished request has to be sent again? */
 static bool key_in_use(const struct weir_sq *sq, u32 key)
@@ -103,26 +111,39 @@ static void rewind_cursor(struct weir_qp *qp)
 }
 
 /*
- * The request that holds the next PSN, if that may be sent. Local operations on
- * the way are done. A failed request stops the queue until its turn to complete.
+ * The request that holds the next PSN in order. Local operations on the way are
+ * done. A failed request stops the queue until its turn to complete.
  */
-static struct weir_send_wqe *next_to_send(struct weir_qp *qp)
+static struct weir_send_wqe *next_in_order(struct weir_qp *qp)
 {
 	struct weir_sq *sq = &qp->sq;
 
 	for (; sq->cursor != sq->started || start_next(qp); sq->cursor++) {
 		struct weir_send_wqe *wqe = weir_sq_at(sq, sq->cursor);
 
-		if (wqe->status != IB_WC_SUCCESS)
-			break;
-		if (!wqe->npsn ||
-		    !weir_psn_before(qp->sender.next, wqe->psn + wqe->npsn))
-			continue;
-		if (weir_sender_may_send(&qp->sender, weir_wqe_wants_reply(wqe)))
+		if (wqe->status != IB_WC_SUCCESS ||
+		    (wqe->npsn && weir_psn_before(qp->sender.next, wqe->psn + wqe->npsn)))
 			return wqe;
-		break;
 	}
 	return NULL;
+}
+
+/* Return false if nothing may be sent now. */
+static bool choose(struct weir_qp *qp, struct choice *next, u64 now)
+{
+	struct weir_sender *s = &qp->sender;
+	u32 psn = weir_sender_next_psn(s);
+	struct weir_send_wqe *wqe;
+
+	wqe = weir_sender_has_repairs(s) ? weir_sq_find(&qp->sq, psn) : next_in_order(qp);
+	next->wqe = wqe;
+	if (!wqe || wqe->status != IB_WC_SUCCESS)
+		return false;
+
+	next->index = psn - wqe->psn;
+	next->npsn = weir_sender_grant(s, weir_wqe_wants_reply(wqe) ? wqe->npsn - next->index : 0,
+				       now);
+	return next->npsn;
 }
 
 static u8 only_opcode(enum ib_wr_opcode opcode)
@@ -157,14 +178,11 @@ static void describe_data(const struct weir_qp *qp,
 	pkt->imm = wqe->imm;
 }
 
-/* Return the number of responses that it asks for. */
-static u32 describe_query(const struct weir_qp *qp,
-			  const struct weir_send_wqe *wqe, u32 index,
-			  struct weir_packet *pkt)
+static void describe_query(const struct weir_qp *qp, const struct choice *next,
+			   struct weir_packet *pkt)
 {
-	u32 npsn = min(WEIR_READ_CHUNK - index % WEIR_READ_CHUNK,
-		       wqe->npsn - index);
-	u32 offset = index << qp->mtu_shift;
+	const struct weir_send_wqe *wqe = next->wqe;
+	u32 offset = next->index << qp->mtu_shift;
 
 	pkt->payload_len = 0;
 	pkt->ack_req = true;
@@ -195,29 +213,28 @@ static u32 describe_query(const struct weir_qp *qp,
 	default:
 		pkt->opcode = WEIR_OP_READ;
 		pkt->addr += offset;
-		pkt->length = min(npsn << qp->mtu_shift, wqe->length - offset);
+		pkt->length = min(next->npsn << qp->mtu_shift, wqe->length - offset);
 	}
-	return npsn;
 }
 
 /* Return false if the burst must end. */
 static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
-			struct weir_send_wqe *wqe, u64 now)
+			const struct choice *next, u64 now)
 {
-	struct weir_sender *s = &qp->sender;
+	struct weir_send_wqe *wqe = next->wqe;
 	bool query = weir_wqe_wants_reply(wqe);
-	u32 index = s->next - wqe->psn;
+	struct weir_sender *s = &qp->sender;
+	u32 index = next->index;
 	struct weir_packet pkt;
-	u32 npsn = 1;
 	u8 *payload;
 
 	pkt.pkey = WEIR_DEFAULT_PKEY;
 	pkt.qpn = qp->remote_qpn;
-	pkt.psn = s->next;
+	pkt.psn = wqe->psn + index;
 	pkt.addr = wqe->remote.addr;
 	pkt.rkey = wqe->remote.rkey;
 	if (query)
-		npsn = describe_query(qp, wqe, index, &pkt);
+		describe_query(qp, next, &pkt);
 	else
 		describe_data(qp, wqe, index, &pkt);
 
@@ -225,7 +242,7 @@ static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
 		pkt.opcode |= WEIR_TRANSPORT_UC;
 		pkt.ack_req = false;
 	} else if (burst->rate && !burst->tx.bytes) {
-		/* Or the pause after a paced burst would look like a loss. */
+		/* However slow the pace, the round trip must stay known. */
 		pkt.ack_req = true;
 	}
 
@@ -239,9 +256,11 @@ static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
 	}
 	weir_burst_commit(burst);
 
-	if (s->next != s->high)
+	if (pkt.psn != s->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
-	weir_sender_sent(s, npsn, query, now);
+		trace_weir_retransmit(qp, &pkt);
+	}
+	weir_sender_sent(s, next->npsn, query, pkt.ack_req, now);
 	return !weir_burst_is_spent(burst);
 }
 
@@ -260,26 +279,26 @@ static void finish_unreliable(struct weir_qp *qp, const struct weir_send_wqe *wq
 		s->hold_until = now + weir_flow_backoff(&qp->flow);
 }
 
-static void send_burst(struct weir_qp *qp, struct weir_send_wqe *wqe, u64 now)
+static void send_burst(struct weir_qp *qp, struct choice *next, u64 now)
 {
 	struct weir_burst burst;
 	int err;
 
 	if (!weir_burst_begin(&burst, &qp->requester, now))
 		return;
-	while (wqe && send_packet(qp, &burst, wqe, now))
-		wqe = next_to_send(qp);
+	while (send_packet(qp, &burst, next, now) && choose(qp, next, now))
+		;
 
 	err = weir_burst_end(&burst, now);
 	if (err == -EMSGSIZE) {
 		ibdev_warn_ratelimited(qp->ibqp->device,
 				       "QP %u: path MTU %u exceeds the route's MTU\n",
 				       qp->qpn, 1U << qp->mtu_shift);
-		wqe->status = IB_WC_LOC_QP_OP_ERR;
+		next->wqe->status = IB_WC_LOC_QP_OP_ERR;
 	}
 
 	if (!weir_qp_is_reliable(qp))
-		finish_unreliable(qp, wqe, err, now);
+		finish_unreliable(qp, next->wqe, err, now);
 	else if (err && err != -EMSGSIZE)
 		weir_sender_stall(&qp->sender, burst.tx.first_psn, now,
 				  weir_flow_backoff(&qp->flow));
@@ -291,22 +310,24 @@ void weir_requester_run(struct weir_qp *qp, u64 now)
 {
 	struct weir_task *task = &qp->requester;
 	struct weir_sender *s = &qp->sender;
-	struct weir_send_wqe *wqe;
+	struct choice next;
 	bool in_flight;
 	u32 tail;
 
 	lockdep_assert_held(&qp->lock);
 
+	if (!weir_hold_is_empty(&qp->early_responses))
+		weir_requester_catch_up(qp, now);
 	weir_requester_tick(qp, now);
 	if (!weir_qp_can_send(qp))
 		return;
 
 	rewind_cursor(qp);
-	wqe = next_to_send(qp);
 	/* Nothing tells UC when its packets have arrived. */
 	in_flight = !weir_qp_is_reliable(qp) || weir_sender_in_flight(s);
-	if (wqe && now >= s->hold_until && weir_task_may_send_here(task, in_flight))
-		send_burst(qp, wqe, now);
+	if (choose(qp, &next, now) && now >= s->hold_until &&
+	    weir_task_may_send_here(task, in_flight))
+		send_burst(qp, &next, now);
 
 	/* Local operations get no ACK to finish them, or to start the next. */
 	tail = qp->sq.ring.tail;

@@ -7,6 +7,9 @@
 #include "engine/connected.h"
 #include "engine/rq.h"
 
+/* A stray packet from the future must not wait for a stream to reach its PSN. */
+#define EARLY_LIFE	NSEC_PER_SEC
+
 static u8 not_ready(struct weir_qp *qp)
 {
 	weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
@@ -167,24 +170,25 @@ static void execute(struct weir_qp *qp, const struct weir_packet *pkt)
 		weir_qp_fail(qp);
 }
 
-void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt)
+static void hold(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	struct weir_receiver *r = &qp->receiver;
 
-	lockdep_assert_held(&qp->lock);
-
-	if (qp->state == IB_QPS_RTR && !qp->established) {
-		qp->established = true;
-		weir_qp_raise(qp, IB_EVENT_COMM_EST);
-	}
-
-	if (!weir_qp_is_reliable(qp)) {
-		if (weir_receiver_check_uc(r, pkt))
-			execute(qp, pkt);
-		else
-			weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
+	/* After an RNR NAK, every peer sends it all again. */
+	if (!weir_qp_params(qp)->selective || r->not_ready)
 		return;
+
+	if (weir_hold_put(&qp->early_requests, pkt, r->epsn)) {
+		r->holding = true;
+		qp->early_until = now + EARLY_LIFE;
+	} else {
+		weir_qp_count(qp, WEIR_NOT_HELD);
 	}
+}
+
+static void take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+{
+	struct weir_receiver *r = &qp->receiver;
 
 	switch (weir_receiver_check(r, pkt)) {
 	case WEIR_RECEIVER_EXECUTE:
@@ -198,9 +202,59 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt)
 		break;
 	case WEIR_RECEIVER_GAP:
 		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
+		hold(qp, pkt, now);
 		break;
 	case WEIR_RECEIVER_CLOSED:
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
 		break;
 	}
+}
+
+void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
+			  u64 now)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (qp->state == IB_QPS_RTR && !qp->established) {
+		qp->established = true;
+		weir_qp_raise(qp, IB_EVENT_COMM_EST);
+	}
+
+	if (weir_qp_is_reliable(qp))
+		take_request(qp, pkt, now);
+	else if (weir_receiver_check_uc(&qp->receiver, pkt))
+		execute(qp, pkt);
+	else
+		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
+}
+
+static bool can_go_on(const struct weir_qp *qp, u64 now)
+{
+	return weir_qp_can_receive(qp) && !qp->receiver.closed && !qp->receiver.not_ready &&
+	       now < qp->early_until;
+}
+
+/* Execute the held requests whose turn has come. */
+void weir_responder_catch_up(struct weir_qp *qp, u64 now)
+{
+	struct weir_hold *early = &qp->early_requests;
+	struct weir_receiver *r = &qp->receiver;
+	const struct weir_packet *pkt;
+	u32 budget = WEIR_HOLD_BUDGET;
+
+	lockdep_assert_held(&qp->lock);
+
+	while (can_go_on(qp, now) && (pkt = weir_hold_find(early, r->epsn))) {
+		if (!budget--) {
+			weir_task_kick(&qp->responder);
+			return;
+		}
+		take_request(qp, pkt, now);
+	}
+
+	if (can_go_on(qp, now))
+		weir_task_wake_at(&qp->responder, qp->early_until);
+	else
+		weir_hold_clear(early);
+	weir_receiver_caught_up(r, !weir_hold_is_empty(early));
 }

@@ -5,7 +5,7 @@
 #include "mem/abi.h"
 
 /* A user's requests are copied only as they start, and the window limits that. */
-#define MAX_COPIES	(2 * WEIR_WINDOW)
+#define MAX_COPIES	WEIR_WINDOW_MAX
 
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user)
@@ -74,6 +74,22 @@ struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp)
 				   &qp->cap, qp->type);
 	sq->fetched++;
 	return wqe;
+}
+
+/* The started request that holds @psn, which must be unacknowledged. */
+struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn)
+{
+	u32 first = sq->ring.tail, count = sq->started - first;
+
+	/* The last that begins at or before it, since some take no PSN. */
+	while (count > 1) {
+		u32 half = count / 2;
+
+		if (!weir_psn_before(psn, weir_sq_at(sq, first + half)->psn))
+			first += half;
+		count -= half;
+	}
+	return weir_sq_at(sq, first);
 }
 
 /* Copy out a part of a request's data, which must lie within its length. */

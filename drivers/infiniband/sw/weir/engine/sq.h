@@ -25,6 +25,7 @@ int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user);
 void weir_sq_cleanup(struct weir_sq *sq);
 struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp);
+struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn);
 int weir_sq_gather(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 		   u32 offset, void *buf, u32 len);
 void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status);

@@ -15,6 +15,11 @@ static inline bool weir_psn_before(u32 a, u32 b)
 	return (s32)(a - b) < 0;
 }
 
+static inline u32 weir_psn_max(u32 a, u32 b)
+{
+	return weir_psn_before(a, b) ? b : a;
+}
+
 /* The PSN nearest to @near whose low 24 bits are @wire. */
 static inline u32 weir_psn_expand(u32 wire, u32 near)
 {

@@ -2,7 +2,8 @@
 /*
  * The RC responder executes requests strictly in order and exactly once.
  * Responses leave in PSN order too: first the replies to READs and atomics,
- * which may be paced, and behind them at most one ACK or NAK, the newest.
+ * which may be paced, and behind them at most one ACK or NAK, the newest. Only
+ * a hole in a reply, which the peer has asked for alone, jumps that queue.
  */
 
 #include "proto/receiver.h"
@@ -65,6 +66,27 @@ static u32 psns_of(const struct weir_receiver *r, const struct weir_packet *pkt)
 	return weir_psn_count(pkt->length, r->mtu_shift);
 }
 
+/* Where to repeat @npsn packets of @reply from @psn on; NULL if there is no need or room. */
+static struct weir_reply *place_for_repeat(struct weir_receiver *r, struct weir_reply *reply,
+					   u32 psn, u32 npsn)
+{
+	bool reaches_stop = !weir_psn_before(psn + npsn, reply->stop);
+	struct weir_reply *patch;
+
+	if (reply->next == reply->stop || (reaches_stop && !weir_psn_before(reply->next, psn)))
+		return reply;
+
+	/* What was never sent is still to come. */
+	if (!weir_psn_before(psn, reply->high) ||
+	    (u8)(r->patch_head - r->patch_tail) == WEIR_MAX_PATCHES)
+		return NULL;
+
+	patch = &r->patches[r->patch_head++ % WEIR_MAX_PATCHES];
+	*patch = *reply;
+	patch->high = patch->end;
+	return patch;
+}
+
 /* A READ is done again, perhaps from its middle; the others are not. */
 static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 			 u32 psn)
@@ -78,6 +100,10 @@ static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 		if (psn - reply->psn >= reply->end - reply->psn)
 			continue;
 		if (reply->opcode != pkt->opcode || npsn > reply->end - psn)
+			return;
+
+		reply = place_for_repeat(r, reply, psn, npsn);
+		if (!reply)
 			return;
 
 		if (pkt->opcode == WEIR_OP_READ)
@@ -191,6 +217,10 @@ enum weir_receiver_verdict weir_receiver_check(struct weir_receiver *r,
 		return WEIR_RECEIVER_GAP;
 	}
 
+	/* The peer is behind, so it has missed our NAK. The next gap repeats it. */
+	if (r->holding && !(weir_packet_flags(pkt) & WEIR_WANTS_REPLY))
+		r->nak_sent = false;
+
 	if (weir_packet_flags(pkt) & WEIR_WANTS_REPLY)
 		repeat_reply(r, pkt, psn);
 	else if (!r->ack_due || r->syndrome == WEIR_ACK_NO_CREDITS)
@@ -248,6 +278,7 @@ void weir_receiver_accept(struct weir_receiver *r,
 
 	r->epsn += npsn;
 	r->nak_sent = false;
+	r->not_ready = false;
 }
 
 /* NAK the expected request. Any NAK but RNR and sequence is final. */
@@ -255,12 +286,36 @@ void weir_receiver_refuse(struct weir_receiver *r, u8 syndrome)
 {
 	owe_ack(r, r->epsn, syndrome);
 	r->nak_sent = true;
+	r->not_ready = syndrome < WEIR_NAK_SEQUENCE;
 	r->closed = syndrome > WEIR_NAK_SEQUENCE;
+}
+
+/*
+ * The held requests have been executed as far as they go. The peer has had no
+ * word of them, so name the next hole if some are still @holding, or ACK them.
+ */
+void weir_receiver_caught_up(struct weir_receiver *r, bool holding)
+{
+	r->holding = holding;
+	if (r->nak_sent || r->closed)
+		return;
+
+	if (holding)
+		weir_receiver_refuse(r, WEIR_NAK_SEQUENCE);
+	else if (r->message)
+		owe_ack(r, r->epsn - 1, WEIR_ACK_NO_CREDITS);
 }
 
 /* The oldest reply that has packets to send, or NULL. */
 struct weir_reply *weir_receiver_next_reply(struct weir_receiver *r)
 {
+	for (; r->patch_tail != r->patch_head; r->patch_tail++) {
+		struct weir_reply *patch = &r->patches[r->patch_tail % WEIR_MAX_PATCHES];
+
+		if (patch->next != patch->stop)
+			return patch;
+	}
+
 	for (; r->cursor != r->head; r->cursor++) {
 		struct weir_reply *reply = reply_at(r, r->cursor);
 

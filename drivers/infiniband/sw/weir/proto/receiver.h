@@ -6,11 +6,13 @@
 #include "proto/packet.h"
 #include "proto/psn.h"
 
+#define WEIR_MAX_PATCHES	8
+
 enum weir_receiver_verdict {
 	WEIR_RECEIVER_EXECUTE,	/* then call _accept() or _refuse() */
 	WEIR_RECEIVER_INVALID,	/* in sequence but senseless: _refuse() it */
 	WEIR_RECEIVER_DUPLICATE,
-	WEIR_RECEIVER_GAP,
+	WEIR_RECEIVER_GAP,	/* it may be held, and checked again in its turn */
 	WEIR_RECEIVER_CLOSED,	/* an earlier request has failed */
 };
 
@@ -45,6 +47,8 @@ struct weir_receiver {
 	u64 write_addr;
 
 	bool nak_sent;		/* stay silent until @epsn comes */
+	bool not_ready;		/* that NAK was an RNR */
+	bool holding;		/* requests from beyond @epsn are being held */
 	bool closed;
 	bool ack_due;
 	u8 syndrome;
@@ -55,6 +59,11 @@ struct weir_receiver {
 	u32 head;		/* replies ever queued */
 	u32 kept;		/* how many before @head are remembered */
 	u32 cursor;		/* none before this one has packets to send */
+
+	/* Parts asked for again, of replies that are still being sent */
+	u8 patch_head;
+	u8 patch_tail;
+	struct weir_reply patches[WEIR_MAX_PATCHES];
 };
 
 void weir_receiver_start(struct weir_receiver *r, u32 psn, u8 mtu_shift);
@@ -67,6 +76,7 @@ bool weir_receiver_check_uc(struct weir_receiver *r,
 void weir_receiver_accept(struct weir_receiver *r,
 			  const struct weir_packet *pkt, u64 original);
 void weir_receiver_refuse(struct weir_receiver *r, u8 syndrome);
+void weir_receiver_caught_up(struct weir_receiver *r, bool holding);
 
 struct weir_reply *weir_receiver_next_reply(struct weir_receiver *r);
 u64 weir_receiver_fill_reply(const struct weir_receiver *r,

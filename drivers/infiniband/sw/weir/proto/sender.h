@@ -1,73 +1,95 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An RC requester's sequence numbers, window and retries. */
+/* An RC requester's sequence numbers, recovery and timers. */
 #ifndef WEIR_PROTO_SENDER_H
 #define WEIR_PROTO_SENDER_H
 
+#include "cc/window.h"
 #include "proto/psn.h"
 
-/* No request starts while this many PSNs are unacknowledged. */
-#define WEIR_WINDOW		128
-
-/*
- * A long READ is asked for in pieces of this many packets, counted from its
- * start, so that the window holds for its responses too.
- */
-#define WEIR_READ_CHUNK		128
-
 #define WEIR_MAX_RD_ATOMIC	128
+#define WEIR_MAX_REPAIRS	16
 #define WEIR_RNR_FOREVER	7
 
 enum weir_sender_verdict {
 	WEIR_SENDER_OK,
 	WEIR_SENDER_STALE,	/* nothing new: ignore the packet */
 	WEIR_SENDER_EXPECTED,	/* place it, then weir_sender_answered() */
+	WEIR_SENDER_EARLY,	/* hold it until @una comes to it */
 
-	/* The sender has gone back to its oldest unacknowledged PSN. */
+	/* Something will be sent again. */
 	WEIR_SENDER_NAK,
-	WEIR_SENDER_IMPLIED_NAK,
+	WEIR_SENDER_IMPLIED_NAK,	/* if selective, a response is also early */
 	WEIR_SENDER_RNR,
 	WEIR_SENDER_PROBE,
 	WEIR_SENDER_TIMEOUT,
 
-	/* The request that holds that PSN has failed. */
+	/* The request that holds the oldest unacknowledged PSN has failed. */
 	WEIR_SENDER_REFUSED,
 	WEIR_SENDER_NO_RETRIES,
 	WEIR_SENDER_NO_RNR_RETRIES,
 };
 
+struct weir_span {
+	u32 psn;
+	u32 end;
+};
+
+/* No PSN here is ever behind @una, so none can be left behind by a wrap. */
 struct weir_sender {
 	/* Settings, as in ib_qp_attr */
 	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
 	u8 max_rd_atomic;
+	bool selective;		/* may change at any time */
 
 	u32 una;		/* oldest unacknowledged PSN */
-	u32 next;		/* next to send; goes back after a loss */
+	u32 seen;		/* all before it was executed; responses may be missing */
+	u32 next;		/* next to send in order; may go back */
 	u32 high;		/* first never sent */
+	u32 asked;		/* behind the last packet that will be answered */
+	u32 busy;		/* @high when the window last held us back */
+	struct weir_window window;
 
+	/* Recovery */
+	u32 cut_mark;		/* losses before it have shrunk the window already */
+	u32 back_mark;		/* @high when we last went back */
+	u32 hole_mark;		/* @high when a lone request was last resent */
+	u32 hole_end;		/* behind that request */
+	u32 spacing;		/* between recent holes */
+	u32 since_hole;
+	u32 in_repair;		/* responses asked for again, and yet to come */
+	bool recovering;	/* a loss was acted on, and @seen has not moved since */
+	bool testing;		/* the answer to that request will show what the peer is */
+	bool peer_holds;	/* it keeps what comes after a hole */
+	u8 go_backs;		/* left, before an ordinary peer is tested again */
+	u8 repair_head;
+	u8 repair_tail;
+	struct weir_span repairs[WEIR_MAX_REPAIRS];	/* to be sent before @next */
+
+	/* Timers */
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
+	u8 silences;		/* probes since the last progress */
+	u8 backoff;		/* probes since the last round trip was measured */
 	u8 extra_copies;	/* of @una, sent as probes */
-	u8 probes;		/* since the last round trip was measured */
-	bool recovering;	/* went back, and @una has not moved since */
 	bool was_held;		/* by this host, when we last looked */
-
+	u64 waiting_since;
 	u64 deadline;		/* of the QP's own timeout */
 	u64 probe_at;
 	u64 hold_until;		/* send nothing before this */
+	u64 lossy_until;
 
 	u64 srtt;
+	u64 rtt_var;
 	u64 timed_at;		/* when @timed_psn left, or TIME_NEVER */
 	u32 timed_psn;
+	bool timed_twice;	/* a timeout has sent it again */
 
 	/* READs and atomics sent and not yet answered in full */
 	u32 read_head;
 	u32 read_tail;
-	struct {
-		u32 psn;
-		u32 end;
-	} reads[WEIR_MAX_RD_ATOMIC];
+	struct weir_span reads[WEIR_MAX_RD_ATOMIC];
 };
 
 static inline u32 weir_sender_reads(const struct weir_sender *s)
@@ -75,9 +97,20 @@ static inline u32 weir_sender_reads(const struct weir_sender *s)
 	return s->read_head - s->read_tail;
 }
 
+/* The round trip of the responses that are under way, or 0 */
+static inline u64 weir_sender_read_rtt(const struct weir_sender *s)
+{
+	return weir_sender_reads(s) ? s->srtt : 0;
+}
+
 static inline bool weir_sender_in_flight(const struct weir_sender *s)
 {
 	return s->una != s->high;
+}
+
+static inline bool weir_sender_has_repairs(const struct weir_sender *s)
+{
+	return s->repair_head != s->repair_tail;
 }
 
 static inline bool weir_sender_is_due(const struct weir_sender *s, u64 now)
@@ -91,33 +124,27 @@ static inline void weir_sender_held(struct weir_sender *s)
 	s->was_held |= s->probe_at >= s->deadline;
 }
 
-/* May the request at @s->next go out now? */
-static inline bool weir_sender_may_send(const struct weir_sender *s, bool read)
-{
-	if (s->next - s->una >= WEIR_WINDOW)
-		return false;
-	return !read || s->next != s->high ||
-	       weir_sender_reads(s) < (s->max_rd_atomic ?: 1U);
-}
-
-/* Ask for ACKs often enough that the window keeps moving. */
-static inline bool weir_sender_wants_ack(const struct weir_sender *s)
-{
-	return !((s->next + 1) % (WEIR_WINDOW / 4)) ||
-	       s->next + 1 - s->una >= WEIR_WINDOW;
-}
-
+/* sender.c: what to send */
 void weir_sender_start(struct weir_sender *s, u32 psn);
-void weir_sender_sent(struct weir_sender *s, u32 npsn, bool read, u64 now);
+u32 weir_sender_next_psn(struct weir_sender *s);
+u32 weir_sender_grant(struct weir_sender *s, u32 responses, u64 now);
+bool weir_sender_wants_ack(const struct weir_sender *s);
+void weir_sender_sent(struct weir_sender *s, u32 npsn, bool read, bool ack_req, u64 now);
 void weir_sender_stall(struct weir_sender *s, u32 psn, u64 now, u64 delay);
+
+/* recovery.c: what comes back */
 enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
 					 u8 syndrome, u64 now);
 enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
 					      u64 now);
 void weir_sender_answered(struct weir_sender *s, u64 now);
+void weir_sender_not_held(struct weir_sender *s);
+void weir_sender_marked(struct weir_sender *s, u32 psn);
+u64 weir_rnr_delay(u8 code);
+
+/* timers.c: when nothing does */
 enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
 					    u64 now);
 u64 weir_sender_wake_time(const struct weir_sender *s, u64 now);
-u64 weir_rnr_delay(u8 code);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Modifying a queue pair: all of a request takes effect, or none of it. */
 
+#include "engine/congestion.h"
 #include "engine/sq.h"
 #include "verbs/gid.h"
 #include "verbs/qp.h"
@@ -107,6 +108,7 @@ static void apply_requester(struct weir_qp *qp, const struct ib_qp_attr *attr,
 
 	if (mask & IB_QP_SQ_PSN) {
 		weir_sender_start(s, attr->sq_psn);
+		weir_window_start(&s->window, weir_qp_first_window(qp));
 		/* What was posted too early was refused. */
 		weir_sq_discard(&qp->sq);
 	}

@@ -29,6 +29,7 @@ static const struct rdma_stat_desc counter_descs[WEIR_NR_COUNTERS] = {
 	[WEIR_RX_ATOMICS].name		= "rx_atomic_requests",
 	[WEIR_OUT_OF_BUFFER].name	= "out_of_buffer",
 	[WEIR_OUT_OF_SEQUENCE].name	= "out_of_sequence",
+	[WEIR_NOT_HELD].name		= "out_of_sequence_not_held",
 	[WEIR_DUPLICATE_REQUEST].name	= "duplicate_request",
 	[WEIR_DUPLICATE_RESPONSE].name	= "duplicate_response",
 	[WEIR_SEQUENCE_NAKS].name	= "packet_seq_err",

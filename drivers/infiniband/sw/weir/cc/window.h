@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How many packets an RC requester may have in flight, and how closely they follow. */
+#ifndef WEIR_CC_WINDOW_H
+#define WEIR_CC_WINDOW_H
+
+#include "pure.h"
+
+#define WEIR_WINDOW_INITIAL	16
+#define WEIR_WINDOW_BASE	128	/* only congestion keeps it below this */
+#define WEIR_WINDOW_MAX		16384
+#define WEIR_WINDOW_BURST_TIME	(200 * NSEC_PER_USEC)
+
+struct weir_window {
+	u32 size;
+	u32 threshold;		/* of slow start */
+	u32 credit;		/* towards the next packet of growth */
+	u32 calm;		/* round trips without a queue or a cut */
+	u64 rtt;		/* the latest */
+	u64 min_rtt;
+	u64 min_rtt_at;
+	u64 free_at;		/* when all that was sent has had its time */
+};
+
+/* Later than need be, so that a timer serves several packets */
+static inline u64 weir_window_resume_time(const struct weir_window *w)
+{
+	return w->free_at + WEIR_WINDOW_BURST_TIME / 2;
+}
+
+void weir_window_start(struct weir_window *w, u32 size);
+void weir_window_sample(struct weir_window *w, u64 rtt, u64 now);
+void weir_window_grow(struct weir_window *w, u32 acked);
+void weir_window_trim(struct weir_window *w);
+void weir_window_halve(struct weir_window *w);
+void weir_window_collapse(struct weir_window *w);
+u32 weir_window_burst(const struct weir_window *w);
+void weir_window_charge(struct weir_window *w, u32 packets, bool blind, u64 now);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Holding is only ever an offer: a packet that finds no room counts as lost. It
+ * is copied, since a reference would pin a whole batch, or a NIC's buffer.
+ */
+
+#include <linux/slab.h>
+
+#include "cc/window.h"
+#include "engine/hold.h"
+#include "proto/psn.h"
+
+#define MAX_BYTES	SZ_16M
+#define MAX_SHARED	SZ_64M
+#define HOLD_GFP	(GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC)
+
+/* Packets far apart have an xarray node each. */
+#define OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
+
+void weir_hold_init(struct weir_hold *hold, atomic_t *shared)
+{
+	xa_init(&hold->packets);
+	hold->shared = shared;
+}
+
+static u32 cost(const struct weir_packet *pkt)
+{
+	return OVERHEAD + kmalloc_size_roundup(pkt->payload_len);
+}
+
+static void free_copy(struct weir_packet *copy)
+{
+	kfree(copy->payload);
+	kfree(copy);
+}
+
+static void drop(struct weir_hold *hold, struct weir_packet *copy)
+{
+	xa_erase(&hold->packets, copy->psn % WEIR_WINDOW_MAX);
+	hold->bytes -= cost(copy);
+	atomic_sub(cost(copy), hold->shared);
+	free_copy(copy);
+}
+
+static struct weir_packet *oldest(struct weir_hold *hold)
+{
+	unsigned long index = hold->turn % WEIR_WINDOW_MAX, start = 0;
+
+	if (weir_hold_is_empty(hold))
+		return NULL;
+	return xa_find(&hold->packets, &index, ULONG_MAX, XA_PRESENT) ?:
+	       xa_find(&hold->packets, &start, ULONG_MAX, XA_PRESENT);
+}
+
+/* The packet whose @turn it is, good until the next call; or NULL. Older ones go. */
+const struct weir_packet *weir_hold_find(struct weir_hold *hold, u32 turn)
+{
+	struct weir_packet *copy;
+
+	while ((copy = oldest(hold)) && weir_psn_before(copy->psn, turn))
+		drop(hold, copy);
+	hold->turn = turn;
+	return copy && copy->psn == turn ? copy : NULL;
+}
+
+static bool store(struct weir_hold *hold, const struct weir_packet *pkt, u32 psn)
+{
+	struct weir_packet *copy = kmemdup(pkt, sizeof(*pkt), HOLD_GFP);
+
+	if (!copy)
+		return false;
+
+	copy->psn = psn;
+	copy->payload = kmemdup(pkt->payload, pkt->payload_len, HOLD_GFP);
+	if (copy->payload && !xa_insert(&hold->packets, psn % WEIR_WINDOW_MAX, copy, HOLD_GFP))
+		return true;
+
+	free_copy(copy);
+	return false;
+}
+
+/* Keep @pkt, which is beyond the PSN whose @turn it is. Return false if it is not kept. */
+bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 turn)
+{
+	u32 psn = weir_psn_expand(pkt->psn, turn);
+	u32 bytes = cost(pkt);
+
+	weir_hold_find(hold, turn);
+	if (psn - turn >= WEIR_WINDOW_MAX)
+		return false;
+	if (xa_load(&hold->packets, psn % WEIR_WINDOW_MAX))
+		return true;
+	if (hold->bytes + bytes > MAX_BYTES)
+		return false;
+
+	if (atomic_add_return(bytes, hold->shared) > MAX_SHARED || !store(hold, pkt, psn)) {
+		atomic_sub(bytes, hold->shared);
+		return false;
+	}
+	hold->bytes += bytes;
+	return true;
+}
+
+void weir_hold_clear(struct weir_hold *hold)
+{
+	struct weir_packet *copy;
+
+	while ((copy = oldest(hold)))
+		drop(hold, copy);
+	/* An insertion that failed may have left nodes behind. */
+	xa_destroy(&hold->packets);
+}

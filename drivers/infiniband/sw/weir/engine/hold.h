@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Copies of packets that came before their turn. The QP is locked. */
+#ifndef WEIR_ENGINE_HOLD_H
+#define WEIR_ENGINE_HOLD_H
+
+#include <linux/xarray.h>
+
+#include "proto/packet.h"
+
+/* So many are taken out in one run. */
+#define WEIR_HOLD_BUDGET	128
+
+struct weir_hold {
+	struct xarray packets;
+	atomic_t *shared;	/* the bytes that all of a device's QPs hold */
+	u32 bytes;
+	u32 turn;		/* none is before this PSN, or a whole window beyond */
+};
+
+static inline bool weir_hold_is_empty(const struct weir_hold *hold)
+{
+	return !hold->bytes;
+}
+
+void weir_hold_init(struct weir_hold *hold, atomic_t *shared);
+bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 turn);
+const struct weir_packet *weir_hold_find(struct weir_hold *hold, u32 turn);
+void weir_hold_clear(struct weir_hold *hold);
+
+#endif

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What an RC requester makes of ACKs, NAKs and responses.
+ *
+ * An ACK covers all earlier SENDs and WRITEs, but never a READ or an atomic:
+ * only their own responses move @una over those. An ACK or a response from
+ * beyond an unanswered one therefore implies that its response was lost.
+ *
+ * Selective recovery needs nothing new on the wire. Lost responses are known
+ * exactly, and any responder repeats a part of a READ. Of lost requests a NAK
+ * names only the first, which is resent alone. A peer that held what came after
+ * it then acknowledges that too, or names the next hole. One that acknowledges
+ * just that request is an ordinary one, and we go back N.
+ *
+ * That mends one hole in a round trip. Where they lie closer than is worth it,
+ * we go back N as well.
+ */
+
+#include "proto/packet.h"
+#include "proto/sender_parts.h"
+
+#define GO_BACKS	16
+#define DENSE		4	/* holes in a window */
+#define LOSSY_TIME	NSEC_PER_SEC
+
+u64 weir_rnr_delay(u8 code)
+{
+	u64 unit = 10 * NSEC_PER_USEC;
+
+	/* 1, 2, 3, 4, 6, 8, 12, 16 ... units; code 0 stands for 32. */
+	if (code == 1)
+		return unit;
+	code = code ?: 32;
+	return (unit * (2 + code % 2)) << (code / 2 - 1);
+}
+
+static bool is_outstanding(const struct weir_sender *s, u32 psn)
+{
+	return psn - s->una < s->high - s->una;
+}
+
+/* The first response from @psn on that has not been placed, or @limit. */
+static u32 first_response(const struct weir_sender *s, u32 psn, u32 limit)
+{
+	const struct weir_span *read = weir_sender_read_from(s, psn);
+
+	if (!read)
+		return limit;
+	psn = weir_psn_max(psn, read->psn);
+	return weir_psn_before(psn, limit) ? psn : limit;
+}
+
+/* Move @una from @from up to @seen, or to a response that is in the way. */
+static void advance(struct weir_sender *s, u32 from, u64 now)
+{
+	u32 una = first_response(s, from, s->seen);
+
+	if (una == s->una)
+		return;
+
+	s->una = una;
+	s->asked = weir_psn_max(s->asked, una);
+	s->busy = weir_psn_max(s->busy, una);
+	s->cut_mark = weir_psn_max(s->cut_mark, una);
+	s->back_mark = weir_psn_max(s->back_mark, una);
+	s->hole_mark = weir_psn_max(s->hole_mark, una);
+	if (una == s->seen)
+		s->in_repair = 0;
+	weir_timers_progress(s, now);
+}
+
+/* The peer has executed all before @psn. */
+static void see(struct weir_sender *s, u32 psn, u64 now)
+{
+	u32 count = psn - s->seen;
+
+	if (!weir_psn_before(s->seen, psn))
+		return;
+
+	if (s->timed_at != TIME_NEVER && weir_psn_before(s->timed_psn, psn))
+		weir_timers_sample(s, now);
+	if (weir_psn_before(s->seen, s->busy))
+		weir_window_grow(&s->window, min(count, s->window.size));
+	if (s->testing && weir_psn_before(s->hole_end, psn)) {
+		s->testing = false;
+		s->peer_holds = true;
+	}
+
+	s->since_hole = min_t(u32, s->since_hole + count, WEIR_WINDOW_MAX);
+	s->seen = psn;
+	s->next = weir_psn_max(s->next, psn);
+	s->recovering = false;
+}
+
+/* One cut serves for all that was in flight with @psn. */
+void weir_sender_congested(struct weir_sender *s, u32 psn)
+{
+	if (weir_psn_before(psn, s->cut_mark))
+		return;
+
+	s->cut_mark = s->high;
+	weir_window_trim(&s->window);
+}
+
+/* The response with @psn, as it stood on the wire, came marked CE. */
+void weir_sender_marked(struct weir_sender *s, u32 psn)
+{
+	psn = weir_psn_expand(psn, s->una);
+	if (is_outstanding(s, psn))
+		weir_sender_congested(s, psn);
+}
+
+static void lost(struct weir_sender *s, u32 psn, u64 now)
+{
+	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
+	s->backoff = 0;
+	weir_sender_congested(s, psn);
+}
+
+static bool has_gone_back(const struct weir_sender *s)
+{
+	return weir_psn_before(s->seen, s->back_mark);
+}
+
+/* The peer has sent all its responses before @psn. Say OK if none has gone missing. */
+static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool selective, u64 now)
+{
+	u32 missing = first_response(s, s->seen, psn);
+
+	see(s, missing, now);
+	advance(s, s->una, now);
+	if (missing == psn)
+		return WEIR_SENDER_OK;
+
+	/* Every old copy behind a hole reports it again. */
+	if (s->recovering && has_gone_back(s))
+		return WEIR_SENDER_STALE;
+	if (!s->retry_cnt)
+		return WEIR_SENDER_NO_RETRIES;
+
+	lost(s, missing, now);
+	if (selective) {
+		weir_sender_repair(s, missing, psn);
+		see(s, psn, now);
+	} else {
+		weir_sender_go_back(s);
+	}
+	return WEIR_SENDER_IMPLIED_NAK;
+}
+
+static void peer_is_ordinary(struct weir_sender *s)
+{
+	s->peer_holds = false;
+	s->go_backs = GO_BACKS;
+	weir_sender_go_back(s);
+}
+
+static bool holes_are_dense(struct weir_sender *s)
+{
+	u32 size = s->window.size;
+
+	/* Only a hole that was in flight with the last one has waited for it. */
+	if (!weir_psn_before(s->seen, s->hole_mark)) {
+		s->spacing = (s->spacing ? s->spacing + size : 2 * size) / 2;
+		return false;
+	}
+	s->spacing = (s->spacing + min(s->since_hole, size) + 1) / 2;
+	return s->spacing <= size / DENSE;
+}
+
+static void resend_hole(struct weir_sender *s)
+{
+	const struct weir_span *read = weir_sender_read_from(s, s->seen);
+
+	s->hole_end = read && !weir_psn_before(s->seen, read->psn) ? read->end : s->seen + 1;
+	s->hole_mark = s->high;
+	s->testing = true;
+	s->recovering = true;
+	s->timed_at = TIME_NEVER;
+	weir_sender_repair(s, s->seen, s->hole_end);
+}
+
+/* The request at @seen was lost. */
+static enum weir_sender_verdict out_of_sequence(struct weir_sender *s, u64 now)
+{
+	if (s->recovering)
+		return WEIR_SENDER_STALE;
+	if (!s->retry_cnt)
+		return WEIR_SENDER_NO_RETRIES;
+
+	/* Its second copy is on the way, and such a peer will not name it twice. */
+	if (s->selective && s->peer_holds && has_gone_back(s)) {
+		s->recovering = true;
+		return WEIR_SENDER_NAK;
+	}
+
+	lost(s, s->seen, now);
+	if (s->testing && !s->peer_holds) {
+		peer_is_ordinary(s);
+	} else if (!s->selective || s->go_backs || holes_are_dense(s)) {
+		s->go_backs -= s->go_backs > 0;
+		weir_sender_go_back(s);
+	} else {
+		resend_hole(s);
+	}
+	s->since_hole = 0;
+	return WEIR_SENDER_NAK;
+}
+
+static enum weir_sender_verdict not_ready(struct weir_sender *s, u8 code,
+					  u64 now)
+{
+	/* Nothing has left since we went back, so this answers an old copy. */
+	if (s->next == s->una)
+		return WEIR_SENDER_STALE;
+
+	/* A probe's copy is refused as well, but was not the QP's retry. */
+	if (s->extra_copies)
+		s->extra_copies--;
+	else if (s->rnr_retry != WEIR_RNR_FOREVER &&
+		 s->rnr_retries++ >= s->rnr_retry)
+		return WEIR_SENDER_NO_RNR_RETRIES;
+
+	weir_sender_go_back(s);
+	weir_timers_stop(s);
+	/* The peer holds nothing behind it, so any later NAK is news. */
+	s->back_mark = s->una;
+	s->recovering = false;
+	s->retries = 0;
+	s->silences = 0;
+	s->hold_until = now + weir_rnr_delay(code);
+	return WEIR_SENDER_RNR;
+}
+
+static enum weir_sender_verdict take_ack(struct weir_sender *s, u32 psn, u64 now)
+{
+	enum weir_sender_verdict verdict = hear(s, psn + 1, s->selective, now);
+
+	if (s->testing && s->seen == s->hole_end) {
+		s->testing = false;
+		if (weir_psn_before(s->seen, s->hole_mark))
+			peer_is_ordinary(s);
+	}
+	return verdict;
+}
+
+/* An ACK or a NAK has come for @psn, as it stood on the wire. */
+enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
+					 u8 syndrome, u64 now)
+{
+	bool sequence = syndrome == WEIR_NAK_SEQUENCE;
+	u8 kind = syndrome & WEIR_AETH_KIND;
+	enum weir_sender_verdict verdict;
+
+	psn = weir_psn_expand(psn, s->una);
+	if (!is_outstanding(s, psn))
+		return WEIR_SENDER_STALE;
+	if (kind == WEIR_AETH_ACK)
+		return take_ack(s, psn, now);
+	if (kind != WEIR_AETH_RNR && kind != WEIR_AETH_NAK)
+		return WEIR_SENDER_STALE;
+
+	verdict = hear(s, psn, sequence && s->selective, now);
+	if (sequence && psn == s->seen)
+		return out_of_sequence(s, now);
+	if (verdict != WEIR_SENDER_OK)
+		return verdict;
+
+	/* It will come again, when the responses before it have. */
+	if (sequence || psn != s->una)
+		return WEIR_SENDER_STALE;
+	if (kind == WEIR_AETH_RNR)
+		return not_ready(s, syndrome & WEIR_AETH_CODE, now);
+	return WEIR_SENDER_REFUSED;
+}
+
+/* A READ response or an atomic's result has come for @psn. */
+enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
+					      u64 now)
+{
+	enum weir_sender_verdict verdict;
+
+	psn = weir_psn_expand(psn, s->una);
+	if (!is_outstanding(s, psn))
+		return WEIR_SENDER_STALE;
+	if (s->in_repair && weir_psn_before(psn, s->seen))
+		s->in_repair--;
+
+	verdict = hear(s, psn, s->selective, now);
+	if (psn == s->una)
+		return WEIR_SENDER_EXPECTED;
+	if (!s->selective || verdict == WEIR_SENDER_NO_RETRIES)
+		return verdict == WEIR_SENDER_OK ? WEIR_SENDER_EARLY : verdict;
+
+	if (verdict != WEIR_SENDER_STALE)
+		see(s, psn + 1, now);
+	return verdict == WEIR_SENDER_IMPLIED_NAK ? verdict : WEIR_SENDER_EARLY;
+}
+
+/* The response for @una, which must be to a READ or an atomic, is in place. */
+void weir_sender_answered(struct weir_sender *s, u64 now)
+{
+	if (s->una + 1 == s->reads[s->read_tail % WEIR_MAX_RD_ATOMIC].end)
+		s->read_tail++;
+	see(s, s->una + 1, now);
+	advance(s, s->una + 1, now);
+}
+
+/* There was no room for an early response. */
+void weir_sender_not_held(struct weir_sender *s)
+{
+	if (s->seen != s->una)
+		weir_sender_go_back(s);
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * An RC requester's round trip, and what it does about silence.
+ *
+ * A QP's timeout is often half a second or more, far too long to wait for a
+ * lost last packet, NAK or repair. So when an answer is overdue, the sender
+ * probes with its oldest and its newest packet. That draws an ACK for all, or a
+ * NAK for the first hole. Duplicates are harmless, and only the QP's timeout
+ * uses up retries.
+ */
+
+#include "proto/sender_parts.h"
+
+#define TIMEOUT_UNIT	4096ULL		/* ns */
+#define MAX_BACKOFF	16
+
+/* Where nothing has been lost lately, silence more likely means a busy host. */
+#define LOSSY_MARGIN	(100 * NSEC_PER_USEC)
+#define CLEAN_MARGIN	(10 * NSEC_PER_MSEC)
+
+static u64 longest_rtt(const struct weir_sender *s)
+{
+	return s->srtt + max(4 * s->rtt_var, s->srtt / 4);
+}
+
+void weir_timers_stop(struct weir_sender *s)
+{
+	s->deadline = TIME_NEVER;
+	s->probe_at = TIME_NEVER;
+}
+
+void weir_timers_start_deadline(struct weir_sender *s, u64 now)
+{
+	s->deadline = s->timeout ? now + (TIMEOUT_UNIT << s->timeout) :
+				   TIME_NEVER;
+}
+
+void weir_timers_start_probe(struct weir_sender *s, u64 now)
+{
+	u64 margin = s->srtt && now < s->lossy_until ? LOSSY_MARGIN : CLEAN_MARGIN;
+
+	s->waiting_since = now;
+	/* A QP that forbids retries or has no timeout gets no probes. */
+	if (s->timeout && s->retry_cnt && s->backoff < MAX_BACKOFF)
+		s->probe_at = now + ((longest_rtt(s) + margin) << s->backoff);
+	else
+		s->probe_at = TIME_NEVER;
+}
+
+/* @una has moved. */
+void weir_timers_progress(struct weir_sender *s, u64 now)
+{
+	s->retries = 0;
+	s->rnr_retries = 0;
+	s->silences = 0;
+	s->extra_copies = 0;
+	s->was_held = false;
+
+	if (weir_sender_awaits(s)) {
+		weir_timers_start_deadline(s, now);
+		weir_timers_start_probe(s, now);
+	} else {
+		weir_timers_stop(s);
+	}
+}
+
+/* The timed packet has been answered. */
+void weir_timers_sample(struct weir_sender *s, u64 now)
+{
+	u64 rtt = now - s->timed_at;
+
+	s->timed_at = TIME_NEVER;
+	/* Not before: early probes spoil every sample on a long path. */
+	s->backoff = 0;
+
+	if (s->srtt) {
+		s->rtt_var = (3 * s->rtt_var + max(rtt, s->srtt) - min(rtt, s->srtt)) / 4;
+		s->srtt = (7 * s->srtt + rtt) / 8;
+	} else {
+		s->rtt_var = rtt / 2;
+		s->srtt = rtt;
+	}
+	if (!s->timed_twice)
+		weir_window_sample(&s->window, rtt, now);
+}
+
+/* The end of what a probe repeats from @una on */
+static u32 oldest_end(const struct weir_sender *s)
+{
+	const struct weir_span *read = weir_sender_read_from(s, s->una);
+
+	if (!read || weir_psn_before(s->una, read->psn))
+		return s->una + 1;
+	return s->seen != s->una && weir_psn_before(s->seen, read->end) ? s->seen : read->end;
+}
+
+static void repeat_ends(struct weir_sender *s)
+{
+	const struct weir_span *read = weir_sender_read_from(s, s->next - 1);
+	u32 newest = s->next - 1, end = oldest_end(s);
+
+	s->repair_tail = s->repair_head;
+	s->in_repair = 0;
+	weir_sender_repair(s, s->una, end);
+
+	if (read && !weir_psn_before(newest, read->psn))
+		newest = read->psn;
+	if (s->seen == s->una && !weir_psn_before(newest, end))
+		weir_sender_repair(s, newest, s->next);
+}
+
+static void probe(struct weir_sender *s, u64 now)
+{
+	if (s->silences)
+		weir_window_halve(&s->window);
+	else if (now < s->lossy_until)
+		weir_sender_congested(s, s->una);
+
+	/* With responses missing, silence hides which of the repairs were lost. */
+	if (s->next == s->una || (s->seen != s->una && (s->silences || s->backoff > 1)) ||
+	    (s->seen != s->una && weir_sender_has_repairs(s)))
+		weir_sender_go_back(s);
+	else
+		repeat_ends(s);
+
+	s->silences += s->silences < MAX_BACKOFF;
+	s->backoff++;
+	s->extra_copies += s->extra_copies < MAX_BACKOFF;
+	s->testing = false;
+	if (!s->timed_twice && s->srtt)
+		s->timed_at = TIME_NEVER;
+	s->timed_twice = true;
+}
+
+static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
+{
+	u64 timed_at = s->timed_at;
+
+	if (s->retries >= s->retry_cnt)
+		return WEIR_SENDER_NO_RETRIES;
+
+	s->retries++;
+	weir_timers_start_deadline(s, now);
+
+	/* A timeout below the round trip counts, but need not add to the queue yet. */
+	if (s->retries <= s->retry_cnt / 2 && now - s->waiting_since < longest_rtt(s))
+		return WEIR_SENDER_TIMEOUT;
+
+	weir_window_collapse(&s->window);
+	weir_sender_go_back(s);
+	s->cut_mark = s->high;
+
+	/* On such a path Karn's rule would leave no sample. Take one that errs long. */
+	s->timed_at = timed_at;
+	s->timed_twice = true;
+	return WEIR_SENDER_TIMEOUT;
+}
+
+/*
+ * A timer is due. If our packets are @held in this host, as by a pause, silence
+ * means nothing, and nor does it until they have had a whole period outside.
+ */
+enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
+					    u64 now)
+{
+	if (held || s->was_held) {
+		s->was_held = held;
+		s->timed_at = TIME_NEVER;
+		weir_timers_start_deadline(s, now);
+		if (s->probe_at != TIME_NEVER)
+			weir_timers_start_probe(s, now);
+		return WEIR_SENDER_OK;
+	}
+	if (now >= s->deadline)
+		return time_out(s, now);
+
+	probe(s, now);
+	return WEIR_SENDER_PROBE;
+}
+
+/* When a timer is next due, or a wait before sending ends. */
+u64 weir_sender_wake_time(const struct weir_sender *s, u64 now)
+{
+	u64 when = min(s->deadline, s->probe_at);
+
+	if (s->hold_until > now)
+		return min(when, s->hold_until);
+	if (s->window.free_at > now && s->busy == s->high)
+		return min(when, weir_window_resume_time(&s->window));
+	return when;
+}

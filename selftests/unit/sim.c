@@ -1,0 +1,527 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What stands in for the engine here is as thin as it can be. A message is a
+ * run of PSNs, and a READ's address is its PSN times the MTU, so each response
+ * shows whether it was made from the right place.
+ */
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "cc/notifier.h"
+#include "cc/pacer.h"
+#include "proto/receiver.h"
+#include "proto/sender.h"
+#include "sim.h"
+
+#define LINE_RATE	10000000	/* kb/s */
+#define HEADERS		58
+#define HOST_GAP	2000		/* ns for each packet */
+#define MESSAGE		SZ_256K
+#define MAX_MESSAGES	(2 * WEIR_WINDOW_MAX)
+#define FIRST_PSN	0xfffff000	/* both wraps come soon */
+
+enum side { REQUESTER, RESPONDER };
+
+struct host {
+	struct weir_cc cc;
+	struct weir_pacer pacer;
+	struct weir_notifier notifier;
+	u64 turn;
+	u64 wake_at;
+	u64 free_at;
+	struct weir_packet *early[WEIR_WINDOW_MAX];
+	u32 nr_early;
+	u32 early_turn;
+};
+
+struct message {
+	u32 psn;
+	u32 npsn;
+	bool read;
+};
+
+struct flow {
+	struct host host[2];
+	struct weir_sender sender;
+	struct weir_receiver receiver;
+	struct weir_reply replies[WEIR_MAX_RD_ATOMIC];
+	struct message messages[MAX_MESSAGES];
+	u32 oldest;
+	u32 started;
+	u64 delivered;
+	bool failed;
+};
+
+struct event {
+	u64 at;
+	u64 order;
+	struct flow *flow;
+	enum side side;
+	bool marked;
+	struct weir_packet *pkt;	/* NULL for a timer */
+};
+
+static struct sim {
+	struct sim_setup setup;
+	struct weir_cc_params params;
+	struct event *heap;
+	size_t events;
+	u64 order;
+	u64 now;
+	u64 link_free_at;
+	double average;
+	u32 unmarked;
+	struct {
+		u64 offered, dropped, sent, resent;
+		double queue;
+	} count;
+} sim;
+
+static bool is_earlier(const struct event *a, const struct event *b)
+{
+	return a->at != b->at ? a->at < b->at : a->order < b->order;
+}
+
+static void schedule(struct event event)
+{
+	size_t i = ++sim.events;
+
+	if (!(i & (i - 1)))
+		sim.heap = reallocarray(sim.heap, 2 * i, sizeof(event));
+	event.order = sim.order++;
+	for (; i > 1 && is_earlier(&event, &sim.heap[i / 2]); i /= 2)
+		sim.heap[i] = sim.heap[i / 2];
+	sim.heap[i] = event;
+}
+
+static struct event next_event(void)
+{
+	struct event first = sim.heap[1], last = sim.heap[sim.events--];
+	size_t i = 1;
+
+	for (size_t child = 2; child <= sim.events; i = child, child *= 2) {
+		child += child < sim.events && is_earlier(&sim.heap[child + 1], &sim.heap[child]);
+		if (is_earlier(&last, &sim.heap[child]))
+			break;
+		sim.heap[i] = sim.heap[child];
+	}
+	sim.heap[i] = last;
+	return first;
+}
+
+static void wake_at(struct flow *flow, enum side side, u64 when)
+{
+	assert(when > sim.now);
+	if (when < flow->host[side].wake_at) {
+		flow->host[side].wake_at = when;
+		schedule((struct event){ .at = when, .flow = flow, .side = side });
+	}
+}
+
+static struct weir_packet *copy_of(const struct weir_packet *pkt)
+{
+	return memcpy(malloc(sizeof(*pkt)), pkt, sizeof(*pkt));
+}
+
+/* RED on an average, which spreads its marks evenly */
+static bool marks(double queue)
+{
+	double low = sim.setup.buffer / 8.0, high = sim.setup.buffer / 2.0;
+
+	sim.average += (queue - sim.average) / 32;
+	if (sim.average < low)
+		return false;
+	if (sim.average < high &&
+	    ++sim.unmarked * 0.1 * (sim.average - low) / (high - low) < drand48())
+		return false;
+	sim.unmarked = 0;
+	return true;
+}
+
+static bool pass_bottleneck(struct event *event, u32 bytes)
+{
+	u64 wait = sim.link_free_at > sim.now ? sim.link_free_at - sim.now : 0;
+	double queue = wait * (sim.setup.mbps / 8000.0);
+
+	event->marked = sim.setup.red && marks(queue);
+	sim.count.offered++;
+	sim.count.queue += queue;
+	if (queue + bytes > sim.setup.buffer) {
+		sim.count.dropped++;
+		return false;
+	}
+	sim.link_free_at = sim.now + wait + bytes * 8000ULL / sim.setup.mbps;
+	event->at = sim.link_free_at;
+	return true;
+}
+
+/* Data meets the bottleneck, whichever way it goes. */
+static void transmit(struct flow *flow, enum side to, const struct weir_packet *pkt)
+{
+	struct event event = { .at = sim.now, .flow = flow, .side = to };
+	enum side narrow = sim.setup.work == SIM_READ ? REQUESTER : RESPONDER;
+
+	if (drand48() < sim.setup.loss ||
+	    (to == narrow && !pass_bottleneck(&event, HEADERS + pkt->payload_len)))
+		return;
+
+	event.at += sim.setup.rtt_us * NSEC_PER_USEC / 2;
+	for (int copies = 1 + (drand48() < sim.setup.disorder); copies--;) {
+		event.pkt = copy_of(pkt);
+		event.pkt->psn &= WEIR_PSN_MASK;
+		if (drand48() < sim.setup.disorder)
+			event.at += drand48() * 4 * sim.setup.rtt_us * NSEC_PER_USEC;
+		schedule(event);
+	}
+}
+
+static const struct weir_packet *find_early(struct host *host, u32 turn)
+{
+	for (; host->nr_early && host->early_turn != turn; host->early_turn++) {
+		struct weir_packet **slot = &host->early[host->early_turn % WEIR_WINDOW_MAX];
+
+		host->nr_early -= !!*slot;
+		free(*slot);
+		*slot = NULL;
+	}
+	host->early_turn = turn;
+	return host->early[turn % WEIR_WINDOW_MAX];
+}
+
+static bool put_early(struct host *host, const struct weir_packet *pkt, u32 turn)
+{
+	u32 psn = weir_psn_expand(pkt->psn, turn);
+
+	find_early(host, turn);
+	if (psn - turn >= WEIR_WINDOW_MAX)
+		return false;
+	if (host->early[psn % WEIR_WINDOW_MAX])
+		return true;
+	if (sim.setup.hold_limit && host->nr_early >= sim.setup.hold_limit)
+		return false;
+
+	host->early[psn % WEIR_WINDOW_MAX] = copy_of(pkt);
+	host->nr_early++;
+	return true;
+}
+
+/* How many bytes may leave now. A host's CPU sends a packet at a time. */
+static u32 begin_burst(struct flow *flow, enum side side, u32 *rate)
+{
+	struct host *host = &flow->host[side];
+	u32 grant;
+
+	if (sim.now < host->free_at) {
+		wake_at(flow, side, host->free_at);
+		return 0;
+	}
+	*rate = weir_cc_rate(&host->cc, &sim.params, sim.now);
+	if (!*rate)
+		return 1;
+
+	grant = weir_pacer_grant(&host->pacer, &host->turn, *rate, sim.now);
+	if (!grant)
+		wake_at(flow, side, host->turn);
+	return grant;
+}
+
+static void end_burst(struct flow *flow, enum side side, u32 rate, u32 bytes)
+{
+	struct host *host = &flow->host[side];
+
+	if (rate)
+		weir_pacer_charge(&host->pacer, bytes, rate, sim.now);
+	weir_cc_sent(&host->cc, &sim.params, bytes, sim.now);
+	host->free_at = sim.now + HOST_GAP + lrand48() % HOST_GAP;
+	wake_at(flow, side, host->free_at);
+}
+
+static void notify(struct flow *flow, enum side side, u64 rtt)
+{
+	struct weir_notifier *np = &flow->host[side].notifier;
+
+	if (weir_notifier_take(np, &sim.params, rtt, sim.now))
+		transmit(flow, !side, &(struct weir_packet){ .opcode = WEIR_OP_CNP });
+	wake_at(flow, side, weir_notifier_wake_time(np));
+}
+
+static const struct message *message_of(struct flow *flow, u32 psn)
+{
+	bool mixed = sim.setup.work == SIM_MIXED;
+	struct message *m;
+
+	for (u32 i = flow->oldest; i != flow->started; i++) {
+		m = &flow->messages[i % MAX_MESSAGES];
+		if (psn - m->psn < m->npsn)
+			return m;
+	}
+
+	assert(psn == flow->sender.high);
+	m = &flow->messages[flow->started++ % MAX_MESSAGES];
+	m->psn = psn;
+	m->npsn = mixed ? 1 + lrand48() % (1 << lrand48() % 7) : MESSAGE >> sim.setup.mtu_shift;
+	m->read = mixed ? lrand48() % 2 : sim.setup.work == SIM_READ;
+	return m;
+}
+
+static u32 send_request(struct flow *flow, bool ask)
+{
+	struct weir_sender *s = &flow->sender;
+	struct weir_packet pkt = { .psn = weir_sender_next_psn(s) };
+	const struct message *m = message_of(flow, pkt.psn);
+	u32 left = m->psn + m->npsn - pkt.psn;
+	u32 npsn = weir_sender_grant(s, m->read ? left : 0, sim.now);
+
+	if (!npsn)
+		return 0;
+
+	assert(npsn <= left);
+	pkt.addr = (u64)pkt.psn << sim.setup.mtu_shift;
+	pkt.ack_req = ask || m->read || left == 1 || weir_sender_wants_ack(s);
+	if (m->read) {
+		pkt.opcode = WEIR_OP_READ;
+		pkt.length = npsn << sim.setup.mtu_shift;
+	} else {
+		pkt.opcode = weir_opcode_in_message(WEIR_OP_SEND_ONLY, left == m->npsn, left == 1);
+		pkt.payload_len = 1U << sim.setup.mtu_shift;
+		sim.count.sent++;
+		sim.count.resent += pkt.psn != s->high;
+	}
+	transmit(flow, RESPONDER, &pkt);
+	weir_sender_sent(s, npsn, m->read, pkt.ack_req, sim.now);
+	return HEADERS + pkt.payload_len;
+}
+
+static void retire(struct flow *flow)
+{
+	for (; flow->oldest != flow->started; flow->oldest++) {
+		const struct message *m = &flow->messages[flow->oldest % MAX_MESSAGES];
+
+		if (weir_psn_before(flow->sender.una, m->psn + m->npsn))
+			break;
+		/* Nothing completes that was not executed. */
+		assert(!weir_psn_before(flow->receiver.epsn, m->psn + m->npsn));
+	}
+}
+
+static void place(struct flow *flow, const struct weir_packet *pkt)
+{
+	assert(message_of(flow, flow->sender.una)->read);
+	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->sender.una);
+	flow->delivered += pkt->payload_len;
+	weir_sender_answered(&flow->sender, sim.now);
+}
+
+static void run_requester(struct flow *flow)
+{
+	struct weir_sender *s = &flow->sender;
+	u32 rate, grant, sent, bytes = 0;
+	const struct weir_packet *pkt;
+
+	while ((pkt = find_early(&flow->host[REQUESTER], s->una)))
+		place(flow, pkt);
+	retire(flow);
+	if (weir_sender_is_due(s, sim.now))
+		flow->failed |= weir_sender_expire(s, false, sim.now) == WEIR_SENDER_NO_RETRIES;
+	if (flow->failed)
+		return;
+
+	notify(flow, REQUESTER, weir_sender_read_rtt(s));
+	flow->host[REQUESTER].cc.rtt = s->srtt;
+	grant = begin_burst(flow, REQUESTER, &rate);
+	while (bytes < grant && (sent = send_request(flow, rate && !bytes)))
+		bytes += sent;
+	if (bytes)
+		end_burst(flow, REQUESTER, rate, bytes);
+	wake_at(flow, REQUESTER, weir_sender_wake_time(s, sim.now));
+}
+
+static void take_response(struct flow *flow, const struct weir_packet *pkt, bool marked)
+{
+	struct weir_sender *s = &flow->sender;
+	enum weir_sender_verdict verdict;
+
+	if (pkt->opcode == WEIR_OP_ACK) {
+		verdict = weir_sender_ack(s, pkt->psn, pkt->syndrome, sim.now);
+		assert(verdict < WEIR_SENDER_REFUSED);
+		return;
+	}
+
+	if (marked)
+		weir_sender_marked(s, pkt->psn);
+	verdict = weir_sender_response(s, pkt->psn, sim.now);
+	assert(verdict < WEIR_SENDER_REFUSED);
+	if (verdict == WEIR_SENDER_EXPECTED)
+		place(flow, pkt);
+	else if (verdict != WEIR_SENDER_STALE &&
+		 !(s->selective && put_early(&flow->host[REQUESTER], pkt, s->una)))
+		weir_sender_not_held(s);
+}
+
+static void take_request(struct flow *flow, const struct weir_packet *pkt)
+{
+	struct weir_receiver *r = &flow->receiver;
+	enum weir_receiver_verdict verdict = weir_receiver_check(r, pkt);
+
+	assert(verdict != WEIR_RECEIVER_INVALID);
+	if (verdict == WEIR_RECEIVER_EXECUTE) {
+		assert((u32)(pkt->addr >> sim.setup.mtu_shift) == r->epsn);
+		flow->delivered += pkt->payload_len;
+		weir_receiver_accept(r, pkt, 0);
+	} else if (verdict == WEIR_RECEIVER_GAP && !sim.setup.ordinary_peer) {
+		r->holding |= put_early(&flow->host[RESPONDER], pkt, r->epsn);
+	}
+}
+
+static void run_responder(struct flow *flow)
+{
+	struct weir_receiver *r = &flow->receiver;
+	struct host *host = &flow->host[RESPONDER];
+	const struct weir_packet *early;
+	struct weir_packet pkt = {};
+	struct weir_reply *reply;
+	u32 rate, grant, bytes = 0;
+
+	notify(flow, RESPONDER, 0);
+	if (r->holding) {
+		while ((early = find_early(host, r->epsn)))
+			take_request(flow, early);
+		weir_receiver_caught_up(r, host->nr_early);
+	}
+
+	grant = weir_receiver_next_reply(r) ? begin_burst(flow, RESPONDER, &rate) : 0;
+	while (bytes < grant && (reply = weir_receiver_next_reply(r))) {
+		pkt.addr = weir_receiver_fill_reply(r, reply, &pkt);
+		transmit(flow, REQUESTER, &pkt);
+		bytes += HEADERS + pkt.payload_len;
+		sim.count.sent++;
+		sim.count.resent += reply->next != reply->high;
+		weir_reply_sent(reply);
+	}
+	if (bytes)
+		end_burst(flow, RESPONDER, rate, bytes);
+	if (weir_receiver_take_ack(r, &pkt))
+		transmit(flow, REQUESTER, &pkt);
+}
+
+static void handle(const struct event *event)
+{
+	struct flow *flow = event->flow;
+	struct host *host = &flow->host[event->side];
+
+	if (!event->pkt && event->at != host->wake_at)
+		return;
+
+	if (!event->pkt) {
+		host->wake_at = TIME_NEVER;
+	} else if (event->pkt->opcode == WEIR_OP_CNP) {
+		weir_cc_cnp(&host->cc, &sim.params, sim.now);
+	} else {
+		host->notifier.marked |= event->marked;
+		if (event->side == RESPONDER)
+			take_request(flow, event->pkt);
+		else
+			take_response(flow, event->pkt, event->marked);
+	}
+
+	if (event->side == RESPONDER)
+		run_responder(flow);
+	else
+		run_requester(flow);
+}
+
+static void run_for(u32 ms)
+{
+	u64 end = sim.now + ms * NSEC_PER_MSEC;
+
+	while (sim.events && sim.heap[1].at < end) {
+		struct event event = next_event();
+
+		sim.now = event.at;
+		if (!event.flow->failed)
+			handle(&event);
+		free(event.pkt);
+	}
+	sim.now = end;
+}
+
+static void start_flow(struct flow *flow, u64 at)
+{
+	struct weir_sender *s = &flow->sender;
+
+	s->timeout = sim.setup.timeout ?: 14;
+	s->retry_cnt = 7;
+	s->max_rd_atomic = sim.setup.max_rd_atomic ?: WEIR_MAX_RD_ATOMIC;
+	s->selective = !sim.setup.go_back_n;
+	weir_sender_start(s, FIRST_PSN);
+	weir_window_start(&s->window, WEIR_WINDOW_INITIAL);
+	weir_receiver_start(&flow->receiver, FIRST_PSN, sim.setup.mtu_shift);
+	weir_receiver_grow(&flow->receiver, flow->replies, s->max_rd_atomic);
+
+	for (int side = REQUESTER; side <= RESPONDER; side++) {
+		flow->host[side].cc.line_rate = LINE_RATE;
+		flow->host[side].cc.mtu = 1U << sim.setup.mtu_shift;
+		flow->host[side].wake_at = TIME_NEVER;
+	}
+	wake_at(flow, REQUESTER, at);
+}
+
+static struct sim_result summarize(const struct flow *flows)
+{
+	double sum = 0, squares = 0, least = U64_MAX;
+	struct sim_result result = {};
+	int n = sim.setup.flows;
+
+	for (int i = 0; i < n; i++) {
+		double bytes = flows[i].delivered;
+
+		sum += bytes;
+		squares += bytes * bytes;
+		least = min(least, bytes);
+		result.failed += flows[i].failed;
+	}
+	result.used = sum * 8 / 1000 / sim.setup.measure_ms / sim.setup.mbps;
+	result.jain = sum * sum / (n * squares + 1);
+	result.least = least * n / (sum + 1);
+	result.dropped = sim.count.dropped / (sim.count.offered + 1.0);
+	result.resent = sim.count.resent / (sim.count.sent + 1.0);
+	result.queue = sim.count.queue / (sim.count.offered + 1);
+	return result;
+}
+
+static void clean_up(struct flow *flows)
+{
+	while (sim.events)
+		free(next_event().pkt);
+	free(sim.heap);
+
+	for (int i = 0; i < sim.setup.flows; i++)
+		for (struct host *host = flows[i].host; host < flows[i].host + 2; host++)
+			find_early(host, host->early_turn + WEIR_WINDOW_MAX);
+	free(flows);
+}
+
+struct sim_result simulate(const struct sim_setup *setup)
+{
+	struct flow *flows = calloc(setup->flows, sizeof(*flows));
+	struct sim_result result;
+
+	sim = (struct sim){ .setup = *setup, .now = NSEC_PER_SEC };
+	sim.setup.mtu_shift = setup->mtu_shift ?: 10;
+	weir_cc_load_profile(&sim.params, WEIR_PROFILE_AUTO);
+	srand48(setup->seed);
+
+	for (int i = 0; i < setup->flows; i++)
+		start_flow(&flows[i], sim.now + 1 + i * 200 * NSEC_PER_USEC);
+	run_for(setup->settle_ms);
+
+	memset(&sim.count, 0, sizeof(sim.count));
+	for (int i = 0; i < setup->flows; i++)
+		flows[i].delivered = 0;
+	run_for(setup->measure_ms);
+
+	result = summarize(flows);
+	clean_up(flows);
+	return result;
+}
