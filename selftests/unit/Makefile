@@ -16,7 +16,7 @@ swdcb_test: PURE = $(PORT)/logic
 paths_test: sim.c sim.h
 
 %_test: %.c host.c host.h $$(wildcard $$(addsuffix /*.[ch],$$(PURE)))
-	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^)
+	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lm
 
 clean:
 	$(RM) $(TESTS)

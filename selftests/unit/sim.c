@@ -349,7 +349,7 @@ static void take_response(struct flow *flow, const struct weir_packet *pkt, bool
 	}
 
 	if (marked)
-		weir_sender_marked(s, pkt->psn);
+		weir_sender_marked(s);
 	verdict = weir_sender_response(s, pkt->psn, sim.now);
 	assert(verdict < WEIR_SENDER_REFUSED);
 	if (verdict == WEIR_SENDER_EXPECTED)
@@ -417,6 +417,8 @@ static void handle(const struct event *event)
 		host->wake_at = TIME_NEVER;
 	} else if (event->pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->cc, &sim.params, sim.now);
+		if (event->side == REQUESTER && !weir_sender_reads(&flow->sender))
+			weir_sender_marked(&flow->sender);
 	} else {
 		host->notifier.marked |= event->marked;
 		if (event->side == RESPONDER)

@@ -11,8 +11,17 @@
 
 #include "cc/dcqcn.h"
 
-/* UC, UD and READ responses have no ACKs to time. This many packets stand in. */
-#define PACKETS_PER_PERIOD	4
+/*
+ * UC, UD and READ responses have no ACKs to time. Their period lies between this
+ * and the gap between packets, so a slow flow waits for its marks but still gains.
+ */
+#define GUESSED_RTT		(2 * NSEC_PER_MSEC)
+
+/* From this stage of hyper increase on, each adds a quarter. */
+#define MAX_HYPER		32
+
+/* A limiter may be dropped between two CNPs of a long path. Alpha lasts longer. */
+#define MEMORY			(2 * NSEC_PER_SEC)
 
 #define METER_SPAN		NSEC_PER_MSEC
 #define METER_PACKETS		8
@@ -22,7 +31,7 @@ static u64 auto_period(const struct weir_cc *cc)
 {
 	if (cc->rtt || !cc->rate)
 		return cc->rtt;
-	return div_u64((u64)PACKETS_PER_PERIOD * cc->mtu * WEIR_BYTE_TIME, cc->rate);
+	return int_sqrt64(div_u64((u64)cc->mtu * WEIR_BYTE_TIME, cc->rate) * GUESSED_RTT);
 }
 
 static void auto_sent(struct weir_cc *cc, u32 bytes, u64 now)
@@ -57,7 +66,8 @@ static void auto_cnp(struct weir_cc *cc, const struct weir_cc_params *p, u64 now
 
 	if (!cc->rate) {
 		weir_dcqcn_limit(cc, p, measured, now);
-		weir_dcqcn_reset_alpha(cc, p, now);
+		if (!cc->alpha_at || now - cc->cut_at > MEMORY)
+			weir_dcqcn_reset_alpha(cc, p, now);
 	} else if (!weir_dcqcn_may_cut(cc, p, now)) {
 		return;
 	} else if (cc->rate / 2 > measured) {
@@ -70,21 +80,25 @@ static void auto_cnp(struct weir_cc *cc, const struct weir_cc_params *p, u64 now
 	weir_dcqcn_cut(cc, p, now);
 }
 
-/* F stages each of fast recovery and of additive increase, then QCN's hyper step */
+/*
+ * F stages each of fast recovery and of additive increase. Hyper increase also
+ * grows with the rate, or a fast path would take minutes to fill.
+ */
 static u64 auto_step(const struct weir_cc *cc, const struct weir_cc_params *p)
 {
 	u32 both = weir_dcqcn_stages(cc, p);
-	u64 step = weir_cc_kbps(p, p->rp_ai_rate);
-	u64 stretch;
+	u32 hyper = both > 2 * p->rp_threshold ? both - 2 * p->rp_threshold : 0;
+	u64 step, stretch;
 
 	if (max(cc->time_stage, cc->byte_stage) <= p->rp_threshold)
 		return 0;
-	if (both > 2 * p->rp_threshold)
-		step += (u64)(both - 2 * p->rp_threshold) * weir_cc_kbps(p, p->rp_hai_rate);
 
+	hyper = min_t(u32, hyper, MAX_HYPER);
+	step = weir_cc_kbps(p, p->rp_ai_rate) + (u64)hyper * weir_cc_kbps(p, p->rp_hai_rate);
 	stretch = div64_u64(weir_dcqcn_period(cc, p, p->rp_time_reset) * 16,
 			    weir_cc_time(p, p->rp_time_reset));
-	return div64_u64(min_t(u64, step, U32_MAX) * 16 + stretch - 1, stretch);
+	step = div64_u64(step * 16 + stretch - 1, stretch);
+	return hyper && p->rp_hai_rate ? step + (u64)cc->target * hyper / (4 * MAX_HYPER) : step;
 }
 
 const struct weir_cc_ops weir_auto_ops = {

@@ -1,33 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The window does what marks cannot: it finds the bandwidth-delay product of a
- * long path, and backs off where a bottleneck only drops.
+ * The window finds the bandwidth-delay product of a long path, and backs off
+ * where a bottleneck only drops. It doubles in each round trip until trouble or
+ * a queue, and then grows by a step that rises while neither comes back.
  *
  * A window of W with a round trip of R, on a path whose shortest is Rmin, has
  * W * Rmin / R packets on the links and the rest in queues. A loss gives up the
- * queued part, so a full buffer is drained while a lossy link with no queue
- * costs little. Something is always given up, in case the queue cannot be seen.
+ * queued part. With no queue in sight it is taken for noise, unless losses are
+ * frequent. Beyond the base window, the queued part is never the larger one.
  *
- * The window doubles in each round trip until a loss or a queue, and then grows
- * by one. The step rises for as long as neither comes back. No more than one
- * bandwidth-delay product is ever left in a queue, beyond the base window.
+ * A window may be less than a packet, for a path that holds fewer packets than
+ * it has flows. One packet then leaves every few round trips.
  */
 
 #include "cc/window.h"
 
-#define LEAST_CUT	16	/* one part in so many */
+#define PACKET		1024U	/* of @exact */
+#define BASE		(WEIR_WINDOW_BASE * PACKET)
+#define LARGEST		(WEIR_WINDOW_MAX * PACKET)
+#define SMALL		(4 * PACKET)
+#define SMALLEST	(PACKET / 16)
+#define LONGEST_GAP	(500 * NSEC_PER_MSEC)
+
+#define ALPHA_ONE	1024
+#define ALPHA_GAIN	16	/* one part in so many */
+#define LEAST_CUT	16	/* likewise */
+
 #define QUEUE_SEEN	(500 * NSEC_PER_USEC)
 #define MIN_RTT_LIFE	NSEC_PER_SEC
 #define MAX_CALM	128
+#define SHORT_BURST	4
+
+/* Losses this many packets apart are always too frequent, and never. */
+#define SHORT_RUN	8
+#define LONG_RUN	50
+
+static u64 gap(const struct weir_window *w)
+{
+	if (w->exact < w->threshold)
+		return div_u64(w->min_rtt * PACKET, w->exact + w->exact / 2);
+
+	/* At a full buffer, packets that follow ACKs would lock all others out. */
+	if (w->exact < SMALL || (w->exact < BASE / 2 && w->rtt > 4 * QUEUE_SEEN))
+		return min_t(u64, div_u64(w->rtt * PACKET, w->exact), LONGEST_GAP);
+
+	/* A little faster than the ACKs come, so that it smooths but does not limit. */
+	return div_u64(w->min_rtt * PACKET, w->exact + w->exact / 32 + 2 * PACKET);
+}
+
+static void resize(struct weir_window *w, u32 exact)
+{
+	w->exact = max(exact, SMALLEST);
+	w->size = (w->exact + (w->exact < SMALL ? PACKET - 1 : 0)) / PACKET;
+	w->gap = gap(w);
+}
+
+static void shrink(struct weir_window *w, u32 exact)
+{
+	w->peak = w->exact < w->threshold ? exact : w->exact;
+	w->threshold = exact;
+	w->calm = 0;
+	w->marked = false;
+	resize(w, exact);
+}
 
 void weir_window_start(struct weir_window *w, u32 size)
 {
-	*w = (struct weir_window){ .size = size, .threshold = WEIR_WINDOW_MAX };
+	*w = (struct weir_window) {
+		.threshold	= LARGEST,
+		.alpha		= ALPHA_ONE,
+		.mean_run	= LONG_RUN,
+	};
+	resize(w, size * PACKET);
 }
 
 static u32 on_links(const struct weir_window *w)
 {
-	return w->rtt ? div64_u64(w->size * w->min_rtt, w->rtt) : 0;
+	return w->rtt ? div64_u64(w->exact * w->min_rtt, w->rtt) : 0;
 }
 
 static bool has_queue(const struct weir_window *w)
@@ -35,114 +84,130 @@ static bool has_queue(const struct weir_window *w)
 	return w->rtt - w->min_rtt > max_t(u64, w->min_rtt / 64, QUEUE_SEEN);
 }
 
-static bool is_overfull(const struct weir_window *w)
+static bool has_long_queue(const struct weir_window *w)
 {
-	return w->size >= WEIR_WINDOW_BASE && w->rtt > 2 * w->min_rtt;
-}
-
-static void shrink(struct weir_window *w, u32 size)
-{
-	w->size = max(size, 1U);
-	w->threshold = w->size;
-	w->credit = 0;
-	w->calm = 0;
+	return w->rtt > 2 * w->min_rtt;
 }
 
 /* Called about once in each round trip. */
 void weir_window_sample(struct weir_window *w, u64 rtt, u64 now)
 {
 	w->rtt = max_t(u64, rtt, 1);
+	w->alpha -= w->alpha / ALPHA_GAIN;
 
 	/* If the base window sees a long queue for long, the route may have changed. */
 	if (!w->min_rtt || w->rtt <= w->min_rtt ||
-	    (w->size == WEIR_WINDOW_BASE && is_overfull(w) && w->threshold == w->size &&
-	     now - w->min_rtt_at > MIN_RTT_LIFE)) {
+	    (w->exact == BASE && has_long_queue(w) && now - w->min_rtt_at > MIN_RTT_LIFE)) {
 		w->min_rtt = w->rtt;
 		w->min_rtt_at = now;
 	}
 
-	if (w->size > WEIR_WINDOW_BASE && is_overfull(w)) {
-		u32 size = 2 * on_links(w);
+	if (w->exact > BASE && has_long_queue(w)) {
+		u32 exact = 2 * on_links(w);
 
-		size = max(size, w->size / 2);
-		shrink(w, max_t(u32, size, WEIR_WINDOW_BASE));
+		exact = max(exact, w->exact / 2);
+		shrink(w, max(exact, BASE));
 		w->min_rtt_at = now;
+	} else if (has_queue(w)) {
+		w->calm = 0;
+		if (w->exact > BASE)
+			w->threshold = min(w->threshold, w->exact);
+	} else if (w->calm < MAX_CALM) {
+		w->calm++;
 	}
-
-	if (!has_queue(w)) {
-		w->calm += w->calm < MAX_CALM;
-		return;
-	}
-	w->calm = 0;
-	if (w->size > WEIR_WINDOW_BASE)
-		w->threshold = min(w->threshold, w->size);
+	w->gap = gap(w);
 }
 
-/* @acked packets have arrived, from a time when the window held the flow back. */
-void weir_window_grow(struct weir_window *w, u32 acked)
+/* The growth in one round trip. Where flows are many, their steps must add up to little. */
+static u32 step(const struct weir_window *w)
 {
-	u32 limit = w->rtt > 2 * w->min_rtt ? WEIR_WINDOW_BASE : WEIR_WINDOW_MAX;
-	u32 size = w->size;
+	u32 slow = min((w->exact + PACKET / 8) / (w->marked ? 16 : 32), PACKET);
+	u32 fast = w->calm * w->calm * slow / 8;
+	u32 room = max(w->peak, w->exact) - min(w->peak, w->exact);
 
-	if (size >= limit)
-		return;
-
-	if (size < w->threshold) {
-		size = min(size + acked, w->threshold);
-	} else {
-		w->credit += acked * (1 + w->calm * w->calm / 16);
-		size += w->credit / w->size;
-		w->credit %= w->size;
-	}
-	w->size = min(size, limit);
+	/* Tread lightly near the size that last met trouble. */
+	fast = min(fast, room / 4);
+	return slow + min(fast, w->exact / 4);
 }
 
-/* A packet was lost or marked. */
+/* @packets have arrived. They left while the window was @busy holding the flow back. */
+void weir_window_acked(struct weir_window *w, u32 packets, bool busy)
+{
+	u32 limit = has_long_queue(w) ? BASE : LARGEST;
+	u32 exact = w->exact;
+
+	packets = min(packets, w->size);
+	w->run = min_t(u32, w->run + packets, 4 * LONG_RUN);
+	if (!busy || exact >= limit)
+		return;
+
+	if (exact < w->threshold)
+		exact = min(exact + packets * PACKET, w->threshold);
+	else
+		exact += div_u64((u64)packets * PACKET * step(w) + exact - 1, exact);
+	resize(w, min(exact, limit));
+}
+
+/* Return true if the loss of so many @packets in a row means congestion. */
+bool weir_window_lost(struct weir_window *w, u32 packets)
+{
+	u32 least = min_t(u32, SHORT_RUN + w->size / 4, LONG_RUN);
+
+	w->mean_run = (7 * w->mean_run + w->run / packets + 4) / 8;
+	w->run = 0;
+	w->calm /= 2;
+	return has_queue(w) || w->exact < w->threshold || w->mean_run < least || packets > 2;
+}
+
+/* Something is always given up, in case the queue cannot be seen. */
 void weir_window_trim(struct weir_window *w)
 {
-	u32 most = w->size - (w->size + LEAST_CUT - 1) / LEAST_CUT;
-	u32 size = min(on_links(w), most);
+	u32 exact = on_links(w);
 
-	/* Slow start has doubled it since that packet left. */
-	if (w->size < w->threshold)
-		size = 0;
-	shrink(w, max(size, w->size / 2));
+	/* Slow start has doubled it since the lost packet left. */
+	if (w->exact < w->threshold || w->exact < 8 * PACKET)
+		exact = 0;
+	exact = min(exact, w->exact - w->exact / (w->exact < BASE / 2 ? 4 : LEAST_CUT));
+	shrink(w, max(exact, w->exact / 2));
+}
+
+/* Marks cut all flows alike, as they do DCQCN's rates, so that shares become equal. */
+void weir_window_marked(struct weir_window *w)
+{
+	w->alpha = min(w->alpha + ALPHA_ONE / ALPHA_GAIN, ALPHA_ONE);
+	if (w->exact < w->threshold)
+		w->alpha = ALPHA_ONE;
+	shrink(w, w->exact - div_u64((u64)w->exact * w->alpha, 2 * ALPHA_ONE));
+	w->marked = true;
 }
 
 void weir_window_halve(struct weir_window *w)
 {
-	shrink(w, w->size / 2);
+	shrink(w, w->exact / 2);
 }
 
 void weir_window_collapse(struct weir_window *w)
 {
-	if (w->size > 1)
-		weir_window_halve(w);
-	w->size = 1;
-}
-
-/* The time for each packet; 0 for a base window that has met no trouble. */
-static u64 gap(const struct weir_window *w)
-{
-	if (w->size >= w->threshold)
-		return div_u64(w->min_rtt * 4, w->size * 5);
-	return w->size > WEIR_WINDOW_BASE ? div_u64(w->min_rtt, w->size * 2) : 0;
+	weir_window_halve(w);
+	resize(w, min(w->exact, PACKET));
 }
 
 /* How many packets may come back to back */
 u32 weir_window_burst(const struct weir_window *w)
 {
-	u64 packets = div64_u64(WEIR_WINDOW_BURST_TIME, gap(w) + 1);
+	u64 packets = div64_u64(WEIR_WINDOW_BURST_TIME, w->gap + 1);
 
-	return min_t(u64, packets, (w->size - 1) / 2) + 1;
+	packets = max_t(u64, packets, min_t(u32, w->size / 4, SHORT_BURST));
+	return min_t(u64, packets, w->size / 2) ?: 1;
 }
 
 /* @packets have been sent or asked for. If @blind, no ACKs are setting the pace. */
 void weir_window_charge(struct weir_window *w, u32 packets, bool blind, u64 now)
 {
-	u64 each = blind ? div_u64(w->rtt, w->size) : gap(w);
+	u64 each = blind && w->size > 1 ? div_u64(w->rtt, w->size) : w->gap;
 
 	if (w->free_at + WEIR_WINDOW_BURST_TIME < now)
 		w->free_at = now - WEIR_WINDOW_BURST_TIME;
 	w->free_at += packets * each;
+	w->free_at = min_t(u64, w->free_at, now + LONGEST_GAP);
 }

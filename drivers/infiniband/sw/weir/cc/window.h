@@ -11,13 +11,19 @@
 #define WEIR_WINDOW_BURST_TIME	(200 * NSEC_PER_USEC)
 
 struct weir_window {
-	u32 size;
-	u32 threshold;		/* of slow start */
-	u32 credit;		/* towards the next packet of growth */
+	u32 size;		/* whole packets, at least one */
+	u32 exact;		/* in fractions of a packet */
+	u32 threshold;		/* of slow start, likewise */
+	u32 peak;		/* before the last cut, likewise */
+	u32 alpha;		/* the share of round trips with a mark */
+	bool marked;		/* the last cut was for a mark */
 	u32 calm;		/* round trips without a queue or a cut */
+	u32 run;		/* packets since the last loss */
+	u32 mean_run;
 	u64 rtt;		/* the latest */
 	u64 min_rtt;
 	u64 min_rtt_at;
+	u64 gap;		/* between packets, ns */
 	u64 free_at;		/* when all that was sent has had its time */
 };
 
@@ -29,8 +35,10 @@ static inline u64 weir_window_resume_time(const struct weir_window *w)
 
 void weir_window_start(struct weir_window *w, u32 size);
 void weir_window_sample(struct weir_window *w, u64 rtt, u64 now);
-void weir_window_grow(struct weir_window *w, u32 acked);
+void weir_window_acked(struct weir_window *w, u32 packets, bool busy);
+bool weir_window_lost(struct weir_window *w, u32 packets);
 void weir_window_trim(struct weir_window *w);
+void weir_window_marked(struct weir_window *w);
 void weir_window_halve(struct weir_window *w);
 void weir_window_collapse(struct weir_window *w);
 u32 weir_window_burst(const struct weir_window *w);

@@ -143,7 +143,7 @@ void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
 
 	if (pkt->opcode != WEIR_OP_ACK && weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO &&
 	    weir_cnp_is_wanted(qp, rx))
-		weir_sender_marked(&qp->sender, pkt->psn);
+		weir_sender_marked(&qp->sender);
 }
 
 /* Tell QP @qpn at the end of @path to slow down. CNPs are never paced. */
@@ -183,4 +183,8 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 	describe_flow(qp);
 	weir_cc_cnp(&qp->cc, weir_qp_params(qp), now);
 	trace_change(qp, old_rate);
+
+	/* A marked READ request says nothing of the way that its responses take. */
+	if (weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO && !weir_sender_reads(&qp->sender))
+		weir_sender_marked(&qp->sender);
 }

@@ -79,8 +79,7 @@ static void see(struct weir_sender *s, u32 psn, u64 now)
 
 	if (s->timed_at != TIME_NEVER && weir_psn_before(s->timed_psn, psn))
 		weir_timers_sample(s, now);
-	if (weir_psn_before(s->seen, s->busy))
-		weir_window_grow(&s->window, min(count, s->window.size));
+	weir_window_acked(&s->window, count, weir_psn_before(s->seen, s->busy));
 	if (s->testing && weir_psn_before(s->hole_end, psn)) {
 		s->testing = false;
 		s->peer_holds = true;
@@ -93,28 +92,34 @@ static void see(struct weir_sender *s, u32 psn, u64 now)
 }
 
 /* One cut serves for all that was in flight with @psn. */
-void weir_sender_congested(struct weir_sender *s, u32 psn)
+static bool may_cut(struct weir_sender *s, u32 psn)
 {
 	if (weir_psn_before(psn, s->cut_mark))
-		return;
+		return false;
 
 	s->cut_mark = s->high;
-	weir_window_trim(&s->window);
+	return true;
 }
 
-/* The response with @psn, as it stood on the wire, came marked CE. */
-void weir_sender_marked(struct weir_sender *s, u32 psn)
+/* Some of what is in flight was marked CE. */
+void weir_sender_marked(struct weir_sender *s)
 {
-	psn = weir_psn_expand(psn, s->una);
-	if (is_outstanding(s, psn))
-		weir_sender_congested(s, psn);
+	if (weir_sender_in_flight(s) && may_cut(s, s->seen))
+		weir_window_marked(&s->window);
 }
 
-static void lost(struct weir_sender *s, u32 psn, u64 now)
+/* So many @packets from @psn on */
+void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets)
+{
+	if (weir_window_lost(&s->window, packets) && may_cut(s, psn))
+		weir_window_trim(&s->window);
+}
+
+static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 {
 	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
 	s->backoff = 0;
-	weir_sender_congested(s, psn);
+	weir_sender_lost(s, psn, packets);
 }
 
 static bool has_gone_back(const struct weir_sender *s)
@@ -138,7 +143,7 @@ static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool select
 	if (!s->retry_cnt)
 		return WEIR_SENDER_NO_RETRIES;
 
-	lost(s, missing, now);
+	lost(s, missing, psn - missing, now);
 	if (selective) {
 		weir_sender_repair(s, missing, psn);
 		see(s, psn, now);
@@ -183,6 +188,8 @@ static void resend_hole(struct weir_sender *s)
 /* The request at @seen was lost. */
 static enum weir_sender_verdict out_of_sequence(struct weir_sender *s, u64 now)
 {
+	bool dense;
+
 	if (s->recovering)
 		return WEIR_SENDER_STALE;
 	if (!s->retry_cnt)
@@ -194,10 +201,11 @@ static enum weir_sender_verdict out_of_sequence(struct weir_sender *s, u64 now)
 		return WEIR_SENDER_NAK;
 	}
 
-	lost(s, s->seen, now);
+	dense = holes_are_dense(s);
+	lost(s, s->seen, dense ? DENSE : 1, now);
 	if (s->testing && !s->peer_holds) {
 		peer_is_ordinary(s);
-	} else if (!s->selective || s->go_backs || holes_are_dense(s)) {
+	} else if (!s->selective || s->go_backs || dense) {
 		s->go_backs -= s->go_backs > 0;
 		weir_sender_go_back(s);
 	} else {

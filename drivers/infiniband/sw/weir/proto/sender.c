@@ -128,7 +128,7 @@ static u32 grant_repair(struct weir_sender *s, u32 responses)
 }
 
 /* The length of the next piece, or 0 if there may not be one. */
-static u32 piece(const struct weir_sender *s, u32 responses)
+static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 {
 	u32 depth = s->max_rd_atomic ?: 1U;
 	u32 npsn = weir_window_burst(&s->window);
@@ -138,14 +138,16 @@ static u32 piece(const struct weir_sender *s, u32 responses)
 	if (weir_sender_reads(s) >= depth)
 		return 0;
 
-	/* However few may be outstanding, they must fill the window. */
-	npsn = max(npsn, s->window.size / depth);
+	/* However few may be outstanding, they must fill the window, behind a hole too. */
+	if (depth > 4 && now < s->lossy_until)
+		depth /= 2;
+	npsn = max(npsn, (s->window.size + depth - 1) / depth);
 	return min(npsn, responses);
 }
 
-static u32 grant_next(struct weir_sender *s, u32 responses)
+static u32 grant_next(struct weir_sender *s, u32 responses, u64 now)
 {
-	u32 npsn = responses ? piece(s, responses) : 1;
+	u32 npsn = responses ? piece(s, responses, now) : 1;
 	u32 size = s->window.size << is_blind(s);
 
 	if (!npsn)
@@ -173,7 +175,7 @@ u32 weir_sender_grant(struct weir_sender *s, u32 responses, u64 now)
 		s->busy = s->high;
 		return 0;
 	}
-	return repair ? grant_repair(s, responses) : grant_next(s, responses);
+	return repair ? grant_repair(s, responses) : grant_next(s, responses, now);
 }
 
 /* Ask for ACKs often enough that the window keeps moving. */

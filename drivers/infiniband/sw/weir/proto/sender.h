@@ -139,7 +139,7 @@ enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
 					      u64 now);
 void weir_sender_answered(struct weir_sender *s, u64 now);
 void weir_sender_not_held(struct weir_sender *s);
-void weir_sender_marked(struct weir_sender *s, u32 psn);
+void weir_sender_marked(struct weir_sender *s);
 u64 weir_rnr_delay(u8 code);
 
 /* timers.c: when nothing does */

@@ -111,10 +111,10 @@ static void repeat_ends(struct weir_sender *s)
 
 static void probe(struct weir_sender *s, u64 now)
 {
-	if (s->silences)
+	if (s->silences && s->srtt)
 		weir_window_halve(&s->window);
-	else if (now < s->lossy_until)
-		weir_sender_congested(s, s->una);
+	else if (now < s->lossy_until || s->window.size < WEIR_WINDOW_INITIAL)
+		weir_sender_lost(s, s->una, 1);
 
 	/* With responses missing, silence hides which of the repairs were lost. */
 	if (s->next == s->una || (s->seen != s->una && (s->silences || s->backoff > 1)) ||
@@ -142,8 +142,8 @@ static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
 	s->retries++;
 	weir_timers_start_deadline(s, now);
 
-	/* A timeout below the round trip counts, but need not add to the queue yet. */
-	if (s->retries <= s->retry_cnt / 2 && now - s->waiting_since < longest_rtt(s))
+	/* A timeout near the round trip counts, but leaves the first tries to the probes. */
+	if (s->retries <= s->retry_cnt / 2 && now - s->waiting_since < 2 * longest_rtt(s))
 		return WEIR_SENDER_TIMEOUT;
 
 	weir_window_collapse(&s->window);
