@@ -72,7 +72,8 @@ build_module()
 build_selftests()
 {
 	build weirctl -C scripts/weirctl
-	build "the traffic generator" -C selftests/pfc
+	build "the packet generator" -C selftests/pfc
+	build "the flow generator" -C selftests/flows
 	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
 	kbuild "the test module" /weir/selftests/kmod
 }

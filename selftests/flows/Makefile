@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+
+CFLAGS ?= -O2 -g
+CFLAGS += -Wall -Wextra
+CPPFLAGS += -D_GNU_SOURCE
+LDLIBS += -libverbs
+
+OBJECTS := flows.o args.o flow.o host.o probe.o report.o
+
+all: flows
+
+flows: $(OBJECTS)
+
+$(OBJECTS): $(wildcard *.h)
+
+clean:
+	$(RM) flows $(OBJECTS)
+
+.PHONY: all clean

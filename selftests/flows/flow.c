@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One flow: two QPs, with the requester's queue kept full. */
+
+#include "flows.h"
+
+#define GRH_SIZE	40
+#define QKEY		0x11111111
+#define RNR_FOREVER	7
+#define RNR_TIMER	12	/* 0.64 ms */
+
+/* Nothing tells an unreliable sender that the receiver is behind. */
+#define SPARE_RECEIVES	256
+
+#define ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
+
+static void check(int error, const struct flow *flow, const char *what)
+{
+	if (error)
+		errx(EXIT_TROUBLE, "flow %s: %s: %s", flow->name, what, strerror(error));
+}
+
+/* On UC only the receiver knows what arrived, so a WRITE has an immediate. */
+static uint32_t receives(const struct group *group)
+{
+	if (group->service != IBV_QPT_RC)
+		return 2 * group->depth + SPARE_RECEIVES;
+	return group->op == OP_SEND ? 2 * group->depth : 0;
+}
+
+static void end_prepare(struct end *end, const struct group *group)
+{
+	size_t len = group->size + GRH_SIZE;
+
+	/* Nobody reads the data, so all messages share one buffer. */
+	end->mr = need(ibv_reg_mr(end->host->pd, need(calloc(1, len), "calloc"), len, ACCESS),
+		       "ibv_reg_mr");
+	end->host->cq_size += group->qps * (group->depth + receives(group));
+}
+
+void group_prepare(struct group *group)
+{
+	end_prepare(&group->from, group);
+	end_prepare(&group->to, group);
+}
+
+static struct ibv_qp *qp_create(const struct group *group, const struct end *end)
+{
+	struct ibv_qp_init_attr init = {
+		.qp_type = group->service,
+		.send_cq = end->host->cq,
+		.recv_cq = end->host->cq,
+		.sq_sig_all = 1,
+		.cap = {
+			.max_send_wr = group->depth,
+			.max_recv_wr = receives(group) ?: 1,
+			.max_send_sge = 1,
+			.max_recv_sge = 1,
+		},
+	};
+
+	return need(ibv_create_qp(end->host->pd, &init), "ibv_create_qp");
+}
+
+static struct ibv_ah_attr path(const struct group *group, const struct end *end,
+			       const struct end *peer, uint32_t label)
+{
+	return (struct ibv_ah_attr) {
+		.is_global = 1,
+		.port_num = PORT,
+		.grh.dgid = peer->gid,
+		.grh.sgid_index = end->gid_index,
+		.grh.hop_limit = 64,
+		.grh.traffic_class = group->tos,
+		.grh.flow_label = label,
+	};
+}
+
+static void qp_bring_up(const struct flow *flow, struct ibv_qp *qp, const struct ibv_qp *peer,
+			const struct ibv_ah_attr *path)
+{
+	const struct group *group = flow->group;
+	struct ibv_qp_attr attr = {
+		.port_num = PORT,
+		.qkey = QKEY,
+		.qp_access_flags = ACCESS,
+		.ah_attr = *path,
+		.path_mtu = IBV_MTU_256 + __builtin_ctz(group->mtu / 256),
+		.dest_qp_num = peer->qp_num,
+		.max_dest_rd_atomic = group->reads,
+		.max_rd_atomic = group->reads,
+		.min_rnr_timer = RNR_TIMER,
+		.timeout = group->timeout,
+		.retry_cnt = group->retry,
+		.rnr_retry = RNR_FOREVER,
+	};
+	int masks[] = {
+		[IBV_QPS_INIT] = IBV_QP_PKEY_INDEX | IBV_QP_PORT,
+		[IBV_QPS_RTS] = IBV_QP_SQ_PSN,
+	};
+
+	if (group->service == IBV_QPT_UD) {
+		masks[IBV_QPS_INIT] |= IBV_QP_QKEY;
+	} else {
+		masks[IBV_QPS_INIT] |= IBV_QP_ACCESS_FLAGS;
+		masks[IBV_QPS_RTR] |= IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
+	}
+	if (group->service == IBV_QPT_RC) {
+		masks[IBV_QPS_RTR] |= IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+		masks[IBV_QPS_RTS] |= IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY |
+				      IBV_QP_MAX_QP_RD_ATOMIC;
+	}
+	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++)
+		check(ibv_modify_qp(qp, &attr, masks[attr.qp_state] | IBV_QP_STATE), flow,
+		      "ibv_modify_qp");
+}
+
+static void post_receive(struct flow *flow)
+{
+	const struct ibv_mr *mr = flow->group->to.mr;
+	struct ibv_sge sge = { (uintptr_t)mr->addr, mr->length, mr->lkey };
+	struct ibv_recv_wr wr = { .wr_id = (uintptr_t)flow, .sg_list = &sge, .num_sge = 1 }, *bad;
+
+	check(ibv_post_recv(flow->to, &wr, &bad), flow, "ibv_post_recv");
+}
+
+static void post_request(struct flow *flow)
+{
+	const struct group *group = flow->group;
+	bool read = group->op == OP_READ;
+	const struct ibv_mr *local = read ? group->to.mr : group->from.mr;
+	const struct ibv_mr *remote = read ? group->from.mr : group->to.mr;
+	struct ibv_sge sge = { (uintptr_t)local->addr, group->size, local->lkey };
+	struct ibv_send_wr wr = { .wr_id = (uintptr_t)flow, .sg_list = &sge, .num_sge = 1 }, *bad;
+
+	if (group->op == OP_SEND) {
+		wr.opcode = IBV_WR_SEND;
+		wr.wr.ud.ah = flow->ah;
+		wr.wr.ud.remote_qpn = flow->to->qp_num;
+		wr.wr.ud.remote_qkey = QKEY;
+	} else {
+		wr.opcode = read ? IBV_WR_RDMA_READ :
+			    receives(group) ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
+		wr.wr.rdma.remote_addr = (uintptr_t)remote->addr;
+		wr.wr.rdma.rkey = remote->rkey;
+	}
+	check(ibv_post_send(read ? flow->to : flow->from, &wr, &bad), flow, "ibv_post_send");
+}
+
+void flow_connect(struct flow *flow, uint32_t label)
+{
+	const struct group *group = flow->group;
+	struct ibv_ah_attr there = path(group, &group->from, &group->to, label);
+	struct ibv_ah_attr back = path(group, &group->to, &group->from, label);
+
+	flow->from = qp_create(group, &group->from);
+	flow->to = qp_create(group, &group->to);
+	qp_bring_up(flow, flow->from, flow->to, &there);
+	qp_bring_up(flow, flow->to, flow->from, &back);
+	if (group->service == IBV_QPT_UD)
+		flow->ah = need(ibv_create_ah(group->from.host->pd, &there), "ibv_create_ah");
+	for (uint32_t i = 0; i < receives(group); i++)
+		post_receive(flow);
+}
+
+void flow_start(struct flow *flow)
+{
+	flow->state = FLOW_RUNNING;
+	for (uint32_t i = 0; i < flow->group->depth; i++)
+		post_request(flow);
+}
+
+/* @settled: the warm-up is over. */
+void flow_complete(const struct ibv_wc *wc, bool settled)
+{
+	struct flow *flow = (struct flow *)(uintptr_t)wc->wr_id;
+	bool received = wc->opcode & IBV_WC_RECV;
+	const struct group *group = flow->group;
+
+	if (!flow->status)
+		flow->status = wc->status;
+	if (flow->status)
+		return;
+
+	if (received || !receives(group)) {
+		flow->bytes += group->size;
+		if (settled && flow->state == FLOW_RUNNING)
+			flow->settled += group->size;
+	}
+	if (received)
+		post_receive(flow);
+	else if (flow->state == FLOW_RUNNING)
+		post_request(flow);
+}

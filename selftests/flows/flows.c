@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Drives both ends of many RDMA flows from one process, and measures their
+ * goodput. It sleeps between completions, so it suits counted time. `flows -h`
+ * lists the options.
+ */
+
+#include <time.h>
+
+#include "flows.h"
+
+#define BATCH	32
+
+static uint64_t clock_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static char *flow_name(const struct group *group, int in_group, int in_run)
+{
+	char *name;
+	int len;
+
+	if (!group->name)
+		len = asprintf(&name, "%d", in_run);
+	else if (group->qps == 1)
+		len = asprintf(&name, "%s", group->name);
+	else
+		len = asprintf(&name, "%s.%d", group->name, in_group);
+	return need(len < 0 ? NULL : name, "asprintf");
+}
+
+static void connect_flows(struct run *run)
+{
+	int n = 0;
+
+	for (int i = 0; i < run->nr_groups; i++)
+		group_prepare(&run->groups[i]);
+	hosts_create_cqs();
+
+	run->flows = need(calloc(run->nr_flows, sizeof(*run->flows)), "calloc");
+	for (struct group *group = run->groups; group < run->groups + run->nr_groups; group++) {
+		for (uint32_t i = 1; i <= group->qps; i++) {
+			struct flow *flow = &run->flows[n++];
+
+			flow->group = group;
+			flow->name = flow_name(group, i, n);
+			flow_connect(flow, n);
+		}
+	}
+}
+
+/* Start and stop what is due, and return when the next is. */
+static uint64_t follow_schedule(const struct run *run, uint64_t now)
+{
+	uint64_t next = run->time;
+
+	for (struct flow *flow = run->flows; flow < run->flows + run->nr_flows; flow++) {
+		const struct group *group = flow->group;
+
+		if (now >= group->stop) {
+			flow->state = FLOW_STOPPED;
+		} else if (now >= group->start) {
+			if (flow->state == FLOW_WAITING)
+				flow_start(flow);
+			next = earlier(next, group->stop);
+		} else {
+			next = earlier(next, group->start);
+		}
+	}
+	return next;
+}
+
+/* Return true if there may be more. */
+static bool poll_batch(struct host *host, bool settled)
+{
+	struct ibv_wc wc[BATCH];
+	int n = ibv_poll_cq(host->cq, BATCH, wc);
+
+	if (n < 0)
+		errx(EXIT_TROUBLE, "cannot poll the CQ of %s", host->name);
+	for (int i = 0; i < n; i++)
+		flow_complete(&wc[i], settled);
+	return n == BATCH;
+}
+
+/* One turn for each host, so that none starves. Return true if one has more. */
+static bool serve_hosts(bool settled)
+{
+	bool more = false;
+
+	for (struct host *host = hosts; host; host = host->next) {
+		if (host->armed)
+			continue;
+		/* First, or what came between the poll and this would wake nobody. */
+		if (ibv_req_notify_cq(host->cq, 0))
+			errx(EXIT_TROUBLE, "cannot arm the CQ of %s", host->name);
+		host->armed = !poll_batch(host, settled);
+		more |= !host->armed;
+	}
+	return more;
+}
+
+static void drive(const struct run *run)
+{
+	uint64_t began = clock_ns(), now = 0, change = 0, sample = 0;
+
+	for (;;) {
+		uint64_t wake;
+		bool more;
+
+		if (now >= sample || now >= run->time) {
+			report_interval(run, now);
+			sample = (now / run->interval + 1) * run->interval;
+		}
+		if (now >= run->time)
+			return;
+		if (now >= change)
+			change = follow_schedule(run, now);
+
+		more = serve_hosts(now >= run->warmup);
+		wake = earlier(change, sample);
+		now = clock_ns() - began;
+		hosts_wait(more || now >= wake ? 0 : wake - now);
+		now = clock_ns() - began;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct run run = {};
+
+	parse_args(&run, argc, argv);
+	connect_flows(&run);
+	report_header(&run);
+	drive(&run);
+	if (run.csv && fflush(run.csv))
+		err(EXIT_TROUBLE, "writing the CSV");
+	return report_summary(&run) ? EXIT_QP_FAILED : 0;
+}
