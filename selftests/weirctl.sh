@@ -87,6 +87,8 @@ bad_usage()
 	expected priorities|port show prio 8
 	expected priorities|port show prio 4-3
 	expected priorities|cc set dev d rp 3,
+	one of: auto paper connectx|cc set dev d profile mlx5
+	expected a|cc set dev d rp_ai_rate 5mbit
 	expected pairs|qos set dev p dscp 64:1
 	two priorities|qos set dev p dscp 26:3,26:4
 	from 0 to 7|qos set dev p cnp-prio 8
@@ -219,20 +221,84 @@ qos_refusals()
 	says "$PORT: dscp 10:1,26:3 pfc off cnp-prio none cnp-dscp 48" weirctl qos show dev "$PORT"
 }
 
-cc_round_trip()
+cc_roles()
 {
-	local filter='.[] | [.dev, .netdev, .dcqcn, .rp, .np, .np_cnp_dscp]'
+	local filter='.[] | [.dev, .netdev, .dcqcn, .rp, .np]'
 
 	weir_only "congestion control"
 	add_link "$NS_A" "$DEV_A" "$IF_A"
-	says "$DEV_A: netdev $IF_A dcqcn on rp all np all np_cnp_dscp 48" weirctl cc show dev "$DEV_A"
+	weirctl cc show dev "$DEV_A" >"$TMP/out"
+	grep -x "$DEV_A: netdev $IF_A dcqcn on rp all np all selective on profile auto scale 1" \
+		"$TMP/out"
+	grep -x " *np_cnp_dscp 48 np_cnp_prio 6 np_cnp_prio_mode 0" "$TMP/out"
 	weirctl cc set dev "$DEV_A" rp 3,4 np 0-2
-	shows "$filter" "[\"$DEV_A\",\"$IF_A\",true,[3,4],[0,1,2],48]" cc show
+	shows "$filter" "[\"$DEV_A\",\"$IF_A\",true,[3,4],[0,1,2]]" cc show
 	weirctl cc set dev "$DEV_A" dcqcn off
-	shows "$filter" "[\"$DEV_A\",\"$IF_A\",false,[],[],48]" cc show dev "$DEV_A"
+	shows "$filter" "[\"$DEV_A\",\"$IF_A\",false,[],[]]" cc show dev "$DEV_A"
 	weirctl cc set dev "$DEV_A" dcqcn on rp off
-	says "$DEV_A: netdev $IF_A dcqcn on rp off np all np_cnp_dscp 48" weirctl cc
+	shows '.[] | [.dcqcn, .rp, (.np | length)]' '[true,[],8]' cc
 	exits 2 "weir-none: " weirctl cc set dev weir-none dcqcn off
+}
+
+# Each number's name, least and most
+CC_RANGES="scale 1 10000
+rp_dce_tcp_g 0 1023
+rp_dce_tcp_rtt 1 131071
+rp_initial_alpha_value 1 1024
+rp_rate_to_set_on_first_cnp 0 4000000
+rp_gd 10 11
+rp_min_dec_fac 0 100
+rp_min_rate 0 4000000
+rp_max_rate 0 4000000
+rp_rate_reduce_monitor_period 0 4294967295
+rp_clamp_tgt_rate 0 1
+rp_clamp_tgt_rate_ati 0 1
+rp_time_reset 1 131071
+rp_byte_reset 0 1048576
+rp_threshold 0 31
+rp_ai_rate 0 131071
+rp_hai_rate 0 4000000
+np_min_time_between_cnps 0 4095
+np_cnp_dscp 0 63
+np_cnp_prio 0 7
+np_cnp_prio_mode 0 1"
+
+cc_parameters()
+{
+	local name least most all_least=() all_most=() before
+	local numbers='[.[] | del(.ifindex) | to_entries[] | select(.value | numbers) |
+			"\(.key) \(.value)"] | join(" ")'
+
+	weir_only "congestion control"
+	add_link "$NS_A" "$DEV_A" "$IF_A"
+	while read -r name least most; do
+		all_least+=("$name" "$least")
+		all_most+=("$name" "$most")
+	done <<<"$CC_RANGES"
+	weirctl cc set dev "$DEV_A" "${all_most[@]}"
+	shows "$numbers" "\"${all_most[*]}\"" cc
+	weirctl cc set dev "$DEV_A" "${all_least[@]}"
+	shows "$numbers" "\"${all_least[*]}\"" cc
+
+	before=$(weirctl cc)
+	while read -r name least most; do
+		((least || most < 2 ** 32 - 1)) || continue
+		exits 2 "$DEV_A: $name: integer out of range ($least to $most)" weirctl cc set \
+			dev "$DEV_A" profile paper "$name" $((least ? least - 1 : most + 1))
+	done <<<"$CC_RANGES"
+	expect "the settings" "$(weirctl cc)" = "$before"
+}
+
+cc_profiles()
+{
+	local filter='.[] | [.profile, .scale, .rp_time_reset, .rp_ai_rate, .selective, .rp, .np_cnp_dscp]'
+
+	weir_only "congestion control"
+	add_link "$NS_A" "$DEV_A" "$IF_A"
+	weirctl cc set dev "$DEV_A" rp_ai_rate 7 scale 200 profile paper selective off rp 3 np_cnp_dscp 40
+	shows "$filter" '["paper",200,55,7,false,[3],40]' cc
+	weirctl cc set dev "$DEV_A" profile connectx
+	shows "$filter" '["connectx",1,300,5,false,[3],40]' cc
 }
 
 unprivileged()
@@ -344,7 +410,7 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 15
+ktap_set_plan 17
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
@@ -355,7 +421,9 @@ check "port: a refusal gives the kernel's reason and changes nothing" port_refus
 check "qos: dcb shows what was set, and the rest is kept" qos_to_dcb
 check "qos: shows what dcb set" dcb_to_qos
 check "qos: a failed step puts back the earlier ones" qos_refusals
-check "cc: each role by priority, and both at once" cc_round_trip
+check "cc: each role by priority, and both at once" cc_roles
+check "cc: every parameter takes its range, and a refusal names it" cc_parameters
+check "cc: a profile comes first, and keeps the switches" cc_profiles
 check "an unprivileged user may show but not set" unprivileged
 check "monitor: events as text and as JSON, of one port or of all" monitor_events
 check "monitor: says that events were lost, and goes on" monitor_overrun

@@ -5,7 +5,7 @@
 #include <net/genetlink.h>
 #include <net/sock.h>
 
-#include "cc/cc.h"
+#include "cc/limits.h"
 #include "link.h"
 #include "netlink.h"
 #include "uapi/weir.h"
@@ -15,11 +15,29 @@ static const struct nla_policy get_policy[] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 };
 
+#define SETTING_POLICY(attr, field, least, most) \
+	[WEIR_A_##attr] = NLA_POLICY_FULL_RANGE(NLA_U32, \
+		(&(const struct netlink_range_validation){ .min = (least), .max = (most) }))
+
 static const struct nla_policy set_policy[] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
-	[WEIR_A_RP_PRIOS]	= NLA_POLICY_MAX(NLA_U32, WEIR_ALL_PRIOS),
-	[WEIR_A_NP_PRIOS]	= NLA_POLICY_MAX(NLA_U32, WEIR_ALL_PRIOS),
+	WEIR_CC_SETTINGS(SETTING_POLICY)
 };
+
+#define SETTING(attr, field, least, most) \
+	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field) }
+
+static const struct setting {
+	u16 attr;
+	u16 offset;
+} settings[] = { WEIR_CC_SETTINGS(SETTING) };
+
+static_assert(ARRAY_SIZE(settings) == sizeof(struct weir_cc_params) / sizeof(u32));
+
+static u32 *value_of(struct weir_cc_params *params, const struct setting *setting)
+{
+	return (void *)params + setting->offset;
+}
 
 static struct weir_device *next_visible(struct net *net, unsigned long *index)
 {
@@ -70,27 +88,35 @@ static int put_ifindex(struct sk_buff *msg, struct net *net, struct weir_device 
 	return err;
 }
 
-static int put_cc(struct sk_buff *msg, const struct genl_info *info,
-		  struct weir_device *dev)
+static int put_settings(struct sk_buff *msg, struct weir_device *dev)
 {
-	void *header = genlmsg_iput(msg, info);
 	struct weir_cc_params params;
-	char name[IB_DEVICE_NAME_MAX];
-
-	if (!header)
-		return -EMSGSIZE;
+	int i;
 
 	rcu_read_lock();
 	params = *weir_port_params(&dev->adapter.port);
 	rcu_read_unlock();
 
+	for (i = 0; i < ARRAY_SIZE(settings); i++)
+		if (nla_put_u32(msg, settings[i].attr, *value_of(&params, &settings[i])))
+			return -EMSGSIZE;
+	return 0;
+}
+
+static int put_cc(struct sk_buff *msg, const struct genl_info *info,
+		  struct weir_device *dev)
+{
+	void *header = genlmsg_iput(msg, info);
+	char name[IB_DEVICE_NAME_MAX];
+
+	if (!header)
+		return -EMSGSIZE;
+
 	/* It may be renamed meanwhile. */
 	strscpy(name, dev->ibdev.name);
 	if (nla_put_string(msg, WEIR_A_DEVICE, name) ||
 	    put_ifindex(msg, genl_info_net(info), dev) ||
-	    nla_put_u32(msg, WEIR_A_RP_PRIOS, params.rp_prios) ||
-	    nla_put_u32(msg, WEIR_A_NP_PRIOS, params.np_prios) ||
-	    nla_put_u32(msg, WEIR_A_NP_CNP_DSCP, params.np_cnp_dscp)) {
+	    put_settings(msg, dev)) {
 		genlmsg_cancel(msg, header);
 		return -EMSGSIZE;
 	}
@@ -149,6 +175,18 @@ static bool may_change(const struct sk_buff *skb, struct weir_device *dev)
 	return allowed;
 }
 
+static void apply_settings(struct weir_cc_params *params, struct nlattr **attrs)
+{
+	int i;
+
+	if (attrs[WEIR_A_PROFILE])
+		weir_cc_load_profile(params, nla_get_u32(attrs[WEIR_A_PROFILE]));
+
+	for (i = 0; i < ARRAY_SIZE(settings); i++)
+		if (attrs[settings[i].attr])
+			*value_of(params, &settings[i]) = nla_get_u32(attrs[settings[i].attr]);
+}
+
 static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
 	struct weir_device *dev = info->user_ptr[0];
@@ -166,10 +204,7 @@ static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!new)
 		return -ENOMEM;
 
-	if (info->attrs[WEIR_A_RP_PRIOS])
-		new->params.rp_prios = nla_get_u32(info->attrs[WEIR_A_RP_PRIOS]);
-	if (info->attrs[WEIR_A_NP_PRIOS])
-		new->params.np_prios = nla_get_u32(info->attrs[WEIR_A_NP_PRIOS]);
+	apply_settings(&new->params, info->attrs);
 	rcu_assign_pointer(port->settings, new);
 	kfree_rcu(old, rcu);
 	return 0;

@@ -102,6 +102,7 @@ bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
 /* Tell QP @qpn at the end of @path to slow down. CNPs are never paced. */
 void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 {
+	const struct weir_cc_params *p = weir_qp_params(qp);
 	struct weir_packet cnp = {
 		.opcode	= WEIR_OP_CNP,
 		.pkey	= WEIR_DEFAULT_PKEY,
@@ -112,7 +113,9 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 	lockdep_assert_held(&qp->lock);
 
 	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, path);
-	weir_tx_set_class(&tx, weir_qp_params(qp)->np_cnp_dscp << WEIR_DSCP_SHIFT);
+	weir_tx_set_class(&tx, p->np_cnp_dscp << WEIR_DSCP_SHIFT);
+	if (p->np_cnp_prio_mode)
+		weir_tx_set_priority(&tx, p->np_cnp_prio);
 	if (!weir_tx_one(&tx, &cnp))
 		weir_qp_count(qp, WEIR_CNP_SENT);
 }

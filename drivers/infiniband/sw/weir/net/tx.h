@@ -63,6 +63,12 @@ static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class)
 				 traffic_class);
 }
 
+/* In place of what the class maps to, before the first packet */
+static inline void weir_tx_set_priority(struct weir_tx *tx, u8 prio)
+{
+	tx->prio = prio;
+}
+
 /* NULL if the netdev has no DCB */
 static inline struct weir_lane *weir_tx_lane(const struct weir_tx *tx)
 {
