@@ -46,6 +46,18 @@ static inline void weir_flowi4_set_dscp(struct flowi4 *fl4, u8 dsfield)
 	((void)(net), ib_alloc_device(type, member))
 #endif
 
+#ifdef HAVE_COUNTER_PORT
+#define WEIR_COUNTER_TAIL	struct ib_qp *ibqp, u32 port_num
+#else
+#define WEIR_COUNTER_TAIL	struct ib_qp *ibqp
+#endif
+
+#ifdef HAVE_COUNTER_SIZE
+#define WEIR_COUNTER_OBJ_SIZE	.size_rdma_counter = sizeof(struct rdma_counter)
+#else
+#define WEIR_COUNTER_OBJ_SIZE
+#endif
+
 #ifdef HAVE_REG_MR_DMAH
 #define WEIR_REG_MR_TAIL	struct ib_dmah *dmah, struct ib_udata *udata
 #define weir_reg_mr_has_dmah()	(!!dmah)

@@ -90,6 +90,7 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 	spin_lock(&qp->lock);
 	now = ktime_get_ns();
 	do {
+		weir_rx_claim(rx, qp->flow.counters);
 		run |= take_packet(qp, rx, pkt, now);
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);

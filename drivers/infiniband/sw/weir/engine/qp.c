@@ -166,6 +166,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 	qp->domain.keys = &adapter->keys;
 	qp->domain.pd = ibqp->pd;
 	qp->domain.kernel = !user;
+	qp->flow.counters = adapter->port.counters;
 	qp->flow.ip_id = get_random_u16();
 
 	err = weir_sq_init(&qp->sq, init, user);

@@ -140,7 +140,10 @@ static inline const struct weir_cc_params *weir_qp_params(const struct weir_qp *
 static inline void weir_qp_count(const struct weir_qp *qp,
 				 enum weir_counter counter)
 {
-	weir_count(&qp->adapter->port, counter);
+	/* The lock keeps a bound set from being freed. */
+	lockdep_assert_held(&qp->lock);
+
+	weir_counters_add(qp->flow.counters, counter, 1);
 }
 
 struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,

@@ -42,10 +42,17 @@ static inline const struct weir_cc_params *weir_port_params(const struct weir_po
 	return &rcu_dereference(port->settings)->params;
 }
 
+static inline void weir_counters_add(struct weir_counters __percpu *counters,
+				     enum weir_counter counter, u64 n)
+{
+	this_cpu_add(counters->value[counter], n);
+}
+
+/* For what belongs to no QP */
 static inline void weir_count_add(struct weir_port *port,
 				  enum weir_counter counter, u64 n)
 {
-	this_cpu_add(port->counters->value[counter], n);
+	weir_counters_add(port->counters, counter, n);
 }
 
 static inline void weir_count(struct weir_port *port, enum weir_counter counter)

@@ -61,7 +61,7 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	const u8 *udp = skb->data + offset;
 	struct weir_rx rx = { .net = net, .skb = skb };
 	struct weir_port *port;
-	unsigned int ip_len;
+	unsigned int ip_len, bytes;
 
 	lockdep_assert_in_softirq();
 
@@ -82,10 +82,11 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 		return;
 	}
 
-	weir_count_add(port, WEIR_RX_BYTES, skb->len - rx.offset);
+	bytes = skb->len - rx.offset;
 	weir_icrc_init(&rx.icrc, skb_network_header(skb), udp);
 	port->receive(port, &rx);
-	weir_count_add(port, WEIR_RX_PACKETS, rx.index);
+	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.claimed_packets);
+	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.claimed_bytes);
 	consume_skb(skb);
 }
 
@@ -123,6 +124,7 @@ bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt)
 		unsigned int index = rx->index++;
 
 		rx->offset += len;
+		rx->len = len;
 		if (!buf || weir_packet_parse(pkt, buf, len))
 			weir_count(rx->gid->port, WEIR_RX_MALFORMED);
 		else if (weir_icrc_sum(&rx->icrc, index, buf, len) !=

@@ -21,6 +21,9 @@ struct weir_rx {
 	unsigned int offset;		/* of the next packet */
 	unsigned int stride;
 	unsigned int index;
+	unsigned int len;		/* of the current packet */
+	unsigned int claimed_packets;
+	unsigned int claimed_bytes;
 	struct weir_icrc icrc;
 };
 
@@ -31,5 +34,14 @@ bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt);
 enum rdma_network_type weir_rx_grh(const struct weir_rx *rx,
 				   const struct weir_packet *pkt,
 				   union rdma_network_hdr *grh);
+
+/* Count the current packet in @counters, rather than as the port's. */
+static inline void weir_rx_claim(struct weir_rx *rx, struct weir_counters __percpu *counters)
+{
+	weir_counters_add(counters, WEIR_RX_PACKETS, 1);
+	weir_counters_add(counters, WEIR_RX_BYTES, rx->len);
+	rx->claimed_packets++;
+	rx->claimed_bytes += rx->len;
+}
 
 #endif

@@ -274,14 +274,14 @@ static int send_batch(struct weir_tx *tx)
 		goto dropped;
 
 	tx->flow->drops = tx->flow->drops * 3 / 4;
-	weir_count(tx->port, WEIR_TX_BATCHES);
-	weir_count_add(tx->port, WEIR_TX_PACKETS, tx->packets);
-	weir_count_add(tx->port, WEIR_TX_BYTES, bytes);
+	weir_counters_add(tx->flow->counters, WEIR_TX_BATCHES, 1);
+	weir_counters_add(tx->flow->counters, WEIR_TX_PACKETS, tx->packets);
+	weir_counters_add(tx->flow->counters, WEIR_TX_BYTES, bytes);
 	return 0;
 
 dropped:
 	/* The caller counts one more. */
-	weir_count_add(tx->port, WEIR_TX_DROPPED, tx->packets - 1);
+	weir_counters_add(tx->flow->counters, WEIR_TX_DROPPED, tx->packets - 1);
 	return -ENOBUFS;
 }
 
@@ -374,11 +374,11 @@ int weir_tx_end(struct weir_tx *tx)
 	if (!weir_flow_is_stuck(tx->flow))
 		tx->flow->drops++;
 	if (err == -EMSGSIZE)
-		weir_count(tx->port, WEIR_TX_TOO_BIG);
+		weir_counters_add(tx->flow->counters, WEIR_TX_TOO_BIG, 1);
 	else if (err == -ENETUNREACH)
-		weir_count(tx->port, WEIR_TX_NO_ROUTE);
+		weir_counters_add(tx->flow->counters, WEIR_TX_NO_ROUTE, 1);
 	else
-		weir_count(tx->port, WEIR_TX_DROPPED);
+		weir_counters_add(tx->flow->counters, WEIR_TX_DROPPED, 1);
 	return err;
 }
 

@@ -18,6 +18,7 @@
 /* What a QP remembers from one burst to the next. */
 struct weir_flow {
 	struct weir_route route;
+	struct weir_counters __percpu *counters;	/* the port's, or a bound set */
 	u16 ip_id;
 	u8 drops;		/* recent batches that our own host dropped */
 };

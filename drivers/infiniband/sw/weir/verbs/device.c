@@ -258,6 +258,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	weir_table_init(&adapter->ahs, 1, S32_MAX, WEIR_MAX_AH);
 	mutex_init(&adapter->groups_lock);
 	INIT_LIST_HEAD(&adapter->groups);
+	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);
 
 	adapter->port.receive = weir_adapter_receive;
 	adapter->port.netdev = netdev;
@@ -276,6 +277,7 @@ void weir_device_cleanup(struct weir_device *dev)
 	synchronize_net();
 
 	mutex_destroy(&adapter->groups_lock);
+	xa_destroy(&dev->counter_sets);
 	weir_lanes_destroy(adapter->port.lanes);
 	free_percpu(adapter->port.counters);
 	kfree(rcu_access_pointer(adapter->port.settings));

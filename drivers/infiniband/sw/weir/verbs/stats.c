@@ -1,14 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What `rdma statistic` and `rdma -dd resource show qp` show. */
+/*
+ * What `rdma statistic` and `rdma -dd resource show qp` show.
+ *
+ * An event is counted in one place: in the set that its QP is bound to, or else
+ * in the port's. The core adds up the sets, past and present, for the port.
+ */
 
 #include <net/netlink.h>
 #include <rdma/restrack.h>
 
+#include "compat/compat.h"
 #include "engine/congestion.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 
 #define ALPHA_BITS	10	/* shown in 1/1024, like its parameters */
+
+/* What stands behind a struct rdma_counter, which not every kernel lets us extend */
+struct counter_set {
+	struct weir_counters __percpu *counters;
+};
 
 static const struct rdma_stat_desc counter_descs[WEIR_NR_COUNTERS] = {
 	[WEIR_TX_PACKETS].name		= "tx_packets",
@@ -50,20 +61,116 @@ static struct rdma_hw_stats *weir_alloc_hw_port_stats(struct ib_device *ibdev,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
-static int weir_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
-			     u32 port_num, int index)
+static void read_counters(struct rdma_hw_stats *stats, struct weir_counters __percpu *counters)
 {
-	const struct weir_port *port = &to_weir_adapter(ibdev)->port;
 	int cpu, i;
 
 	for (i = 0; i < WEIR_NR_COUNTERS; i++) {
 		u64 sum = 0;
 
 		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(per_cpu_ptr(port->counters, cpu)->value[i]);
+			sum += READ_ONCE(per_cpu_ptr(counters, cpu)->value[i]);
 		stats->value[i] = sum;
 	}
+}
+
+static int weir_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
+			     u32 port_num, int index)
+{
+	read_counters(stats, to_weir_adapter(ibdev)->port.counters);
 	return WEIR_NR_COUNTERS;
+}
+
+static struct xarray *sets_of(const struct rdma_counter *counter)
+{
+	return &to_weir_device(counter->device)->counter_sets;
+}
+
+static struct weir_counters __percpu *counters_of(const struct rdma_counter *counter)
+{
+	const struct counter_set *set = xa_load(sets_of(counter), counter->id);
+
+	return set->counters;
+}
+
+static void free_set(struct counter_set *set)
+{
+	free_percpu(set->counters);
+	kfree(set);
+}
+
+/* This gives @counter its ID, which is never 0. */
+static int create_set(struct rdma_counter *counter)
+{
+	struct counter_set *set = kmalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
+	int err = -ENOMEM;
+
+	if (!set)
+		return -ENOMEM;
+
+	set->counters = alloc_percpu_gfp(struct weir_counters, GFP_KERNEL_ACCOUNT);
+	if (set->counters)
+		err = xa_alloc(sets_of(counter), &counter->id, set, xa_limit_31b, GFP_KERNEL);
+	if (err)
+		free_set(set);
+	return err;
+}
+
+static struct rdma_hw_stats *weir_counter_alloc_stats(struct rdma_counter *counter)
+{
+	return weir_alloc_hw_port_stats(counter->device, counter->port);
+}
+
+static int weir_counter_update_stats(struct rdma_counter *counter)
+{
+	read_counters(counter->stats, counters_of(counter));
+	return 0;
+}
+
+static int weir_counter_dealloc(struct rdma_counter *counter)
+{
+	free_set(xa_erase(sets_of(counter), counter->id));
+	return 0;
+}
+
+/* Bind to @counter, or unbind if it is NULL. The core lets such calls race. */
+static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
+{
+	struct weir_qp *qp = to_weir_qp(ibqp);
+	int err = 0;
+
+	weir_qp_lock(qp);
+	if (!counter == !ibqp->counter) {
+		err = -EINVAL;
+	} else {
+		ibqp->counter = counter;
+		qp->flow.counters = counter ? counters_of(counter) : qp->adapter->port.counters;
+	}
+	weir_qp_unlock(qp);
+	return err;
+}
+
+/* The core does not deallocate a counter whose first binding fails. */
+static int weir_counter_bind_qp(struct rdma_counter *counter, WEIR_COUNTER_TAIL)
+{
+	int err;
+
+	if (counter->id)
+		return rebind(ibqp, counter);
+
+	err = create_set(counter);
+	if (err)
+		return err;
+
+	err = rebind(ibqp, counter);
+	if (err)
+		weir_counter_dealloc(counter);
+	return err;
+}
+
+static int weir_counter_unbind_qp(WEIR_COUNTER_TAIL)
+{
+	return rebind(ibqp, NULL);
 }
 
 static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
@@ -96,5 +203,12 @@ static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 const struct ib_device_ops weir_stats_ops = {
 	.alloc_hw_port_stats	= weir_alloc_hw_port_stats,
 	.get_hw_stats		= weir_get_hw_stats,
+	.counter_alloc_stats	= weir_counter_alloc_stats,
+	.counter_update_stats	= weir_counter_update_stats,
+	.counter_dealloc	= weir_counter_dealloc,
+	.counter_bind_qp	= weir_counter_bind_qp,
+	.counter_unbind_qp	= weir_counter_unbind_qp,
 	.fill_res_qp_entry	= weir_fill_res_qp_entry,
+
+	WEIR_COUNTER_OBJ_SIZE
 };
