@@ -18,6 +18,7 @@
 /* What a QP remembers from one burst to the next. */
 struct weir_flow {
 	struct weir_route route;
+	struct weir_counters __percpu *counters;	/* the port's, or a bound set */
 	u16 ip_id;
 	u8 drops;		/* recent batches that our own host dropped */
 };
@@ -61,6 +62,12 @@ static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class)
 	tx->traffic_class = traffic_class;
 	tx->prio = weir_priority(&tx->port->priorities, weir_path_is_ipv4(tx->path),
 				 traffic_class);
+}
+
+/* In place of what the class maps to, before the first packet */
+static inline void weir_tx_set_priority(struct weir_tx *tx, u8 prio)
+{
+	tx->prio = prio;
 }
 
 /* NULL if the netdev has no DCB */
