@@ -149,6 +149,7 @@ void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
 /* Tell QP @qpn at the end of @path to slow down. CNPs are never paced. */
 void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 {
+	const struct weir_cc_params *p = weir_qp_params(qp);
 	struct weir_packet cnp = {
 		.opcode	= WEIR_OP_CNP,
 		.pkey	= WEIR_DEFAULT_PKEY,
@@ -159,7 +160,9 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 	lockdep_assert_held(&qp->lock);
 
 	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, path);
-	weir_tx_set_class(&tx, weir_qp_params(qp)->np_cnp_dscp << WEIR_DSCP_SHIFT);
+	weir_tx_set_class(&tx, p->np_cnp_dscp << WEIR_DSCP_SHIFT);
+	if (p->np_cnp_prio_mode)
+		weir_tx_set_priority(&tx, p->np_cnp_prio);
 	if (weir_tx_one(&tx, &cnp))
 		return;
 
