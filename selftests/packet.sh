@@ -5,7 +5,7 @@
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-NO_HEADER=1 begin_test python3
+NO_HEADER=1 begin_test python3 weirctl
 for module in scapy pyverbs; do
 	python3 -c "import $module" 2>/dev/null || skip_all "needs python3-$module"
 done

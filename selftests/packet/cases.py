@@ -29,6 +29,7 @@ WATCHED = (
     "rx_bad_key",
     "rx_unexpected",
     "out_of_sequence",
+    "out_of_sequence_not_held",
     "duplicate_request",
     "np_ecn_marked_roce_packets",
     "np_cnp_sent",
@@ -194,6 +195,7 @@ def wrong_source_address(peer):
 
 @case
 def gap_gets_one_nak(peer):
+    peer.be_ordinary()
     expect_written(peer, 0)
     with counting(peer, out_of_sequence=1):
         peer.send(peer.write(2, 1024, b"late"))
@@ -206,6 +208,37 @@ def gap_gets_one_nak(peer):
     expect_written(peer, 1)
     peer.send(peer.write(5, 1024, b"late"))
     check_answer(next_frame(peer), 2, 2, nak=NAK_SEQUENCE)
+
+
+@case
+def early_requests_are_executed_in_order(peer):
+    weir_only(peer, "selective recovery")
+    # Made beforehand, since what is held goes stale.
+    frames = {
+        psn: bytes(peer.frame(peer.write(psn, 0, b"%4d" % psn))) for psn in (0, 1, 2, 3, 4, 5)
+    }
+    for psn in (2, 1, 5, 4, 0):
+        peer.send_frame(frames[psn])
+    written = peer.memory(0, 4)
+    peer.send_frame(frames[3])
+
+    check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
+    check_answer(next_frame(peer), 3, 3, nak=NAK_SEQUENCE)
+    check_answer(next_frame(peer), 5, 6)
+    expect("the memory before the second hole closed", written, b"   2")
+    expect("the memory", peer.memory(0, 4), b"   5")
+
+
+@case
+def early_requests_are_bounded_and_go_stale(peer):
+    weir_only(peer, "selective recovery")
+    with counting(peer, out_of_sequence=2, out_of_sequence_not_held=1):
+        peer.send(peer.write(1, 1024, b"evil"))
+        peer.send(peer.write(1 << 14, 1024, b"evil"))
+        check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
+    time.sleep(1)
+    expect_written(peer, 0)
+    expect("the memory", peer.memory(1024, 4), bytes(4))
 
 
 @case

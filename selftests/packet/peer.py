@@ -87,6 +87,13 @@ class Peer(contextlib.ExitStack):
         attr.max_rd_atomic = 4
         self.qp.to_rts(attr)
 
+    def be_ordinary(self):
+        """The device holds no early packets, for as long as this connection lasts."""
+        command = ["weirctl", "cc", "set", "dev", self.options.device, "selective"]
+        if self.options.type == "weir":
+            subprocess.check_call([*command, "off"])
+            self.callback(subprocess.check_call, [*command, "on"])
+
     def counters(self):
         command = ["rdma", "-j", "statistic", "show", "link", f"{self.options.device}/1"]
         return json.loads(subprocess.check_output(command))[0]

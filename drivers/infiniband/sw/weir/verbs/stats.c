@@ -178,22 +178,26 @@ static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct weir_qp *qp = to_weir_qp(ibqp);
 	struct nlattr *table;
-	u32 rate, alpha;
+	u32 rate, alpha, window, rtt;
 	u64 now;
 
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	rate = weir_qp_rate(qp, now);
 	alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now);
+	window = weir_qp_is_reliable(qp) ? qp->sender.window.size : 0;
+	rtt = min_t(u64, DIV_ROUND_UP_ULL(qp->sender.srtt, NSEC_PER_USEC), U32_MAX);
 	weir_qp_unlock(qp);
 
 	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
 	if (!table)
 		return -EMSGSIZE;
 
-	if (rdma_nl_put_driver_u32(msg, "rate_mbps", rate / 1000) ||
+	if (rdma_nl_put_driver_u32(msg, "rate_mbps", DIV_ROUND_UP_ULL(rate, 1000)) ||
 	    rdma_nl_put_driver_u32(msg, "alpha",
-				   alpha >> (WEIR_ALPHA_SHIFT - ALPHA_BITS))) {
+				   alpha >> (WEIR_ALPHA_SHIFT - ALPHA_BITS)) ||
+	    rdma_nl_put_driver_u32(msg, "window", window) ||
+	    rdma_nl_put_driver_u32(msg, "rtt_us", rtt)) {
 		nla_nest_cancel(msg, table);
 		return -EMSGSIZE;
 	}
