@@ -5,6 +5,8 @@
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/flows.sh
+. "$SELFTESTS/lib/flows.sh"
 
 # Data leaves SENDER, and the router by PORT, for RECEIVER's netdev.
 choose_direction()
@@ -38,19 +40,73 @@ expect_loop_ran()
 	expect "marks, against CNPs sent" "$marks" -ge "$sent"
 }
 
+# holds_bottleneck SERVICE SIZE: with no window, the rate alone has to do it.
 holds_bottleneck()
 {
-	local before rate
+	local before
 
-	choose_direction "$1"
-	add_bottleneck "$PORT"
+	choose_direction ib_send_bw
+	narrow "$PORT" 200 256 red
 	before=$(loop_counters)
-	run_perftest "$1" -e -s 65536 -n 400
-	rate=$(megabits "$(perftest_result 4)")
-	note "$rate of 200 Mb/s, $(qdisc_counter "$NS_R" "$PORT" red drops) drops"
-	expect "Mb/s" "$rate" -ge 140
-	expect "Mb/s" "$rate" -le 200
+	run_flows 100ms 300ms "$A_TO_B,service=$1,qps=2,mtu=1024,size=$2,depth=64"
+	note "$MBPS of 200 Mb/s, $(dropped "$PORT")/1000 dropped"
+	expect "Mb/s" "$MBPS" -ge 150
+	expect "dropped, in 1/1000" "$(dropped "$PORT")" -le 50
 	expect_loop_ran "$before"
+}
+
+# The two QPs differ only in their traffic class, which the router slows or not.
+spares_clear_path()
+{
+	local clear=$A_TO_B,mtu=1024,name=clear alone
+
+	choose_direction ib_send_bw
+	on_r tc -batch - <<-EOF
+	qdisc add dev $PORT root handle 1: prio bands 2 priomap 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
+	qdisc add dev $PORT parent 1:2 handle 2: tbf rate 10mbit burst 4k limit 64k
+	qdisc add dev $PORT parent 2:1 red ecn limit 64k min 8k max 32k avpkt 1000 burst 16 bandwidth 10mbit
+	filter add dev $PORT parent 1: protocol ip u32 match ip tos 0x20 0xfc flowid 1:2
+	EOF
+	defer on_r tc qdisc del dev "$PORT" root
+	run_flows 30ms 80ms "$clear"
+	alone=$MBPS
+	run_flows 30ms 130ms "$clear" "$A_TO_B,mtu=1024,size=4k,tos=32,name=slow"
+	note "$alone Mb/s alone, $(flow_mbps clear) beside one held to $(flow_mbps slow)"
+	expect "marks" "$(qdisc_counter "$NS_R" "$PORT" red marked)" -gt 0
+	expect "Mb/s of the congested QP" "$(flow_mbps slow)" -le 10
+	expect "Mb/s of the other" "$(flow_mbps clear)" -ge $((alone * 90 / 100))
+}
+
+shows_itself()
+{
+	local tracing=$TMP/tracing pattern
+
+	choose_direction ib_send_bw
+	mkdir "$tracing"
+	mount -t tracefs tracefs "$tracing" || skip "needs tracefs"
+	defer umount "$tracing"
+	mkdir "$tracing/instances/weir"
+	defer rmdir "$tracing/instances/weir"
+	echo 1 >"$tracing/instances/weir/events/weir/enable"
+
+	narrow "$PORT" 20 64 red
+	lengthen "$IF_RA" delay 10ms loss 2%
+	"$FLOWS" -t 1s "$A_TO_B,mtu=1024" "from=$DEV_B/$GID4_B,to=$DEV_A/$GID4_A,mtu=1024,stop=200ms" &
+	defer stop_process $!
+	wait_for 5 qp_is_limited
+	expect "window" "$(qp_state window)" -gt 1
+	expect "window" "$(qp_state window)" -lt 200
+	expect "rtt_us" "$(qp_state rtt_us)" -ge 10000
+	expect "rtt_us" "$(qp_state rtt_us)" -le 40000
+	expect "alpha" "$(qp_state alpha)" -gt 0
+	wait $!
+
+	cat "$tracing/instances/weir/trace" >"$TMP/trace"
+	for pattern in "cnp: dev=$DEV_B .* dir=tx" "cnp: dev=$DEV_A .* dir=rx" \
+		       "rate: dev=$DEV_A .* rate_kbps=[1-9]" "loss: dev=$DEV_B .* cause=nak" \
+		       "retransmit: dev=$DEV_B .* opcode=0x0[0-2]"; do
+		grep -q "weir_$pattern" "$TMP/trace" || fail "no trace of weir_$pattern"
+	done
 }
 
 # Mb/s through PORT for 50 ms. One process reads both clock and counter.
@@ -64,10 +120,16 @@ forwarding_rate()
 		echo $(((b1 - b0) * 8 / (t1 - t0)))' - "/sys/class/net/$PORT/statistics/tx_bytes"
 }
 
-# The limit on the sender's one RC QP, or 0 for none.
-qp_rate()
+# qp_state NAME: the greatest among the sender's RC QPs.
+qp_state()
 {
-	rdma -dd resource show qp link "$SENDER/1" type RC | grep -oP 'rate_mbps \K[0-9]+'
+	rdma -dd resource show qp link "$SENDER/1" type RC | grep -oP "\b$1 \K[0-9]+" |
+		sort -n | tail -n 1
+}
+
+qp_is_limited()
+{
+	[[ $(qp_state rate_mbps) = [1-9]* ]]
 }
 
 forwards_at_least()
@@ -84,14 +146,14 @@ falls_and_recovers()
 	impair "$PORT" loss 0%
 	start_flow "$1" -e -s 65536
 	free=$(forwarding_rate)
-	expect "rate_mbps before any mark" "$(qp_rate)" = 0
+	expect "rate_mbps before any mark" "$(qp_state rate_mbps)" = 0
 
 	before=$(loop_counters)
 	resent=$(counter "$SENDER" retransmitted_packets)
 	change_impairment "$PORT" loss 5% ecn
 	sleep 0.3
 	marked=$(forwarding_rate)
-	limit=$(qp_rate)
+	limit=$(qp_state rate_mbps)
 	note "$free Mb/s unmarked, $marked Mb/s marked, rate_mbps $limit"
 	expect "rate_mbps under marks" "$limit" -gt 0
 	expect "Mb/s under marks" "$marked" -lt $((free * 7 / 10))
@@ -106,12 +168,12 @@ falls_and_recovers()
 	expect_loop_ran "$before"
 }
 
-begin_test ib_send_bw ib_read_bw ethtool jq ss
-topo_routed
-segment_on_hosts || bail "cannot turn segmentation offload off"
-ktap_set_plan 4
-check "SEND holds 70 % of a marking bottleneck" holds_bottleneck ib_send_bw
-check "READ holds 70 % of a marking bottleneck" holds_bottleneck ib_read_bw
+begin_flow_test ib_send_bw ib_read_bw ss
+ktap_set_plan 6
+check "UC holds a marking bottleneck" holds_bottleneck uc 4k
+check "UD holds a marking bottleneck" holds_bottleneck ud 1k
 check "SEND slows under marks, and recovers" falls_and_recovers ib_send_bw
-check "READ slows under marks, and recovers" falls_and_recovers ib_read_bw
+check "READ slows under marks, and recovers" slow falls_and_recovers ib_read_bw
+check "a congested QP does not slow one on a clear path" spares_clear_path
+check "rdma resource and the tracepoints show what a QP does" shows_itself
 ktap_finished

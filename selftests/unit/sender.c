@@ -9,6 +9,23 @@
 #define BASE	0xfffffe
 #define TIMEOUT	(4096ULL << 14)
 
+/* Send the next packet, or a READ if it has @responses. Return its PSN, less BASE. */
+static int send_at(struct weir_sender *s, u32 responses, u64 now)
+{
+	u32 psn = weir_sender_next_psn(s);
+	u32 npsn = weir_sender_grant(s, responses, now);
+
+	if (!npsn)
+		return -1;
+	weir_sender_sent(s, npsn, responses, true, now);
+	return psn - BASE;
+}
+
+static int send_one(struct weir_sender *s)
+{
+	return send_at(s, 0, 0);
+}
+
 static struct weir_sender after_sends(int n)
 {
 	struct weir_sender s = {
@@ -16,8 +33,9 @@ static struct weir_sender after_sends(int n)
 	};
 
 	weir_sender_start(&s, BASE);
+	weir_window_start(&s.window, WEIR_WINDOW_BASE);
 	while (n--)
-		weir_sender_sent(&s, 1, false, 0);
+		send_one(&s);
 	return s;
 }
 
@@ -33,14 +51,14 @@ static int response(struct weir_sender *s, u32 n)
 
 TEST(acks_are_cumulative_and_stop_the_timers)
 {
-	struct weir_sender s = after_sends(WEIR_WINDOW);
+	struct weir_sender s = after_sends(WEIR_WINDOW_BASE);
 
-	EXPECT_FALSE(weir_sender_may_send(&s, false));
+	EXPECT_EQ(0, weir_sender_grant(&s, 0, 0));
 	EXPECT_EQ(WEIR_SENDER_OK, ack(&s, 3, WEIR_AETH_ACK));
-	EXPECT_TRUE(weir_sender_may_send(&s, false));
+	EXPECT_EQ(1, weir_sender_grant(&s, 0, 0));
 	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 3, WEIR_AETH_ACK));
-	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, WEIR_WINDOW, WEIR_AETH_ACK));
-	EXPECT_EQ(WEIR_SENDER_OK, ack(&s, WEIR_WINDOW - 1, WEIR_AETH_ACK));
+	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, WEIR_WINDOW_BASE, WEIR_AETH_ACK));
+	EXPECT_EQ(WEIR_SENDER_OK, ack(&s, WEIR_WINDOW_BASE - 1, WEIR_AETH_ACK));
 	EXPECT_EQ(TIME_NEVER, weir_sender_wake_time(&s, 0));
 }
 
@@ -50,7 +68,7 @@ TEST(a_nak_goes_back_once)
 
 	EXPECT_EQ(WEIR_SENDER_NAK, ack(&s, 3, WEIR_NAK_SEQUENCE));
 	EXPECT_EQ(BASE + 3, s.next);
-	weir_sender_sent(&s, 1, false, 0);
+	send_one(&s);
 	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 3, WEIR_NAK_SEQUENCE));
 	EXPECT_EQ(BASE + 4, s.next);
 	EXPECT_EQ(WEIR_SENDER_REFUSED, ack(&s, 5, WEIR_NAK_ACCESS));
@@ -61,16 +79,80 @@ TEST(an_ack_does_not_cover_a_read)
 {
 	struct weir_sender s = after_sends(1);
 
-	weir_sender_sent(&s, 3, true, 0);
-	EXPECT_FALSE(weir_sender_may_send(&s, true));
-	weir_sender_sent(&s, 1, false, 0);
+	send_at(&s, 3, 0);
+	EXPECT_EQ(0, weir_sender_grant(&s, 3, 0));
+	send_one(&s);
 
 	EXPECT_EQ(WEIR_SENDER_EXPECTED, response(&s, 1));
 	weir_sender_answered(&s, 0);
 	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, response(&s, 3));
 	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 4, WEIR_AETH_ACK));
 	EXPECT_EQ(BASE + 2, s.next);
-	EXPECT_TRUE(weir_sender_may_send(&s, true));
+	EXPECT_EQ(2, weir_sender_grant(&s, 2, 0));
+}
+
+TEST(only_the_hole_is_resent_to_a_peer_that_holds)
+{
+	struct weir_sender s = after_sends(100);
+
+	s.selective = true;
+	EXPECT_EQ(WEIR_SENDER_NAK, ack(&s, 10, WEIR_NAK_SEQUENCE));
+	EXPECT_EQ(10, send_one(&s));
+	EXPECT_EQ(WEIR_SENDER_NAK, ack(&s, 70, WEIR_NAK_SEQUENCE));
+	EXPECT_EQ(70, send_one(&s));
+	EXPECT_EQ(100, send_one(&s));
+	EXPECT_EQ(0, s.retries);
+}
+
+TEST(an_ack_for_the_hole_alone_means_an_ordinary_peer)
+{
+	struct weir_sender s = after_sends(20);
+
+	s.selective = true;
+	ack(&s, 10, WEIR_NAK_SEQUENCE);
+	EXPECT_EQ(10, send_one(&s));
+	ack(&s, 10, WEIR_AETH_ACK);
+	for (int psn = 11; psn < 20; psn++)
+		EXPECT_EQ(psn, send_one(&s));
+
+	/* The next loss is not worth the experiment. */
+	ack(&s, 15, WEIR_NAK_SEQUENCE);
+	EXPECT_EQ(15, send_one(&s));
+	EXPECT_EQ(16, send_one(&s));
+}
+
+TEST(only_missing_responses_are_asked_for_again)
+{
+	struct weir_sender s = after_sends(0);
+
+	s.selective = true;
+	send_at(&s, 10, 0);
+	send_one(&s);
+	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, response(&s, 2));
+	EXPECT_EQ(WEIR_SENDER_EARLY, response(&s, 3));
+	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, ack(&s, 10, WEIR_AETH_ACK));
+
+	EXPECT_EQ(BASE, weir_sender_next_psn(&s));
+	EXPECT_EQ(2, weir_sender_grant(&s, 10, 0));
+	send_at(&s, 10, 0);
+	EXPECT_EQ(4, send_at(&s, 6, 0));
+	EXPECT_EQ(11, send_one(&s));
+
+	/* The SEND behind them was acknowledged long ago. */
+	for (int psn = 0; psn < 10; psn++)
+		weir_sender_answered(&s, 0);
+	EXPECT_EQ(BASE + 11, s.una);
+}
+
+TEST(a_probe_repeats_the_oldest_and_the_newest)
+{
+	struct weir_sender s = after_sends(20);
+	u64 now = s.probe_at;
+
+	EXPECT_EQ(WEIR_SENDER_PROBE, weir_sender_expire(&s, false, now));
+	EXPECT_EQ(0, send_at(&s, 0, now));
+	EXPECT_EQ(19, send_at(&s, 0, now));
+	EXPECT_EQ(20, send_at(&s, 0, now));
 }
 
 TEST(only_timeouts_use_up_retries)
@@ -84,7 +166,7 @@ TEST(only_timeouts_use_up_retries)
 		verdict = weir_sender_expire(&s, false, now);
 		probes += verdict == WEIR_SENDER_PROBE;
 		timeouts += verdict == WEIR_SENDER_TIMEOUT;
-		weir_sender_sent(&s, 1, false, now);
+		send_at(&s, 0, now);
 	} while (verdict != WEIR_SENDER_NO_RETRIES);
 
 	EXPECT_GT(probes, 0);
@@ -99,7 +181,7 @@ TEST(rnr_waits_and_counts)
 	EXPECT_EQ(WEIR_SENDER_RNR, ack(&s, 0, WEIR_AETH_RNR | 12));
 	EXPECT_EQ(640000, weir_sender_wake_time(&s, 0));
 	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 0, WEIR_AETH_RNR | 12));
-	weir_sender_sent(&s, 1, false, 640000);
+	send_at(&s, 0, 640000);
 	EXPECT_EQ(WEIR_SENDER_NO_RNR_RETRIES, ack(&s, 0, WEIR_AETH_RNR | 12));
 
 	EXPECT_EQ(10000, weir_rnr_delay(1));
@@ -115,12 +197,12 @@ TEST(probes_learn_a_long_round_trip)
 	int probes = 0;
 
 	for (u64 start = 0; start < 100 * rtt; start += rtt) {
-		weir_sender_sent(&s, 1, false, start);
+		send_at(&s, 0, start);
 		while (s.probe_at < start + rtt) {
 			u64 now = s.probe_at;
 
 			probes += weir_sender_expire(&s, false, now) == WEIR_SENDER_PROBE;
-			weir_sender_sent(&s, 1, false, now);
+			send_at(&s, 0, now);
 		}
 		weir_sender_ack(&s, s.una, WEIR_AETH_ACK, start + rtt);
 	}
@@ -133,7 +215,7 @@ TEST(a_probe_uses_up_no_rnr_retry)
 
 	EXPECT_EQ(WEIR_SENDER_PROBE, weir_sender_expire(&s, false, s.probe_at));
 	for (int copy = 0; copy < 2; copy++) {
-		weir_sender_sent(&s, 1, false, 0);
+		send_one(&s);
 		EXPECT_EQ(WEIR_SENDER_RNR, ack(&s, 0, WEIR_AETH_RNR | 1));
 	}
 }

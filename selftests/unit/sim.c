@@ -405,6 +405,24 @@ static void run_responder(struct flow *flow)
 		transmit(flow, REQUESTER, &pkt);
 }
 
+static void run_datagrams(struct flow *flow, const struct event *event)
+{
+	struct weir_packet pkt = { .payload_len = 1U << sim.setup.mtu_shift };
+	u32 rate, grant, bytes;
+
+	if (event->side == RESPONDER) {
+		flow->delivered += event->pkt ? event->pkt->payload_len : 0;
+		notify(flow, RESPONDER, 0);
+		return;
+	}
+
+	grant = begin_burst(flow, REQUESTER, &rate);
+	for (bytes = 0; bytes < grant; bytes += HEADERS + pkt.payload_len)
+		transmit(flow, RESPONDER, &pkt);
+	if (bytes)
+		end_burst(flow, REQUESTER, rate, bytes);
+}
+
 static void handle(const struct event *event)
 {
 	struct flow *flow = event->flow;
@@ -421,13 +439,15 @@ static void handle(const struct event *event)
 			weir_sender_marked(&flow->sender);
 	} else {
 		host->notifier.marked |= event->marked;
-		if (event->side == RESPONDER)
-			take_request(flow, event->pkt);
-		else
+		if (event->side == REQUESTER)
 			take_response(flow, event->pkt, event->marked);
+		else if (sim.setup.work != SIM_DATAGRAMS)
+			take_request(flow, event->pkt);
 	}
 
-	if (event->side == RESPONDER)
+	if (sim.setup.work == SIM_DATAGRAMS)
+		run_datagrams(flow, event);
+	else if (event->side == RESPONDER)
 		run_responder(flow);
 	else
 		run_requester(flow);
@@ -464,6 +484,7 @@ static void start_flow(struct flow *flow, u64 at)
 	for (int side = REQUESTER; side <= RESPONDER; side++) {
 		flow->host[side].cc.line_rate = LINE_RATE;
 		flow->host[side].cc.mtu = 1U << sim.setup.mtu_shift;
+		flow->host[side].cc.has_window = sim.setup.work != SIM_DATAGRAMS;
 		flow->host[side].wake_at = TIME_NEVER;
 	}
 	wake_at(flow, REQUESTER, at);

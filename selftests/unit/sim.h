@@ -9,6 +9,7 @@ enum sim_work {
 	SIM_SEND,
 	SIM_READ,
 	SIM_MIXED,		/* both, of random lengths */
+	SIM_DATAGRAMS,		/* no window and no ACK */
 };
 
 struct sim_setup {

@@ -12,12 +12,16 @@
 #include "cc/dcqcn.h"
 
 /*
- * UC, UD and READ responses have no ACKs to time. Their period lies between this
- * and the gap between packets, so a slow flow waits for its marks but still gains.
+ * UC, UD and READ responses have no ACKs to time. Their period is the geometric
+ * mean of a guess and the gap between packets, since a slow path drains its queue
+ * slowly. Where no window would stop an overshoot, the guess is a cautious one.
  */
-#define GUESSED_RTT		(2 * NSEC_PER_MSEC)
+#define SHORT_GUESS		(2 * NSEC_PER_MSEC)
+#define LONG_GUESS		(400 * NSEC_PER_MSEC)
 
-/* From this stage of hyper increase on, each adds a quarter. */
+/* The nth stage of hyper increase adds n parts in so many. */
+#define STEEP			128
+#define GENTLE			1024
 #define MAX_HYPER		32
 
 /* A limiter may be dropped between two CNPs of a long path. Alpha lasts longer. */
@@ -31,7 +35,8 @@ static u64 auto_period(const struct weir_cc *cc)
 {
 	if (cc->rtt || !cc->rate)
 		return cc->rtt;
-	return int_sqrt64(div_u64((u64)cc->mtu * WEIR_BYTE_TIME, cc->rate) * GUESSED_RTT);
+	return int_sqrt64(div_u64((u64)cc->mtu * WEIR_BYTE_TIME, cc->rate) *
+			  (cc->has_window ? SHORT_GUESS : LONG_GUESS));
 }
 
 static void auto_sent(struct weir_cc *cc, u32 bytes, u64 now)
@@ -98,7 +103,9 @@ static u64 auto_step(const struct weir_cc *cc, const struct weir_cc_params *p)
 	stretch = div64_u64(weir_dcqcn_period(cc, p, p->rp_time_reset) * 16,
 			    weir_cc_time(p, p->rp_time_reset));
 	step = div64_u64(step * 16 + stretch - 1, stretch);
-	return hyper && p->rp_hai_rate ? step + (u64)cc->target * hyper / (4 * MAX_HYPER) : step;
+	if (p->rp_hai_rate)
+		step += (u64)cc->target * hyper / (cc->has_window ? STEEP : GENTLE);
+	return step;
 }
 
 const struct weir_cc_ops weir_auto_ops = {

@@ -24,6 +24,7 @@ struct weir_cc {
 	u32 line_rate;
 	u32 mtu;
 	u64 rtt;		/* 0 if unknown */
+	bool has_window;	/* here or at the peer, as a second brake */
 
 	u32 rate;		/* Rc; 0 while the flow is not limited */
 	u32 target;		/* Rt */

@@ -26,7 +26,11 @@
 #define ALPHA_GAIN	16	/* one part in so many */
 #define LEAST_CUT	16	/* likewise */
 
+/* A little more delay may be jitter, unless a loss comes with it. */
 #define QUEUE_SEEN	(500 * NSEC_PER_USEC)
+#define SURE_QUEUE	8
+#define LIKELY_QUEUE	64
+
 #define MIN_RTT_LIFE	NSEC_PER_SEC
 #define MAX_CALM	128
 #define SHORT_BURST	4
@@ -57,7 +61,7 @@ static void resize(struct weir_window *w, u32 exact)
 
 static void shrink(struct weir_window *w, u32 exact)
 {
-	w->peak = w->exact < w->threshold ? exact : w->exact;
+	w->peak = w->exact < w->threshold ? 0 : w->exact;
 	w->threshold = exact;
 	w->calm = 0;
 	w->marked = false;
@@ -79,9 +83,10 @@ static u32 on_links(const struct weir_window *w)
 	return w->rtt ? div64_u64(w->exact * w->min_rtt, w->rtt) : 0;
 }
 
-static bool has_queue(const struct weir_window *w)
+/* Has the round trip grown by one part in @parts? */
+static bool has_queue(const struct weir_window *w, u32 parts)
 {
-	return w->rtt - w->min_rtt > max_t(u64, w->min_rtt / 64, QUEUE_SEEN);
+	return w->rtt - w->min_rtt > max_t(u64, div_u64(w->min_rtt, parts), QUEUE_SEEN);
 }
 
 static bool has_long_queue(const struct weir_window *w)
@@ -108,10 +113,11 @@ void weir_window_sample(struct weir_window *w, u64 rtt, u64 now)
 		exact = max(exact, w->exact / 2);
 		shrink(w, max(exact, BASE));
 		w->min_rtt_at = now;
-	} else if (has_queue(w)) {
+	} else if (has_queue(w, SURE_QUEUE)) {
 		w->calm = 0;
-		if (w->exact > BASE)
-			w->threshold = min(w->threshold, w->exact);
+		/* Slow start has doubled it since the timed packet left. */
+		if (w->exact < w->threshold)
+			shrink(w, w->exact > 2 * BASE ? w->exact / 2 : w->exact);
 	} else if (w->calm < MAX_CALM) {
 		w->calm++;
 	}
@@ -121,12 +127,12 @@ void weir_window_sample(struct weir_window *w, u64 rtt, u64 now)
 /* The growth in one round trip. Where flows are many, their steps must add up to little. */
 static u32 step(const struct weir_window *w)
 {
-	u32 slow = min((w->exact + PACKET / 8) / (w->marked ? 16 : 32), PACKET);
-	u32 fast = w->calm * w->calm * slow / 8;
+	u32 slow = min((w->exact + PACKET / 4) / (w->marked ? 16 : 32), PACKET);
+	u32 fast = w->calm * w->calm * slow / (w->exact < 4 * SMALL ? 128 : 8);
 	u32 room = max(w->peak, w->exact) - min(w->peak, w->exact);
 
 	/* Tread lightly near the size that last met trouble. */
-	fast = min(fast, room / 4);
+	fast = min(fast, room / 4 + w->exact / 256);
 	return slow + min(fast, w->exact / 4);
 }
 
@@ -156,7 +162,8 @@ bool weir_window_lost(struct weir_window *w, u32 packets)
 	w->mean_run = (7 * w->mean_run + w->run / packets + 4) / 8;
 	w->run = 0;
 	w->calm /= 2;
-	return has_queue(w) || w->exact < w->threshold || w->mean_run < least || packets > 2;
+	return has_queue(w, LIKELY_QUEUE) || w->exact < w->threshold ||
+	       w->mean_run < least || packets > 2;
 }
 
 /* Something is always given up, in case the queue cannot be seen. */
@@ -164,8 +171,13 @@ void weir_window_trim(struct weir_window *w)
 {
 	u32 exact = on_links(w);
 
-	/* Slow start has doubled it since the lost packet left. */
-	if (w->exact < w->threshold || w->exact < 8 * PACKET)
+	/* Slow start has doubled it since it filled the buffer too. */
+	if (w->exact < w->threshold) {
+		shrink(w, w->exact > 2 * BASE ? w->exact / 8 * 3 : w->exact / 2);
+		return;
+	}
+
+	if (w->exact < 2 * SMALL)
 		exact = 0;
 	exact = min(exact, w->exact - w->exact / (w->exact < BASE / 2 ? 4 : LEAST_CUT));
 	shrink(w, max(exact, w->exact / 2));
@@ -181,9 +193,13 @@ void weir_window_marked(struct weir_window *w)
 	w->marked = true;
 }
 
+/* For silence. Below one packet, the timers' own backoff takes over. */
 void weir_window_halve(struct weir_window *w)
 {
-	shrink(w, w->exact / 2);
+	u32 least = min(w->exact, PACKET);
+
+	shrink(w, max(w->exact / 2, least));
+	w->peak = 0;
 }
 
 void weir_window_collapse(struct weir_window *w)
@@ -195,7 +211,7 @@ void weir_window_collapse(struct weir_window *w)
 /* How many packets may come back to back */
 u32 weir_window_burst(const struct weir_window *w)
 {
-	u64 packets = div64_u64(WEIR_WINDOW_BURST_TIME, w->gap + 1);
+	u64 packets = w->rtt ? div64_u64(WEIR_WINDOW_BURST_TIME, w->gap + 1) : 0;
 
 	packets = max_t(u64, packets, min_t(u32, w->size / 4, SHORT_BURST));
 	return min_t(u64, packets, w->size / 2) ?: 1;

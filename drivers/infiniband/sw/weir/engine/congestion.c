@@ -35,6 +35,7 @@ static void describe_flow(struct weir_qp *qp)
 	qp->cc.line_rate = READ_ONCE(port->speed) * 1000;
 	qp->cc.mtu = qp->mtu_shift ? 1U << qp->mtu_shift : ib_mtu_enum_to_int(READ_ONCE(port->mtu));
 	qp->cc.rtt = qp->sender.srtt;
+	qp->cc.has_window = weir_qp_is_reliable(qp);
 }
 
 static void trace_change(const struct weir_qp *qp, u32 old_rate)

@@ -15,6 +15,11 @@ static inline bool weir_psn_before(u32 a, u32 b)
 	return (s32)(a - b) < 0;
 }
 
+static inline u32 weir_psn_min(u32 a, u32 b)
+{
+	return weir_psn_before(a, b) ? a : b;
+}
+
 static inline u32 weir_psn_max(u32 a, u32 b)
 {
 	return weir_psn_before(a, b) ? b : a;

@@ -46,8 +46,7 @@ static u32 first_response(const struct weir_sender *s, u32 psn, u32 limit)
 
 	if (!read)
 		return limit;
-	psn = weir_psn_max(psn, read->psn);
-	return weir_psn_before(psn, limit) ? psn : limit;
+	return weir_psn_min(weir_psn_max(psn, read->psn), limit);
 }
 
 /* Move @una from @from up to @seen, or to a response that is in the way. */
@@ -64,6 +63,7 @@ static void advance(struct weir_sender *s, u32 from, u64 now)
 	s->cut_mark = weir_psn_max(s->cut_mark, una);
 	s->back_mark = weir_psn_max(s->back_mark, una);
 	s->hole_mark = weir_psn_max(s->hole_mark, una);
+	s->probe_mark = weir_psn_max(s->probe_mark, una);
 	if (una == s->seen)
 		s->in_repair = 0;
 	weir_timers_progress(s, now);
@@ -118,7 +118,9 @@ void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets)
 static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 {
 	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
-	s->backoff = 0;
+	/* The timer was not what found it, so the timer was not too short. */
+	if (!s->silences && s->probe_mark == s->una)
+		s->backoff = 0;
 	weir_sender_lost(s, psn, packets);
 }
 

@@ -22,6 +22,7 @@ void weir_sender_start(struct weir_sender *s, u32 psn)
 	s->cut_mark = psn;
 	s->back_mark = psn;
 	s->hole_mark = psn;
+	s->probe_mark = psn;
 	s->hole_end = psn;
 	s->timed_at = TIME_NEVER;
 	weir_timers_stop(s);
@@ -109,22 +110,30 @@ static bool is_blind(const struct weir_sender *s)
 	return s->peer_holds && weir_psn_before(s->seen, s->hole_mark);
 }
 
+/*
+ * How much of a piece to ask for again from @psn on, with @room for so much. One
+ * that the peer may not have had must come again as it was.
+ */
+static u32 repeat(const struct weir_sender *s, u32 psn, u32 room)
+{
+	const struct weir_span *read = weir_sender_read_from(s, psn);
+	u32 npsn = read->end - psn;
+
+	return weir_psn_before(read->psn, s->seen) ? min(npsn, room) : npsn;
+}
+
 static u32 grant_repair(struct weir_sender *s, u32 responses)
 {
 	const struct weir_span *repair = repair_at(s, s->repair_tail);
-	u32 npsn, burst = weir_window_burst(&s->window);
+	u32 npsn = weir_window_burst(&s->window);
 
 	if (!responses)
 		return 1;
 
-	/* A piece that the peer may not have had must come again as it was. */
-	npsn = weir_sender_read_from(s, repair->psn)->end - repair->psn;
-	if (!weir_psn_before(repair->psn, s->seen))
+	npsn = repeat(s, repair->psn, min(npsn, repair->end - repair->psn));
+	if (repair->psn == s->una || !s->in_repair || s->in_repair + npsn <= s->window.size)
 		return npsn;
-
-	npsn = min(npsn, repair->end - repair->psn);
-	npsn = min(npsn, burst);
-	return repair->psn == s->una || s->in_repair + npsn <= s->window.size ? npsn : 0;
+	return 0;
 }
 
 /* The length of the next piece, or 0 if there may not be one. */
@@ -134,7 +143,7 @@ static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 	u32 npsn = weir_window_burst(&s->window);
 
 	if (s->next != s->high)
-		return weir_sender_read_from(s, s->next)->end - s->next;
+		return repeat(s, s->next, npsn);
 	if (weir_sender_reads(s) >= depth)
 		return 0;
 
@@ -211,6 +220,7 @@ static void sent_next(struct weir_sender *s, u32 npsn, bool read, bool ack_req, 
 			s->timed_at = now;
 			s->timed_twice = false;
 		}
+		s->first_sent_at = s->first_sent_at ?: now;
 		s->high += npsn;
 	}
 	s->next += npsn;

@@ -55,6 +55,7 @@ struct weir_sender {
 	u32 cut_mark;		/* losses before it have shrunk the window already */
 	u32 back_mark;		/* @high when we last went back */
 	u32 hole_mark;		/* @high when a lone request was last resent */
+	u32 probe_mark;		/* @high at the last probe */
 	u32 hole_end;		/* behind that request */
 	u32 spacing;		/* between recent holes */
 	u32 since_hole;
@@ -80,6 +81,7 @@ struct weir_sender {
 	u64 hold_until;		/* send nothing before this */
 	u64 lossy_until;
 
+	u64 first_sent_at;
 	u64 srtt;
 	u64 rtt_var;
 	u64 timed_at;		/* when @timed_psn left, or TIME_NEVER */

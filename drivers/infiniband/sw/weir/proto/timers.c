@@ -56,6 +56,12 @@ void weir_timers_progress(struct weir_sender *s, u64 now)
 	s->extra_copies = 0;
 	s->was_held = false;
 
+	/* Until there is a clean sample, this much is certain. */
+	if (!s->srtt) {
+		s->srtt = now - s->first_sent_at;
+		s->backoff = 0;
+	}
+
 	if (weir_sender_awaits(s)) {
 		weir_timers_start_deadline(s, now);
 		weir_timers_start_probe(s, now);
@@ -73,7 +79,7 @@ void weir_timers_sample(struct weir_sender *s, u64 now)
 	/* Not before: early probes spoil every sample on a long path. */
 	s->backoff = 0;
 
-	if (s->srtt) {
+	if (s->window.rtt) {
 		s->rtt_var = (3 * s->rtt_var + max(rtt, s->srtt) - min(rtt, s->srtt)) / 4;
 		s->srtt = (7 * s->srtt + rtt) / 8;
 	} else {
@@ -88,10 +94,13 @@ void weir_timers_sample(struct weir_sender *s, u64 now)
 static u32 oldest_end(const struct weir_sender *s)
 {
 	const struct weir_span *read = weir_sender_read_from(s, s->una);
+	u32 end = s->una + s->window.size;
 
 	if (!read || weir_psn_before(s->una, read->psn))
 		return s->una + 1;
-	return s->seen != s->una && weir_psn_before(s->seen, read->end) ? s->seen : read->end;
+	if (s->seen != s->una)
+		end = weir_psn_min(end, s->seen);
+	return weir_psn_min(end, read->end);
 }
 
 static void repeat_ends(struct weir_sender *s)
@@ -105,7 +114,10 @@ static void repeat_ends(struct weir_sender *s)
 
 	if (read && !weir_psn_before(newest, read->psn))
 		newest = read->psn;
-	if (s->seen == s->una && !weir_psn_before(newest, end))
+
+	/* A whole piece is too much to risk where the window has no room for it. */
+	if (s->seen == s->una && !weir_psn_before(newest, end) &&
+	    s->next - newest <= s->window.size)
 		weir_sender_repair(s, newest, s->next);
 }
 
@@ -116,20 +128,23 @@ static void probe(struct weir_sender *s, u64 now)
 	else if (now < s->lossy_until || s->window.size < WEIR_WINDOW_INITIAL)
 		weir_sender_lost(s, s->una, 1);
 
-	/* With responses missing, silence hides which of the repairs were lost. */
-	if (s->next == s->una || (s->seen != s->una && (s->silences || s->backoff > 1)) ||
-	    (s->seen != s->una && weir_sender_has_repairs(s)))
+	/* A second probe for one flight: many repairs may be lost, and none says which. */
+	if (s->next == s->una ||
+	    (s->seen != s->una && (s->probe_mark != s->una || weir_sender_has_repairs(s)))) {
 		weir_sender_go_back(s);
-	else
+	} else {
 		repeat_ends(s);
+		/* No second copy is on the way any more. */
+		s->back_mark = s->una;
+	}
 
+	s->probe_mark = s->high;
 	s->silences += s->silences < MAX_BACKOFF;
 	s->backoff++;
 	s->extra_copies += s->extra_copies < MAX_BACKOFF;
 	s->testing = false;
-	if (!s->timed_twice && s->srtt)
+	if (!s->timed_twice)
 		s->timed_at = TIME_NEVER;
-	s->timed_twice = true;
 }
 
 static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Congestion control and recovery together, on simulated paths. */
+
+#include <kselftest_harness.h>
+
+#include "sim.h"
+
+#define KB	1024
+
+static int percent(double share)
+{
+	return share * 100;
+}
+
+FIXTURE(reliable) {};
+
+FIXTURE_VARIANT(reliable) {
+	enum sim_work work;
+};
+
+FIXTURE_VARIANT_ADD(reliable, send) { SIM_SEND };
+FIXTURE_VARIANT_ADD(reliable, read) { SIM_READ };
+
+FIXTURE_SETUP(reliable)
+{
+}
+
+FIXTURE_TEARDOWN(reliable)
+{
+}
+
+TEST_F(reliable, an_incast_is_fair_and_full)
+{
+	struct sim_setup setup = {
+		.work = variant->work, .flows = 8, .mbps = 200, .rtt_us = 60, .buffer = 256 * KB,
+		.red = true, .settle_ms = 300, .measure_ms = 1500,
+	};
+	struct sim_result marking = simulate(&setup), dropping;
+
+	EXPECT_GE(percent(marking.used), 90);
+	EXPECT_GE(percent(marking.jain), 98);
+	EXPECT_LE((int)marking.queue, 64 * KB);
+
+	setup.red = false;
+	dropping = simulate(&setup);
+	EXPECT_GE(percent(dropping.used), 90);
+	EXPECT_LE(percent(dropping.dropped), 1);
+	EXPECT_GE(percent(dropping.least), 25);
+}
+
+TEST_F(reliable, only_holes_are_resent_unless_told_otherwise)
+{
+	struct sim_setup setup = {
+		.work = variant->work, .flows = 1, .mbps = 500, .rtt_us = 250, .buffer = 4096 * KB,
+		.loss = 0.01, .settle_ms = 20, .measure_ms = 500,
+	};
+	struct sim_result selective = simulate(&setup), go_back_n;
+
+	setup.go_back_n = true;
+	go_back_n = simulate(&setup);
+	EXPECT_GE(percent(selective.used), 85);
+	EXPECT_LE(percent(selective.resent), 5);
+	EXPECT_GE(percent(go_back_n.resent), 10);
+}
+
+TEST_F(reliable, an_ordinary_peer_costs_no_more_than_going_back)
+{
+	struct sim_setup setup = {
+		.work = variant->work, .flows = 1, .mbps = 500, .rtt_us = 250, .buffer = 4096 * KB,
+		.loss = 0.02, .ordinary_peer = true, .settle_ms = 20, .measure_ms = 1000,
+	};
+	struct sim_result trying = simulate(&setup);
+
+	setup.go_back_n = true;
+	EXPECT_GE(percent(trying.used), percent(simulate(&setup).used) - 5);
+}
+
+TEST_F(reliable, a_deep_buffer_holds_one_product_at_most)
+{
+	struct sim_result result = simulate(&(struct sim_setup) {
+		.work = variant->work, .flows = 1, .mbps = 500, .rtt_us = 10000,
+		.buffer = 65536 * KB, .max_rd_atomic = 16, .settle_ms = 200, .measure_ms = 2000,
+	});
+
+	EXPECT_GE(percent(result.used), 90);
+	EXPECT_LE((int)result.queue, 700 * KB);
+}
+
+static void check_point(struct __test_metadata *_metadata, struct sim_setup setup)
+{
+	u32 full_ms;
+	struct sim_result result;
+
+	setup.mtu_shift = setup.mbps > 100 ? 12 : 10;
+	setup.buffer = max(setup.mbps * setup.rtt_us / 32, 256U << setup.mtu_shift);
+	full_ms = (setup.rtt_us + setup.buffer * 8 / setup.mbps) / 1000;
+	for (setup.timeout = 14; 4U << setup.timeout < 4000 * full_ms;)
+		setup.timeout++;
+	setup.settle_ms = 60 * full_ms;
+	setup.measure_ms = max(40 * full_ms, 300);
+
+	result = simulate(&setup);
+	EXPECT_TRUE(result.used >= 0.8 && result.least >= 0.02 && !result.failed)
+		TH_LOG("%u Mb/s, %u us, %d flows, red %d: used %.2f, least %.2f, %d failed",
+		       setup.mbps, setup.rtt_us, setup.flows, setup.red, result.used,
+		       result.least, result.failed);
+}
+
+TEST_F_TIMEOUT(reliable, any_path_is_filled, 100)
+{
+	static const u32 rtts[] = { 50, 2000, 50000 }, flows[] = { 1, 12, 128 };
+
+	for (u32 mbps = 10; mbps <= 1000; mbps *= 10)
+		for (int i = 0; i < 18; i++)
+			check_point(_metadata, (struct sim_setup) {
+				.work = variant->work, .mbps = mbps, .rtt_us = rtts[i % 3],
+				.flows = flows[i / 3 % 3], .red = i / 9,
+			});
+}
+
+TEST(datagrams_hold_a_marking_bottleneck)
+{
+	struct sim_result result = simulate(&(struct sim_setup) {
+		.work = SIM_DATAGRAMS, .flows = 2, .mbps = 200, .rtt_us = 50, .buffer = 256 * KB,
+		.red = true, .settle_ms = 200, .measure_ms = 600,
+	});
+
+	EXPECT_GE(percent(result.used), 85);
+	EXPECT_EQ(0, percent(result.dropped));
+}
+
+/* The simulation itself asserts that all is executed and placed once, in order. */
+TEST(any_mix_survives_any_mishap)
+{
+	for (unsigned int seed = 0; seed < 256; seed++) {
+		struct sim_result result = simulate(&(struct sim_setup) {
+			.work = SIM_MIXED, .flows = 1, .mbps = 200, .rtt_us = 200, .buffer = 64 * KB,
+			.red = seed & 1, .loss = seed & 2 ? 0.1 : 0.01,
+			.disorder = seed & 4 ? 0.05 : 0, .go_back_n = seed & 8,
+			.ordinary_peer = seed & 16, .hold_limit = seed & 32 ? 5 : 0,
+			.max_rd_atomic = 1 << (seed >> 6) * 2,
+			.settle_ms = 50, .measure_ms = 150, .seed = seed,
+		});
+
+		ASSERT_TRUE(!result.failed && result.used > 0)
+			TH_LOG("seed %u", seed);
+	}
+}
+
+TEST_HARNESS_MAIN
