@@ -1,112 +1,637 @@
 // SPDX-License-Identifier: GPL-2.0
 /* DCQCN's reaction and notification points, and the pacer. */
 
+#include <stddef.h>
+
 #include <kselftest_harness.h>
 
+#include "cc/limits.h"
 #include "cc/notifier.h"
 #include "cc/pacer.h"
 
-#define LINE	10000000	/* kb/s */
+#define LINE	40000000	/* kb/s */
+#define MTU	1024
 #define US	NSEC_PER_USEC
 #define START	(1000 * NSEC_PER_MSEC)
 
-static const struct weir_cc_params params = {
-	.rp_dce_tcp_g = 1020, .rp_dce_tcp_rtt = 55, .rp_initial_alpha_value = 1024,
-	.rp_rate_reduce_monitor_period = 4, .rp_clamp_tgt_rate = 1,
-	.rp_time_reset = 55, .rp_byte_reset = 1000, .rp_threshold = 5,
-	.rp_ai_rate = 40, .rp_hai_rate = 100, .rp_min_rate = 10,
-	.np_min_time_between_cnps = 50,
+#define ASSERT_NEAR(want, got, error) ASSERT_TRUE(is_near(#got, want, got, error))
+
+/* A flow, its settings and its clock */
+struct flow {
+	struct weir_cc_params p;
+	struct weir_cc cc;
+	u64 now;
 };
 
-/* A flow that has had @n CNPs, 5 us apart, the last of them at START. */
-static struct weir_cc after_cnps(int n)
+static bool is_near(const char *what, double want, double got, double error)
 {
-	struct weir_cc cc = { .ops = &weir_dcqcn_ops, .params = &params };
-
-	while (n--)
-		cc.ops->cnp(&cc, LINE, START - n * 5 * US);
-	return cc;
+	if (got >= want - error && got <= want + error)
+		return true;
+	ksft_print_msg("%s is %f, not %f\n", what, got, want);
+	return false;
 }
 
-static u32 rate_at(struct weir_cc *cc, u64 us)
+static u64 random_below(u64 limit)
 {
-	return cc->ops->rate(cc, START + us * US);
+	return ((u64)random() << 31 | random()) % limit;
 }
 
-TEST(cnps_halve_the_rate_down_to_the_floor)
+static struct flow flow_of(enum weir_profile profile)
 {
-	struct weir_cc none = after_cnps(0), two = after_cnps(2), many = after_cnps(40);
+	struct flow f = { .cc = { .line_rate = LINE, .mtu = MTU }, .now = START };
 
-	EXPECT_EQ(0, rate_at(&none, 0));
-	EXPECT_EQ(LINE / 4, rate_at(&two, 0));
-	EXPECT_EQ(10000, rate_at(&many, 0));
+	weir_cc_load_profile(&f.p, profile);
+	return f;
 }
 
-TEST(one_cut_per_monitor_period)
+/* The rate @ns later; 0 if it is not limited. */
+static u32 after_ns(struct flow *f, u64 ns)
 {
-	struct weir_cc cc = after_cnps(1);
-
-	cc.ops->cnp(&cc, LINE, START + 3 * US);
-	EXPECT_EQ(LINE / 2, rate_at(&cc, 3));
+	f->now += ns;
+	return weir_cc_rate(&f->cc, &f->p, f->now);
 }
 
-TEST(fast_recovery_then_additive_increase)
+static u32 after(struct flow *f, u64 us)
 {
-	struct weir_cc cc = after_cnps(2);
-
-	EXPECT_EQ(2500000, rate_at(&cc, 54));
-	EXPECT_EQ(3750000, rate_at(&cc, 55));
-	EXPECT_EQ(4843750, rate_at(&cc, 4 * 55));
-	EXPECT_EQ(5000000, cc.dcqcn.target);
-	EXPECT_EQ((4843750 + 5040000) / 2, rate_at(&cc, 5 * 55));
+	return after_ns(f, us * US);
 }
 
-TEST(hyper_increase_needs_both_counts)
+static u32 cnp(struct flow *f)
 {
-	struct weir_cc cc = after_cnps(2);
-	u32 target;
-
-	rate_at(&cc, 7 * 55);
-	cc.ops->sent(&cc, 5 * 64000);
-	target = cc.dcqcn.target;
-	EXPECT_EQ(5000000 + 8 * 40000, target);
-	cc.ops->sent(&cc, 2 * 64000);
-	EXPECT_EQ(target + 100000 + 200000, cc.dcqcn.target);
+	weir_cc_cnp(&f->cc, &f->p, f->now);
+	return after(f, 0);
 }
 
-TEST(alpha_decays_to_nothing)
+static u32 sent(struct flow *f, u32 bytes)
 {
-	struct weir_cc cc = after_cnps(1);
-	u32 half = weir_dcqcn_alpha(&cc, START + 177 * 55 * US);
+	after(f, 0);
+	weir_cc_sent(&f->cc, &f->p, bytes, f->now);
+	return after(f, 0);
+}
 
-	/* (255/256)^177 is 0.5002. */
-	EXPECT_EQ(500, half * 1000ULL / WEIR_ALPHA_ONE);
-	EXPECT_EQ(0, weir_dcqcn_alpha(&cc, 2 * START));
+static double alpha(const struct flow *f)
+{
+	return (double)weir_cc_alpha(&f->cc, &f->p, f->now) / WEIR_ALPHA_ONE;
+}
+
+/* Rc is a quarter of the line, and Rt half. */
+static struct flow paper_cut_twice(void)
+{
+	struct flow f = flow_of(WEIR_PROFILE_PAPER);
+
+	cnp(&f);
+	cnp(&f);
+	return f;
+}
+
+/*
+ * Section 3.1 of the paper, with its constants for 40 Gb/s, in Mb/s and ns. Its
+ * timers really run. The floor and the hyper step are its first author's and QCN's.
+ */
+#define PAPER_LINE	40000.0
+#define PAPER_FLOOR	100.0
+#define PAPER_G		(1.0 / 256)
+#define PAPER_K		55000
+#define PAPER_TIMER	55000
+#define PAPER_B		10000000
+#define PAPER_F		5
+#define PAPER_R_AI	40.0
+#define PAPER_R_HAI	200.0
+
+struct paper {
+	double rc, rt, alpha;
+	int t, bc;
+	u64 rate_timer, alpha_timer;	/* when they expire */
+	u64 bytes;
+
+	/* How often each rule has moved a limited flow */
+	int recovery, additive, hyper, floored;
+};
+
+static void paper_increase(struct paper *m)
+{
+	int limited = m->rc < PAPER_LINE - 1;
+
+	if (MAX(m->t, m->bc) < PAPER_F) {
+		m->recovery += limited;
+	} else if (MIN(m->t, m->bc) > PAPER_F) {
+		m->rt += (MIN(m->t, m->bc) - PAPER_F) * PAPER_R_HAI;
+		m->hyper += limited;
+	} else {
+		m->rt += PAPER_R_AI;
+		m->additive += limited;
+	}
+	m->rt = MIN(m->rt, PAPER_LINE);
+	m->rc = (m->rt + m->rc) / 2;
+}
+
+static void paper_cnp(struct paper *m, u64 now)
+{
+	m->rt = m->rc;
+	m->rc = MAX(m->rc * (1 - m->alpha / 2), PAPER_FLOOR);
+	m->alpha = (1 - PAPER_G) * m->alpha + PAPER_G;
+	m->floored += m->rc == PAPER_FLOOR;
+	m->t = 0;
+	m->bc = 0;
+	m->bytes = 0;
+	m->rate_timer = now + PAPER_TIMER;
+	m->alpha_timer = now + PAPER_K;
+}
+
+static void paper_wait(struct paper *m, u64 now)
+{
+	for (; m->alpha_timer <= now; m->alpha_timer += PAPER_K)
+		m->alpha *= 1 - PAPER_G;
+	for (; m->rate_timer <= now; m->rate_timer += PAPER_TIMER) {
+		m->t++;
+		paper_increase(m);
+	}
+}
+
+static void paper_sent(struct paper *m, u32 bytes)
+{
+	for (m->bytes += bytes; m->bytes >= PAPER_B; m->bytes -= PAPER_B) {
+		m->bc++;
+		paper_increase(m);
+	}
+}
+
+/* A million events in spells of more and less congestion. The two are never realigned. */
+TEST(paper_follows_the_equations)
+{
+	struct paper m = { .rc = PAPER_LINE, .rt = PAPER_LINE, .alpha = 1 };
+	struct flow f = flow_of(WEIR_PROFILE_PAPER);
+	u64 one_in = 1;
+	int free = 0;
+
+	srandom(1);
+	for (int i = 0; i < 1000000; i++) {
+		if (!random_below(one_in)) {
+			cnp(&f);
+			paper_cnp(&m, f.now);
+		} else if (random_below(2)) {
+			u32 bytes = random_below(PAPER_B);
+
+			sent(&f, bytes);
+			paper_sent(&m, bytes);
+		} else {
+			after_ns(&f, random_below(PAPER_TIMER * (random_below(200) ? 2 : 200)));
+			paper_wait(&m, f.now);
+		}
+		if (!random_below(200))
+			one_in = BIT(1 + random_below(9));
+
+		/* Rounding, to 1 kb/s and to 20 bits of alpha, adds up over a run of cuts. */
+		ASSERT_NEAR(m.alpha, alpha(&f), 0.0005);
+		ASSERT_NEAR(m.rc, (f.cc.rate ?: LINE) / 1e3, m.rc * 0.005);
+		ASSERT_NEAR(m.rt, f.cc.target / 1e3, m.rt * 0.005);
+		if (f.cc.rate) {
+			ASSERT_EQ(m.t, f.cc.time_stage);
+			ASSERT_EQ(m.bc, f.cc.byte_stage);
+		}
+		free += !f.cc.rate;
+	}
+	EXPECT_LT(1000, MIN(m.recovery, MIN(m.additive, m.hyper)));
+	EXPECT_LT(1000, MIN(m.floored, free));
+}
+
+TEST(paper_cnps_halve_the_rate_down_to_the_floor)
+{
+	struct flow f = flow_of(WEIR_PROFILE_PAPER);
+
+	EXPECT_EQ(0, after(&f, 1000));
+	EXPECT_EQ(LINE / 2, cnp(&f));
+	EXPECT_EQ(LINE / 4, cnp(&f));
+	for (int i = 0; i < 10; i++)
+		cnp(&f);
+	EXPECT_EQ(100000, cnp(&f));
+}
+
+TEST(paper_cuts_by_the_alpha_from_before)
+{
+	struct flow f = flow_of(WEIR_PROFILE_PAPER);
+
+	f.p.rp_initial_alpha_value = 512;
+	EXPECT_EQ(LINE / 4 * 3, cnp(&f));
+	ASSERT_NEAR(0.5 * 255 / 256 + 1.0 / 256, alpha(&f), 0);
+}
+
+TEST(paper_fast_recovery_then_additive_increase)
+{
+	struct flow f = paper_cut_twice();
+
+	EXPECT_EQ(10000000, after(&f, 54));
+	EXPECT_EQ(15000000, after(&f, 1));
+	EXPECT_EQ(19375000, after(&f, 3 * 55));
+	EXPECT_EQ(20000000, f.cc.target);
+	EXPECT_EQ((19375000 + 20040000) / 2, after(&f, 55));
+}
+
+TEST(paper_hyper_increase_needs_both_counts)
+{
+	struct flow f = paper_cut_twice();
+
+	after(&f, 7 * 55);
+	sent(&f, 5 * PAPER_B);
+	EXPECT_EQ(20000000 + 8 * 40000, f.cc.target);
+	sent(&f, 2 * PAPER_B);
+	EXPECT_EQ(20000000 + 8 * 40000 + 200000 + 400000, f.cc.target);
+}
+
+TEST(paper_alpha_decays_to_nothing)
+{
+	struct flow f = paper_cut_twice();
+
+	/* (255/256)^177 */
+	after(&f, 177 * 55);
+	ASSERT_NEAR(0.5002, alpha(&f), 0.0002);
+	after(&f, 1000000);
+	ASSERT_NEAR(0, alpha(&f), 0);
 }
 
 TEST(catching_up_equals_keeping_up)
 {
-	struct weir_cc eager = after_cnps(20), lazy = eager;
+	struct flow eager = paper_cut_twice(), lazy = eager;
 
-	for (int i = 1; i < 200; i++)
-		rate_at(&eager, i * 55);
+	for (int i = 0; i < 200; i++)
+		after(&eager, 55);
 	/* Halving the gap rounds, so the two may settle 1 kb/s apart. */
-	EXPECT_LE(abs((int)(rate_at(&eager, 200 * 55) - rate_at(&lazy, 200 * 55))), 1);
-	EXPECT_EQ(eager.dcqcn.target, lazy.dcqcn.target);
-	EXPECT_NE(0, lazy.dcqcn.rate);
-	EXPECT_EQ(0, rate_at(&lazy, 1000000000000));
+	ASSERT_NEAR(eager.cc.rate, after(&lazy, 200 * 55), 1);
+	EXPECT_EQ(eager.cc.target, lazy.cc.target);
+	EXPECT_NE(0, lazy.cc.rate);
+	EXPECT_EQ(0, after(&lazy, 1000000000000));
+}
+
+/* ConnectX as NVIDIA describes it, with its defaults, a microsecond at a time. In Mb/s. */
+struct connectx {
+	double rc, rt, alpha;	/* @rc is 0 while there is no limiter */
+	bool for_alpha, for_cut;
+	int monitor, timer;	/* us into each period */
+	int t, bc;
+	u64 bytes;
+};
+
+static void connectx_cnp(struct connectx *m)
+{
+	if (m->rc)
+		m->for_alpha = true;
+	else
+		*m = (struct connectx){ .rc = 34000, .rt = 34000, .alpha = 1023 / 1024.0 };
+	m->for_cut = true;
+}
+
+static void connectx_increase(struct connectx *m)
+{
+	if (MIN(m->t, m->bc) > 2)
+		m->rt += 50;
+	else if (MAX(m->t, m->bc) > 1)
+		m->rt += 5;
+	m->rc = (m->rt + m->rc) / 2;
+}
+
+static void connectx_tick(struct connectx *m)
+{
+	m->alpha = m->alpha * 1019 / 1024 + (m->for_alpha ? 5 / 1024.0 : 0);
+	m->for_alpha = false;
+
+	if (!(++m->timer % 300)) {
+		m->t++;
+		connectx_increase(m);
+	}
+	if (++m->monitor % 4 || !m->for_cut)
+		return;
+
+	if (m->t || m->bc)
+		m->rt = m->rc;
+	m->rc = MAX(m->rc * MAX(1 - m->alpha / 2, 0.5), 1);
+	m->for_cut = false;
+	m->timer = 0;
+	m->t = 0;
+	m->bc = 0;
+	m->bytes = 0;
+}
+
+static void connectx_sent(struct connectx *m, u32 bytes)
+{
+	for (m->bytes += bytes; m->bytes >= 32767 * 64; m->bytes -= 32767 * 64) {
+		m->bc++;
+		connectx_increase(m);
+	}
+}
+
+TEST(connectx_follows_its_description)
+{
+	srandom(2);
+	for (int run = 0; run < 200; run++) {
+		struct flow f = flow_of(WEIR_PROFILE_CONNECTX);
+		u64 one_in = BIT(1 + run % 12);
+		struct connectx m = {};
+
+		for (int us = 0; us < 5000; us++) {
+			if (!us || !random_below(one_in)) {
+				cnp(&f);
+				connectx_cnp(&m);
+			}
+			if (!random_below(20)) {
+				u32 bytes = random_below(SZ_256K);
+
+				sent(&f, bytes);
+				connectx_sent(&m, bytes);
+			}
+			after(&f, 1);
+			connectx_tick(&m);
+
+			ASSERT_NEAR(m.alpha, alpha(&f), 0.0005);
+			ASSERT_NEAR(m.rc, f.cc.rate / 1e3, m.rc * 0.005 + 0.05);
+			ASSERT_NEAR(m.rt, f.cc.target / 1e3, m.rt * 0.005 + 0.05);
+		}
+	}
+}
+
+TEST(connectx_cuts_once_at_the_end_of_a_period)
+{
+	struct flow f = flow_of(WEIR_PROFILE_CONNECTX);
+
+	/* So that each cut is the same */
+	f.p.rp_min_dec_fac = 75;
+	EXPECT_EQ(34000000, cnp(&f));
+	after(&f, 1);
+	cnp(&f);
+	EXPECT_EQ(34000000, after(&f, 2));
+	EXPECT_EQ(25500000, after(&f, 1));
+	EXPECT_EQ(25500000, after(&f, 6));
+	cnp(&f);
+	EXPECT_EQ(25500000, after(&f, 1));
+	EXPECT_EQ(19125000, after(&f, 1));
+	EXPECT_EQ(34000000, f.cc.target);
+}
+
+TEST(connectx_counts_bytes_while_a_cut_is_due)
+{
+	struct flow f = flow_of(WEIR_PROFILE_CONNECTX);
+
+	f.p.rp_min_dec_fac = 75;
+	cnp(&f);
+	after(&f, 4);
+	cnp(&f);
+	EXPECT_EQ((25500000 + 34000000) / 2, sent(&f, 32767 * 64));
+
+	/* However far that takes it, the cut is made. */
+	f.p.rp_ai_rate = 40000;
+	EXPECT_EQ(LINE, sent(&f, 100 * 32767 * 64));
+	EXPECT_EQ(LINE / 4 * 3, after(&f, 4));
+}
+
+TEST(connectx_starts_afresh_after_release)
+{
+	struct flow f = flow_of(WEIR_PROFILE_CONNECTX);
+
+	cnp(&f);
+	EXPECT_EQ(0, after(&f, 1000000));
+	EXPECT_EQ(34000000, cnp(&f));
+	ASSERT_NEAR(1023 / 1024.0, alpha(&f), 0);
+}
+
+/* A flow that is 100 times slower does the same, 100 times later. */
+TEST(scale_stretches_time_and_shrinks_rates)
+{
+	srandom(3);
+	for (int profile = WEIR_PROFILE_PAPER; profile <= WEIR_PROFILE_CONNECTX; profile++) {
+		struct flow fast = flow_of(profile), slow;
+
+		fast.p.rp_min_rate = 1000;
+		slow = fast;
+		slow.p.scale = 100;
+		slow.cc.line_rate /= 100;
+		for (int i = 0; i < 100000; i++) {
+			u32 bytes = random_below(SZ_256K * 16);
+			u64 ns = random_below(200 * US);
+			double rate;
+
+			/* Stay limited: rounding would decide which is released first. */
+			if (!random_below(i & 1024 ? 4 : 64) || fast.cc.rate > LINE / 2) {
+				cnp(&fast);
+				cnp(&slow);
+			}
+			sent(&fast, bytes);
+			sent(&slow, bytes);
+			rate = after_ns(&fast, ns) ?: LINE;
+			ASSERT_NEAR(rate, 100.0 * (after_ns(&slow, 100 * ns) ?: LINE / 100),
+				    rate * 0.005);
+			ASSERT_NEAR(alpha(&fast), alpha(&slow), 0);
+		}
+	}
+}
+
+/* The rate that the first CNP leaves, with one of the paper's parameters changed */
+#define FIRST_CUT(field, value) ({			\
+	struct flow f_ = flow_of(WEIR_PROFILE_PAPER);	\
+	f_.p.field = (value);				\
+	cnp(&f_);					\
+})
+
+TEST(parameters_of_the_cut)
+{
+	struct flow f = flow_of(WEIR_PROFILE_PAPER);
+
+	EXPECT_EQ(LINE / 8 * 7, FIRST_CUT(rp_initial_alpha_value, 256));
+	EXPECT_EQ(500000, FIRST_CUT(rp_rate_to_set_on_first_cnp, 1000));
+	EXPECT_EQ(100000, FIRST_CUT(rp_gd, 10));
+	EXPECT_EQ(LINE / 10 * 8, FIRST_CUT(rp_min_dec_fac, 80));
+	EXPECT_EQ(30000000, FIRST_CUT(rp_min_rate, 30000));
+	EXPECT_EQ(4000000, FIRST_CUT(rp_max_rate, 8000));
+
+	f.p.rp_rate_reduce_monitor_period = 10;
+	cnp(&f);
+	after(&f, 9);
+	EXPECT_EQ(LINE / 2, cnp(&f));
+	after(&f, 1);
+	EXPECT_EQ(LINE / 4, cnp(&f));
+}
+
+TEST(parameters_of_alpha)
+{
+	struct flow f = paper_cut_twice();
+
+	f.p.rp_dce_tcp_g = 512;
+	f.p.rp_dce_tcp_rtt = 10;
+	after(&f, 29);
+	ASSERT_NEAR(0.25, alpha(&f), 0);
+	cnp(&f);
+	ASSERT_NEAR(0.625, alpha(&f), 0);
+}
+
+/* Rt after a third cut, which comes @us and @bytes after the second */
+static u32 target_after(bool clamp, bool after_time, u64 us, u32 bytes)
+{
+	struct flow f = paper_cut_twice();
+
+	f.p.rp_clamp_tgt_rate = clamp;
+	f.p.rp_clamp_tgt_rate_ati = after_time;
+	after(&f, us);
+	sent(&f, bytes);
+	cnp(&f);
+	return f.cc.target;
+}
+
+TEST(parameters_of_the_target)
+{
+	EXPECT_EQ(10000000, target_after(true, false, 0, 0));
+	EXPECT_EQ(20000000, target_after(false, true, 0, 0));
+	EXPECT_EQ(20000000, target_after(false, false, 55, 0));
+	EXPECT_EQ(15000000, target_after(false, true, 55, 0));
+	EXPECT_EQ(15000000, target_after(false, false, 0, PAPER_B));
+}
+
+TEST(parameters_of_the_increase)
+{
+	struct flow f = paper_cut_twice();
+
+	f.p.rp_time_reset = 1000;
+	f.p.rp_byte_reset = 10;
+	f.p.rp_threshold = 1;
+	f.p.rp_ai_rate = 7;
+	f.p.rp_hai_rate = 300;
+	EXPECT_EQ(10000000, after(&f, 999));
+	EXPECT_EQ(10000000, sent(&f, 639));
+	EXPECT_EQ(15003500, sent(&f, 1));
+	after(&f, 1001);
+	EXPECT_EQ(20021000, f.cc.target);
+	sent(&f, 640);
+	EXPECT_EQ(20321000, f.cc.target);
+
+	/* Without a byte counter, the timer alone brings hyper increase. */
+	f.p.rp_byte_reset = 0;
+	sent(&f, PAPER_B);
+	after(&f, 1000);
+	EXPECT_EQ(20921000, f.cc.target);
+
+	f.p.rp_max_rate = 15000;
+	EXPECT_EQ(0, after(&f, 1000));
+}
+
+TEST(a_new_profile_takes_over_a_limited_flow)
+{
+	struct flow f = paper_cut_twice();
+
+	weir_cc_load_profile(&f.p, WEIR_PROFILE_CONNECTX);
+	EXPECT_EQ(10000000, after(&f, 299));
+	EXPECT_EQ(15000000, after(&f, 1));
+
+	/* The cut that connectx has put off is still made, and only once. */
+	cnp(&f);
+	weir_cc_load_profile(&f.p, WEIR_PROFILE_PAPER);
+	f.p.rp_min_dec_fac = 90;
+	f.p.rp_rate_reduce_monitor_period = 4;
+	EXPECT_EQ(15000000, cnp(&f));
+	EXPECT_EQ(13500000, after(&f, 4));
+	after(&f, 4);
+	EXPECT_EQ(12150000, cnp(&f));
+}
+
+TEST(a_shorter_monitor_period_applies_at_once)
+{
+	struct flow f = flow_of(WEIR_PROFILE_CONNECTX);
+
+	f.p.rp_rate_reduce_monitor_period = U32_MAX;
+	cnp(&f);
+	after(&f, 10);
+	weir_cc_load_profile(&f.p, WEIR_PROFILE_PAPER);
+	f.p.rp_min_dec_fac = 75;
+	EXPECT_EQ(25500000, after(&f, 1));
+	EXPECT_EQ(19125000, cnp(&f));
+}
+
+#define LIMITS(attr, field, least, most) { offsetof(struct weir_cc_params, field), least, most }
+
+static const struct limits {
+	size_t offset;
+	u32 least, most;
+} limits[] = { WEIR_CC_SETTINGS(LIMITS) };
+
+static u32 *setting(struct weir_cc_params *p, const struct limits *l)
+{
+	return (void *)p + l->offset;
+}
+
+TEST(the_profiles_are_in_range)
+{
+	for (int profile = 0; profile <= WEIR_PROFILE_CONNECTX; profile++) {
+		struct flow f = flow_of(profile);
+
+		for (const struct limits *l = limits; l < limits + ARRAY_SIZE(limits); l++) {
+			EXPECT_LE(l->least, *setting(&f.p, l));
+			EXPECT_GE(l->most, *setting(&f.p, l));
+		}
+	}
+}
+
+/* Mostly an end of the range, else of any magnitude within it */
+static u64 extreme(u64 least, u64 most)
+{
+	if (random_below(3))
+		return random_below(2) ? least : most;
+	return least + (random_below(most - least + 1) >> random_below(fls(most | 1)));
+}
+
+static void change_something(struct flow *f)
+{
+	const struct limits *l = &limits[random_below(ARRAY_SIZE(limits))];
+
+	*setting(&f->p, l) = extreme(l->least, l->most);
+	if (!random_below(20)) {
+		f->cc.line_rate = 1000 * extreme(1, U32_MAX / 1000);
+		f->cc.rtt = extreme(0, 10 * NSEC_PER_SEC);
+	}
+}
+
+/* The sanitizers watch the arithmetic, and the harness's timeout the loops. */
+TEST(no_settings_break_a_flow)
+{
+	srandom(4);
+	for (int run = 0; run < 3000; run++) {
+		struct flow f = flow_of(run % (WEIR_PROFILE_CONNECTX + 1));
+
+		for (int i = 0; i < 100; i++) {
+			u32 before;
+
+			change_something(&f);
+			after_ns(&f, random_below(BIT(random_below(i % 16 ? 24 : 52))));
+			before = sent(&f, extreme(0, SZ_64K));
+			if (random_below(2))
+				cnp(&f);
+
+			ASSERT_GE(WEIR_ALPHA_ONE, weir_cc_alpha(&f.cc, &f.p, f.now));
+			if (!f.cc.rate)
+				continue;
+			/* A CNP brings no gain, and a packet in 100 ms always leaves. */
+			ASSERT_GE(before ?: f.cc.line_rate, f.cc.rate);
+			ASSERT_LE(MTU * 8 / 100, f.cc.rate);
+		}
+	}
 }
 
 TEST(a_mark_inside_the_interval_is_remembered)
 {
+	struct weir_cc_params p = flow_of(WEIR_PROFILE_PAPER).p;
 	struct weir_notifier np = { .marked = true };
 
-	EXPECT_TRUE(weir_notifier_take(&np, &params, START));
+	EXPECT_TRUE(weir_notifier_take(&np, &p, START));
 	np.marked = true;
-	EXPECT_FALSE(weir_notifier_take(&np, &params, START + 49 * US));
+	EXPECT_FALSE(weir_notifier_take(&np, &p, START + 49 * US));
 	EXPECT_EQ(START + 50 * US, weir_notifier_wake_time(&np));
-	EXPECT_TRUE(weir_notifier_take(&np, &params, START + 50 * US));
-	EXPECT_FALSE(weir_notifier_take(&np, &params, 2 * START));
+	EXPECT_TRUE(weir_notifier_take(&np, &p, START + 50 * US));
+	EXPECT_FALSE(weir_notifier_take(&np, &p, 2 * START));
+}
+
+TEST(the_interval_is_set_and_scaled)
+{
+	struct weir_cc_params p = { .np_min_time_between_cnps = 7, .scale = 100 };
+	struct weir_notifier np = { .marked = true };
+
+	weir_notifier_take(&np, &p, START);
+	np.marked = true;
+	EXPECT_EQ(START + 700 * US, weir_notifier_wake_time(&np));
 }
 
 TEST(the_pacer_keeps_the_rate_and_shares_it)

@@ -57,17 +57,21 @@ u64 weir_dcqcn_period(const struct weir_cc *cc, const struct weir_cc_params *p, 
 	return max(weir_cc_time(p, us), least);
 }
 
+static u32 least_rate(const struct weir_cc *cc)
+{
+	return div_u64((u64)cc->mtu * WEIR_BYTE_TIME, MAX_GAP) + 1;
+}
+
 u32 weir_dcqcn_max_rate(const struct weir_cc *cc, const struct weir_cc_params *p)
 {
-	return p->rp_max_rate ? min(weir_cc_kbps(p, p->rp_max_rate), cc->line_rate) :
-				cc->line_rate;
+	u32 rate = weir_cc_kbps(p, p->rp_max_rate);
+
+	return rate ? min(max(rate, least_rate(cc)), cc->line_rate) : cc->line_rate;
 }
 
 static u32 min_rate(const struct weir_cc *cc, const struct weir_cc_params *p)
 {
-	u32 least = div_u64((u64)cc->mtu * WEIR_BYTE_TIME, MAX_GAP) + 1;
-
-	return max(weir_cc_kbps(p, p->rp_min_rate), least);
+	return max(weir_cc_kbps(p, p->rp_min_rate), least_rate(cc));
 }
 
 /* The stages that both counts have reached, or the timer if it is alone */
@@ -84,12 +88,15 @@ static void restart_stages(struct weir_cc *cc, u64 now)
 	cc->stage_at = now;
 }
 
-/* Start limiting, at @rate unless the settings name one. */
+/* Start limiting, at @rate unless the settings name one; or lower a limit to @rate. */
 void weir_dcqcn_limit(struct weir_cc *cc, const struct weir_cc_params *p, u32 rate, u64 now)
 {
-	rate = weir_cc_kbps(p, p->rp_rate_to_set_on_first_cnp) ?: rate;
+	u32 most = cc->rate ?: weir_dcqcn_max_rate(cc, p);
+
+	if (!cc->rate)
+		rate = weir_cc_kbps(p, p->rp_rate_to_set_on_first_cnp) ?: rate;
 	rate = max(rate, min_rate(cc, p));
-	cc->rate = min(rate, weir_dcqcn_max_rate(cc, p));
+	cc->rate = min(rate, most);
 	cc->target = cc->rate;
 	restart_stages(cc, now);
 }
@@ -175,8 +182,10 @@ static void increase(struct weir_cc *cc, const struct weir_cc_params *p, u32 n)
 
 	cc->target = min_t(u64, cc->target + min_t(u64, step, limit) * n, limit);
 	cc->rate = ((u64)cc->target + cc->rate + 1) / 2;
+
+	/* The limiter outlasts a cut that is still to come. */
 	if (cc->rate >= limit)
-		cc->rate = 0;
+		cc->rate = cc->cut_due ? limit : 0;
 }
 
 static void run_timer(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
@@ -202,24 +211,30 @@ static void run_timer(struct weir_cc *cc, const struct weir_cc_params *p, u64 no
 	}
 }
 
+/* Make the cut that was put off, if its time has come. */
+static void run_monitor(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
+{
+	/* The period may have shrunk since, from days. */
+	if (cc->cut_at > now + weir_cc_time(p, p->rp_rate_reduce_monitor_period))
+		cc->cut_at = now;
+	if (now < cc->cut_at)
+		return;
+
+	run_timer(cc, p, cc->cut_at);
+	weir_dcqcn_age_alpha(cc, p, cc->cut_at);
+	weir_dcqcn_cut(cc, p, cc->cut_at);
+	cc->cut_due = false;
+}
+
 /* The rate to keep to now, or 0 for no limit. */
 u32 weir_cc_rate(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
 {
 	if (!cc->rate)
 		return 0;
 
-	if (cc->cut_due && now >= cc->cut_at) {
-		cc->cut_due = false;
-		run_timer(cc, p, cc->cut_at);
-		cc->rate = cc->rate ?: weir_dcqcn_max_rate(cc, p);
-		weir_dcqcn_age_alpha(cc, p, cc->cut_at);
-		weir_dcqcn_cut(cc, p, cc->cut_at);
-	}
+	if (cc->cut_due)
+		run_monitor(cc, p, now);
 	run_timer(cc, p, now);
-
-	/* The limiter outlasts a cut that is still to come. */
-	if (cc->cut_due && !cc->rate)
-		cc->rate = weir_dcqcn_max_rate(cc, p);
 	return cc->rate;
 }
 
@@ -230,7 +245,7 @@ void weir_cc_sent(struct weir_cc *cc, const struct weir_cc_params *p, u32 bytes,
 
 	if (ops_of(p)->sent)
 		ops_of(p)->sent(cc, bytes, now);
-	if (!cc->rate || !stage || cc->cut_due)
+	if (!cc->rate || !stage)
 		return;
 
 	/* The setting may have shrunk. */
