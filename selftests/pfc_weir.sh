@@ -52,6 +52,18 @@ expect_tags()
 	expect "PCPs on $1" "$pcps" = "$2"
 }
 
+# expect_cnp_tags PCP: of the CNPs, of 32 bytes each, that b hands to its port.
+expect_cnp_tags()
+{
+	local pcps
+
+	start_capture b to-a -Q out
+	sleep 0.05
+	stop_capture
+	pcps=$(captured -e | grep '\.4791: UDP, length 32' | grep -oP ', p \K\d' | sort -u)
+	expect "PCPs of CNPs" "$pcps" = "$1"
+}
+
 # What reaches the port has the PCP that the VLAN made of weir's skb->priority.
 priority_and_pcp()
 {
@@ -85,6 +97,13 @@ priority_and_pcp()
 	expect_flow 5
 	expect_tags to-b 7
 	expect_tags wire-b 5
+
+	set_port a b prio 5 ecn on kmin 1 kmax 1
+	weirctl cc set dev weir_a dcqcn on
+	weirctl cc set dev weir_b np_cnp_prio 4
+	expect_cnp_tags 0
+	weirctl cc set dev weir_b np_cnp_prio_mode 1
+	expect_cnp_tags 2
 }
 
 # The timeout is 17 ms, so eight of them are long past.

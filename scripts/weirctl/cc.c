@@ -45,7 +45,7 @@ static const struct type type_profile = { parse_name, print_name, .names = profi
 /* No attribute of its own: it stands for both masks. */
 static const struct field dcqcn_field = { WEIR_A_UNSPEC, "dcqcn", "dcqcn", &type_switch };
 
-#define PARAMETER(attr, name, flags) { attr, name, name, &type_number, flags }
+#define PARAMETER(attr, name, flags) { attr, #name, #name, &type_number, flags }
 
 static const struct field cc_fields[] = {
 	{ WEIR_A_RP_PRIOS,	"rp",		"rp",		&type_prios_or_off },
@@ -53,27 +53,26 @@ static const struct field cc_fields[] = {
 	{ WEIR_A_SELECTIVE,	"selective",	"selective",	&type_switch },
 	{ WEIR_A_PROFILE,	"profile",	"profile",	&type_profile },
 	{ WEIR_A_SCALE,		"scale",	"scale",	&type_number },
-	PARAMETER(WEIR_A_RP_DCE_TCP_G, "rp_dce_tcp_g", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_DCE_TCP_RTT, "rp_dce_tcp_rtt", 0),
-	PARAMETER(WEIR_A_RP_INITIAL_ALPHA_VALUE, "rp_initial_alpha_value", 0),
-	PARAMETER(WEIR_A_RP_RATE_TO_SET_ON_FIRST_CNP, "rp_rate_to_set_on_first_cnp",
-		  FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_GD, "rp_gd", 0),
-	PARAMETER(WEIR_A_RP_MIN_DEC_FAC, "rp_min_dec_fac", 0),
-	PARAMETER(WEIR_A_RP_MIN_RATE, "rp_min_rate", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_MAX_RATE, "rp_max_rate", 0),
-	PARAMETER(WEIR_A_RP_RATE_REDUCE_MONITOR_PERIOD, "rp_rate_reduce_monitor_period", 0),
-	PARAMETER(WEIR_A_RP_CLAMP_TGT_RATE, "rp_clamp_tgt_rate", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_CLAMP_TGT_RATE_ATI, "rp_clamp_tgt_rate_ati", 0),
-	PARAMETER(WEIR_A_RP_TIME_RESET, "rp_time_reset", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_BYTE_RESET, "rp_byte_reset", 0),
-	PARAMETER(WEIR_A_RP_THRESHOLD, "rp_threshold", 0),
-	PARAMETER(WEIR_A_RP_AI_RATE, "rp_ai_rate", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_HAI_RATE, "rp_hai_rate", 0),
-	PARAMETER(WEIR_A_NP_MIN_TIME_BETWEEN_CNPS, "np_min_time_between_cnps", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_NP_CNP_DSCP, "np_cnp_dscp", FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_NP_CNP_PRIO, "np_cnp_prio", 0),
-	PARAMETER(WEIR_A_NP_CNP_PRIO_MODE, "np_cnp_prio_mode", 0),
+	PARAMETER(WEIR_A_RP_DCE_TCP_G, rp_dce_tcp_g, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_RP_DCE_TCP_RTT, rp_dce_tcp_rtt, 0),
+	PARAMETER(WEIR_A_RP_INITIAL_ALPHA_VALUE, rp_initial_alpha_value, 0),
+	PARAMETER(WEIR_A_RP_RATE_TO_SET_ON_FIRST_CNP, rp_rate_to_set_on_first_cnp, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_RP_GD, rp_gd, 0),
+	PARAMETER(WEIR_A_RP_MIN_DEC_FAC, rp_min_dec_fac, 0),
+	PARAMETER(WEIR_A_RP_MIN_RATE, rp_min_rate, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_RP_MAX_RATE, rp_max_rate, 0),
+	PARAMETER(WEIR_A_RP_RATE_REDUCE_MONITOR_PERIOD, rp_rate_reduce_monitor_period, 0),
+	PARAMETER(WEIR_A_RP_CLAMP_TGT_RATE, rp_clamp_tgt_rate, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_RP_CLAMP_TGT_RATE_ATI, rp_clamp_tgt_rate_ati, 0),
+	PARAMETER(WEIR_A_RP_TIME_RESET, rp_time_reset, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_RP_BYTE_RESET, rp_byte_reset, 0),
+	PARAMETER(WEIR_A_RP_THRESHOLD, rp_threshold, 0),
+	PARAMETER(WEIR_A_RP_AI_RATE, rp_ai_rate, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_RP_HAI_RATE, rp_hai_rate, 0),
+	PARAMETER(WEIR_A_NP_MIN_TIME_BETWEEN_CNPS, np_min_time_between_cnps, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_NP_CNP_DSCP, np_cnp_dscp, FIELD_NEW_LINE),
+	PARAMETER(WEIR_A_NP_CNP_PRIO, np_cnp_prio, 0),
+	PARAMETER(WEIR_A_NP_CNP_PRIO_MODE, np_cnp_prio_mode, 0),
 	{}
 };
 

@@ -5,7 +5,6 @@
 
 #include <kselftest_harness.h>
 
-#include "cc/limits.h"
 #include "cc/notifier.h"
 #include "cc/pacer.h"
 
@@ -542,12 +541,14 @@ TEST(a_shorter_monitor_period_applies_at_once)
 	EXPECT_EQ(19125000, cnp(&f));
 }
 
-#define LIMITS(attr, field, least, most) { offsetof(struct weir_cc_params, field), least, most }
-
 static const struct limits {
 	size_t offset;
 	u32 least, most;
-} limits[] = { WEIR_CC_SETTINGS(LIMITS) };
+} limits[] = {
+#define SETTING(attr, field, least, most) \
+	[WEIR_A_##attr - WEIR_A_PROFILE] = { offsetof(struct weir_cc_params, field), least, most }
+#include "cc/limits.h"
+};
 
 static u32 *setting(struct weir_cc_params *p, const struct limits *l)
 {

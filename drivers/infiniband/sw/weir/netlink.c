@@ -5,7 +5,7 @@
 #include <net/genetlink.h>
 #include <net/sock.h>
 
-#include "cc/limits.h"
+#include "cc/params.h"
 #include "link.h"
 #include "netlink.h"
 #include "uapi/weir.h"
@@ -15,28 +15,30 @@ static const struct nla_policy get_policy[] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 };
 
-#define SETTING_POLICY(attr, field, least, most) \
-	[WEIR_A_##attr] = NLA_POLICY_FULL_RANGE(NLA_U32, \
-		(&(const struct netlink_range_validation){ .min = (least), .max = (most) }))
-
-static const struct nla_policy set_policy[] = {
-	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
-	WEIR_CC_SETTINGS(SETTING_POLICY)
+/* By attribute. The settings are those from WEIR_A_PROFILE on. */
+static const struct {
+	size_t offset;
+	struct netlink_range_validation range;
+} settings[WEIR_A_MAX + 1] = {
+#define SETTING(attr, field, least, most) \
+	[WEIR_A_##attr] = { offsetof(struct weir_cc_params, field), { least, most } }
+#include "cc/limits.h"
+#undef SETTING
 };
 
-#define SETTING(attr, field, least, most) \
-	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field) }
+static_assert(WEIR_A_MAX + 1 - WEIR_A_PROFILE == sizeof(struct weir_cc_params) / sizeof(u32));
 
-static const struct setting {
-	u16 attr;
-	u16 offset;
-} settings[] = { WEIR_CC_SETTINGS(SETTING) };
+static const struct nla_policy set_policy[WEIR_A_MAX + 1] = {
+	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
+#define SETTING(attr, ...) \
+	[WEIR_A_##attr] = NLA_POLICY_FULL_RANGE(NLA_U32, &settings[WEIR_A_##attr].range)
+#include "cc/limits.h"
+#undef SETTING
+};
 
-static_assert(ARRAY_SIZE(settings) == sizeof(struct weir_cc_params) / sizeof(u32));
-
-static u32 *value_of(struct weir_cc_params *params, const struct setting *setting)
+static u32 *value_of(struct weir_cc_params *params, enum weir_attr attr)
 {
-	return (void *)params + setting->offset;
+	return (void *)params + settings[attr].offset;
 }
 
 static struct weir_device *next_visible(struct net *net, unsigned long *index)
@@ -91,14 +93,14 @@ static int put_ifindex(struct sk_buff *msg, struct net *net, struct weir_device 
 static int put_settings(struct sk_buff *msg, struct weir_device *dev)
 {
 	struct weir_cc_params params;
-	int i;
+	int attr;
 
 	rcu_read_lock();
 	params = *weir_port_params(&dev->adapter.port);
 	rcu_read_unlock();
 
-	for (i = 0; i < ARRAY_SIZE(settings); i++)
-		if (nla_put_u32(msg, settings[i].attr, *value_of(&params, &settings[i])))
+	for (attr = WEIR_A_PROFILE; attr <= WEIR_A_MAX; attr++)
+		if (nla_put_u32(msg, attr, *value_of(&params, attr)))
 			return -EMSGSIZE;
 	return 0;
 }
@@ -177,14 +179,14 @@ static bool may_change(const struct sk_buff *skb, struct weir_device *dev)
 
 static void apply_settings(struct weir_cc_params *params, struct nlattr **attrs)
 {
-	int i;
+	int attr;
 
 	if (attrs[WEIR_A_PROFILE])
 		weir_cc_load_profile(params, nla_get_u32(attrs[WEIR_A_PROFILE]));
 
-	for (i = 0; i < ARRAY_SIZE(settings); i++)
-		if (attrs[settings[i].attr])
-			*value_of(params, &settings[i]) = nla_get_u32(attrs[settings[i].attr]);
+	for (attr = WEIR_A_PROFILE; attr <= WEIR_A_MAX; attr++)
+		if (attrs[attr])
+			*value_of(params, attr) = nla_get_u32(attrs[attr]);
 }
 
 static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
