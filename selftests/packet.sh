@@ -12,7 +12,7 @@ done
 topo_direct
 
 on_b env PYTHONPATH="${KSFT_DIR:-$SELFTESTS/..}/kselftest" python3 -B "$SELFTESTS/packet/cases.py" \
-	--type "$TYPE" --device "$DEV_A" --netdev "$IF_B" \
+	--type "$TYPE" --device "$DEV_A" --netns "$NS_A" --netdev "$IF_B" \
 	--mac "$(on_a cat "/sys/class/net/$IF_A/address")" \
 	--path "$GID4_A" "$IP4_A" "$IP4_B" 192.0.2.99 \
 	--path "$GID6_A" "$IP6_A" "$IP6_B" 2001:db8:a::99

@@ -8,7 +8,9 @@ import time
 import traceback
 
 import ksft
+import pyverbs.enums as verbs
 from peer import FIRST_PSN, PATIENCE, PEER_QPN, Path, Peer
+from pyverbs.qp import QPAttr
 from scapy.contrib.roce import BTH, CNP_OPCODE, cnp
 from scapy.layers.inet import UDP
 from scapy.packet import Raw
@@ -17,9 +19,13 @@ ACKNOWLEDGE = 0x11
 ATOMIC_ACKNOWLEDGE = 0x12
 RESERVED_OPCODE = 0x1F
 NAK_SEQUENCE = 0x60
+NAK_OPERATIONAL = 0x63
 ECT0, CE = 2, 3
 CNP_DSCP = 48
 QUIET = 0.2
+
+# A byte of each, in an IPv4 packet
+QUOTED_ID, QUOTED_DESTINATION, QUOTED_PORT, QUOTED_QPN, QUOTED_PSN = 4, 19, 21, 35, 39
 
 # A case names those that it moves; the others must stand still.
 WATCHED = (
@@ -28,6 +34,8 @@ WATCHED = (
     "rx_no_qp",
     "rx_bad_key",
     "rx_unexpected",
+    "rx_icmp_too_big",
+    "rx_icmp_ignored",
     "out_of_sequence",
     "duplicate_request",
     "np_ecn_marked_roce_packets",
@@ -36,6 +44,7 @@ WATCHED = (
 )
 
 CASES = []
+IPV4_CASES = []
 
 
 class Skip(Exception):
@@ -44,6 +53,11 @@ class Skip(Exception):
 
 def case(function):
     CASES.append(function)
+    return function
+
+
+def ipv4_case(function):
+    IPV4_CASES.append(function)
     return function
 
 
@@ -271,6 +285,124 @@ def marked_cnp_brings_no_cnp(peer):
     expect_written(peer, 0)
 
 
+def quote_of(frame, flip=None):
+    """Its IPv4, UDP and BTH headers, with a bit of one byte changed."""
+    quote = bytearray(bytes(frame.payload)[:40])
+    if flip is not None:
+        quote[flip] ^= 0x40
+    return quote
+
+
+@ipv4_case
+def too_big_must_quote_a_request_in_flight(peer):
+    weir_only(peer, "handler for ICMP errors")
+    # Or the kernel might learn an MTU from the errors that weir rejects.
+    peer.route("add", peer.path.peer_ip, "via", peer.path.peer_ip, "mtu", "lock", "1500")
+    peer.callback(peer.route, "del", peer.path.peer_ip)
+    peer.post_send(1024)
+    acknowledged = next_frame(peer)
+    peer.send(peer.request(ACKNOWLEDGE, -FIRST_PSN, struct.pack("!I", 0x1F000001)))
+    peer.post_send(1024)
+    frame = next_frame(peer)
+
+    with counting(peer, rx_icmp_ignored=7):
+        peer.send_too_big(quote_of(acknowledged), 1000)
+        for byte in (QUOTED_DESTINATION, QUOTED_PORT, QUOTED_QPN, QUOTED_PSN):
+            peer.send_too_big(quote_of(frame, byte), 1000)
+        for mtu in (0, len(frame.payload)):
+            peer.send_too_big(quote_of(frame), mtu)
+        expect_silence(peer)
+    expect("the completions", peer.completions(), [verbs.IBV_WC_SUCCESS])
+    peer.post_send(1024)
+    next_frame(peer)
+
+    with counting(peer, rx_icmp_too_big=1):
+        peer.send_too_big(quote_of(frame), 1000)
+    expect("the completion", peer.completions(), [verbs.IBV_WC_LOC_QP_OP_ERR])
+
+
+@ipv4_case
+def too_big_with_a_short_quote_lowers_the_route(peer):
+    weir_only(peer, "handler for ICMP errors")
+    peer.callback(peer.route, "flush", "cache")
+    peer.post_send(800)
+    frame = next_frame(peer)
+    with counting(peer, rx_icmp_ignored=1, rx_icmp_too_big=1):
+        peer.send_too_big(quote_of(frame, QUOTED_ID)[:28], 700)
+        peer.send_too_big(quote_of(frame)[:28], 700)
+
+    peer.post_send(600)
+    next_frame(peer)
+    peer.post_send(800)
+    expect_silence(peer)
+
+
+@ipv4_case
+def too_big_refuses_a_read(peer):
+    weir_only(peer, "handler for ICMP errors")
+    peer.callback(peer.route, "flush", "cache")
+    peer.send(peer.read(0, 600))
+    frame = next_frame(peer)
+    with counting(peer, rx_icmp_ignored=1, rx_icmp_too_big=1):
+        peer.send_too_big(quote_of(frame, QUOTED_PSN), 600)
+        peer.send_too_big(quote_of(frame), 600)
+        check_answer(next_frame(peer), 0, 1, nak=NAK_OPERATIONAL)
+    # The report may be stale, and a peer that has the response goes on.
+    expect_written(peer, 1)
+
+
+def traffic(counters):
+    names = ("rx_write_requests", "rx_packets", "rx_bytes", "tx_packets", "tx_bytes")
+    return [counters[name] for name in names]
+
+
+def writes(count):
+    """What expect_written() adds to traffic()."""
+    return [count, count, 48 * count, count, 20 * count]
+
+
+def expect_port(peer, before, count):
+    rises = [new - old for new, old in zip(traffic(peer.counters()), before, strict=True)]
+    expect("the rise of the port's counters", rises, writes(count))
+
+
+@ipv4_case
+def bound_counters_count_once(peer):
+    weir_only(peer, "counters for QPs")
+    before = traffic(peer.counters())
+    expect_written(peer, 0)
+    peer.statistic("qp bind", "lqpn", peer.qp.qp_num)
+    expect_written(peer, 1)
+    expect_written(peer, 2)
+    (bound,) = peer.statistic("qp show")
+    expect("the QP's counters", traffic(bound), writes(2))
+    expect_port(peer, before, 3)
+
+    peer.statistic("qp unbind", "cntn", bound["cntn"])
+    expect_written(peer, 3)
+    expect_port(peer, before, 4)
+
+
+@ipv4_case
+def automatic_counters_outlast_a_reset(peer):
+    weir_only(peer, "counters for QPs")
+    before = traffic(peer.counters())
+    peer.statistic("qp set", "auto", "type", "on")
+    peer.callback(peer.statistic, "qp set", "auto", "off")
+    for _ in range(2):
+        peer.qp.modify(QPAttr(qp_state=verbs.IBV_QPS_RESET), verbs.IBV_QP_STATE)
+        peer.connect()
+        expect_written(peer, 0)
+    with Peer(peer.options, peer.path) as other:
+        expect_written(other, 0)
+    (bound,) = peer.statistic("qp show")
+    expect("the QPs' counters", traffic(bound), writes(3))
+
+    peer.qp.close()
+    expect("the sets", peer.statistic("qp show"), [])
+    expect_port(peer, before, 3)
+
+
 def run(function, options, path):
     name = f"IPv{path.version} {function.__name__}"
     try:
@@ -290,16 +422,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--type", required=True, help="the driver: weir or rxe")
     parser.add_argument("--device", required=True, help="the RDMA device under test")
+    parser.add_argument("--netns", required=True, help="its namespace")
     parser.add_argument("--mac", required=True, help="its Ethernet address")
     parser.add_argument("--netdev", required=True, help="the other end of its link")
     parser.add_argument("--path", required=True, action="append", nargs=4, metavar=Path._fields)
     options = parser.parse_args()
 
+    runs = [
+        (function, path)
+        for path in map(Path._make, options.path)
+        for function in CASES + (IPV4_CASES if path.version == 4 else [])
+    ]
     ksft.print_header()
-    ksft.set_plan(len(options.path) * len(CASES))
-    for path in options.path:
-        for function in CASES:
-            run(function, options, Path(*path))
+    ksft.set_plan(len(runs))
+    for function, path in runs:
+        run(function, options, path)
     ksft.finished()
 
 

@@ -17,8 +17,9 @@ from pyverbs.device import Context
 from pyverbs.mr import MR
 from pyverbs.pd import PD
 from pyverbs.qp import QP, QPAttr, QPCap, QPInitAttr
+from pyverbs.wr import SGE, SendWR
 from scapy.contrib.roce import BTH
-from scapy.layers.inet import IP, UDP
+from scapy.layers.inet import ICMP, IP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Ether
 from scapy.packet import Raw
@@ -30,9 +31,12 @@ FIRST_PSN = 0x1000
 BUFFER_SIZE = 4096
 PATIENCE = 30
 
-REMOTE_ACCESS = verbs.IBV_ACCESS_REMOTE_WRITE | verbs.IBV_ACCESS_REMOTE_ATOMIC
+REMOTE_ACCESS = (
+    verbs.IBV_ACCESS_REMOTE_WRITE | verbs.IBV_ACCESS_REMOTE_READ | verbs.IBV_ACCESS_REMOTE_ATOMIC
+)
 
 WRITE_ONLY = 0x0A
+READ = 0x0C
 FETCH_ADD = 0x14
 
 
@@ -68,13 +72,14 @@ class Peer(contextlib.ExitStack):
 
         context = self.enter_context(Context(name=options.device))
         pd = PD(context)
-        cq = CQ(context, 16)
+        self.cq = cq = CQ(context, 16)
         self.mr = MR(pd, BUFFER_SIZE, verbs.IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
         self.mr.write(bytes(BUFFER_SIZE), BUFFER_SIZE)
-        self.qp = QP(pd, QPInitAttr(qp_type=verbs.IBV_QPT_RC, scq=cq, rcq=cq, cap=QPCap()))
-        self._connect()
+        cap = QPCap(max_send_wr=4)
+        self.qp = QP(pd, QPInitAttr(qp_type=verbs.IBV_QPT_RC, scq=cq, rcq=cq, cap=cap))
+        self.connect()
 
-    def _connect(self):
+    def connect(self):
         route = GlobalRoute(
             dgid=self.path.peer_gid, sgid_index=int(self.path.gid_index), hop_limit=64
         )
@@ -83,13 +88,27 @@ class Peer(contextlib.ExitStack):
         attr.qp_access_flags = REMOTE_ACCESS
         attr.dest_qp_num = PEER_QPN
         attr.rq_psn = FIRST_PSN
+        attr.timeout = 0
         attr.max_dest_rd_atomic = 4
         attr.max_rd_atomic = 4
         self.qp.to_rts(attr)
 
+    def statistic(self, verb, *arguments):
+        link = ["link", f"{self.options.device}/1"]
+        command = ["rdma", "-j", "statistic", *verb.split(), *link, *map(str, arguments)]
+        return json.loads(subprocess.check_output(command).strip() or "[]")
+
     def counters(self):
-        command = ["rdma", "-j", "statistic", "show", "link", f"{self.options.device}/1"]
-        return json.loads(subprocess.check_output(command))[0]
+        return self.statistic("show")[0]
+
+    def route(self, *arguments):
+        subprocess.check_call(["ip", "-n", self.options.netns, "route", *arguments])
+
+    def post_send(self, length):
+        self.qp.post_send(SendWR(num_sge=1, sg=[SGE(self.mr.buf, length, self.mr.lkey)]))
+
+    def completions(self):
+        return [wc.status for wc in self.cq.poll()[1]]
 
     def memory(self, offset, length):
         return self.mr.read(length, offset)
@@ -110,6 +129,9 @@ class Peer(contextlib.ExitStack):
         reth = struct.pack("!QII", self.mr.buf + offset, self.mr.rkey, len(data))
         return self.request(WRITE_ONLY, psn, reth + data)
 
+    def read(self, psn, length):
+        return self.request(READ, psn, struct.pack("!QII", self.mr.buf, self.mr.rkey, length))
+
     def fetch_add(self, psn, offset, addend):
         header = struct.pack("!QIQQ", self.mr.buf + offset, self.mr.rkey, addend, 0)
         return self.request(FETCH_ADD, psn, header)
@@ -119,6 +141,12 @@ class Peer(contextlib.ExitStack):
 
     def send(self, transport, **network):
         self.send_frame(self.frame(transport, **network))
+
+    def send_too_big(self, quote, mtu):
+        """As an IPv4 router would."""
+        frame = self.frame(Raw())
+        frame[IP].remove_payload()
+        self.send_frame(frame / ICMP(type=3, code=4, nexthopmtu=mtu) / Raw(bytes(quote)))
 
     def receive(self, timeout=PATIENCE):
         """The device's next RoCE frame, or None."""

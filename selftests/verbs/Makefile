@@ -4,7 +4,7 @@
 KSFT_DIR ?= /lib/modules/$(shell uname -r)/source/tools/testing/selftests
 
 SUBJECTS := cq errors mixed operations ordering retry sizes states ud
-SUBJECTS += addresses connections cq_resize limits mtu multicast placement
+SUBJECTS += addresses connections cq_resize limits mtu multicast placement too_big
 SUBJECTS += reuse srq uc windows
 PROGS := $(SUBJECTS:=_test)
 

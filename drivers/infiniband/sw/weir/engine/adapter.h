@@ -3,6 +3,8 @@
 #ifndef WEIR_ENGINE_ADAPTER_H
 #define WEIR_ENGINE_ADAPTER_H
 
+#include <linux/hashtable.h>
+
 #include "mem/table.h"
 #include "net/path.h"
 
@@ -14,6 +16,9 @@ struct weir_adapter {
 	struct weir_table qps;
 	struct weir_table keys;
 	struct weir_table ahs;
+
+	spinlock_t flows_lock;		/* for writers; inside a QP's lock */
+	DECLARE_HASHTABLE(flows, 10);	/* connected QPs, for ICMP to find */
 
 	struct mutex groups_lock;	/* multicast groups and their members */
 	struct list_head groups;

@@ -5,6 +5,7 @@
 #include "engine/connected.h"
 #include "engine/rq.h"
 #include "engine/sq.h"
+#include "engine/too_big.h"
 
 static void deliver_events(struct work_struct *work)
 {
@@ -96,6 +97,7 @@ void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 	if (state != qp->state)
 		qp->draining = state == IB_QPS_SQD;
 	store_state(qp, state);
+	weir_too_big_track(qp);
 
 	if (state == IB_QPS_RESET)
 		reset(qp);

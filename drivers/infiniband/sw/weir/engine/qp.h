@@ -61,6 +61,8 @@ struct weir_qp {
 	struct weir_task requester;
 	struct weir_task responder;
 	struct weir_flow flow;
+	struct hlist_node flow_node;	/* in the adapter's flows */
+	u32 flow_key;
 
 	unsigned long events;	/* a bit for each enum ib_event_type; atomic */
 	struct work_struct event_work;

@@ -275,7 +275,9 @@ static void send_burst(struct weir_qp *qp, struct weir_send_wqe *wqe, u64 now)
 		ibdev_warn_ratelimited(qp->ibqp->device,
 				       "QP %u: path MTU %u exceeds the route's MTU\n",
 				       qp->qpn, 1U << qp->mtu_shift);
-		wqe->status = IB_WC_LOC_QP_OP_ERR;
+		/* Any ICMP error may lower that. UC just loses the message. */
+		if (weir_qp_is_reliable(qp))
+			wqe->status = IB_WC_LOC_QP_OP_ERR;
 	}
 
 	if (!weir_qp_is_reliable(qp))

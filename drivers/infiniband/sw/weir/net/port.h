@@ -12,6 +12,7 @@
 #include "net/priority.h"
 
 struct weir_rx;
+struct weir_too_big;
 
 struct weir_counters {
 	u64 value[WEIR_NR_COUNTERS];
@@ -27,6 +28,8 @@ struct weir_settings {
 struct weir_port {
 	/* Takes the packets of one skb, under RCU with bottom halves off. */
 	void (*receive)(struct weir_port *port, struct weir_rx *rx);
+	/* Likewise. Returns true if the report is to be believed. */
+	bool (*too_big)(struct weir_port *port, const struct weir_too_big *report);
 	struct weir_counters __percpu *counters;
 	const struct net_device *netdev;	/* only compared */
 	u32 speed;				/* Mb/s */

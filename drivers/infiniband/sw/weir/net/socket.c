@@ -18,6 +18,7 @@
 #include "net/path.h"
 #include "net/rx.h"
 #include "net/socket.h"
+#include "net/too_big.h"
 
 /* Protects the list, and each entry's users and sockets. */
 static DEFINE_MUTEX(netns_lock);
@@ -130,8 +131,9 @@ static int open_socket(struct net *net, u8 family, struct socket **sock)
 		.ipv6_v6only	= family == AF_INET6,
 	};
 	struct udp_tunnel_sock_cfg tunnel = {
-		.encap_type	= 1,
-		.encap_rcv	= socket_input,
+		.encap_type		= 1,
+		.encap_rcv		= socket_input,
+		.encap_err_lookup	= weir_icmp_input,
 	};
 	int err;
 

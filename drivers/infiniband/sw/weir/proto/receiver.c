@@ -341,6 +341,20 @@ bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt)
 	return true;
 }
 
+/* The reply, of those remembered, that has sent a packet with @psn; or NULL. */
+const struct weir_reply *weir_receiver_find_sent(const struct weir_receiver *r, u32 psn)
+{
+	u32 i;
+
+	for (i = r->head - r->kept; i != r->head; i++) {
+		const struct weir_reply *reply = reply_at(r, i);
+
+		if (psn - reply->psn < reply->high - reply->psn)
+			return reply;
+	}
+	return NULL;
+}
+
 /* This host dropped the responses from @psn up to @end: send them again. */
 void weir_receiver_unsend(struct weir_receiver *r, u32 psn, u32 end)
 {

@@ -76,6 +76,7 @@ void weir_reply_sent(struct weir_reply *reply);
 bool weir_receiver_reply_failed(struct weir_receiver *r,
 				struct weir_reply *reply, u8 syndrome);
 bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt);
+const struct weir_reply *weir_receiver_find_sent(const struct weir_receiver *r, u32 psn);
 void weir_receiver_unsend(struct weir_receiver *r, u32 psn, u32 end);
 void weir_receiver_drop_replies(struct weir_receiver *r);
 bool weir_receiver_take_ack(struct weir_receiver *r, struct weir_packet *pkt);

@@ -5,6 +5,7 @@
 #include <rdma/ib_mad.h>
 
 #include "engine/multicast.h"
+#include "engine/too_big.h"
 #include "mem/abi.h"
 #include "verbs/device.h"
 #include "verbs/gid.h"
@@ -256,11 +257,14 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	weir_table_init(&adapter->keys, WEIR_FIRST_KEY_INDEX,
 			WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
 	weir_table_init(&adapter->ahs, 1, S32_MAX, WEIR_MAX_AH);
+	spin_lock_init(&adapter->flows_lock);
+	hash_init(adapter->flows);
 	mutex_init(&adapter->groups_lock);
 	INIT_LIST_HEAD(&adapter->groups);
 	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);
 
 	adapter->port.receive = weir_adapter_receive;
+	adapter->port.too_big = weir_too_big_input;
 	adapter->port.netdev = netdev;
 	RCU_INIT_POINTER(adapter->port.settings, default_settings());
 	adapter->port.counters = alloc_percpu(struct weir_counters);

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A router says that a packet did not fit. A QP's path MTU cannot shrink, so
+ * sending again is useless, and the request fails at once. As in RFC 5927 for
+ * TCP, the report counts only if it quotes something that is in flight.
+ */
+
+#include <linux/hashtable.h>
+
+#include "engine/connected.h"
+#include "engine/sq.h"
+#include "engine/too_big.h"
+#include "net/too_big.h"
+
+/* Where no ACK says what is in flight, this many of the latest packets may be. */
+#define RECENT_PACKETS	1024
+
+static u32 key_of(const struct in6_addr *daddr, u16 sport)
+{
+	/* Never 0, which is for a QP that is not tracked. */
+	return __ipv6_addr_jhash(daddr, sport) | 1;
+}
+
+/*
+ * A quote does not hold our own QP number, so connected QPs are hashed by what
+ * it does hold. Call this when the path or the state has changed. A reader that
+ * follows a QP to another chain may miss a report, which is like losing it.
+ */
+void weir_too_big_track(struct weir_qp *qp)
+{
+	struct weir_adapter *adapter = qp->adapter;
+	u32 key = 0;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp))
+		key = key_of(&qp->path.daddr, qp->path.sport);
+	if (key == qp->flow_key)
+		return;
+
+	spin_lock(&adapter->flows_lock);
+	hash_del_rcu(&qp->flow_node);
+	WRITE_ONCE(qp->flow_key, key);
+	if (key)
+		hash_add_rcu(adapter->flows, &qp->flow_node, key);
+	spin_unlock(&adapter->flows_lock);
+}
+
+static bool is_on_path(const struct weir_qp *qp, const struct weir_too_big *report)
+{
+	const struct weir_source *from = &report->gid->source;
+	const struct weir_path *path = &qp->path;
+
+	return report->sport == path->sport &&
+	       ipv6_addr_equal(&report->daddr, &path->daddr) &&
+	       ipv6_addr_equal(&from->addr, &path->source.addr) &&
+	       from->net_cookie == path->source.net_cookie &&
+	       weir_same_vrf(report->net, from->ifindex, path->source.ifindex);
+}
+
+/* Could the quoted packet have been too big, in a message of @length bytes? */
+static bool exceeds(const struct weir_qp *qp, const struct weir_too_big *report, u32 length)
+{
+	struct weir_packet pkt = {
+		.opcode		= report->has_bth ? report->opcode : WEIR_OP_WRITE_ONLY_IMM,
+		.payload_len	= min(length, 1U << qp->mtu_shift),
+	};
+
+	return weir_packet_len(&pkt) > report->room;
+}
+
+static struct weir_send_wqe *request_in_flight(struct weir_qp *qp, u32 psn)
+{
+	const struct weir_sender *s = &qp->sender;
+	u32 i;
+
+	if (!weir_qp_can_send(qp) || psn - s->una >= s->high - s->una)
+		return NULL;
+
+	for (i = qp->sq.ring.tail; i != qp->sq.started; i++) {
+		struct weir_send_wqe *wqe = weir_sq_at(&qp->sq, i);
+
+		if (psn - wqe->psn < wqe->npsn)
+			return wqe;
+	}
+	return NULL;
+}
+
+/* Those before it may still succeed, and it completes in its turn. */
+static bool fail_request(struct weir_qp *qp, const struct weir_too_big *report)
+{
+	struct weir_send_wqe *wqe;
+
+	wqe = request_in_flight(qp, weir_psn_expand(report->psn, qp->sender.una));
+	if (!wqe || weir_wqe_wants_reply(wqe) || !exceeds(qp, report, wqe->length))
+		return false;
+
+	if (wqe->status == IB_WC_SUCCESS)
+		wqe->status = IB_WC_LOC_QP_OP_ERR;
+	weir_requester_retire(qp);
+	return true;
+}
+
+/*
+ * Only the peer knows whether a response is still in flight. If it lacks the
+ * packet, this NAK fails its READ. If not it ignores the NAK, and all goes on.
+ */
+static bool refuse_read(struct weir_qp *qp, const struct weir_too_big *report)
+{
+	struct weir_packet nak = {
+		.opcode		= WEIR_OP_ACK,
+		.pkey		= WEIR_DEFAULT_PKEY,
+		.qpn		= qp->remote_qpn,
+		.psn		= weir_psn_expand(report->psn, qp->receiver.epsn),
+		.syndrome	= WEIR_NAK_OPERATIONAL,
+	};
+	const struct weir_reply *reply = weir_receiver_find_sent(&qp->receiver, nak.psn);
+	struct weir_tx tx;
+
+	if (!reply || reply->opcode != WEIR_OP_READ)
+		return false;
+
+	nak.msn = reply->msn;
+	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, &qp->path);
+	weir_tx_one(&tx, &nak);
+	return true;
+}
+
+/* Act on @report and return true, if it is about a packet of @qp. */
+static bool take_report(struct weir_qp *qp, const struct weir_too_big *report)
+{
+	if (!weir_qp_can_receive(qp) || !is_on_path(qp, report) ||
+	    !exceeds(qp, report, U32_MAX))
+		return false;
+
+	/* This names no request. The route will refuse the one that is sent again. */
+	if (!report->has_bth)
+		return (u16)(qp->flow.ip_id - 1 - report->ip_id) < RECENT_PACKETS;
+
+	if (report->qpn != qp->remote_qpn)
+		return false;
+	if (!weir_qp_is_reliable(qp))
+		return ((qp->sender.high - 1 - report->psn) & WEIR_PSN_MASK) < RECENT_PACKETS;
+	if (weir_opcodes[report->opcode].flags & WEIR_IS_RESPONSE)
+		return refuse_read(qp, report);
+	return fail_request(qp, report);
+}
+
+static bool offer(struct weir_qp *qp, const struct weir_too_big *report)
+{
+	bool taken;
+
+	spin_lock(&qp->lock);
+	taken = take_report(qp, report);
+	if (taken) {
+		weir_qp_count(qp, WEIR_ICMP_TOO_BIG);
+		ibdev_warn_ratelimited(qp->ibqp->device,
+				       "QP %u: path MTU %u is too big: ICMP reports an MTU of %u\n",
+				       qp->qpn, 1U << qp->mtu_shift, report->mtu);
+	}
+	spin_unlock(&qp->lock);
+	return taken;
+}
+
+bool weir_too_big_input(struct weir_port *port, const struct weir_too_big *report)
+{
+	struct weir_adapter *adapter = container_of(port, struct weir_adapter, port);
+	u32 key = key_of(&report->daddr, report->sport);
+	struct weir_qp *qp;
+
+	hash_for_each_possible_rcu(adapter->flows, qp, flow_node, key)
+		if (READ_ONCE(qp->flow_key) == key && offer(qp, report))
+			return true;
+	return false;
+}
