@@ -62,6 +62,8 @@ struct weir_qp {
 	struct weir_task requester;
 	struct weir_task responder;
 	struct weir_flow flow;
+	struct hlist_node flow_node;	/* in the adapter's flows */
+	u32 flow_key;
 	struct weir_hold early_requests;
 	struct weir_hold early_responses;
 
