@@ -52,10 +52,16 @@ static inline void weir_flowi4_set_dscp(struct flowi4 *fl4, u8 dsfield)
 #define WEIR_COUNTER_TAIL	struct ib_qp *ibqp
 #endif
 
-#ifdef HAVE_COUNTER_SIZE
-#define WEIR_COUNTER_OBJ_SIZE	.size_rdma_counter = sizeof(struct rdma_counter)
+/* A core that lets drivers extend its counters needs both of these. */
+#ifdef HAVE_COUNTER_INIT
+static inline void weir_counter_init(struct rdma_counter *counter)
+{
+}
+
+#define WEIR_COUNTER_INIT_OPS	.counter_init = weir_counter_init, \
+				.size_rdma_counter = sizeof(struct rdma_counter)
 #else
-#define WEIR_COUNTER_OBJ_SIZE
+#define WEIR_COUNTER_INIT_OPS
 #endif
 
 #ifdef HAVE_REG_MR_DMAH

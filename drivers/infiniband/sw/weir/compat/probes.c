@@ -36,8 +36,8 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #ifdef PROBE_COUNTER_PORT
 	ops->counter_unbind_qp(NULL, 0);
 #endif
-#ifdef PROBE_COUNTER_SIZE
-	(void)ops->size_rdma_counter;
+#ifdef PROBE_COUNTER_INIT
+	(void)ops->counter_init;
 #endif
 #ifdef PROBE_CORE_PORT_EVENTS
 	(void)ops->report_port_event;

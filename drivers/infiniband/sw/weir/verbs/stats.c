@@ -212,5 +212,5 @@ const struct ib_device_ops weir_stats_ops = {
 	.counter_unbind_qp	= weir_counter_unbind_qp,
 	.fill_res_qp_entry	= weir_fill_res_qp_entry,
 
-	WEIR_COUNTER_OBJ_SIZE
+	WEIR_COUNTER_INIT_OPS
 };
