@@ -6,12 +6,14 @@
 #include "flows.h"
 
 static const char usage[] =
-"usage: flows [-t TIME] [-w TIME] [-i TIME] [-o FILE] [-c COUNTERS]... GROUP...\n"
+"usage: flows [-t TIME] [-w TIME] [-i TIME] [-o FILE] [-c COUNTERS]...\n"
+"             [-x COMMAND] GROUP...\n"
 "  -t  how long to run (1s); a TIME ends in us, ms or s\n"
 "  -w  the warm-up, which the summary leaves out (0)\n"
 "  -o  write each flow's Mb/s for each interval as CSV; - is standard output\n"
 "  -i  the interval (100ms)\n"
 "  -c  NAMESPACE/NETDEV/NAME,...: add these counters of ethtool -S to the CSV\n"
+"  -x  a shell command to run when all is connected, just before the clock starts\n"
 "A GROUP is KEY=VALUE,... Data moves from \"from\" to \"to\", whatever \"op\" is.\n"
 "  from=DEVICE/GID to=DEVICE/GID   a GID is an index, or an IP address to wait for\n"
 "  op=send|write|read service=rc|uc|ud qps=1 name=NUMBER tos=0 mtu=4096\n"
@@ -148,7 +150,7 @@ void parse_args(struct run *run, int argc, char **argv)
 
 	run->time = NSEC_PER_SEC;
 	run->interval = NSEC_PER_SEC / 10;
-	while ((option = getopt(argc, argv, "t:w:i:o:c:h")) != -1) {
+	while ((option = getopt(argc, argv, "t:w:i:o:c:x:h")) != -1) {
 		switch (option) {
 		case 't':
 			run->time = parse_time(optarg);
@@ -164,6 +166,9 @@ void parse_args(struct run *run, int argc, char **argv)
 			break;
 		case 'c':
 			probes_add(optarg);
+			break;
+		case 'x':
+			run->command = optarg;
 			break;
 		default:
 			fputs(usage, option == 'h' ? stdout : stderr);

@@ -140,6 +140,8 @@ int main(int argc, char **argv)
 
 	parse_args(&run, argc, argv);
 	connect_flows(&run);
+	if (run.command && system(run.command))
+		errx(EXIT_TROUBLE, "the command of -x failed");
 	report_header(&run);
 	drive(&run);
 	if (run.csv && fflush(run.csv))

@@ -64,6 +64,7 @@ struct flow {
 struct run {
 	uint64_t time, warmup, interval;
 	FILE *csv;
+	const char *command;
 	struct group *groups;
 	struct flow *flows;
 	int nr_groups, nr_flows;
