@@ -28,10 +28,16 @@ run: export LAB_CMD := $(value CMD)
 $(LAB_TARGETS):
 	@scripts/lab/lab $@
 
+# Only what is typed counts: an environment may well have a NAME or a TIME.
+TYPED = $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
+
+scenario:
+	@scripts/lab/lab $@ $(foreach name,$(sort $(TYPED)),'$(name)=$(subst ','\'',$(value $(name)))')
+
 help:
 	@echo 'make [KDIR=dir]    build the modules for the running kernel, or for KDIR'
 	@echo 'make weirctl       build the admin tool, scripts/weirctl/weirctl; needs libmnl'
 	@echo 'make clean         remove what those built'
 	@scripts/lab/lab help
 
-.PHONY: modules weirctl clean help $(LAB_TARGETS)
+.PHONY: modules weirctl clean scenario help $(LAB_TARGETS)

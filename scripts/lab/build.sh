@@ -16,9 +16,8 @@ kernel_release()
 	esac
 }
 
-# open_work_dir [SUFFIX]: bring this checkout's copy for $KERNEL up to date, and
-# hold it until the next call. Sets RELEASE, WORK and RUNS.
-open_work_dir()
+# find_work_dir [SUFFIX]: sets RELEASE, WORK and RUNS for this checkout and $KERNEL.
+find_work_dir()
 {
 	local kernel=${KERNEL:-stable} base
 
@@ -29,9 +28,15 @@ open_work_dir()
 	base+=${WEIR_LAB_ID:+-$WEIR_LAB_ID}-$kernel${1:+-$1}
 	WORK=$base/tree
 	RUNS=$base/runs
+}
+
+# open_work_dir [SUFFIX]: bring that copy up to date, and hold it until the next call.
+open_work_dir()
+{
+	find_work_dir "$@"
 	mkdir -p "$WORK" "$RUNS"
-	exec 9>"$base/lock"
-	take_lock 9 "$base"
+	exec 9>"${WORK%/*}/lock"
+	take_lock 9 "${WORK%/*}"
 	copy_tree "$WORK"
 }
 

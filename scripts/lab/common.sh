@@ -4,6 +4,7 @@
 
 CACHE=${WEIR_CACHE:-/var/cache/weir}
 ROOT=$CACHE/root
+SHARE=
 
 say()
 {
@@ -73,18 +74,20 @@ need_host_tools()
 }
 
 # in_root COMMAND...: run in the guest's root, on the host's kernel. The mounts
-# are private, so nothing stays behind if the command is killed.
+# are private, so nothing stays behind if the command is killed. It sees $WORK
+# as /weir and $SHARE as /mnt.
 in_root()
 {
 	# shellcheck disable=SC2016
 	unshare --mount sh -ec '
-		root=$1 work=$2
-		shift 2
+		root=$1 work=$2 share=$3
+		shift 3
 		mount -t proc proc "$root/proc"
 		mount --rbind /dev "$root/dev"
 		[ -z "$work" ] || mount --bind "$work" "$root/weir"
+		[ -z "$share" ] || mount --bind "$share" "$root/mnt"
 		exec chroot "$root" env -i -C /weir LC_ALL=C.UTF-8 HOME=/root \
-			PATH=/usr/sbin:/usr/bin "$@"' sh "$ROOT" "${WORK:-}" "$@"
+			PATH=/usr/sbin:/usr/bin "$@"' sh "$ROOT" "${WORK:-}" "$SHARE" "$@"
 }
 
 # locked NAME COMMAND...: one lab at a time may make a shared item.

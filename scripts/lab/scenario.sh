@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# `make scenario`. Python plans the guest's job and reports on it, natively, since
+# emulation would make it slower than the job.
+
+TOPOLOGIES=$TREE/scripts/scenario/topologies
+
+# topology_file NAME: a scenario of ours, or the user's file.
+topology_file()
+{
+	local names=("$TOPOLOGIES"/*.topo)
+
+	names=("${names[@]##*/}")
+	if [[ $1 != */* && -f $TOPOLOGIES/$1.topo ]]; then
+		echo "$TOPOLOGIES/$1.topo"
+	elif [ -f "$1" ]; then
+		echo "$1"
+	else
+		die "NAME is '$1'; it must be a topology file, or one of: ${names[*]%.topo}"
+	fi
+}
+
+# scenario_tool ACTION DIRECTORY LABEL OPTION...
+scenario_tool()
+{
+	SHARE=$2 in_root env PYTHONPATH=scripts python3 -B -m scenario "$1" /mnt "${@:3}"
+}
+
+as_user()
+{
+	setpriv --reuid="${SUDO_UID:-0}" --regid="${SUDO_GID:-0}" --clear-groups "$@"
+}
+
+# hand_over DIRECTORY OUT: an older run's captures would pass for this one's.
+hand_over()
+{
+	local file
+
+	as_user rm -f -- "$2"/run[1-8].pcap
+	for file in "$1"/report/* "$1"/run*.pcap; do
+		[ ! -f "$file" ] || as_user tee -- "$2/${file##*/}" <"$file" >/dev/null
+	done
+}
+
+# cmd_scenario OPTION=VALUE...
+cmd_scenario()
+{
+	local name='' out='' options=() option file job guest=scenario${WEIR_TEST:+-$WEIR_TEST}
+
+	for option; do
+		case $option in
+		NAME=*) name=${option#*=} ;;
+		OUT=*) out=${option#*=} ;;
+		*) [[ " ${OPTIONS[*]} " = *" ${option%%=*} "* ]] || options+=("$option") ;;
+		esac
+	done
+	[ "$TYPE" = weir ] || die "a scenario needs weir's congestion control, which $TYPE lacks"
+	file=$(topology_file "$name")
+	out=${out:-results/$(basename "$file" .topo)}
+
+	# A test's lab holds the directory already, and has built all.
+	if [ -n "${WEIR_TEST:-}" ]; then
+		find_work_dir
+	else
+		open_work_dir
+	fi
+	mkdir -p "$RUNS/$guest.plan"
+	cp -- "$file" "$RUNS/$guest.plan/topology"
+	options=("${file#"$TREE"/}" "${options[@]}")
+	job=$(scenario_tool plan "$RUNS/$guest.plan" "${options[@]}")
+	as_user mkdir -p -- "$out"
+
+	if [ -z "${WEIR_TEST:-}" ]; then
+		build_module
+		build_selftests
+	fi
+	run_guest "$guest" "${CLOCK:-counted}" 3600 "$job" || die "the scenario did not finish"
+	mv "$RUNS/$guest.plan/topology" "$RUNS/$guest"
+	scenario_tool report "$RUNS/$guest" "${options[@]}"
+	hand_over "$RUNS/$guest" "$out"
+	say "the table, the CSV files and plot.png are in $out"
+}
