@@ -8,7 +8,6 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.typing import ColorType
 from numpy.typing import NDArray
 
 from .results import Result, Series
@@ -62,19 +61,27 @@ def add_legend(row: list[Axes]) -> None:
         row[-1].legend(named.values(), labels, loc="upper left", bbox_to_anchor=(1.01, 1.04))
 
 
+def fit_height(row: list[Axes], floor: float) -> None:
+    """Flows start at line rate. Cut that spike off, if it would flatten all that follows."""
+    curves = [[np.asarray(line.get_ydata()) for line in axes.get_lines()] for axes in row]
+    peaks = [max((curve.max() for curve in column), default=0) for column in curves]
+    later = max(curve[len(curve) // 10 :].max() for column in curves for curve in column)
+    top = 1.35 * max(later if 0 < later < max(peaks) / 3 else max(peaks), floor)
+    row[0].set_ylim(top=top)
+    for axes, peak in zip(row, peaks, strict=True):
+        if peak > top:
+            axes.text(0.05, 0.97, f"↑ {peak:,.0f}", transform=axes.transAxes, va="top", color="0.3")
+
+
 def draw_flows(row: list[Axes], results: list[Result]) -> None:
     names = list(dict.fromkeys(flow.name for result in results for flow in result.flows))
-    few = len(names) <= len(FLOW_COLOURS)
-    colours: dict[str, ColorType] = {
-        name: FLOW_COLOURS[i] if few else matplotlib.colormaps["viridis"](0.9 * i / len(names))
-        for i, name in enumerate(names)
-    }
     for axes, result in zip(row, results, strict=True):
         intervals = np.diff(result.times, prepend=0)
         rates = [slope(result, np.cumsum(intervals * flow.rates)) for flow in result.flows]
         for flow, rate in zip(result.flows, rates, strict=True):
-            label = flow.name if few or flow.name in (names[0], names[-1]) else None
-            axes.plot(result.times, rate, color=colours[flow.name], label=label)
+            colour = FLOW_COLOURS[names.index(flow.name) % len(FLOW_COLOURS)]
+            label = flow.name if len(names) <= len(FLOW_COLOURS) else None
+            axes.plot(result.times, rate, color=colour, label=label)
         # A sum means something only where the flows meet.
         if len(rates) > 1 and len({flow.flow.sink for flow in result.flows}) == 1:
             axes.plot(result.times, np.sum(rates, axis=0), color="0.6", label="total", zorder=1.5)
@@ -96,6 +103,7 @@ def draw_queues(row: list[Axes], results: list[Result]) -> None:
             if name in result.ports:
                 queue = np.array(result.ports[name]["queue"]) / 1000
                 axes.plot(result.times, queue, color=colour, label=name, linewidth=0.9)
+    fit_height(row, 10)
     row[0].set_ylabel("queue, kB")
 
 
@@ -103,16 +111,14 @@ def counter(key: str, label: str, colour: str) -> Callable[[list[Axes], list[Res
     """Draws the rate of a counter, added up over all ports."""
 
     def draw(row: list[Axes], results: list[Result]) -> None:
-        highest = 1.0
         for axes, result in zip(row, results, strict=True):
             totals = np.sum([port[key] for port in result.ports.values()], axis=0)
             rate = slope(result, totals)
-            highest = max(highest, rate.max())
             axes.fill_between(result.times, rate, color=colour, alpha=0.25, linewidth=0)
             axes.plot(result.times, rate, color=colour, linewidth=0.9)
             count = f"{totals[-1] - totals[0]:,.0f} in all"
             axes.text(0.99, 0.97, count, transform=axes.transAxes, ha="right", va="top")
-        row[0].set_ylim(top=highest * 1.35)
+        fit_height(row, 1)
         row[0].set_ylabel(label)
 
     return draw
@@ -134,8 +140,8 @@ def draw(title: str, results: list[Result], path: Path) -> None:
     rows = [
         (draw_flows, 2.4),
         (draw_queues, 1.2),
-        (counter("marks", "ECN marks/s", "#0072b2"), 0.9),
-        (counter("pauses", "pause frames/s", "#d55e00"), 0.9),
+        (counter("marks", "marks/s", "#0072b2"), 0.9),
+        (counter("pauses", "pauses/s", "#d55e00"), 0.9),
     ]
     if any(growth(port["drops"]) for result in results for port in result.ports.values()):
         rows.append((counter("drops", "drops/s", "0.2"), 0.9))
