@@ -118,7 +118,7 @@ def counter(key: str, label: str, colour: str) -> Callable[[list[Axes], list[Res
             axes.plot(result.times, rate, color=colour, linewidth=0.9)
             count = f"{totals[-1] - totals[0]:,.0f} in all"
             axes.text(0.99, 0.97, count, transform=axes.transAxes, ha="right", va="top")
-        fit_height(row, 1)
+        fit_height(row, 10)
         row[0].set_ylabel(label)
 
     return draw

@@ -65,6 +65,8 @@ def add_host(net: Network, words: list[str], where: str) -> None:
     need_node("switch", switch, net.switches, where)
     net.hosts[name] = switch
     join(net, name, switch, rest, where)
+    # A NIC does not mark its own queue.
+    net.uplink(name).settings |= settings.read_pairs(settings.PORT, ["ecn", "off"], where)
 
 
 def add_link(net: Network, words: list[str], where: str) -> None:
