@@ -47,6 +47,12 @@ check_python()
 	(cd "$TREE" && ruff check --no-cache --quiet . && ruff format --no-cache --quiet --diff .)
 }
 
+check_types()
+{
+	in_root env MYPYPATH=scripts mypy --strict --no-error-summary --cache-dir=/var/cache/mypy \
+		scripts/scenario selftests/unit/topology_test.py
+}
+
 # compiles_quietly MAKE-ARGUMENT...: leaves make's output in $RUNS/build.log.
 compiles_quietly()
 {
@@ -94,6 +100,7 @@ cmd_check()
 	lint checkpatch check_style
 	lint shellcheck check_shell
 	lint ruff check_python
+	lint mypy check_types
 	lint "weirctl with -Wall -Wextra" check_weirctl_build
 	lint "sparse and W=1 on $RELEASE" check_stable_build
 

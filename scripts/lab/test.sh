@@ -54,7 +54,7 @@ run_unit_tests()
 	fi
 
 	mkdir -p "$out"
-	for file in "$WORK"/selftests/unit/*_test; do
+	for file in "$WORK"/selftests/unit/*_test{,.py}; do
 		name=${file##*/}
 		rc=0
 		echo "# unit: $name"
@@ -80,7 +80,24 @@ whole_tests()
 	printf %s "$text"
 }
 
-# test_in_guest NAME KIND TEST...: KIND is a clock, or "peer".
+# run_on_host NAME TEST...: these boot guests of their own, from this lab's build.
+run_on_host()
+{
+	local out=$RUNS/$1 name rc
+
+	rm -rf "$out"
+	mkdir -p "$out"
+	for name in "${@:2}"; do
+		echo "# selftests: $name"
+		rc=0 SECONDS=0
+		WEIR_TEST=$name WEIR_LONG=${WEIR_LONG:-} KERNEL=${KERNEL:-} KSFT_DIR=$ROOT$KSFT_DIR \
+			"$TREE/selftests/$name.sh" 2>&1 | tee "$out/$name.tap" || rc=$?
+		echo "$rc" >"$out/$name.rc"
+		echo "# $name took $SECONDS s"
+	done
+}
+
+# test_in_guest NAME KIND TEST...: KIND is a clock, "peer" or "host".
 test_in_guest()
 {
 	local guest=test-$1 kind=$2 kernel=${KERNEL:-stable} name job
@@ -89,6 +106,8 @@ test_in_guest()
 	job="env WEIR_LONG=${WEIR_LONG:-} scripts/lab/guest/selftests $*"
 	if [ "$kind" = peer ]; then
 		run_with_peer "$guest" 1800 "$job"
+	elif [ "$kind" = host ]; then
+		run_on_host "$guest" "$@"
 	else
 		run_guest "$guest" "$kind" 1800 "$job"
 	fi || echo "failed $kernel: the guest $guest was not sound" >>"$VERDICTS"
@@ -125,10 +144,12 @@ kind_of()
 	local kind
 
 	# Two guests cannot share counted time, so CLOCK does not apply to them.
-	if has_tag "$1" peer; then
-		echo peer
-		return
-	fi
+	for kind in peer host; do
+		if has_tag "$1" "$kind"; then
+			echo "$kind"
+			return
+		fi
+	done
 	for kind in counted parallel wall; do
 		! has_tag "$1" "$kind" || break
 	done
@@ -160,7 +181,7 @@ start_guests()
 start_selftests()
 {
 	local name
-	local -A tests=([wall]='' [parallel]='' [counted]='' [peer]='')
+	local -A tests=([wall]='' [parallel]='' [counted]='' [peer]='' [host]='')
 
 	[ $# != 0 ] || return 0
 	build_module
@@ -172,6 +193,7 @@ start_selftests()
 	start_guest peer peer ${tests[peer]}
 	start_guests counted ${tests[counted]}
 	start_guests wall ${tests[wall]}
+	start_guests host ${tests[host]}
 	if [ -n "${tests[parallel]}" ]; then
 		wait
 		test_in_guest parallel parallel ${tests[parallel]}

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# For tests marked "host". They run outside any guest, and boot their own with
+# `make scenario`, so they must load no module.
+
+begin_host_test()
+{
+	if [ -z "${WEIR_TEST:-}" ]; then
+		echo "1..0 # SKIP runs only under make test"
+		exit 4
+	fi
+	# shellcheck source=/dev/null
+	. "$KSFT_DIR/kselftest/ktap_helpers.sh"
+	ktap_print_header
+	begin_script
+	unset MAKEFLAGS SUDO_UID SUDO_GID
+}
+
+# scenario NAME OPTION...: the functions below then read its files.
+scenario()
+{
+	make -s -C "$SELFTESTS/.." scenario "NAME=$1" "OUT=$TMP/out/last" "${@:2}"
+}
+
+# figure TABLE RUN FLOW-OR-PORT COLUMN: from TABLE.csv. Of runs.csv, the third is "-".
+figure()
+{
+	# A label with a comma is quoted, and is no figure.
+	sed 's/"[^"]*"//' "$TMP/out/last/$1.csv" | awk -F , -v run="$2" -v row="$3" -v name="$4" '
+		NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
+		$1 == run && (row == "-" || $2 == row) && name in column { value = $column[name] }
+		END { print value; exit value == "" }'
+}
+
+# goodput RUN FLOW
+goodput()
+{
+	figure flows "$1" "$2" goodput_mbps
+}
+
+# expect_figure TABLE RUN ROW COLUMN OPERATOR VALUE, with an operator of awk.
+expect_figure()
+{
+	local value
+
+	value=$(figure "${@:1:4}")
+	awk "BEGIN { exit !($value $5 $6) }" || fail "$4 of $3 in run $2: expected $5 $6, got $value"
+}
+
+# expect_goodput RUN FLOW OPERATOR MBPS
+expect_goodput()
+{
+	expect_figure flows "$1" "$2" goodput_mbps "$3" "$4"
+}
+
+# expect_lossless RUN...: and that the links set the rates, not the guest's CPU.
+expect_lossless()
+{
+	local run
+
+	for run; do
+		expect_figure runs "$run" - drops == 0
+		expect_figure runs "$run" - failed_qps == 0
+		expect_figure runs "$run" - cpu_percent '<' 85
+	done
+}
