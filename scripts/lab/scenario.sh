@@ -28,7 +28,7 @@ scenario_tool()
 
 as_user()
 {
-	setpriv --reuid="${SUDO_UID:-0}" --regid="${SUDO_GID:-0}" --clear-groups "$@"
+	setpriv --reuid="${SUDO_UID:-0}" --regid="${SUDO_GID:-0}" --init-groups "$@"
 }
 
 # hand_over DIRECTORY OUT: an older run's captures would pass for this one's.
