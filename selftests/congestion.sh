@@ -93,12 +93,12 @@ shows_itself()
 	lengthen "$IF_RA" delay 10ms loss 2%
 	"$FLOWS" -t 1s "$A_TO_B,mtu=1024" "from=$DEV_B/$GID4_B,to=$DEV_A/$GID4_A,mtu=1024,stop=200ms" &
 	defer stop_process $!
-	wait_for 5 qp_is_limited
-	expect "window" "$(qp_state window)" -gt 1
-	expect "window" "$(qp_state window)" -lt 200
-	expect "rtt_us" "$(qp_state rtt_us)" -ge 10000
-	expect "rtt_us" "$(qp_state rtt_us)" -le 40000
-	expect "alpha" "$(qp_state alpha)" -gt 0
+	wait_for 5 qp_is_limited "$SENDER"
+	expect "window" "$(qp_state "$SENDER" window)" -gt 1
+	expect "window" "$(qp_state "$SENDER" window)" -lt 200
+	expect "rtt_us" "$(qp_state "$SENDER" rtt_us)" -ge 10000
+	expect "rtt_us" "$(qp_state "$SENDER" rtt_us)" -le 40000
+	expect "alpha" "$(qp_state "$SENDER" alpha)" -gt 0
 	wait $!
 
 	cat "$tracing/instances/weir/trace" >"$TMP/trace"
@@ -120,18 +120,6 @@ forwarding_rate()
 		echo $(((b1 - b0) * 8 / (t1 - t0)))' - "/sys/class/net/$PORT/statistics/tx_bytes"
 }
 
-# qp_state NAME: the greatest among the sender's RC QPs.
-qp_state()
-{
-	rdma -dd resource show qp link "$SENDER/1" type RC | grep -oP "\b$1 \K[0-9]+" |
-		sort -n | tail -n 1
-}
-
-qp_is_limited()
-{
-	[[ $(qp_state rate_mbps) = [1-9]* ]]
-}
-
 forwards_at_least()
 {
 	RATE=$(forwarding_rate)
@@ -146,14 +134,14 @@ falls_and_recovers()
 	impair "$PORT" loss 0%
 	start_flow "$1" -e -s 65536
 	free=$(forwarding_rate)
-	expect "rate_mbps before any mark" "$(qp_state rate_mbps)" = 0
+	expect "rate_mbps before any mark" "$(qp_state "$SENDER" rate_mbps)" = 0
 
 	before=$(loop_counters)
 	resent=$(counter "$SENDER" retransmitted_packets)
 	change_impairment "$PORT" loss 5% ecn
 	sleep 0.3
 	marked=$(forwarding_rate)
-	limit=$(qp_state rate_mbps)
+	limit=$(qp_state "$SENDER" rate_mbps)
 	note "$free Mb/s unmarked, $marked Mb/s marked, rate_mbps $limit"
 	expect "rate_mbps under marks" "$limit" -gt 0
 	expect "Mb/s under marks" "$marked" -lt $((free * 7 / 10))

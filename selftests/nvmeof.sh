@@ -60,10 +60,30 @@ impaired()
 	expect "ICRC errors" "$(both rx_icrc_encapsulated)" = 0
 }
 
+# The host's QPs send as responders to READs, and the target's as requesters.
+marked()
+{
+	weir_only "congestion control"
+	export_disk 1
+	connect_disk
+	not qp_is_limited "$DEV_A"
+	segment_on_hosts
+	impair "$IF_RA" loss 20% ecn
+	impair "$IF_RB" loss 20% ecn
+	write_and_verify 1 &
+	defer stop_process $!
+	wait_for "$PATIENCE" qp_is_limited "$DEV_A"
+	change_impairment "$IF_RB" loss 0%
+	wait_for "$PATIENCE" qp_is_limited "$DEV_B"
+	change_impairment "$IF_RA" loss 0%
+	wait $!
+}
+
 begin_test nvme fio jq ethtool losetup
 load_nvme || skip_all "needs the nvme-rdma, nvmet-rdma and loop modules"
 topo_routed_init_net
-ktap_set_plan 2
+ktap_set_plan 3
 check "written, verified and seen on the wire" verified "$MIB"
 check "the same under 1 % loss, duplication and reordering" impaired
+check "marks slow the QPs of the host and of the target" slow_on_debug marked
 ktap_finished

@@ -76,6 +76,19 @@ wait_gid()
 	wait_for 20 has_gid "$@"
 }
 
+# qp_state DEVICE NAME: the greatest among its RC QPs.
+qp_state()
+{
+	rdma -dd resource show qp link "$1/1" type RC | grep -oP "\b$2 \K[0-9]+" |
+		sort -n | tail -n 1
+}
+
+# qp_is_limited DEVICE
+qp_is_limited()
+{
+	[[ $(qp_state "$1" rate_mbps) = [1-9]* ]]
+}
+
 # counter DEVICE NAME: from `rdma statistic`; fails if there is no such counter.
 counter()
 {
