@@ -156,7 +156,7 @@ falls_and_recovers()
 	expect_loop_ran "$before"
 }
 
-begin_flow_test ib_send_bw ib_read_bw ss
+begin_flow_test jq ib_send_bw ib_read_bw ss
 ktap_set_plan 6
 check "UC holds a marking bottleneck" holds_bottleneck uc 4k
 check "UD holds a marking bottleneck" holds_bottleneck ud 1k

@@ -59,7 +59,7 @@ goes_back()
 }
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no selective recovery"; exit 4; }
-begin_flow_test
+begin_flow_test weirctl
 ktap_set_plan 6
 check "SEND keeps 80 % of its rate at 1 % loss, and 50 % at 5 %" survives_loss send
 check "so does READ" slow survives_loss read

@@ -51,7 +51,7 @@ spreads_in_order()
 	expect "packets out of sequence" "$(counter "$DEV_B" out_of_sequence)" = 0
 }
 
-begin_flow_test
+begin_flow_test jq
 ktap_set_plan 1
 check "every path is used, and no QP is reordered" spreads_in_order
 ktap_finished

@@ -36,7 +36,7 @@ incast()
 }
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no congestion control"; exit 4; }
-begin_flow_test
+begin_flow_test jq
 PATHS=("$A_TO_B")
 for n in 2 3 4 5 6 7 8; do
 	add_sender "$n" || bail "cannot add a sender"

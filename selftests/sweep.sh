@@ -44,7 +44,7 @@ point()
 }
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no congestion control"; exit 4; }
-begin_flow_test
+begin_flow_test awk
 POINTS=()
 for op in ${SWEEP_OPERATIONS:-send read}; do
 	for queue in ${SWEEP_QUEUES:-red tail}; do

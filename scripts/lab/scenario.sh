@@ -45,13 +45,13 @@ hand_over()
 # cmd_scenario OPTION=VALUE...
 cmd_scenario()
 {
-	local name='' out='' options=() option file job guest=scenario${WEIR_TEST:+-$WEIR_TEST}
+	local name='' out='' settings=() option file job guest=scenario${WEIR_TEST:+-$WEIR_TEST}
 
 	for option; do
 		case $option in
 		NAME=*) name=${option#*=} ;;
 		OUT=*) out=${option#*=} ;;
-		*) [[ " ${OPTIONS[*]} " = *" ${option%%=*} "* ]] || options+=("$option") ;;
+		*) [[ " ${OPTIONS[*]} " = *" ${option%%=*} "* ]] || settings+=("$option") ;;
 		esac
 	done
 	[ "$TYPE" = weir ] || die "a scenario needs weir's congestion control, which $TYPE lacks"
@@ -66,8 +66,8 @@ cmd_scenario()
 	fi
 	mkdir -p "$RUNS/$guest.plan"
 	cp -- "$file" "$RUNS/$guest.plan/topology"
-	options=("${file#"$TREE"/}" "${options[@]}")
-	job=$(scenario_tool plan "$RUNS/$guest.plan" "${options[@]}")
+	settings=("${file#"$TREE"/}" "${settings[@]}")
+	job=$(scenario_tool plan "$RUNS/$guest.plan" "${settings[@]}")
 	as_user mkdir -p -- "$out"
 
 	if [ -z "${WEIR_TEST:-}" ]; then
@@ -76,7 +76,7 @@ cmd_scenario()
 	fi
 	run_guest "$guest" "${CLOCK:-counted}" 3600 "$job" || die "the scenario did not finish"
 	mv "$RUNS/$guest.plan/topology" "$RUNS/$guest"
-	scenario_tool report "$RUNS/$guest" "${options[@]}"
+	scenario_tool report "$RUNS/$guest" "${settings[@]}"
 	hand_over "$RUNS/$guest" "$out"
 	say "the table, the CSV files and plot.png are in $out"
 }

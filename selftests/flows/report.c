@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The CSV and the summary. A message counts when the whole of it has arrived. */
 
-#include <inttypes.h>
 
 #include "flows.h"
 
@@ -52,8 +51,8 @@ int report_summary(const struct run *run)
 		uint64_t since = group->start > run->warmup ? group->start : run->warmup;
 		double rate = mbps(flow->settled, group->stop - since);
 
-		printf("flow %s bytes %" PRIu64 " mbps %.3f status %s\n", flow->name,
-		       flow->settled, rate, ibv_wc_status_str(flow->status));
+		printf("flow %s bytes %ju mbps %.3f status %s\n", flow->name,
+		       (uintmax_t)flow->settled, rate, ibv_wc_status_str(flow->status));
 		failed += flow->status != IBV_WC_SUCCESS;
 		if (group->stop <= since)
 			continue;
@@ -66,8 +65,8 @@ int report_summary(const struct run *run)
 		if (rate > most)
 			most = rate;
 	}
-	printf("total bytes %" PRIu64 " mbps %.3f min %.3f max %.3f jain %.4f failed %d\n",
-	       bytes, mbps(bytes, run->time - run->warmup), least, most,
+	printf("total bytes %ju mbps %.3f min %.3f max %.3f jain %.4f failed %d\n",
+	       (uintmax_t)bytes, mbps(bytes, run->time - run->warmup), least, most,
 	       squares ? sum * sum / counted / squares : 0, failed);
 	return failed;
 }

@@ -4,12 +4,13 @@
 
 FLOWS=$SELFTESTS/flows/flows
 
-# begin_flow_test [TOOL...]: A - router - B, in single packets.
+# begin_flow_test TOOL...: A - router - B, in single packets.
 begin_flow_test()
 {
-	begin_test ethtool jq weirctl "$FLOWS" "$@"
+	begin_test ethtool "$FLOWS" "$@"
 	topo_routed
 	segment_on_hosts || bail "cannot turn segmentation offload off"
+	# shellcheck disable=SC2034
 	A_TO_B=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B
 }
 

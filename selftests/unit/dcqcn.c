@@ -509,6 +509,36 @@ TEST(parameters_of_the_increase)
 	EXPECT_EQ(0, after(&f, 1000));
 }
 
+/* It has been sending at 80 Mb/s over a round trip of 10 ms, and is cut once. */
+static struct flow auto_cut_once(void)
+{
+	struct flow f = flow_of(WEIR_PROFILE_AUTO);
+
+	f.cc.rtt = 10000 * US;
+	for (int i = 0; i < 1000; i++) {
+		sent(&f, 1000);
+		after(&f, 100);
+	}
+	cnp(&f);
+	return f;
+}
+
+TEST(auto_cuts_the_rate_achieved_and_not_the_line_rate)
+{
+	ASSERT_NEAR(40000, auto_cut_once().cc.rate, 400);
+}
+
+TEST(auto_waits_a_round_trip_to_cut_or_to_rise)
+{
+	struct flow f = auto_cut_once();
+	u32 rate = f.cc.rate;
+
+	EXPECT_EQ(rate, after(&f, 9999));
+	EXPECT_EQ(rate, cnp(&f));
+	ASSERT_NEAR(rate * 1.5, after(&f, 1), 1);
+	EXPECT_GT(rate, cnp(&f));
+}
+
 TEST(a_new_profile_takes_over_a_limited_flow)
 {
 	struct flow f = paper_cut_twice();
@@ -617,12 +647,12 @@ TEST(a_mark_inside_the_interval_is_remembered)
 	struct weir_cc_params p = flow_of(WEIR_PROFILE_PAPER).p;
 	struct weir_notifier np = { .marked = true };
 
-	EXPECT_TRUE(weir_notifier_take(&np, &p, START));
+	EXPECT_TRUE(weir_notifier_take(&np, &p, 0, START));
 	np.marked = true;
-	EXPECT_FALSE(weir_notifier_take(&np, &p, START + 49 * US));
+	EXPECT_FALSE(weir_notifier_take(&np, &p, 0, START + 49 * US));
 	EXPECT_EQ(START + 50 * US, weir_notifier_wake_time(&np));
-	EXPECT_TRUE(weir_notifier_take(&np, &p, START + 50 * US));
-	EXPECT_FALSE(weir_notifier_take(&np, &p, 2 * START));
+	EXPECT_TRUE(weir_notifier_take(&np, &p, 0, START + 50 * US));
+	EXPECT_FALSE(weir_notifier_take(&np, &p, 0, 2 * START));
 }
 
 TEST(the_interval_is_set_and_scaled)
@@ -630,9 +660,22 @@ TEST(the_interval_is_set_and_scaled)
 	struct weir_cc_params p = { .np_min_time_between_cnps = 7, .scale = 100 };
 	struct weir_notifier np = { .marked = true };
 
-	weir_notifier_take(&np, &p, START);
+	weir_notifier_take(&np, &p, 0, START);
 	np.marked = true;
 	EXPECT_EQ(START + 700 * US, weir_notifier_wake_time(&np));
+}
+
+TEST(auto_notifies_once_in_the_round_trip_of_a_read)
+{
+	for (int profile = 0; profile <= WEIR_PROFILE_CONNECTX; profile++) {
+		struct weir_cc_params p = flow_of(profile).p;
+		struct weir_notifier np = { .marked = true };
+
+		weir_notifier_take(&np, &p, 900 * US, START);
+		np.marked = true;
+		EXPECT_EQ(profile != WEIR_PROFILE_AUTO,
+			  weir_notifier_take(&np, &p, 900 * US, START + 899 * US));
+	}
 }
 
 TEST(the_pacer_keeps_the_rate_and_shares_it)

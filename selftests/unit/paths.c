@@ -134,8 +134,8 @@ TEST(any_mix_survives_any_mishap)
 {
 	for (unsigned int seed = 0; seed < 256; seed++) {
 		struct sim_result result = simulate(&(struct sim_setup) {
-			.work = SIM_MIXED, .flows = 1, .mbps = 200, .rtt_us = 200, .buffer = 64 * KB,
-			.red = seed & 1, .loss = seed & 2 ? 0.1 : 0.01,
+			.work = SIM_MIXED, .flows = 1, .mbps = 200, .rtt_us = 200,
+			.buffer = 64 * KB, .red = seed & 1, .loss = seed & 2 ? 0.1 : 0.01,
 			.disorder = seed & 4 ? 0.05 : 0, .go_back_n = seed & 8,
 			.ordinary_peer = seed & 16, .hold_limit = seed & 32 ? 5 : 0,
 			.max_rd_atomic = 1 << (seed >> 6) * 2,
