@@ -79,7 +79,7 @@ wait_gid()
 # qp_state DEVICE NAME: the greatest among its RC QPs.
 qp_state()
 {
-	rdma -dd resource show qp link "$1/1" type RC | grep -oP "\b$2 \K[0-9]+" |
+	rdma -dd resource show qp link "$1/1" type RC | grep -oP "drv_$2 \K[0-9]+" |
 		sort -n | tail -n 1
 }
 

@@ -58,9 +58,10 @@ TEST_F(reliable, only_holes_are_resent_unless_told_otherwise)
 
 	setup.go_back_n = true;
 	go_back_n = simulate(&setup);
-	EXPECT_GE(percent(selective.used), 85);
-	EXPECT_LE(percent(selective.resent), 5);
-	EXPECT_GE(percent(go_back_n.resent), 10);
+	EXPECT_GE(percent(selective.used), 80);
+	/* The READs behind a hole's own are done again. */
+	EXPECT_LE(percent(selective.resent), variant->work == SIM_READ ? 13 : 5);
+	EXPECT_GE(percent(go_back_n.resent), percent(selective.resent) + 5);
 }
 
 TEST_F(reliable, an_ordinary_peer_costs_no_more_than_going_back)

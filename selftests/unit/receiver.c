@@ -93,6 +93,25 @@ TEST_F(rc, a_read_is_repeated_from_its_middle)
 	EXPECT_EQ(88, self->out.payload_len);
 }
 
+TEST_F(rc, a_repeat_may_finish_a_reply)
+{
+	struct weir_receiver *r = &self->r;
+
+	request(r, WEIR_OP_READ, 0, 0, 1024);
+	request(r, WEIR_OP_READ, 4, 0, 256);
+	respond(r, &self->out);
+	respond(r, &self->out);
+
+	/* It is asked for from 0, and then from 1, of which only a part was sent. */
+	request(r, WEIR_OP_READ, 0, 0, 1024);
+	request(r, WEIR_OP_READ, 1, 0, 768);
+	for (int psn = 1; psn < 4; psn++) {
+		respond(r, &self->out);
+		EXPECT_EQ(BASE + psn, self->out.psn);
+	}
+	EXPECT_EQ(WEIR_RECEIVER_EXECUTE, request(r, WEIR_OP_READ, 5, 0, 256));
+}
+
 TEST_F(rc, an_atomic_is_answered_again_but_done_once)
 {
 	request(&self->r, WEIR_OP_FETCH_ADD, 0, 0, 0);

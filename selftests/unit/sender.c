@@ -230,6 +230,47 @@ TEST(a_host_that_cannot_send_still_times_out)
 	EXPECT_EQ(WEIR_SENDER_TIMEOUT, weir_sender_expire(&s, false, TIMEOUT));
 }
 
+TEST(a_nak_behind_all_that_was_sent_is_an_ack)
+{
+	struct weir_sender s = after_sends(3);
+
+	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 4, WEIR_NAK_SEQUENCE));
+	EXPECT_EQ(WEIR_SENDER_OK, ack(&s, 3, WEIR_NAK_SEQUENCE));
+	EXPECT_FALSE(weir_sender_in_flight(&s));
+	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 3, WEIR_NAK_SEQUENCE));
+}
+
+TEST(a_qp_without_timers_goes_back)
+{
+	struct weir_sender s = after_sends(0);
+
+	s.selective = true;
+	s.timeout = 0;
+	send_at(&s, 1, 0);
+	send_one(&s);
+	ack(&s, 0, WEIR_NAK_SEQUENCE);
+	EXPECT_EQ(0, send_at(&s, 1, 0));
+	EXPECT_EQ(1, send_one(&s));
+}
+
+TEST(pacing_does_not_hold_back_a_retry)
+{
+	struct weir_sender s = after_sends(1);
+
+	s.window.free_at = 5 * TIMEOUT;
+	EXPECT_EQ(WEIR_SENDER_TIMEOUT, weir_sender_expire(&s, false, TIMEOUT));
+	EXPECT_EQ(0, send_at(&s, 0, TIMEOUT));
+}
+
+TEST(the_timeout_outlasts_a_stall_and_a_partial_ack)
+{
+	struct weir_sender s = after_sends(6);
+
+	weir_sender_stall(&s, BASE + 4, 0, 1000);
+	ack(&s, 1, WEIR_AETH_ACK);
+	EXPECT_EQ(TIMEOUT, weir_sender_wake_time(&s, 1000));
+}
+
 TEST(packets_held_in_the_host_use_up_nothing)
 {
 	struct weir_sender s = after_sends(1);

@@ -17,7 +17,7 @@
 #define LINE_RATE	10000000	/* kb/s */
 #define HEADERS		58
 #define HOST_GAP	2000		/* ns for each packet */
-#define MESSAGE		SZ_256K
+#define MESSAGE		SZ_64K
 #define MAX_MESSAGES	(2 * WEIR_WINDOW_MAX)
 #define FIRST_PSN	0xfffff000	/* both wraps come soon */
 
@@ -50,6 +50,8 @@ struct flow {
 	u32 oldest;
 	u32 started;
 	u64 delivered;
+	u64 read_last;		/* when the responder last read what we have placed */
+	u64 read_before;	/* the same, for the READs before the oldest */
 	bool failed;
 };
 
@@ -307,7 +309,14 @@ static void retire(struct flow *flow)
 
 static void place(struct flow *flow, const struct weir_packet *pkt)
 {
-	assert(message_of(flow, flow->sender.una)->read);
+	const struct message *m = message_of(flow, flow->sender.una);
+
+	assert(m->read);
+	if (flow->sender.una == m->psn)
+		flow->read_before = flow->read_last;
+	assert(sim.setup.disorder || pkt->original >= flow->read_before);
+	flow->read_last = max(flow->read_last, pkt->original);
+
 	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->sender.una);
 	flow->delivered += pkt->payload_len;
 	weir_sender_answered(&flow->sender, sim.now);
@@ -337,6 +346,13 @@ static void run_requester(struct flow *flow)
 	wake_at(flow, REQUESTER, weir_sender_wake_time(s, sim.now));
 }
 
+static bool is_for_oldest(struct flow *flow, const struct weir_packet *pkt)
+{
+	u32 una = flow->sender.una;
+
+	return message_of(flow, weir_psn_expand(pkt->psn, una)) == message_of(flow, una);
+}
+
 static void take_response(struct flow *flow, const struct weir_packet *pkt, bool marked)
 {
 	struct weir_sender *s = &flow->sender;
@@ -355,7 +371,8 @@ static void take_response(struct flow *flow, const struct weir_packet *pkt, bool
 	if (verdict == WEIR_SENDER_EXPECTED)
 		place(flow, pkt);
 	else if (verdict != WEIR_SENDER_STALE &&
-		 !(s->selective && put_early(&flow->host[REQUESTER], pkt, s->una)))
+		 !(s->selective && is_for_oldest(flow, pkt) &&
+		   put_early(&flow->host[REQUESTER], pkt, s->una)))
 		weir_sender_not_held(s);
 }
 
@@ -393,6 +410,7 @@ static void run_responder(struct flow *flow)
 	grant = weir_receiver_next_reply(r) ? begin_burst(flow, RESPONDER, &rate) : 0;
 	while (bytes < grant && (reply = weir_receiver_next_reply(r))) {
 		pkt.addr = weir_receiver_fill_reply(r, reply, &pkt);
+		pkt.original = sim.now;
 		transmit(flow, REQUESTER, &pkt);
 		bytes += HEADERS + pkt.payload_len;
 		sim.count.sent++;

@@ -32,7 +32,7 @@ struct sim_setup {
 	unsigned int seed;
 };
 
-/* Over the measured time. The simulation aborts if any packet is misplaced. */
+/* Over the measured time. The simulation aborts if any packet is misplaced or stale. */
 struct sim_result {
 	double used;		/* goodput, of the link's rate */
 	double dropped;		/* by the bottleneck's queue, of what it was offered */

@@ -183,6 +183,15 @@ void weir_window_trim(struct weir_window *w)
 	shrink(w, max(exact, w->exact / 2));
 }
 
+/* A loss may waste all that is in flight, so give up what only waits in queues. */
+void weir_window_drain(struct weir_window *w)
+{
+	u32 exact = on_links(w) + SMALL;
+
+	if (w->rtt && exact < w->exact)
+		shrink(w, exact);
+}
+
 /* Marks cut all flows alike, as they do DCQCN's rates, so that shares become equal. */
 void weir_window_marked(struct weir_window *w)
 {
@@ -202,8 +211,10 @@ void weir_window_halve(struct weir_window *w)
 	w->peak = 0;
 }
 
+/* A retry has been used up, so a packet must leave at once. */
 void weir_window_collapse(struct weir_window *w)
 {
+	w->free_at = 0;
 	weir_window_halve(w);
 	resize(w, min(w->exact, PACKET));
 }

@@ -38,6 +38,7 @@ void weir_window_sample(struct weir_window *w, u64 rtt, u64 now);
 void weir_window_acked(struct weir_window *w, u32 packets, bool busy);
 bool weir_window_lost(struct weir_window *w, u32 packets);
 void weir_window_trim(struct weir_window *w);
+void weir_window_drain(struct weir_window *w);
 void weir_window_marked(struct weir_window *w);
 void weir_window_halve(struct weir_window *w);
 void weir_window_collapse(struct weir_window *w);

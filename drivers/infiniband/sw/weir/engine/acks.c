@@ -89,11 +89,22 @@ static void take_response(struct weir_qp *qp, const struct weir_packet *pkt,
 		weir_sender_answered(&qp->sender, now);
 }
 
+/*
+ * READs see memory in the order in which they were posted. A hole is read again
+ * later, so what the requests behind its own have read is of no use.
+ */
+static bool is_for_oldest(const struct weir_qp *qp, const struct weir_packet *pkt)
+{
+	const struct weir_send_wqe *wqe = weir_sq_find(&qp->sq, qp->sender.una);
+
+	return weir_psn_expand(pkt->psn, qp->sender.una) - wqe->psn < wqe->npsn;
+}
+
 static void hold(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	struct weir_sender *s = &qp->sender;
 
-	if (!s->selective) {
+	if (!s->selective || !is_for_oldest(qp, pkt)) {
 		weir_sender_not_held(s);
 	} else if (!weir_hold_put(&qp->early_responses, pkt, s->una)) {
 		weir_qp_count(qp, WEIR_NOT_HELD);

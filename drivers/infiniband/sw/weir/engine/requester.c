@@ -128,14 +128,33 @@ static struct weir_send_wqe *next_in_order(struct weir_qp *qp)
 	return NULL;
 }
 
+/* The request that holds the next PSN to be sent, which is put in @psn */
+static struct weir_send_wqe *next_request(struct weir_qp *qp, u32 *psn)
+{
+	struct weir_sender *s = &qp->sender;
+
+	for (;;) {
+		struct weir_send_wqe *wqe;
+
+		*psn = weir_sender_next_psn(s);
+		if (!weir_sender_has_repairs(s))
+			return next_in_order(qp);
+
+		wqe = weir_sq_find(&qp->sq, *psn);
+		if (wqe->status == IB_WC_SUCCESS)
+			return wqe;
+		weir_sender_drop_repair(s);
+	}
+}
+
 /* Return false if nothing may be sent now. */
 static bool choose(struct weir_qp *qp, struct choice *next, u64 now)
 {
 	struct weir_sender *s = &qp->sender;
-	u32 psn = weir_sender_next_psn(s);
 	struct weir_send_wqe *wqe;
+	u32 psn;
 
-	wqe = weir_sender_has_repairs(s) ? weir_sq_find(&qp->sq, psn) : next_in_order(qp);
+	wqe = next_request(qp, &psn);
 	next->wqe = wqe;
 	if (!wqe || wqe->status != IB_WC_SUCCESS)
 		return false;

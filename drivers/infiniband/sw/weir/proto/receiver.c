@@ -81,9 +81,10 @@ static struct weir_reply *place_for_repeat(struct weir_receiver *r, struct weir_
 	    (u8)(r->patch_head - r->patch_tail) == WEIR_MAX_PATCHES)
 		return NULL;
 
+	/* The patch goes first, and may give the peer all that it lacked. */
+	reply->high = weir_psn_max(reply->high, psn + npsn);
 	patch = &r->patches[r->patch_head++ % WEIR_MAX_PATCHES];
 	*patch = *reply;
-	patch->high = patch->end;
 	return patch;
 }
 

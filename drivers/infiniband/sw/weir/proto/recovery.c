@@ -13,7 +13,8 @@
  * just that request is an ordinary one, and we go back N.
  *
  * That mends one hole in a round trip. Where they lie closer than is worth it,
- * we go back N as well.
+ * we go back N as well. So does a QP without timers, since behind a READ only
+ * silence may show that the peer is an ordinary one.
  */
 
 #include "proto/packet.h"
@@ -146,6 +147,8 @@ static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool select
 		return WEIR_SENDER_NO_RETRIES;
 
 	lost(s, missing, psn - missing, now);
+	if (may_cut(s, missing))
+		weir_window_drain(&s->window);
 	if (selective) {
 		weir_sender_repair(s, missing, psn);
 		see(s, psn, now);
@@ -207,7 +210,7 @@ static enum weir_sender_verdict out_of_sequence(struct weir_sender *s, u64 now)
 	lost(s, s->seen, dense ? DENSE : 1, now);
 	if (s->testing && !s->peer_holds) {
 		peer_is_ordinary(s);
-	} else if (!s->selective || s->go_backs || dense) {
+	} else if (!s->selective || s->go_backs || dense || !s->timeout) {
 		s->go_backs -= s->go_backs > 0;
 		weir_sender_go_back(s);
 	} else {
@@ -263,6 +266,11 @@ enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
 	enum weir_sender_verdict verdict;
 
 	psn = weir_psn_expand(psn, s->una);
+	/* A peer that holds a stray packet names a hole behind all that we sent. */
+	if (sequence && psn == s->high) {
+		kind = WEIR_AETH_ACK;
+		psn--;
+	}
 	if (!is_outstanding(s, psn))
 		return WEIR_SENDER_STALE;
 	if (kind == WEIR_AETH_ACK)
@@ -316,7 +324,7 @@ void weir_sender_answered(struct weir_sender *s, u64 now)
 	advance(s, s->una + 1, now);
 }
 
-/* There was no room for an early response. */
+/* An early response was not kept. */
 void weir_sender_not_held(struct weir_sender *s)
 {
 	if (s->seen != s->una)

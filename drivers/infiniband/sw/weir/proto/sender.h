@@ -115,6 +115,12 @@ static inline bool weir_sender_has_repairs(const struct weir_sender *s)
 	return s->repair_head != s->repair_tail;
 }
 
+/* The first repair is for a request that has failed. */
+static inline void weir_sender_drop_repair(struct weir_sender *s)
+{
+	s->repair_tail++;
+}
+
 static inline bool weir_sender_is_due(const struct weir_sender *s, u64 now)
 {
 	return now >= s->deadline || now >= s->probe_at;

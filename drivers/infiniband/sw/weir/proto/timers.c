@@ -62,12 +62,12 @@ void weir_timers_progress(struct weir_sender *s, u64 now)
 		s->backoff = 0;
 	}
 
-	if (weir_sender_awaits(s)) {
-		weir_timers_start_deadline(s, now);
+	weir_timers_stop(s);
+	if (weir_sender_awaits(s))
 		weir_timers_start_probe(s, now);
-	} else {
-		weir_timers_stop(s);
-	}
+	/* After a stall, what follows may fail before it can ask for an ACK. */
+	if (weir_sender_awaits(s) || (s->next != s->una && s->next != s->high))
+		weir_timers_start_deadline(s, now);
 }
 
 /* The timed packet has been answered. */

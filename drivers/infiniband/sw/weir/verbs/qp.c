@@ -52,6 +52,7 @@ static int weir_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 
 static int weir_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
+	WRITE_ONCE(to_weir_verbs_qp(ibqp)->dying, true);
 	weir_qp_destroy(to_weir_qp(ibqp));
 	return 0;
 }

@@ -8,6 +8,7 @@
 struct weir_verbs_qp {
 	struct ib_qp ibqp;
 	struct weir_qp *qp;
+	bool dying;
 
 	/* Kept only to be queried; under the QP's lock */
 	struct rdma_ah_attr ah_attr;

@@ -102,9 +102,10 @@ static void free_set(struct counter_set *set)
 	kfree(set);
 }
 
-/* This gives @counter its ID, which is never 0. */
+/* This gives @counter its ID: never 0, nor one that the core may still be listing. */
 static int create_set(struct rdma_counter *counter)
 {
+	struct weir_device *dev = to_weir_device(counter->device);
 	struct counter_set *set = kmalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
 	int err = -ENOMEM;
 
@@ -113,9 +114,12 @@ static int create_set(struct rdma_counter *counter)
 
 	set->counters = alloc_percpu_gfp(struct weir_counters, GFP_KERNEL_ACCOUNT);
 	if (set->counters)
-		err = xa_alloc(sets_of(counter), &counter->id, set, xa_limit_31b, GFP_KERNEL);
-	if (err)
-		free_set(set);
+		err = xa_alloc_cyclic(&dev->counter_sets, &counter->id, set, xa_limit_31b,
+				      &dev->next_counter_id, GFP_KERNEL);
+	if (err >= 0)
+		return 0;
+
+	free_set(set);
 	return err;
 }
 
@@ -124,9 +128,15 @@ static struct rdma_hw_stats *weir_counter_alloc_stats(struct rdma_counter *count
 	return weir_alloc_hw_port_stats(counter->device, counter->port);
 }
 
+/* Older cores may ask while they deallocate it. */
 static int weir_counter_update_stats(struct rdma_counter *counter)
 {
-	read_counters(counter->stats, counters_of(counter));
+	struct xarray *sets = sets_of(counter);
+
+	xa_lock(sets);
+	if (xa_load(sets, counter->id))
+		read_counters(counter->stats, counters_of(counter));
+	xa_unlock(sets);
 	return 0;
 }
 
@@ -136,13 +146,28 @@ static int weir_counter_dealloc(struct rdma_counter *counter)
 	return 0;
 }
 
+/* Older cores let netlink reach a QP while they destroy it. Return NULL then. */
+static struct weir_qp *lock_if_alive(struct ib_qp *ibqp)
+{
+	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
+
+	guard(rcu)();
+	if (READ_ONCE(vqp->dying))
+		return NULL;
+
+	weir_qp_lock(vqp->qp);
+	return vqp->qp;
+}
+
 /* Bind to @counter, or unbind if it is NULL. The core lets such calls race. */
 static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
 {
-	struct weir_qp *qp = to_weir_qp(ibqp);
+	struct weir_qp *qp = lock_if_alive(ibqp);
 	int err = 0;
 
-	weir_qp_lock(qp);
+	if (!qp)
+		return -ENOENT;
+
 	if (!counter == !ibqp->counter) {
 		err = -EINVAL;
 	} else {
@@ -178,12 +203,14 @@ static int weir_counter_unbind_qp(WEIR_COUNTER_TAIL)
 
 static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct weir_qp *qp = to_weir_qp(ibqp);
+	struct weir_qp *qp = lock_if_alive(ibqp);
 	struct nlattr *table;
 	u32 rate, alpha, window, rtt;
 	u64 now;
 
-	weir_qp_lock(qp);
+	if (!qp)
+		return 0;
+
 	now = ktime_get_ns();
 	rate = weir_qp_rate(qp, now);
 	alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now);
