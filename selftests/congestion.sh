@@ -48,10 +48,13 @@ holds_bottleneck()
 	choose_direction ib_send_bw
 	narrow "$PORT" 200 256 red
 	before=$(loop_counters)
+	# The flows start at line rate, and overrun the queue before its average rises.
+	{ sleep 0.1 && qdisc_counter "$NS_R" "$PORT" tbf drops; } >"$TMP/drops" &
 	run_flows 100ms 300ms "$A_TO_B,service=$1,qps=2,mtu=1024,size=$2,depth=64"
-	note "$MBPS of 200 Mb/s, $(dropped "$PORT")/1000 dropped"
+	wait $!
+	note "$MBPS of 200 Mb/s, $(<"$TMP/drops") packets dropped at the start"
 	expect "Mb/s" "$MBPS" -ge 150
-	expect "dropped, in 1/1000" "$(dropped "$PORT")" -le 50
+	expect "drops in all" "$(qdisc_counter "$NS_R" "$PORT" tbf drops)" = "$(<"$TMP/drops")"
 	expect_loop_ran "$before"
 }
 

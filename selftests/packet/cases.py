@@ -255,6 +255,24 @@ def early_requests_are_bounded_and_go_stale(peer):
     expect("the memory", peer.memory(1024, 4), bytes(4))
 
 
+@ipv4_case
+def reads_stay_in_order_across_a_hole(peer):
+    weir_only(peer, "selective recovery")
+    peer.post_read(0, 2048)
+    peer.post_read(2048, 4)
+    expect("the PSNs asked for", [next_frame(peer)[BTH].psn for _ in range(2)], [0, 2])
+
+    # The first READ may be torn, but the second must not be older than any of it.
+    peer.send(peer.response(1, b"old " * 256))
+    peer.send(peer.response(2, b"old "))
+    peer.send(peer.response(0, b"new " * 256))
+    while next_frame(peer)[BTH].psn != 2:
+        pass
+    peer.send(peer.response(2, b"new "))
+    expect("the completions", peer.completions() + peer.completions(), [verbs.IBV_WC_SUCCESS] * 2)
+    expect("the memory", [peer.memory(i * 1024, 4) for i in range(3)], [b"new ", b"old ", b"new "])
+
+
 @case
 def duplicate_write_is_only_acknowledged(peer):
     expect_written(peer, 0)

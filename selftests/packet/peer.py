@@ -37,6 +37,7 @@ REMOTE_ACCESS = (
 
 WRITE_ONLY = 0x0A
 READ = 0x0C
+READ_RESPONSE_ONLY = 0x10
 FETCH_ADD = 0x14
 
 
@@ -114,6 +115,10 @@ class Peer(contextlib.ExitStack):
     def post_send(self, length):
         self.qp.post_send(SendWR(num_sge=1, sg=[SGE(self.mr.buf, length, self.mr.lkey)]))
 
+    def post_read(self, offset, length):
+        sge = SGE(self.mr.buf + offset, length, self.mr.lkey)
+        self.qp.post_send(SendWR(opcode=verbs.IBV_WR_RDMA_READ, num_sge=1, sg=[sge]))
+
     def completions(self):
         return [wc.status for wc in self.cq.poll()[1]]
 
@@ -138,6 +143,10 @@ class Peer(contextlib.ExitStack):
 
     def read(self, psn, length):
         return self.request(READ, psn, struct.pack("!QII", self.mr.buf, self.mr.rkey, length))
+
+    def response(self, psn, data):
+        """To the device's own READ, whose PSNs start at 0"""
+        return self.request(READ_RESPONSE_ONLY, psn - FIRST_PSN, bytes(4) + data)
 
     def fetch_add(self, psn, offset, addend):
         header = struct.pack("!QIQQ", self.mr.buf + offset, self.mr.rkey, addend, 0)
