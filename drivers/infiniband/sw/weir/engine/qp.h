@@ -81,6 +81,7 @@ struct weir_qp {
 	bool established;
 	bool draining;
 	bool report_drained;
+	bool told_too_big;	/* in the log */
 	bool replying;		/* READ responses are under way */
 	u64 reply_hold;		/* after our own host dropped some */
 	u64 early_until;	/* when @early_requests go stale */

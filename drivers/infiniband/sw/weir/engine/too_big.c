@@ -72,18 +72,10 @@ static bool exceeds(const struct weir_qp *qp, const struct weir_too_big *report,
 static struct weir_send_wqe *request_in_flight(struct weir_qp *qp, u32 psn)
 {
 	const struct weir_sender *s = &qp->sender;
-	u32 i;
 
 	if (!weir_qp_can_send(qp) || psn - s->una >= s->high - s->una)
 		return NULL;
-
-	for (i = qp->sq.ring.tail; i != qp->sq.started; i++) {
-		struct weir_send_wqe *wqe = weir_sq_at(&qp->sq, i);
-
-		if (psn - wqe->psn < wqe->npsn)
-			return wqe;
-	}
-	return NULL;
+	return weir_sq_find(&qp->sq, psn);
 }
 
 /* Those before it may still succeed, and it completes in its turn. */
@@ -152,8 +144,10 @@ static bool offer(struct weir_qp *qp, const struct weir_too_big *report)
 
 	spin_lock(&qp->lock);
 	taken = take_report(qp, report);
-	if (taken) {
+	if (taken)
 		weir_qp_count(qp, WEIR_ICMP_TOO_BIG);
+	if (taken && !qp->told_too_big) {
+		qp->told_too_big = true;
 		ibdev_warn_ratelimited(qp->ibqp->device,
 				       "QP %u: path MTU %u is too big: ICMP reports an MTU of %u\n",
 				       qp->qpn, 1U << qp->mtu_shift, report->mtu);
