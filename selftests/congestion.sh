@@ -49,8 +49,11 @@ holds_bottleneck()
 	narrow "$PORT" 200 256 red
 	before=$(loop_counters)
 	# The flows start at line rate, and overrun the queue before its average rises.
-	{ sleep 0.1 && qdisc_counter "$NS_R" "$PORT" tbf drops; } >"$TMP/drops" &
-	run_flows 100ms 300ms "$A_TO_B,service=$1,qps=2,mtu=1024,size=$2,depth=64"
+	rm -f "$TMP/started"
+	mkfifo "$TMP/started"
+	{ read -r <"$TMP/started" && sleep 0.1 && qdisc_counter "$NS_R" "$PORT" tbf drops; } >"$TMP/drops" &
+	defer stop_process $!
+	run_flows 100ms 300ms -x "echo >$TMP/started" "$A_TO_B,service=$1,qps=2,mtu=1024,size=$2,depth=64"
 	wait $!
 	note "$MBPS of 200 Mb/s, $(<"$TMP/drops") packets dropped at the start"
 	expect "Mb/s" "$MBPS" -ge 150

@@ -160,7 +160,7 @@ others_pass()
 	expect_stat a b tx_prio3_queued_bytes -gt 0
 }
 
-# b marks all that it sends. a's ACKs are paused, but marks must still be answered.
+# b marks all that it sends. a's data is paused, but marks must still be answered.
 cnps_pass_paused_data()
 {
 	local handled
@@ -170,7 +170,7 @@ cnps_pass_paused_data()
 	# Or b would all but stop.
 	weirctl cc set dev weir_b rp_min_rate 10
 	start_roce a "$A" b "$B" "$TOS_LOSSLESS"
-	start_roce b "$B" a "$A" "$TOS_LOSSLESS" -u 12
+	start_roce b "$B" a "$A" "$TOS_LOSSLESS" -c UC
 	has_sent b a 3
 	hold_a
 	handled=$(counter weir_b rp_cnp_handled)

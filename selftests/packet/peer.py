@@ -90,6 +90,7 @@ class Peer(contextlib.ExitStack):
         attr.dest_qp_num = PEER_QPN
         attr.rq_psn = FIRST_PSN
         attr.timeout = 0
+        attr.retry_cnt = 7
         attr.max_dest_rd_atomic = 4
         attr.max_rd_atomic = 4
         self.qp.to_rts(attr)
