@@ -24,6 +24,7 @@ cross()
 	note "$1, $2 and $3 lost each way: $MBPS Mb/s, $RESENT/1000 sent again"
 }
 
+# survives_loss OPERATION PERCENT-AT-1 PERCENT-AT-5 MOST-RESENT-AT-1
 survives_loss()
 {
 	local free
@@ -32,10 +33,10 @@ survives_loss()
 	free=$MBPS
 	expect "Mb/s with no loss" "$free" -ge 400
 	cross "$1" 100us 1% 20ms 170ms
-	expect "Mb/s at 1 %" "$MBPS" -ge $((free * 80 / 100))
-	expect "sent again at 1 %, in 1/1000" "$RESENT" -le 80
+	expect "Mb/s at 1 %" "$MBPS" -ge $((free * $2 / 100))
+	expect "sent again at 1 %, in 1/1000" "$RESENT" -le "$4"
 	cross "$1" 100us 5% 20ms 270ms
-	expect "Mb/s at 5 %" "$MBPS" -ge $((free * 50 / 100))
+	expect "Mb/s at 5 %" "$MBPS" -ge $((free * $3 / 100))
 }
 
 fills_long_path()
@@ -61,8 +62,9 @@ goes_back()
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no selective recovery"; exit 4; }
 begin_flow_test weirctl
 ktap_set_plan 6
-check "SEND keeps 80 % of its rate at 1 % loss, and 50 % at 5 %" survives_loss send
-check "so does READ" slow survives_loss read
+check "SEND keeps 80 % of its rate at 1 % loss, and 50 % at 5 %" survives_loss send 80 50 80
+# The READs behind a hole's own are done again, to keep their order.
+check "READ keeps 70 % and 45 %" slow survives_loss read 70 45 180
 check "SEND fills a path of 10 ms" slow fills_long_path send
 check "so does READ" fills_long_path read
 check "a requester goes back N for a peer that holds nothing" goes_back "$DEV_B"

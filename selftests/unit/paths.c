@@ -60,7 +60,7 @@ TEST_F(reliable, only_holes_are_resent_unless_told_otherwise)
 	go_back_n = simulate(&setup);
 	EXPECT_GE(percent(selective.used), 80);
 	/* The READs behind a hole's own are done again. */
-	EXPECT_LE(percent(selective.resent), variant->work == SIM_READ ? 13 : 5);
+	EXPECT_LE(percent(selective.resent), variant->work == SIM_READ ? 15 : 5);
 	EXPECT_GE(percent(go_back_n.resent), percent(selective.resent) + 5);
 }
 

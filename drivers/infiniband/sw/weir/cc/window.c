@@ -186,7 +186,7 @@ void weir_window_trim(struct weir_window *w)
 /* A loss may waste all that is in flight, so give up what only waits in queues. */
 void weir_window_drain(struct weir_window *w)
 {
-	u32 exact = on_links(w) + SMALL;
+	u32 exact = on_links(w) + 2 * SMALL;
 
 	if (w->rtt && exact < w->exact)
 		shrink(w, exact);
