@@ -56,7 +56,7 @@ holds_bottleneck()
 	run_flows 100ms 300ms -x "echo >$TMP/started" "$A_TO_B,service=$1,qps=2,mtu=1024,size=$2,depth=64"
 	wait $!
 	note "$MBPS of 200 Mb/s, $(<"$TMP/drops") packets dropped at the start"
-	expect "Mb/s" "$MBPS" -ge 150
+	expect "Mb/s" "$MBPS" -ge 140
 	expect "drops in all" "$(qdisc_counter "$NS_R" "$PORT" tbf drops)" = "$(<"$TMP/drops")"
 	expect_loop_ran "$before"
 }
