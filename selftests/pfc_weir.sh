@@ -167,8 +167,8 @@ cnps_pass_paused_data()
 
 	network
 	set_port b a prio 3 kmin 1 kmax 1
-	# Or b would all but stop.
-	weirctl cc set dev weir_b rp_min_rate 10
+	# Only a queue marks, so b must keep one.
+	weirctl cc set dev weir_b rp_min_rate 100
 	start_roce a "$A" b "$B" "$TOS_LOSSLESS"
 	start_roce b "$B" a "$A" "$TOS_LOSSLESS" -c UC
 	has_sent b a 3
