@@ -17,7 +17,6 @@
 #define LINE_RATE	10000000	/* kb/s */
 #define HEADERS		58
 #define HOST_GAP	2000		/* ns for each packet */
-#define MESSAGE		SZ_64K
 #define MAX_MESSAGES	(2 * WEIR_WINDOW_MAX)
 #define FIRST_PSN	0xfffff000	/* both wraps come soon */
 
@@ -262,7 +261,7 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 	assert(psn == flow->sender.high);
 	m = &flow->messages[flow->started++ % MAX_MESSAGES];
 	m->psn = psn;
-	m->npsn = mixed ? 1 + lrand48() % (1 << lrand48() % 7) : MESSAGE >> sim.setup.mtu_shift;
+	m->npsn = mixed ? 1 + lrand48() % (1 << lrand48() % 7) : sim.setup.message;
 	m->read = mixed ? lrand48() % 2 : sim.setup.work == SIM_READ;
 	return m;
 }
@@ -550,6 +549,7 @@ struct sim_result simulate(const struct sim_setup *setup)
 
 	sim = (struct sim){ .setup = *setup, .now = NSEC_PER_SEC };
 	sim.setup.mtu_shift = setup->mtu_shift ?: 10;
+	sim.setup.message = setup->message ?: 64;
 	weir_cc_load_profile(&sim.params, WEIR_PROFILE_AUTO);
 	srand48(setup->seed);
 

@@ -22,6 +22,7 @@ struct sim_setup {
 	double loss;		/* each way */
 	double disorder;	/* the share of packets that are late, or come twice */
 	u32 mtu_shift;		/* 0 for 1024 bytes */
+	u32 message;		/* packets; 0 for 64 */
 	u8 timeout;		/* 0 for 14 */
 	u8 max_rd_atomic;	/* 0 for 128 */
 	bool go_back_n;		/* at the requester */
