@@ -30,7 +30,8 @@ point()
 	while (((4 << timeout) < 2 * full)); do
 		((timeout++))
 	done
-	ms=$(larger $((40 * full / 1000)) 400)
+	# Where the one CPU is busy, the program comes back to a flow only every 300 ms.
+	ms=$(larger $((40 * full / 1000)) $((flows > 16 ? 1500 : 400)))
 	size=$((mtu * (flows > 16 ? 4 : 32)))
 	depth=$(larger $((mbps * full / 4 / size / flows)) 16)
 

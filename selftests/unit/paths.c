@@ -93,9 +93,10 @@ static void check_point(struct __test_metadata *_metadata, struct sim_setup setu
 	struct sim_result result;
 
 	setup.mtu_shift = setup.mbps > 100 ? 12 : 10;
+	setup.message = setup.flows > 16 ? 4 : 32;
 	setup.buffer = max(setup.mbps * setup.rtt_us / 32, 256U << setup.mtu_shift);
 	full_ms = (setup.rtt_us + setup.buffer * 8 / setup.mbps) / 1000;
-	for (setup.timeout = 14; 4U << setup.timeout < 4000 * full_ms;)
+	for (setup.timeout = 14; 4U << setup.timeout < 2000 * full_ms;)
 		setup.timeout++;
 	setup.settle_ms = 60 * full_ms;
 	setup.measure_ms = max(40 * full_ms, 300);

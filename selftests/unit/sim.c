@@ -364,7 +364,7 @@ static void take_response(struct flow *flow, const struct weir_packet *pkt, bool
 	}
 
 	if (marked)
-		weir_sender_marked(s);
+		weir_sender_marked(s, sim.now);
 	verdict = weir_sender_response(s, pkt->psn, sim.now);
 	assert(verdict < WEIR_SENDER_REFUSED);
 	if (verdict == WEIR_SENDER_EXPECTED)
@@ -453,7 +453,7 @@ static void handle(const struct event *event)
 	} else if (event->pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->cc, &sim.params, sim.now);
 		if (event->side == REQUESTER && !weir_sender_reads(&flow->sender))
-			weir_sender_marked(&flow->sender);
+			weir_sender_marked(&flow->sender, sim.now);
 	} else {
 		host->notifier.marked |= event->marked;
 		if (event->side == REQUESTER)

@@ -159,6 +159,8 @@ bool weir_window_lost(struct weir_window *w, u32 packets)
 {
 	u32 least = min_t(u32, SHORT_RUN + w->size / 4, LONG_RUN);
 
+	if (w->threshold == LARGEST)
+		w->mean_run = min(w->run, w->mean_run);
 	w->mean_run = (7 * w->mean_run + w->run / packets + 4) / 8;
 	w->run = 0;
 	w->calm /= 2;

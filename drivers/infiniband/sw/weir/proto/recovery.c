@@ -92,27 +92,31 @@ static void see(struct weir_sender *s, u32 psn, u64 now)
 	s->recovering = false;
 }
 
-/* One cut serves for all that was in flight with @psn. */
-static bool may_cut(struct weir_sender *s, u32 psn)
+/*
+ * One cut serves for all that was in flight with @psn, unless that takes so
+ * long that its second copies must be in trouble too.
+ */
+static bool may_cut(struct weir_sender *s, u32 psn, u64 now)
 {
-	if (weir_psn_before(psn, s->cut_mark))
+	if (weir_psn_before(psn, s->cut_mark) && now - s->cut_at <= 2 * s->window.rtt)
 		return false;
 
 	s->cut_mark = s->high;
+	s->cut_at = now;
 	return true;
 }
 
 /* Some of what is in flight was marked CE. */
-void weir_sender_marked(struct weir_sender *s)
+void weir_sender_marked(struct weir_sender *s, u64 now)
 {
-	if (weir_sender_in_flight(s) && may_cut(s, s->seen))
+	if (weir_sender_in_flight(s) && may_cut(s, s->seen, now))
 		weir_window_marked(&s->window);
 }
 
 /* So many @packets from @psn on */
-void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets)
+void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 {
-	if (weir_window_lost(&s->window, packets) && may_cut(s, psn))
+	if (weir_window_lost(&s->window, packets) && may_cut(s, psn, now))
 		weir_window_trim(&s->window);
 }
 
@@ -122,7 +126,7 @@ static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 	/* The timer was not what found it, so the timer was not too short. */
 	if (!s->silences && s->probe_mark == s->una)
 		s->backoff = 0;
-	weir_sender_lost(s, psn, packets);
+	weir_sender_lost(s, psn, packets, now);
 }
 
 static bool has_gone_back(const struct weir_sender *s)
@@ -147,8 +151,10 @@ static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool select
 		return WEIR_SENDER_NO_RETRIES;
 
 	lost(s, missing, psn - missing, now);
-	if (may_cut(s, missing))
+	if (!weir_psn_before(missing, s->cut_mark)) {
+		s->cut_mark = s->high;
 		weir_window_drain(&s->window);
+	}
 	if (selective) {
 		weir_sender_repair(s, missing, psn);
 		see(s, psn, now);

@@ -141,6 +141,7 @@ static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 {
 	u32 depth = s->max_rd_atomic ?: 1U;
 	u32 npsn = weir_window_burst(&s->window);
+	u32 least;
 
 	if (s->next != s->high)
 		return repeat(s, s->next, npsn);
@@ -150,8 +151,11 @@ static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 	/* However few may be outstanding, they must fill the window, behind a hole too. */
 	if (depth > 4 && now < s->lossy_until)
 		depth /= 2;
-	npsn = max(npsn, (s->window.size + depth - 1) / depth);
-	return min(npsn, responses);
+	least = (s->window.size + depth - 1) / depth;
+	npsn = max(npsn, least);
+
+	/* A short rest would take up a place of its own. */
+	return responses < npsn + least ? responses : npsn;
 }
 
 static u32 grant_next(struct weir_sender *s, u32 responses, u64 now)

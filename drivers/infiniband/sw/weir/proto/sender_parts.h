@@ -15,7 +15,7 @@ const struct weir_span *weir_sender_read_from(const struct weir_sender *s, u32 p
 void weir_sender_repair(struct weir_sender *s, u32 psn, u32 end);
 void weir_sender_go_back(struct weir_sender *s);
 
-void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets);
+void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now);
 
 void weir_timers_stop(struct weir_sender *s);
 void weir_timers_start_deadline(struct weir_sender *s, u64 now);

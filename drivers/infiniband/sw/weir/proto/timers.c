@@ -126,7 +126,7 @@ static void probe(struct weir_sender *s, u64 now)
 	if (s->silences && s->srtt)
 		weir_window_halve(&s->window);
 	else if (now < s->lossy_until || s->window.size < WEIR_WINDOW_INITIAL)
-		weir_sender_lost(s, s->una, 1);
+		weir_sender_lost(s, s->una, 1, now);
 
 	/* A second probe for one flight: many repairs may be lost, and none says which. */
 	if (s->next == s->una ||
@@ -164,6 +164,7 @@ static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
 	weir_window_collapse(&s->window);
 	weir_sender_go_back(s);
 	s->cut_mark = s->high;
+	s->cut_at = now;
 
 	/* On such a path Karn's rule would leave no sample. Take one that errs long. */
 	s->timed_at = timed_at;
