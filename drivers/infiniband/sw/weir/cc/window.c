@@ -190,6 +190,9 @@ void weir_window_drain(struct weir_window *w)
 {
 	u32 exact = on_links(w) + 2 * SMALL;
 
+	/* One of many flows may never have seen the queue empty. */
+	if (w->exact < 4 * SMALL && w->rtt > 4 * QUEUE_SEEN)
+		exact = w->exact - w->exact / 4;
 	if (w->rtt && exact < w->exact)
 		shrink(w, exact);
 }
