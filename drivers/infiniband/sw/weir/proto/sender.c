@@ -166,6 +166,10 @@ static u32 grant_next(struct weir_sender *s, u32 responses, u64 now)
 	if (!npsn)
 		return 0;
 
+	/* A small window holds a READ back by cutting it up, too. */
+	if (npsn < responses && s->next == s->high && size < WEIR_WINDOW_BASE)
+		s->busy = s->high + npsn;
+
 	/* If no answer is due, only another packet can open the window. */
 	if (!weir_sender_awaits(s) ||
 	    (s->next + npsn - s->seen + s->in_repair <= size &&
