@@ -10,6 +10,7 @@
 #ifdef __KERNEL__
 #include <linux/bitops.h>
 #include <linux/errno.h>
+#include <linux/hash.h>
 #include <linux/limits.h>
 #include <linux/math.h>
 #include <linux/math64.h>

@@ -34,6 +34,7 @@
 #define max			MAX
 #define min_t(type, a, b)	MIN((type)(a), (type)(b))
 #define max_t(type, a, b)	MAX((type)(a), (type)(b))
+#define hash_64(x, bits)	((u32)((x) * 0x9e3779b97f4a7c15ULL >> (64 - (bits))))
 #define int_sqrt64(x)		((u32)__builtin_sqrt(x))
 #define div_u64(a, b)		((u64)(a) / (u32)(b))
 #define div64_u64(a, b)		((u64)(a) / (u64)(b))

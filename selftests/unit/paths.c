@@ -76,6 +76,18 @@ TEST_F(reliable, an_ordinary_peer_costs_no_more_than_going_back)
 	EXPECT_GE(percent(trying.used), percent(simulate(&setup).used) - 5);
 }
 
+TEST_F(reliable, nor_does_a_long_lossy_path)
+{
+	struct sim_setup setup = {
+		.work = variant->work, .flows = 1, .mbps = 1000, .rtt_us = 2000,
+		.buffer = 4096 * KB, .loss = 0.01, .settle_ms = 500, .measure_ms = 1500,
+	};
+	struct sim_result selective = simulate(&setup);
+
+	setup.go_back_n = true;
+	EXPECT_GE(percent(selective.used), percent(simulate(&setup).used) - 3);
+}
+
 TEST_F(reliable, a_deep_buffer_holds_one_product_at_most)
 {
 	struct sim_result result = simulate(&(struct sim_setup) {

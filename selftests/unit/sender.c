@@ -262,6 +262,27 @@ TEST(pacing_does_not_hold_back_a_retry)
 	EXPECT_EQ(0, send_at(&s, 0, TIMEOUT));
 }
 
+TEST(second_retries_are_spread_out_until_progress)
+{
+	u64 least = U64_MAX, most = 0;
+
+	for (u64 start = 0; start < 64; start++) {
+		struct weir_sender s = after_sends(1);
+		u64 now = start + 2 * TIMEOUT;
+
+		weir_sender_expire(&s, false, start + TIMEOUT);
+		EXPECT_EQ(0, s.hold_until);
+		weir_sender_expire(&s, false, now);
+		least = min(least, s.hold_until - now);
+		most = max(most, s.hold_until - now);
+		ack(&s, 0, WEIR_AETH_ACK);
+		EXPECT_EQ(0, s.hold_until);
+	}
+	EXPECT_LT(least, TIMEOUT / 8);
+	EXPECT_GT(most, TIMEOUT / 4);
+	EXPECT_LE(most, TIMEOUT / 2);
+}
+
 TEST(the_timeout_outlasts_a_stall_and_a_partial_ack)
 {
 	struct weir_sender s = after_sends(6);

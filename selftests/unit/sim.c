@@ -337,7 +337,7 @@ static void run_requester(struct flow *flow)
 
 	notify(flow, REQUESTER, weir_sender_read_rtt(s));
 	flow->host[REQUESTER].cc.rtt = s->srtt;
-	grant = begin_burst(flow, REQUESTER, &rate);
+	grant = sim.now < s->hold_until ? 0 : begin_burst(flow, REQUESTER, &rate);
 	while (bytes < grant && (sent = send_request(flow, rate && !bytes)))
 		bytes += sent;
 	if (bytes)
@@ -364,7 +364,7 @@ static void take_response(struct flow *flow, const struct weir_packet *pkt, bool
 	}
 
 	if (marked)
-		weir_sender_marked(s, sim.now);
+		weir_sender_marked(s);
 	verdict = weir_sender_response(s, pkt->psn, sim.now);
 	assert(verdict < WEIR_SENDER_REFUSED);
 	if (verdict == WEIR_SENDER_EXPECTED)
@@ -453,7 +453,7 @@ static void handle(const struct event *event)
 	} else if (event->pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->cc, &sim.params, sim.now);
 		if (event->side == REQUESTER && !weir_sender_reads(&flow->sender))
-			weir_sender_marked(&flow->sender, sim.now);
+			weir_sender_marked(&flow->sender);
 	} else {
 		host->notifier.marked |= event->marked;
 		if (event->side == REQUESTER)

@@ -192,7 +192,7 @@ void weir_window_drain(struct weir_window *w)
 
 	/* One of many flows may never have seen the queue empty. */
 	if (w->exact < 4 * SMALL && w->rtt > 4 * QUEUE_SEEN)
-		exact = w->exact - w->exact / 4;
+		exact = w->exact / 2;
 	if (w->rtt && exact < w->exact)
 		shrink(w, exact);
 }

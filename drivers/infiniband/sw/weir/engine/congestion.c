@@ -138,13 +138,13 @@ bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
  * has, also asks for less.
  */
 void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
-			  const struct weir_packet *pkt, u64 now)
+			  const struct weir_packet *pkt)
 {
 	lockdep_assert_held(&qp->lock);
 
 	if (pkt->opcode != WEIR_OP_ACK && weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO &&
 	    weir_cnp_is_wanted(qp, rx))
-		weir_sender_marked(&qp->sender, now);
+		weir_sender_marked(&qp->sender);
 }
 
 /* Tell QP @qpn at the end of @path to slow down. CNPs are never paced. */
@@ -190,5 +190,5 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 
 	/* A marked READ request says nothing of the way that its responses take. */
 	if (weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO && !weir_sender_reads(&qp->sender))
-		weir_sender_marked(&qp->sender, now);
+		weir_sender_marked(&qp->sender);
 }

@@ -32,7 +32,7 @@ static inline bool weir_burst_is_spent(const struct weir_burst *burst)
 
 bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx);
 void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
-			  const struct weir_packet *pkt, u64 now);
+			  const struct weir_packet *pkt);
 void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn);
 void weir_cnp_input(struct weir_qp *qp, u64 now);
 

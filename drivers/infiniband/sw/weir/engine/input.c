@@ -76,7 +76,7 @@ static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
 		return RUN_RESPONDER;
 	}
 	if (rx->congested)
-		weir_response_marked(qp, rx, pkt, now);
+		weir_response_marked(qp, rx, pkt);
 	weir_requester_input(qp, pkt, now);
 	return RUN_REQUESTER | (rx->congested ? RUN_RESPONDER : 0);
 }

@@ -81,10 +81,10 @@ static struct weir_reply *place_for_repeat(struct weir_receiver *r, struct weir_
 	    (u8)(r->patch_head - r->patch_tail) == WEIR_MAX_PATCHES)
 		return NULL;
 
-	/* The patch goes first, and may give the peer all that it lacked. */
-	reply->high = weir_psn_max(reply->high, psn + npsn);
+	reply->end_patched |= psn + npsn == reply->end;
 	patch = &r->patches[r->patch_head++ % WEIR_MAX_PATCHES];
 	*patch = *reply;
+	patch->high = patch->end;
 	return patch;
 }
 
@@ -128,7 +128,7 @@ static bool has_room_for_reply(const struct weir_receiver *r)
 
 	/* A peer that keeps to its limit has had all of the oldest one. */
 	oldest = reply_at(r, r->head);
-	return oldest->high == oldest->end;
+	return oldest->high == oldest->end || oldest->end_patched;
 }
 
 static bool has_sound_operands(const struct weir_packet *pkt)
@@ -249,6 +249,7 @@ static void queue_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 	reply->opcode = pkt->opcode;
 	reply->original = original;
 	reply->length = 0;
+	reply->end_patched = false;
 	if (pkt->opcode == WEIR_OP_READ)
 		aim_read(reply, pkt);
 }

@@ -32,6 +32,7 @@ struct weir_reply {
 		u64 original;
 	};
 	u8 opcode;		/* of the request */
+	bool end_patched;	/* so the peer may have it all before @high says so */
 };
 
 struct weir_receiver {

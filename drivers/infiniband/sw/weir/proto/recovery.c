@@ -92,32 +92,34 @@ static void see(struct weir_sender *s, u32 psn, u64 now)
 	s->recovering = false;
 }
 
-/*
- * One cut serves for all that was in flight with @psn, unless that takes so
- * long that its second copies must be in trouble too.
- */
-static bool may_cut(struct weir_sender *s, u32 psn, u64 now)
+/* One cut serves for all that was in flight with @psn. */
+static bool may_cut(struct weir_sender *s, u32 psn)
 {
-	if (weir_psn_before(psn, s->cut_mark) && now - s->cut_at <= 2 * s->window.rtt)
+	if (weir_psn_before(psn, s->cut_mark))
 		return false;
 
 	s->cut_mark = s->high;
-	s->cut_at = now;
 	return true;
 }
 
 /* Some of what is in flight was marked CE. */
-void weir_sender_marked(struct weir_sender *s, u64 now)
+void weir_sender_marked(struct weir_sender *s)
 {
-	if (weir_sender_in_flight(s) && may_cut(s, s->seen, now))
+	if (weir_sender_in_flight(s) && may_cut(s, s->seen))
 		weir_window_marked(&s->window);
 }
 
 /* So many @packets from @psn on */
 void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 {
-	if (weir_window_lost(&s->window, packets) && may_cut(s, psn, now))
+	if (!weir_window_lost(&s->window, packets))
+		return;
+
+	/* A flight that takes two round trips is losing its second copies too. */
+	if (may_cut(s, psn) || now - s->trimmed_at > 2 * (s->window.rtt ?: s->srtt)) {
+		s->trimmed_at = now;
 		weir_window_trim(&s->window);
+	}
 }
 
 static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
@@ -150,11 +152,10 @@ static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool select
 	if (!s->retry_cnt)
 		return WEIR_SENDER_NO_RETRIES;
 
-	lost(s, missing, psn - missing, now);
-	if (!weir_psn_before(missing, s->cut_mark)) {
-		s->cut_mark = s->high;
+	/* After going back, most of a hole is what we discarded ourselves. */
+	lost(s, missing, has_gone_back(s) ? 1 : psn - missing, now);
+	if (may_cut(s, missing))
 		weir_window_drain(&s->window);
-	}
 	if (selective) {
 		weir_sender_repair(s, missing, psn);
 		see(s, psn, now);

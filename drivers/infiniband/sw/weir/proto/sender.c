@@ -155,7 +155,9 @@ static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 	npsn = max(npsn, least);
 
 	/* A short rest would take up a place of its own. */
-	return responses < npsn + least ? responses : npsn;
+	if (responses < npsn + least && responses <= s->window.size)
+		return responses;
+	return min(npsn, responses);
 }
 
 static u32 grant_next(struct weir_sender *s, u32 responses, u64 now)

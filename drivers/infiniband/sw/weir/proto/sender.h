@@ -53,7 +53,7 @@ struct weir_sender {
 
 	/* Recovery */
 	u32 cut_mark;		/* losses before it have shrunk the window already */
-	u64 cut_at;
+	u64 trimmed_at;
 	u32 back_mark;		/* @high when we last went back */
 	u32 hole_mark;		/* @high when a lone request was last resent */
 	u32 probe_mark;		/* @high at the last probe */
@@ -148,7 +148,7 @@ enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
 					      u64 now);
 void weir_sender_answered(struct weir_sender *s, u64 now);
 void weir_sender_not_held(struct weir_sender *s);
-void weir_sender_marked(struct weir_sender *s, u64 now);
+void weir_sender_marked(struct weir_sender *s);
 u64 weir_rnr_delay(u8 code);
 
 /* timers.c: when nothing does */

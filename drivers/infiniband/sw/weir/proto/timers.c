@@ -50,6 +50,9 @@ void weir_timers_start_probe(struct weir_sender *s, u64 now)
 /* @una has moved. */
 void weir_timers_progress(struct weir_sender *s, u64 now)
 {
+	/* The retry that was put off is not needed. */
+	if (s->retries > 1)
+		s->hold_until = 0;
 	s->retries = 0;
 	s->rnr_retries = 0;
 	s->silences = 0;
@@ -164,7 +167,11 @@ static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
 	weir_window_collapse(&s->window);
 	weir_sender_go_back(s);
 	s->cut_mark = s->high;
-	s->cut_at = now;
+	s->trimmed_at = now;
+
+	/* QPs that fail together would retry together, and the same ones would lose. */
+	if (s->retries > 1)
+		s->hold_until = now + ((s->deadline - now) >> 9) * hash_64(now, 8);
 
 	/* On such a path Karn's rule would leave no sample. Take one that errs long. */
 	s->timed_at = timed_at;

@@ -61,9 +61,15 @@ static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_qp_init_attr *init)
 {
 	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
-	struct weir_qp *qp = vqp->qp;
+	struct weir_qp *qp = weir_lock_if_alive(ibqp);
 
-	weir_qp_lock(qp);
+	/* An error would end the whole of a netlink dump. */
+	if (!qp) {
+		*attr = (struct ib_qp_attr){ .qp_state = IB_QPS_RESET };
+		*init = (struct ib_qp_init_attr){ .qp_type = ibqp->qp_type };
+		return 0;
+	}
+
 	*attr = (struct ib_qp_attr) {
 		.qp_state		= qp->state,
 		.cur_qp_state		= qp->state,
@@ -87,8 +93,6 @@ static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.retry_cnt		= qp->sender.retry_cnt,
 		.rnr_retry		= qp->sender.rnr_retry,
 	};
-	weir_qp_unlock(qp);
-
 	*init = (struct ib_qp_init_attr) {
 		.event_handler	= ibqp->registered_event_handler,
 		.qp_context	= ibqp->qp_context,
@@ -101,6 +105,7 @@ static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.qp_type	= ibqp->qp_type,
 		.port_num	= WEIR_PORT,
 	};
+	weir_qp_unlock(qp);
 	return 0;
 }
 

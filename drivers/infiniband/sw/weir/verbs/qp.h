@@ -25,6 +25,19 @@ static inline struct weir_qp *to_weir_qp(struct ib_qp *ibqp)
 	return to_weir_verbs_qp(ibqp)->qp;
 }
 
+/* Older cores let netlink reach a QP while they destroy it. Return NULL then. */
+static inline struct weir_qp *weir_lock_if_alive(struct ib_qp *ibqp)
+{
+	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
+
+	guard(rcu)();
+	if (READ_ONCE(vqp->dying))
+		return NULL;
+
+	weir_qp_lock(vqp->qp);
+	return vqp->qp;
+}
+
 /* enum ib_mtu counts from 1 for 256 bytes. */
 #define WEIR_MTU_SHIFT_BIAS	7
 

@@ -146,23 +146,10 @@ static int weir_counter_dealloc(struct rdma_counter *counter)
 	return 0;
 }
 
-/* Older cores let netlink reach a QP while they destroy it. Return NULL then. */
-static struct weir_qp *lock_if_alive(struct ib_qp *ibqp)
-{
-	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
-
-	guard(rcu)();
-	if (READ_ONCE(vqp->dying))
-		return NULL;
-
-	weir_qp_lock(vqp->qp);
-	return vqp->qp;
-}
-
 /* Bind to @counter, or unbind if it is NULL. The core lets such calls race. */
 static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
 {
-	struct weir_qp *qp = lock_if_alive(ibqp);
+	struct weir_qp *qp = weir_lock_if_alive(ibqp);
 	int err = 0;
 
 	if (!qp)
@@ -203,7 +190,7 @@ static int weir_counter_unbind_qp(WEIR_COUNTER_TAIL)
 
 static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct weir_qp *qp = lock_if_alive(ibqp);
+	struct weir_qp *qp = weir_lock_if_alive(ibqp);
 	struct nlattr *table;
 	u32 rate, alpha, window, rtt;
 	u64 now;
