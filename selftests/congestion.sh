@@ -74,9 +74,9 @@ spares_clear_path()
 	filter add dev $PORT parent 1: protocol ip u32 match ip tos 0x20 0xfc flowid 1:2
 	EOF
 	defer on_r tc qdisc del dev "$PORT" root
-	run_flows 30ms 80ms "$clear"
+	run_flows 30ms 230ms "$clear"
 	alone=$MBPS
-	run_flows 30ms 130ms "$clear" "$A_TO_B,mtu=1024,size=4k,tos=32,name=slow"
+	run_flows 30ms 230ms "$clear" "$A_TO_B,mtu=1024,size=4k,tos=32,name=slow"
 	note "$alone Mb/s alone, $(flow_mbps clear) beside one held to $(flow_mbps slow)"
 	expect "marks" "$(qdisc_counter "$NS_R" "$PORT" red marked)" -gt 0
 	expect "Mb/s of the congested QP" "$(flow_mbps slow)" -le 10
