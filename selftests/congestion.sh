@@ -64,7 +64,7 @@ holds_bottleneck()
 # The two QPs differ only in their traffic class, which the router slows or not.
 spares_clear_path()
 {
-	local clear=$A_TO_B,mtu=1024,name=clear alone
+	local clear=$A_TO_B,mtu=1024,depth=4,name=clear alone
 
 	choose_direction ib_send_bw
 	on_r tc -batch - <<-EOF

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The CSV and the summary. A message counts when the whole of it has arrived. */
 
-
 #include "flows.h"
 
 static double mbps(uint64_t bytes, int64_t ns)

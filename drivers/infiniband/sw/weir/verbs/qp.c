@@ -61,15 +61,17 @@ static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_qp_init_attr *init)
 {
 	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
-	struct weir_qp *qp = weir_lock_if_alive(ibqp);
+	struct weir_qp *qp = vqp->qp;
 
+	guard(rcu)();
 	/* An error would end the whole of a netlink dump. */
-	if (!qp) {
+	if (weir_qp_is_dying(ibqp)) {
 		*attr = (struct ib_qp_attr){ .qp_state = IB_QPS_RESET };
 		*init = (struct ib_qp_init_attr){ .qp_type = ibqp->qp_type };
 		return 0;
 	}
 
+	weir_qp_lock(qp);
 	*attr = (struct ib_qp_attr) {
 		.qp_state		= qp->state,
 		.cur_qp_state		= qp->state,

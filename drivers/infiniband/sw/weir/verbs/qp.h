@@ -25,17 +25,15 @@ static inline struct weir_qp *to_weir_qp(struct ib_qp *ibqp)
 	return to_weir_verbs_qp(ibqp)->qp;
 }
 
-/* Older cores let netlink reach a QP while they destroy it. Return NULL then. */
-static inline struct weir_qp *weir_lock_if_alive(struct ib_qp *ibqp)
+/*
+ * Older cores let netlink reach a QP while they destroy it. One that is not
+ * dying yet stays until the RCU section ends.
+ */
+static inline bool weir_qp_is_dying(struct ib_qp *ibqp)
 {
-	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
+	lockdep_assert_in_rcu_read_lock();
 
-	guard(rcu)();
-	if (READ_ONCE(vqp->dying))
-		return NULL;
-
-	weir_qp_lock(vqp->qp);
-	return vqp->qp;
+	return READ_ONCE(to_weir_verbs_qp(ibqp)->dying);
 }
 
 /* enum ib_mtu counts from 1 for 256 bytes. */

@@ -149,12 +149,14 @@ static int weir_counter_dealloc(struct rdma_counter *counter)
 /* Bind to @counter, or unbind if it is NULL. The core lets such calls race. */
 static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
 {
-	struct weir_qp *qp = weir_lock_if_alive(ibqp);
+	struct weir_qp *qp = to_weir_qp(ibqp);
 	int err = 0;
 
-	if (!qp)
+	guard(rcu)();
+	if (weir_qp_is_dying(ibqp))
 		return -ENOENT;
 
+	weir_qp_lock(qp);
 	if (!counter == !ibqp->counter) {
 		err = -EINVAL;
 	} else {
@@ -190,14 +192,16 @@ static int weir_counter_unbind_qp(WEIR_COUNTER_TAIL)
 
 static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct weir_qp *qp = weir_lock_if_alive(ibqp);
+	struct weir_qp *qp = to_weir_qp(ibqp);
 	struct nlattr *table;
 	u32 rate, alpha, window, rtt;
 	u64 now;
 
-	if (!qp)
+	guard(rcu)();
+	if (weir_qp_is_dying(ibqp))
 		return 0;
 
+	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	rate = weir_qp_rate(qp, now);
 	alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now);
