@@ -4,8 +4,18 @@
 
 DEBUG_SRC=/usr/src/linux-debug
 
+# The checkers themselves, and their stack traces. Checked too, they would double
+# the time of every test.
+UNCHECKED=(unwind_frame stacktrace dumpstack_64 extable lockdep stackdepot kmemleak
+	   debugobjects spinlock_debug)
+
 build_debug_kernel()
 {
+	local name options=()
+
+	for name in "${UNCHECKED[@]}"; do
+		options+=({KASAN,UBSAN}"_SANITIZE_$name.o=n")
+	done
 	rm -rf --one-file-system "$ROOT$DEBUG_SRC" "$ROOT"/lib/modules/*-debug
 	mkdir -p "$ROOT$DEBUG_SRC"
 	cp "$LAB/debug.config" "$ROOT$DEBUG_SRC/weir.config"
@@ -16,7 +26,7 @@ build_debug_kernel()
 		scripts/kconfig/merge_config.sh -m .config weir.config
 		scripts/config --set-str LOCALVERSION -debug
 		make olddefconfig
-		make -j$(nproc) bzImage modules
+		make -j$(nproc) ${options[*]} bzImage modules
 		make modules_install
 		cp arch/x86/boot/bzImage /boot/vmlinuz-\$(make -s kernelrelease)"
 }
@@ -25,7 +35,7 @@ need_debug_kernel()
 {
 	local key
 
-	key=$(digest "$LAB/debug.config" "$CACHE/root.stamp")
+	key=$(digest "$LAB/debug.config" "$LAB/kernel.sh" "$CACHE/root.stamp")
 	! is_fresh "$ROOT$DEBUG_SRC/stamp" "$key" || return 0
 
 	step "building the debug kernel (about 40 CPU-minutes, once)" \
