@@ -59,5 +59,5 @@ load_lio iscsi_target_mod ib_isert ib_iser vrf ||
 topo_target_in_vrf || bail "cannot build the network with a VRF"
 ktap_set_plan 2
 check "IPv4 through a router" verified "$IP4_B"
-check "IPv6 through a router" verified "$IP6_B"
+check "IPv6 through a router" slow verified "$IP6_B"
 ktap_finished

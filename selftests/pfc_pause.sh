@@ -292,8 +292,8 @@ check "tshark decodes our frames, and an overrun is counted" frames_decode
 check "a slow host pauses its neighbour, and loses nothing" slow_host_pauses_its_neighbour
 check "a stuck host stops pausing it" stuck_host_lets_go
 check "the watchdog drops" watchdog_drops
-check "the watchdog forwards" watchdog_forwards
-check "the watchdog alerts" watchdog_alerts
+check "the watchdog forwards" slow watchdog_forwards
+check "the watchdog alerts" slow watchdog_alerts
 check "alarms on the rate of pauses and on time paused" alarms_are_raised
 check "tracepoints" tracepoints_fire
 ktap_finished

@@ -31,9 +31,9 @@ marked()
 begin_test rping
 topo_routed
 ktap_set_plan 5
-check "IPv4 through a router, 101 bytes" through_router "$IP4_A" "$IP4_B" 101
+check "IPv4 through a router, 101 bytes" slow_on_debug through_router "$IP4_A" "$IP4_B" 101
 check "IPv4 through a router, 60000 bytes" through_router "$IP4_A" "$IP4_B" 60000
-check "IPv6 through a router, 101 bytes" through_router "$IP6_A" "$IP6_B" 101
+check "IPv6 through a router, 101 bytes" slow_on_debug through_router "$IP6_A" "$IP6_B" 101
 check "IPv6 through a router, 60000 bytes" through_router "$IP6_A" "$IP6_B" 60000
 check "paced, with every packet marked" marked
 ktap_finished

@@ -81,9 +81,12 @@ ktap_set_plan 23
 for role in server client; do
 	for family in 4 6; do
 		as_peer "$role" "every RC operation over IPv$family" operations "$family" 12
-		as_peer "$role" "the same under 1 % loss" lossy operations "$family" 60
-		as_peer "$role" "rping over IPv$family" pings "$family" 5
-		as_peer "$role" "UD over IPv$family" datagrams "$family"
+		# Between them, the two roles cover both families.
+		pace=()
+		[[ $role$family = @(server4|client6) ]] || pace=(slow)
+		as_peer "$role" "the same under 1 % loss" "${pace[@]}" lossy operations "$family" 60
+		as_peer "$role" "rping over IPv$family" "${pace[@]}" pings "$family" 5
+		as_peer "$role" "UD over IPv$family" "${pace[@]}" datagrams "$family"
 	done
 	as_peer "$role" "every packet from rxe marked CE" marked operations 4 12
 	as_peer "$role" "a deep queue of SENDs" measures 6 0 8192 ib_send_bw -s 8192 -e

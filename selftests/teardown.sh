@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Things are taken away from under programs that hold busy QPs.
-# lab: backports debug parallel
+# lab: long-backports debug parallel
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -77,7 +77,7 @@ begin_test ib_send_bw ib_read_bw ss
 driver_has_namespaces || skip_all "this kernel's rxe has no namespaces"
 ktap_set_plan 5
 check "delete the link" slow_on_debug under_traffic delete_link ib_send_bw
-check "delete the netdev" under_traffic delete_netdev ib_read_bw
+check "delete the netdev" slow_on_debug under_traffic delete_netdev ib_read_bw
 check "delete the namespace" slow_on_debug under_traffic delete_namespace ib_send_bw
 check "unload the module" under_traffic unload ib_read_bw
 check "delete an idle namespace" slow_on_debug orphaned_namespace

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weirctl: what it sets arrives, what it shows is true, and a refusal changes nothing.
-# lab: backports
+# lab: long-backports
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -35,7 +35,7 @@ check_shell()
 		if [[ $file = *.sh ]] || head -n 1 "$WORK/$file" | grep -qE '^#!.*sh$'; then
 			echo "$file"
 		fi
-	done | in_root xargs shellcheck --external-sources --source-path=SCRIPTDIR
+	done | in_root xargs -n 8 -P "$(nproc)" shellcheck --external-sources --source-path=SCRIPTDIR
 }
 
 check_python()
