@@ -4,8 +4,8 @@
 
 DEBUG_SRC=/usr/src/linux-debug
 
-# The checkers themselves, and their stack traces. Checked too, they would double
-# the time of every test.
+# The checkers themselves, and their stack traces. Checked too, they would make
+# every test about 1.6 times as long.
 UNCHECKED=(unwind_frame stacktrace dumpstack_64 extable lockdep stackdepot kmemleak
 	   debugobjects spinlock_debug)
 
