@@ -9,16 +9,19 @@ import traceback
 
 import ksft
 import pyverbs.enums as verbs
-from peer import FIRST_PSN, PATIENCE, PEER_QPN, Path, Peer
+from peer import BUFFER_SIZE, FIRST_PSN, PATIENCE, PEER_QPN, Path, Peer
 from pyverbs.qp import QPAttr
 from scapy.contrib.roce import BTH, CNP_OPCODE, cnp
 from scapy.layers.inet import UDP
 from scapy.packet import Raw
 
+WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST = 0x06, 0x07, 0x08
+READ_RESPONSE_MIDDLE = 0x0E
 ACKNOWLEDGE = 0x11
 ATOMIC_ACKNOWLEDGE = 0x12
 RESERVED_OPCODE = 0x1F
 NAK_SEQUENCE = 0x60
+NAK_INVALID = 0x61
 NAK_OPERATIONAL = 0x63
 ECT0, CE = 2, 3
 CNP_DSCP = 48
@@ -271,6 +274,82 @@ def reads_stay_in_order_across_a_hole(peer):
     peer.send(peer.response(2, b"new "))
     expect("the completions", peer.completions() + peer.completions(), [verbs.IBV_WC_SUCCESS] * 2)
     expect("the memory", [peer.memory(i * 1024, 4) for i in range(3)], [b"new ", b"old ", b"new "])
+
+
+def block(psn):
+    return b"%4d" % psn * 256
+
+
+def begin_write(peer, packets):
+    """Returns five more packets for its middle."""
+    weir_only(peer, "batches")
+    reth = struct.pack("!QII", peer.mr.buf, peer.mr.rkey, packets * 1024)
+    peer.send(peer.request(WRITE_FIRST, 0, reth + block(0)))
+    check_answer(next_frame(peer), 0, 0)
+    return [peer.request(WRITE_MIDDLE, psn, block(psn)) for psn in range(1, 6)]
+
+
+def expect_blocks(peer, count):
+    want = b"".join(map(block, range(count))).ljust(BUFFER_SIZE, b"\0")
+    expect("the memory is right", peer.memory(0, BUFFER_SIZE) == want, True)
+
+
+@case
+def batch_gets_one_ack(peer, id_step=1):
+    batch = [*begin_write(peer, 7), peer.request(WRITE_LAST, 6, block(6))]
+    peer.send_batch(batch, id_step)
+    check_answer(next_frame(peer), 6, 1)
+    expect_blocks(peer, 7)
+
+
+@ipv4_case
+def batch_may_have_one_id_throughout(peer):
+    batch_gets_one_ack(peer, id_step=0)
+
+
+def expect_batch_to_stop(peer, flaw, damage=None, **rises):
+    """At its third packet"""
+    batch = begin_write(peer, 7)
+    for field, value in flaw.items():
+        setattr(batch[2], field, value)
+    with counting(peer, **rises):
+        peer.send_batch(batch[:3], damage=damage)
+        check_answer(next_frame(peer), 2, 0)
+    expect_blocks(peer, 3)
+
+
+@case
+def batch_with_a_bad_icrc(peer):
+    expect_batch_to_stop(peer, {}, damage=2, rx_icrc_encapsulated=1)
+
+
+@case
+def batch_with_a_duplicate(peer):
+    expect_batch_to_stop(peer, {"psn": FIRST_PSN + 2}, duplicate_request=1)
+
+
+@case
+def batch_with_a_packet_for_another_qp(peer):
+    expect_batch_to_stop(peer, {"dqpn": peer.qp.qp_num ^ 0x8000}, rx_no_qp=1)
+
+
+@case
+def batch_cannot_write_beyond_its_message(peer):
+    peer.send_batch(begin_write(peer, 4))
+    check_answer(next_frame(peer), 3, 0, nak=NAK_INVALID)
+    expect_blocks(peer, 3)
+
+
+@ipv4_case
+def batch_cannot_answer_more_than_was_read(peer):
+    weir_only(peer, "batches")
+    peer.post_read(0, 4096)
+    next_frame(peer)
+    peer.send_batch(
+        [peer.request(READ_RESPONSE_MIDDLE, psn - FIRST_PSN, block(psn)) for psn in range(6)]
+    )
+    expect("the completions", peer.completions(), [verbs.IBV_WC_SUCCESS])
+    expect_blocks(peer, 4)
 
 
 @case

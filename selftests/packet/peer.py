@@ -25,10 +25,12 @@ from scapy.layers.l2 import Ether
 from scapy.packet import Raw
 
 ETH_P_ALL = 3
+SOL_PACKET, PACKET_VNET_HDR = 263, 15
+VNET_NEEDS_CSUM, VNET_GSO_UDP_L4 = 1, 5
 ROCE_PORT = 4791
 PEER_QPN = 0xABCDE
 FIRST_PSN = 0x1000
-BUFFER_SIZE = 4096
+BUFFER_SIZE = 8192
 PATIENCE = 30
 
 REMOTE_ACCESS = (
@@ -158,6 +160,27 @@ class Peer(contextlib.ExitStack):
 
     def send(self, transport, **network):
         self.send_frame(self.frame(transport, **network))
+
+    def send_batch(self, transports, id_step=1, damage=None):
+        """One GSO skb. The packet at index `damage` has a bit flipped behind its ICRC's back."""
+        payloads = []
+        for index, transport in enumerate(transports):
+            frame = self.frame(transport)
+            if self.path.version == 4:
+                frame[IP].id += index * id_step
+            payloads.append(bytearray(bytes(frame)[-len(transport) :]))
+        if damage is not None:
+            payloads[damage][-5] ^= 1
+
+        whole = self.frame(Raw(b"".join(payloads)))
+        udp = len(whole) - len(whole[UDP])
+        header = struct.pack(
+            "=BBHHHH", VNET_NEEDS_CSUM, VNET_GSO_UDP_L4, udp + 8, len(payloads[0]), udp, 6
+        )
+        with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as batches:
+            batches.setsockopt(SOL_PACKET, PACKET_VNET_HDR, 1)
+            batches.bind((self.options.netdev, 0))
+            batches.send(header + bytes(whole))
 
     def send_too_big(self, quote, mtu):
         """As an IPv4 router would."""

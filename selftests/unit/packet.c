@@ -95,6 +95,81 @@ TEST(psns_expand_across_the_wrap)
 	EXPECT_EQ(0x800000, weir_psn_count(WEIR_MAX_MESSAGE, 8));
 }
 
+/* As the standard defines it: one pass over the packet, with its own headers masked */
+static u32 plain_icrc(const u8 *headers, bool ipv4, u16 index, const u8 *buf, unsigned int len)
+{
+	static const u8 mask4[28] = { [1] = 255, [8] = 255, [10] = 255, 255, [26] = 255, 255 };
+	static const u8 mask6[48] = { 15, 255, 255, 255, [7] = 255, [46] = 255, 255 };
+	unsigned int end = ipv4 ? sizeof(mask4) : sizeof(mask6);
+	u8 whole[8 + sizeof(mask6) + WEIR_MAX_PACKET_LEN], *ip = whole + 8;
+
+	memset(whole, 255, 8);
+	for (unsigned int i = 0; i < end; i++)
+		ip[i] = headers[i] | (ipv4 ? mask4 : mask6)[i];
+	put_unaligned_be16(8 + len, ip + end - 4);
+	put_unaligned_be16(ipv4 ? end + len : 8 + len, ip + (ipv4 ? 2 : 4));
+	if (ipv4)
+		put_unaligned_be16(get_unaligned_be16(ip + 4) + index, ip + 4);
+	memcpy(ip + end, buf, len);
+	ip[end + 4] = 255;
+	return ~weir_crc32(~0, whole, 8 + end + len - WEIR_ICRC_LEN);
+}
+
+TEST(each_packet_of_a_batch_gets_the_icrc_of_its_own_headers)
+{
+	weir_icrc_setup();
+	for (int batch = 0; batch < 2000; batch++) {
+		unsigned int len = 16 + 4 * (lrand48() % 60);
+		bool ipv4 = batch % 4;
+		u8 frame[48 + 256], *buf = frame + 48;
+		struct weir_icrc icrc;
+
+		for (size_t i = 0; i < sizeof(frame); i++)
+			frame[i] = lrand48();
+		frame[0] = ipv4 ? 0x45 : 0x60 | (frame[0] & 15);
+		if (batch % 8 == 1)
+			put_unaligned_be16(0xfffe, frame + 4);
+
+		weir_icrc_init(&icrc, frame, frame + (ipv4 ? WEIR_IPV4_LEN : WEIR_IPV6_LEN));
+		for (int i = 0; i < 6; i++) {
+			/* A short last one, and a second look at it */
+			int index = i % 5;
+
+			len = i == 4 ? 16 : len;
+			buf[4] = lrand48();
+			ASSERT_EQ(plain_icrc(frame, ipv4, index, buf, len),
+				  weir_icrc_sum(&icrc, index, buf, len));
+		}
+	}
+}
+
+TEST(a_middle_packet_is_known_only_if_the_parser_would_agree)
+{
+	struct weir_packet want = sample, got;
+	static u8 buf[WEIR_BTH_LEN + 256 + WEIR_ICRC_LEN];
+	int known = 0;
+
+	want.opcode = WEIR_OP_WRITE_MIDDLE;
+	want.solicited = false;
+	want.payload_len = 256;
+	for (int bit = 0; bit < 8 * WEIR_BTH_LEN; bit++) {
+		bool ack_req;
+
+		weir_packet_build(&want, buf);
+		buf[bit / 8] ^= BIT(bit % 8);
+		if (!weir_packet_is_middle(buf, want.opcode, want.qpn, 0x7000000 + want.psn,
+					   &ack_req))
+			continue;
+		known++;
+		ASSERT_EQ(0, weir_packet_parse(&got, buf, sizeof(buf)));
+		EXPECT_TRUE(got.opcode == want.opcode && got.pkey == want.pkey &&
+			    got.qpn == want.qpn && got.psn == want.psn &&
+			    got.payload_len == 256 && got.ack_req == ack_req);
+	}
+	/* MigReq, AckReq and the reserved bits beside that */
+	EXPECT_EQ(9, known);
+}
+
 static bool icrc_holds(const u8 *ip, const u8 *udp, unsigned int len)
 {
 	const u8 *bth = udp + WEIR_UDP_LEN;
@@ -102,6 +177,7 @@ static bool icrc_holds(const u8 *ip, const u8 *udp, unsigned int len)
 	u32 sent;
 
 	memcpy(&sent, bth + len - WEIR_ICRC_LEN, sizeof(sent));
+	weir_icrc_setup();
 	weir_icrc_init(&icrc, ip, udp);
 	return weir_icrc_sum(&icrc, 0, bth, len) == le32toh(sent);
 }

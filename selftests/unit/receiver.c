@@ -45,7 +45,7 @@ static int respond(struct weir_receiver *r, struct weir_packet *pkt)
 	if (!reply)
 		return weir_receiver_take_ack(r, pkt) ? pkt->opcode : -1;
 	weir_receiver_fill_reply(r, reply, pkt);
-	weir_reply_sent(reply);
+	weir_reply_sent(reply, 1);
 	return pkt->opcode;
 }
 
@@ -160,6 +160,29 @@ TEST_F(rc, a_repeat_that_no_longer_fits_is_refused)
 	EXPECT_TRUE(weir_receiver_reply_failed(r, reply, WEIR_NAK_OPERATIONAL));
 	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
 	EXPECT_EQ(BASE + 2, self->out.psn);
+}
+
+TEST_F(rc, a_train_stops_before_the_last_packet_and_at_a_gap)
+{
+	struct weir_receiver *r = &self->r;
+
+	EXPECT_EQ(0, weir_receiver_middles(r));
+	request(r, WEIR_OP_WRITE_FIRST, 0, 256, 5 * 256);
+	respond(r, &self->out);
+	EXPECT_EQ(3, weir_receiver_middles(r));
+
+	weir_receiver_accept_middles(r, 1, false);
+	EXPECT_EQ(-1, respond(r, &self->out));
+	weir_receiver_accept_middles(r, 1, true);
+	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
+	EXPECT_EQ(BASE + 2, self->out.psn);
+	EXPECT_EQ(1, weir_receiver_middles(r));
+
+	request(r, WEIR_OP_WRITE_LAST, 4, 256, 0);
+	EXPECT_EQ(0, weir_receiver_middles(r));
+	EXPECT_EQ(WEIR_RECEIVER_EXECUTE, request(r, WEIR_OP_WRITE_MIDDLE, 3, 256, 0));
+	EXPECT_EQ(0, weir_receiver_middles(r));
+	EXPECT_EQ(WEIR_RECEIVER_EXECUTE, request(r, WEIR_OP_WRITE_LAST, 4, 256, 0));
 }
 
 TEST_HARNESS_MAIN

@@ -84,7 +84,7 @@ TEST(an_ack_does_not_cover_a_read)
 	send_one(&s);
 
 	EXPECT_EQ(WEIR_SENDER_EXPECTED, response(&s, 1));
-	weir_sender_answered(&s, 0);
+	weir_sender_answered(&s, 1, 0);
 	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, response(&s, 3));
 	EXPECT_EQ(WEIR_SENDER_STALE, ack(&s, 4, WEIR_AETH_ACK));
 	EXPECT_EQ(BASE + 2, s.next);
@@ -140,7 +140,7 @@ TEST(only_missing_responses_are_asked_for_again)
 
 	/* The SEND behind them was acknowledged long ago. */
 	for (int psn = 0; psn < 10; psn++)
-		weir_sender_answered(&s, 0);
+		weir_sender_answered(&s, 1, 0);
 	EXPECT_EQ(BASE + 11, s.una);
 }
 
@@ -307,6 +307,64 @@ TEST(packets_held_in_the_host_use_up_nothing)
 	now = weir_sender_wake_time(&s, now);
 	EXPECT_EQ(WEIR_SENDER_OK, weir_sender_expire(&s, false, now));
 	EXPECT_EQ(WEIR_SENDER_TIMEOUT, weir_sender_expire(&s, false, now + TIMEOUT));
+}
+
+/* Send up to @most packets of one message's middle, as trains or not. Return the longest. */
+static u32 send_middles(struct weir_sender *s, u32 most, bool trains, u64 now)
+{
+	u32 longest = 0, n;
+
+	for (; most && (weir_sender_next_psn(s), n = weir_sender_grant(s, 0, now)); most -= n) {
+		n = trains ? weir_sender_train(s, most, now) : n;
+		weir_sender_sent(s, n, false, weir_sender_wants_ack(s, n), now);
+		longest = max(longest, n);
+	}
+	return longest;
+}
+
+TEST(trains_leave_the_sender_as_single_packets_would)
+{
+	u32 longest = 0;
+
+	for (int flow = 0; flow < 200; flow++) {
+		struct weir_sender s = after_sends(0), single;
+		u64 now = 1;
+
+		s.selective = flow % 2;
+		weir_window_start(&s.window, 1 + flow);
+		for (int step = 0; step < 200; step++) {
+			u32 most = 1 + lrand48() % 100, n;
+
+			memcpy(&single, &s, sizeof(s));
+			send_middles(&single, most, false, now);
+			n = send_middles(&s, most, true, now);
+			longest = max(longest, n);
+			ASSERT_EQ(0, memcmp(&single, &s, sizeof(s)));
+
+			now += lrand48() % (100 * NSEC_PER_USEC << flow % 5);
+			if (weir_sender_in_flight(&s))
+				weir_sender_ack(&s, s.una + lrand48() % (s.high - s.una),
+						lrand48() % 20 ? WEIR_AETH_ACK : WEIR_NAK_SEQUENCE,
+						now);
+		}
+	}
+	EXPECT_EQ(32, longest);
+}
+
+TEST(only_the_middle_of_a_read_that_is_in_order_is_a_train)
+{
+	struct weir_sender s = after_sends(0);
+
+	s.selective = true;
+	send_at(&s, 20, 0);
+	EXPECT_EQ(0, weir_sender_middles(&s));
+	response(&s, 0);
+	weir_sender_answered(&s, 1, 0);
+	EXPECT_EQ(18, weir_sender_middles(&s));
+	weir_sender_answered(&s, 8, 0);
+	EXPECT_EQ(10, weir_sender_middles(&s));
+	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, response(&s, 10));
+	EXPECT_EQ(0, weir_sender_middles(&s));
 }
 
 TEST_HARNESS_MAIN

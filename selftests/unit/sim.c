@@ -279,7 +279,7 @@ static u32 send_request(struct flow *flow, bool ask)
 
 	assert(npsn <= left);
 	pkt.addr = (u64)pkt.psn << sim.setup.mtu_shift;
-	pkt.ack_req = ask || m->read || left == 1 || weir_sender_wants_ack(s);
+	pkt.ack_req = ask || m->read || left == 1 || weir_sender_wants_ack(s, 1);
 	if (m->read) {
 		pkt.opcode = WEIR_OP_READ;
 		pkt.length = npsn << sim.setup.mtu_shift;
@@ -318,7 +318,7 @@ static void place(struct flow *flow, const struct weir_packet *pkt)
 
 	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->sender.una);
 	flow->delivered += pkt->payload_len;
-	weir_sender_answered(&flow->sender, sim.now);
+	weir_sender_answered(&flow->sender, 1, sim.now);
 }
 
 static void run_requester(struct flow *flow)
@@ -414,7 +414,7 @@ static void run_responder(struct flow *flow)
 		bytes += HEADERS + pkt.payload_len;
 		sim.count.sent++;
 		sim.count.resent += reply->next != reply->high;
-		weir_reply_sent(reply);
+		weir_reply_sent(reply, 1);
 	}
 	if (bytes)
 		end_burst(flow, RESPONDER, rate, bytes);

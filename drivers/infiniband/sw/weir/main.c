@@ -7,9 +7,9 @@
 #include "link.h"
 #include "mem/mr.h"
 #include "net/crc.h"
+#include "net/pages.h"
 #include "net/rx.h"
 #include "net/socket.h"
-#include "net/tx.h"
 #include "netlink.h"
 #include "rival.h"
 
@@ -23,6 +23,7 @@ static int __init weir_init(void)
 
 	weir_mr_init();
 	weir_crc_init();
+	weir_icrc_setup();
 	err = weir_rx_init();
 	if (err)
 		goto err_crc;
@@ -57,7 +58,7 @@ static void __exit weir_exit(void)
 	/* A packet may still be on its way through a socket or a hook of ours. */
 	synchronize_net();
 
-	weir_tx_exit();
+	weir_pages_exit();
 	weir_rx_exit();
 	weir_crc_exit();
 	weir_rival_exit();

@@ -233,13 +233,30 @@ u32 weir_window_burst(const struct weir_window *w)
 	return min_t(u64, packets, w->size / 2) ?: 1;
 }
 
-/* @packets have been sent or asked for. If @blind, no ACKs are setting the pace. */
+/* If @blind, no ACKs are setting the pace. */
+static u64 time_each(const struct weir_window *w, bool blind)
+{
+	return blind && w->size > 1 ? div_u64(w->rtt, w->size) : w->gap;
+}
+
+/* Idle time is saved only up to a burst. */
+static u64 next_free(const struct weir_window *w, u64 now)
+{
+	return w->free_at + WEIR_WINDOW_BURST_TIME < now ? now - WEIR_WINDOW_BURST_TIME :
+							   w->free_at;
+}
+
+/* One packet may leave @now. How many may, up to @most? */
+u32 weir_window_allowance(const struct weir_window *w, u32 most, bool blind, u64 now)
+{
+	u64 saved = now - next_free(w, now), each = time_each(w, blind);
+
+	return (most - 1) * each <= saved ? most : div64_u64(saved, each) + 1;
+}
+
+/* @packets have been sent or asked for. */
 void weir_window_charge(struct weir_window *w, u32 packets, bool blind, u64 now)
 {
-	u64 each = blind && w->size > 1 ? div_u64(w->rtt, w->size) : w->gap;
-
-	if (w->free_at + WEIR_WINDOW_BURST_TIME < now)
-		w->free_at = now - WEIR_WINDOW_BURST_TIME;
-	w->free_at += packets * each;
-	w->free_at = min_t(u64, w->free_at, now + LONGEST_GAP);
+	w->free_at = min_t(u64, next_free(w, now) + packets * time_each(w, blind),
+			   now + LONGEST_GAP);
 }

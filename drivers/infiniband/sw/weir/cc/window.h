@@ -43,6 +43,7 @@ void weir_window_marked(struct weir_window *w);
 void weir_window_halve(struct weir_window *w);
 void weir_window_collapse(struct weir_window *w);
 u32 weir_window_burst(const struct weir_window *w);
+u32 weir_window_allowance(const struct weir_window *w, u32 most, bool blind, u64 now);
 void weir_window_charge(struct weir_window *w, u32 packets, bool blind, u64 now);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "engine/connected.h"
 #include "engine/sq.h"
+#include "engine/train.h"
 #include "trace.h"
 
 /* Complete, in order, the requests that are done or have failed. */
@@ -52,14 +53,27 @@ static void fail_oldest(struct weir_qp *qp, enum ib_wc_status status)
 	}
 }
 
+/* Where in @wqe's buffers the oldest missing response belongs */
+static u32 offset_due(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
+{
+	return (qp->sender.una - wqe->psn) << qp->mtu_shift;
+}
+
+static void open_buffers(struct weir_qp *qp, const struct weir_send_wqe *wqe, u32 len,
+			 struct weir_cursor *cursor)
+{
+	weir_cursor_open(cursor, &qp->domain, wqe->sge, wqe->num_sge, offset_due(qp, wqe), len,
+			 IB_ACCESS_LOCAL_WRITE);
+}
+
 static enum ib_wc_status place(struct weir_qp *qp,
 			       const struct weir_send_wqe *wqe,
 			       const struct weir_packet *pkt)
 {
-	u32 offset = (qp->sender.una - wqe->psn) << qp->mtu_shift;
-	u32 len = min(wqe->length - offset, 1U << qp->mtu_shift);
+	u32 len = min(wqe->length - offset_due(qp, wqe), 1U << qp->mtu_shift);
 	bool atomic = pkt->opcode == WEIR_OP_ATOMIC_ACK;
 	const void *data = pkt->payload;
+	struct weir_cursor cursor;
 
 	if (!weir_wqe_wants_reply(wqe) || weir_wqe_is_atomic(wqe) != atomic)
 		return IB_WC_BAD_RESP_ERR;
@@ -71,7 +85,8 @@ static enum ib_wc_status place(struct weir_qp *qp,
 	else if (pkt->payload_len != len)
 		return IB_WC_BAD_RESP_ERR;
 
-	if (weir_sge_scatter(&qp->domain, wqe->sge, wqe->num_sge, offset, data, len))
+	open_buffers(qp, wqe, len, &cursor);
+	if (weir_cursor_write_and_close(&cursor, data, len))
 		return IB_WC_LOC_PROT_ERR;
 	return IB_WC_SUCCESS;
 }
@@ -86,7 +101,7 @@ static void take_response(struct weir_qp *qp, const struct weir_packet *pkt,
 
 	wqe->status = place(qp, wqe, pkt);
 	if (wqe->status == IB_WC_SUCCESS)
-		weir_sender_answered(&qp->sender, now);
+		weir_sender_answered(&qp->sender, 1, now);
 }
 
 /*
@@ -179,6 +194,27 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		 (verdict == WEIR_SENDER_IMPLIED_NAK && pkt->opcode != WEIR_OP_ACK))
 		hold(qp, pkt);
 	apply(qp, verdict);
+}
+
+/* Take up to @count of weir_rx_middles(), if they go on with a READ. */
+void weir_requester_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count, u64 now)
+{
+	struct weir_sender *s = &qp->sender;
+	const struct weir_send_wqe *wqe;
+	struct weir_cursor cursor;
+	bool ack_req = false;
+
+	lockdep_assert_held(&qp->lock);
+
+	count = min(count, weir_sender_middles(s));
+	wqe = count ? oldest_unacked(qp) : NULL;
+	if (!wqe)
+		return;
+
+	open_buffers(qp, wqe, count << qp->mtu_shift, &cursor);
+	count = weir_train_take(qp, rx, WEIR_OP_READ_MIDDLE, s->una, count, &cursor, &ack_req);
+	if (count)
+		weir_sender_answered(s, count, now);
 }
 
 /* Place the held responses whose turn has come. */

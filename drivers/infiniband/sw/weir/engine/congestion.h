@@ -19,12 +19,6 @@ u32 weir_qp_rate(struct weir_qp *qp, u64 now);
 bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now);
 int weir_burst_end(struct weir_burst *burst, u64 now);
 
-static inline void weir_burst_commit(struct weir_burst *burst)
-{
-	weir_tx_commit(&burst->tx);
-	burst->packets--;
-}
-
 static inline bool weir_burst_is_spent(const struct weir_burst *burst)
 {
 	return !burst->packets || burst->tx.bytes >= burst->bytes;

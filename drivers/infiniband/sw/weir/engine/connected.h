@@ -9,6 +9,7 @@
 void weir_requester_run(struct weir_qp *qp, u64 now);
 void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 			  u64 now);
+void weir_requester_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count, u64 now);
 void weir_requester_catch_up(struct weir_qp *qp, u64 now);
 void weir_requester_tick(struct weir_qp *qp, u64 now);
 void weir_requester_retire(struct weir_qp *qp);
@@ -16,6 +17,7 @@ void weir_requester_retire(struct weir_qp *qp);
 /* responder.c executes requests, and replies.c answers them. */
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 			  u64 now);
+void weir_responder_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count);
 void weir_responder_catch_up(struct weir_qp *qp, u64 now);
 void weir_responder_run(struct weir_qp *qp, u64 now);
 

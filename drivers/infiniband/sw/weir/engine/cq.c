@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A CQ's handlers are called from a work item that stands in for an interrupt.
- * They may call any verb that does not sleep, and never run twice at once.
+ * They may call any verb that does not sleep, and never run twice at once. The
+ * core's own completion handlers only wake someone, and are called on the spot.
  */
 
 #include "compat/compat.h"
@@ -45,13 +46,25 @@ static void cq_notify(struct work_struct *work)
 	call_handlers(container_of(work, struct weir_cq, notify));
 }
 
+static bool may_call_here(const struct weir_cq *cq)
+{
+	/* Only ib_alloc_cq() sets @wc. Its consumers poll where the handler runs. */
+	return weir_ring_is_user(&cq->ring) || (cq->ibcq.wc && cq->cpu == smp_processor_id());
+}
+
 /* Disarm, and have the handler called. */
 static void fire(struct weir_cq *cq)
 {
+	struct ib_cq *ibcq = &cq->ibcq;
+
 	lockdep_assert_held(&cq->lock);
 
 	cq->armed = 0;
 	cq->waiting = 0;
+	if (may_call_here(cq)) {
+		ibcq->comp_handler(ibcq, ibcq->cq_context);
+		return;
+	}
 	cq->completion_due = true;
 	weir_queue_bh(cq->cpu, &cq->notify);
 }

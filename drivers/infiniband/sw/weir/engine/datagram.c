@@ -7,6 +7,7 @@
 #include "engine/datagram.h"
 #include "engine/rq.h"
 #include "engine/sq.h"
+#include "engine/train.h"
 #include "net/rx.h"
 
 /* In a request's Q_Key: use the QP's own. */
@@ -46,7 +47,7 @@ static enum ib_wc_status send_packet(struct weir_qp *qp, struct weir_burst *burs
 		.imm		= wqe->imm,
 		.payload_len	= wqe->length,
 	};
-	u8 *payload;
+	struct weir_cursor cursor;
 
 	/* The standard wants neither a packet nor an error for this. */
 	if (wqe->length > ib_mtu_enum_to_int(READ_ONCE(qp->adapter->port.mtu))) {
@@ -55,15 +56,13 @@ static enum ib_wc_status send_packet(struct weir_qp *qp, struct weir_burst *burs
 		return IB_WC_SUCCESS;
 	}
 
-	payload = weir_tx_reserve(&burst->tx, &pkt);
-	if (!payload) {
-		burst->packets = 0;
+	weir_sq_open(qp, wqe, 0, wqe->length, &cursor);
+	if (weir_train_send(burst, &pkt, 1, &cursor))
 		return IB_WC_SUCCESS;
-	}
-	if (weir_sq_gather(qp, wqe, 0, payload, wqe->length))
+	if (!burst->tx.err)
 		return IB_WC_LOC_PROT_ERR;
 
-	weir_burst_commit(burst);
+	burst->packets = 0;
 	return IB_WC_SUCCESS;
 }
 
@@ -94,7 +93,7 @@ static struct weir_send_wqe *next_to_send(struct weir_qp *qp,
 void weir_datagram_send(struct weir_qp *qp, u64 now)
 {
 	struct weir_send_wqe *wqe;
-	struct weir_burst burst;
+	struct weir_burst burst __uninitialized;
 	struct weir_path path;
 
 	lockdep_assert_held(&qp->lock);
@@ -108,7 +107,7 @@ void weir_datagram_send(struct weir_qp *qp, u64 now)
 		finish_request(qp, send_packet(qp, &burst, wqe));
 		wqe = next_to_send(qp, &path);
 		/* A burst has one destination. */
-		if (wqe && memcmp(&path, &qp->path, sizeof(path)))
+		if (wqe && !weir_path_equal(&path, &qp->path))
 			burst.packets = 0;
 	} while (wqe && !weir_burst_is_spent(&burst));
 

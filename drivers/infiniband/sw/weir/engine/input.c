@@ -81,6 +81,19 @@ static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
 	return RUN_REQUESTER | (rx->congested ? RUN_RESPONDER : 0);
 }
 
+/* The packet before was the peer's, and for the task that @run names. */
+static void take_train(struct weir_qp *qp, struct weir_rx *rx, unsigned int run, u64 now)
+{
+	u32 count = weir_rx_middles(rx, 1U << qp->mtu_shift);
+
+	if (!count || rx->congested)
+		return;
+	if (run == RUN_RESPONDER)
+		weir_responder_take_train(qp, rx, count);
+	else if (run == RUN_REQUESTER)
+		weir_requester_take_train(qp, rx, count, now);
+}
+
 /* Take @pkt and those behind it for @qp. Return true if @pkt is another's. */
 static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 		     struct weir_packet *pkt)
@@ -92,8 +105,12 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 	spin_lock(&qp->lock);
 	now = ktime_get_ns();
 	do {
-		weir_rx_claim(rx, qp->flow.counters);
-		run |= take_packet(qp, rx, pkt, now);
+		unsigned int task;
+
+		weir_rx_claim(rx, 1, qp->flow.counters);
+		task = take_packet(qp, rx, pkt, now);
+		take_train(qp, rx, task, now);
+		run |= task;
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 

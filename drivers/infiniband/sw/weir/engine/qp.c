@@ -149,11 +149,9 @@ static int publish(struct weir_qp *qp)
 {
 	struct weir_table *qps = &qp->adapter->qps;
 
-	if (qp->type != IB_QPT_GSI)
-		return weir_table_add(qps, qp, &qp->qpn);
-
-	qp->qpn = WEIR_GSI_QPN;
-	return weir_table_add_at(qps, qp, qp->qpn);
+	if (qp->type == IB_QPT_GSI)
+		return weir_table_add_at(qps, qp, WEIR_GSI_QPN);
+	return weir_table_add(qps, qp);
 }
 
 /* @init->cap has been checked, and is raised to what the QP really holds. */
@@ -179,6 +177,9 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 	qp->domain.keys = &adapter->keys;
 	qp->domain.pd = ibqp->pd;
 	qp->domain.kernel = !user;
+	qp->rq.domain = qp->domain;
+	if (init->srq)
+		qp->rq.domain.pd = init->srq->pd;
 	qp->flow.counters = adapter->port.counters;
 	qp->flow.ip_id = get_random_u16();
 

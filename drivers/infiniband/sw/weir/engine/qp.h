@@ -41,6 +41,7 @@ struct weir_rq {
 	struct weir_ring ring;
 	spinlock_t post_lock;	/* a kernel producer; any context */
 	struct weir_cq *cq;
+	struct weir_domain domain;	/* the QP's, or with the SRQ's PD */
 	struct weir_recv_wqe *wqe;	/* taken from the ring, if @busy */
 	bool busy;
 	bool reported_last;	/* IB_EVENT_QP_LAST_WQE_REACHED */
@@ -87,7 +88,7 @@ struct weir_qp {
 	u64 early_until;	/* when @early_requests go stale */
 
 	struct {
-		u64 rung_at;
+		u64 rung_at;	/* a hint, also written without the lock */
 		u32 news;	/* changes when the user may have seen something */
 		u8 streak;
 	} doorbell;

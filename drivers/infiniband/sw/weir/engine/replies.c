@@ -3,6 +3,7 @@
 
 #include "engine/congestion.h"
 #include "engine/connected.h"
+#include "engine/train.h"
 #include "trace.h"
 
 static void abandon(struct weir_qp *qp, struct weir_reply *reply, u8 syndrome)
@@ -12,30 +13,37 @@ static void abandon(struct weir_qp *qp, struct weir_reply *reply, u8 syndrome)
 			      IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_FATAL);
 }
 
-/* Return false if the burst must end. */
-static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
-			struct weir_reply *reply, struct weir_packet *pkt)
+/* Return false if the burst must end. @pkt is left with the last PSN that was tried. */
+static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
+		      struct weir_reply *reply, struct weir_packet *pkt)
 {
-	u64 addr = weir_receiver_fill_reply(&qp->receiver, reply, pkt);
-	u8 *payload = weir_tx_reserve(&burst->tx, pkt);
+	u32 count = min(weir_reply_train(reply), burst->packets), sent = 0;
+	struct weir_cursor cursor;
+	struct ib_sge range;
 
-	if (!payload)
-		return false;
+	range.addr = weir_receiver_fill_reply(&qp->receiver, reply, pkt);
+	range.length = count * pkt->payload_len;
+	range.lkey = reply->rkey;
 
 	/* A duplicate was not checked as it came, and rights may have changed. */
-	if ((pkt->payload_len && !(qp->access & IB_ACCESS_REMOTE_READ)) ||
-	    weir_mem_copy(&qp->domain, reply->rkey, addr, payload,
-			  pkt->payload_len, IB_ACCESS_REMOTE_READ)) {
+	if (!range.length || (qp->access & IB_ACCESS_REMOTE_READ)) {
+		weir_cursor_open(&cursor, &qp->domain, &range, 1, 0, range.length,
+				 IB_ACCESS_REMOTE_READ);
+		sent = weir_train_send(burst, pkt, count, &cursor);
+	}
+	if (!sent) {
+		if (burst->tx.err)
+			return false;
 		abandon(qp, reply, WEIR_NAK_ACCESS);
 		return true;
 	}
 
-	weir_burst_commit(burst);
 	if (reply->next != reply->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
 		trace_weir_retransmit(qp, pkt);
 	}
-	weir_reply_sent(reply);
+	weir_reply_sent(reply, sent);
+	pkt->psn += sent - 1;
 	return !weir_burst_is_spent(burst);
 }
 
@@ -69,12 +77,12 @@ static void handle_too_big(struct weir_qp *qp, struct weir_reply *reply,
 static void send_burst(struct weir_qp *qp, struct weir_reply *reply,
 		       struct weir_packet *pkt, u64 now)
 {
-	struct weir_burst burst;
+	struct weir_burst burst __uninitialized;
 	int err;
 
 	if (!weir_burst_begin(&burst, &qp->responder, now))
 		return;
-	while (reply && send_packet(qp, &burst, reply, pkt))
+	while (reply && send_next(qp, &burst, reply, pkt))
 		reply = weir_receiver_next_reply(&qp->receiver);
 
 	err = weir_burst_end(&burst, now);
@@ -100,8 +108,8 @@ static void send_replies(struct weir_qp *qp, struct weir_packet *pkt, u64 now)
 void weir_responder_run(struct weir_qp *qp, u64 now)
 {
 	struct weir_receiver *r = &qp->receiver;
+	struct weir_tx tx __uninitialized;
 	struct weir_packet pkt;
-	struct weir_tx tx;
 
 	lockdep_assert_held(&qp->lock);
 

@@ -8,14 +8,15 @@
 #include "engine/congestion.h"
 #include "engine/connected.h"
 #include "engine/sq.h"
+#include "engine/train.h"
 #include "mem/fastreg.h"
 #include "trace.h"
 
-/* A packet to be sent */
+/* A packet to be sent, or a train */
 struct choice {
 	struct weir_send_wqe *wqe;
 	u32 index;		/* of its PSN within the request */
-	u32 npsn;		/* more than one only for a READ */
+	u32 npsn;		/* of a READ, or of a train */
 };
 
 /* Is @key needed in case an unfinished request has to be sent again? */
@@ -162,6 +163,8 @@ static bool choose(struct weir_qp *qp, struct choice *next, u64 now)
 	next->index = psn - wqe->psn;
 	next->npsn = weir_sender_grant(s, weir_wqe_wants_reply(wqe) ? wqe->npsn - next->index : 0,
 				       now);
+	if (next->npsn && next->index && next->index + 2 < wqe->npsn && !weir_wqe_wants_reply(wqe))
+		next->npsn = weir_sender_train(s, wqe->npsn - next->index - 1, now);
 	return next->npsn;
 }
 
@@ -181,16 +184,17 @@ static u8 only_opcode(enum ib_wr_opcode opcode)
 	}
 }
 
-static void describe_data(const struct weir_qp *qp,
-			  const struct weir_send_wqe *wqe, u32 index,
+static void describe_data(const struct weir_qp *qp, const struct choice *next,
 			  struct weir_packet *pkt)
 {
+	const struct weir_send_wqe *wqe = next->wqe;
+	u32 index = next->index;
 	bool last = index + 1 == wqe->npsn;
 
 	pkt->opcode = weir_opcode_in_message(only_opcode(wqe->opcode), !index, last);
 	pkt->payload_len = last ? wqe->length - (index << qp->mtu_shift) :
 				  1U << qp->mtu_shift;
-	pkt->ack_req = last || weir_sender_wants_ack(&qp->sender);
+	pkt->ack_req = last || weir_sender_wants_ack(&qp->sender, next->npsn);
 	pkt->solicited = last && (wqe->flags & IB_SEND_SOLICITED) &&
 			 wqe->opcode != IB_WR_RDMA_WRITE;
 	pkt->length = wqe->length;
@@ -237,25 +241,25 @@ static void describe_query(const struct weir_qp *qp, const struct choice *next,
 }
 
 /* Return false if the burst must end. */
-static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
+static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 			const struct choice *next, u64 now)
 {
 	struct weir_send_wqe *wqe = next->wqe;
 	bool query = weir_wqe_wants_reply(wqe);
+	u32 count = query ? 1 : next->npsn, sent;
 	struct weir_sender *s = &qp->sender;
-	u32 index = next->index;
+	struct weir_cursor cursor;
 	struct weir_packet pkt;
-	u8 *payload;
 
 	pkt.pkey = WEIR_DEFAULT_PKEY;
 	pkt.qpn = qp->remote_qpn;
-	pkt.psn = wqe->psn + index;
+	pkt.psn = wqe->psn + next->index;
 	pkt.addr = wqe->remote.addr;
 	pkt.rkey = wqe->remote.rkey;
 	if (query)
 		describe_query(qp, next, &pkt);
 	else
-		describe_data(qp, wqe, index, &pkt);
+		describe_data(qp, next, &pkt);
 
 	if (!weir_qp_is_reliable(qp)) {
 		pkt.opcode |= WEIR_TRANSPORT_UC;
@@ -263,23 +267,22 @@ static bool send_packet(struct weir_qp *qp, struct weir_burst *burst,
 	} else if (burst->rate && !burst->tx.bytes) {
 		/* However slow the pace, the round trip must stay known. */
 		pkt.ack_req = true;
+		count = 1;
 	}
 
-	payload = weir_tx_reserve(&burst->tx, &pkt);
-	if (!payload)
-		return false;
-	if (weir_sq_gather(qp, wqe, index << qp->mtu_shift, payload,
-			   pkt.payload_len)) {
-		wqe->status = IB_WC_LOC_PROT_ERR;
+	weir_sq_open(qp, wqe, next->index << qp->mtu_shift, count * pkt.payload_len, &cursor);
+	sent = weir_train_send(burst, &pkt, count, &cursor);
+	if (!sent) {
+		if (!burst->tx.err)
+			wqe->status = IB_WC_LOC_PROT_ERR;
 		return false;
 	}
-	weir_burst_commit(burst);
 
 	if (pkt.psn != s->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
 		trace_weir_retransmit(qp, &pkt);
 	}
-	weir_sender_sent(s, next->npsn, query, pkt.ack_req, now);
+	weir_sender_sent(s, query ? next->npsn : sent, query, pkt.ack_req, now);
 	return !weir_burst_is_spent(burst);
 }
 
@@ -300,12 +303,12 @@ static void finish_unreliable(struct weir_qp *qp, const struct weir_send_wqe *wq
 
 static void send_burst(struct weir_qp *qp, struct choice *next, u64 now)
 {
-	struct weir_burst burst;
+	struct weir_burst burst __uninitialized;
 	int err;
 
 	if (!weir_burst_begin(&burst, &qp->requester, now))
 		return;
-	while (send_packet(qp, &burst, next, now) && choose(qp, next, now))
+	while (send_choice(qp, &burst, next, now) && choose(qp, next, now))
 		;
 
 	err = weir_burst_end(&burst, now);
@@ -341,6 +344,10 @@ void weir_requester_run(struct weir_qp *qp, u64 now)
 		weir_requester_catch_up(qp, now);
 	weir_requester_tick(qp, now);
 	if (!weir_qp_can_send(qp))
+		return;
+
+	/* With nothing in flight, no timer is needed either. */
+	if (!weir_ring_count(&qp->sq.ring) && weir_sq_is_drained(&qp->sq))
 		return;
 
 	rewind_cursor(qp);

@@ -6,6 +6,7 @@
 
 #include "engine/connected.h"
 #include "engine/rq.h"
+#include "engine/train.h"
 
 /* A stray packet from the future must not wait for a stream to reach its PSN. */
 #define EARLY_LIFE	NSEC_PER_SEC
@@ -68,10 +69,22 @@ static u8 do_send(struct weir_qp *qp, const struct weir_packet *pkt)
 	return 0;
 }
 
+/* For the next @len bytes of the WRITE in progress. @range must outlive @cursor. */
+static void open_target(struct weir_qp *qp, u32 len, struct ib_sge *range,
+			struct weir_cursor *cursor)
+{
+	const struct weir_receiver *r = &qp->receiver;
+
+	*range = (struct ib_sge){ r->write_addr + r->offset, len, r->write_rkey };
+	weir_cursor_open(cursor, &qp->domain, range, 1, 0, len, IB_ACCESS_REMOTE_WRITE);
+}
+
 static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	const struct weir_receiver *r = &qp->receiver;
 	unsigned int flags = weir_packet_flags(pkt);
+	struct weir_cursor cursor;
+	struct ib_sge range;
 
 	if (!(qp->access & IB_ACCESS_REMOTE_WRITE))
 		return reject(qp, WEIR_NAK_INVALID);
@@ -84,9 +97,9 @@ static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 
 	if ((flags & WEIR_HAS_IMM) && !weir_rq_take(qp))
 		return not_ready(qp);
-	if (weir_mem_copy(&qp->domain, r->write_rkey, r->write_addr + r->offset,
-			  (void *)pkt->payload, pkt->payload_len,
-			  IB_ACCESS_REMOTE_WRITE))
+
+	open_target(qp, pkt->payload_len, &range, &cursor);
+	if (weir_cursor_write_and_close(&cursor, pkt->payload, pkt->payload_len))
 		return reject(qp, WEIR_NAK_ACCESS);
 
 	if (flags & WEIR_IS_LAST)
@@ -226,6 +239,36 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		execute(qp, pkt);
 	else
 		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
+}
+
+/* Take up to @count of weir_rx_middles(), if they go on with a SEND or a WRITE. */
+void weir_responder_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count)
+{
+	u8 opcode = weir_qp_is_reliable(qp) ? WEIR_TRANSPORT_RC : WEIR_TRANSPORT_UC;
+	struct weir_receiver *r = &qp->receiver;
+	struct weir_cursor cursor;
+	bool ack_req = false;
+	struct ib_sge range;
+
+	lockdep_assert_held(&qp->lock);
+
+	count = min(count, weir_receiver_middles(r));
+	if (!count || !weir_qp_can_receive(qp))
+		return;
+
+	if (r->message == WEIR_IS_SEND && qp->rq.busy) {
+		opcode |= WEIR_OP_SEND_MIDDLE;
+		weir_rq_open(qp, r->offset, count << qp->mtu_shift, &cursor);
+	} else if (r->message == WEIR_IS_WRITE && (qp->access & IB_ACCESS_REMOTE_WRITE)) {
+		opcode |= WEIR_OP_WRITE_MIDDLE;
+		open_target(qp, count << qp->mtu_shift, &range, &cursor);
+	} else {
+		return;
+	}
+
+	count = weir_train_take(qp, rx, opcode, r->epsn, count, &cursor, &ack_req);
+	if (count)
+		weir_receiver_accept_middles(r, count, ack_req);
 }
 
 static bool can_go_on(const struct weir_qp *qp, u64 now)

@@ -60,19 +60,26 @@ bool weir_rq_take(struct weir_qp *qp)
 	return rq->busy;
 }
 
+/* For writing to the current buffer */
+void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *cursor)
+{
+	const struct weir_recv_wqe *wqe = qp->rq.wqe;
+
+	weir_cursor_open(cursor, &qp->rq.domain, wqe->sge, wqe->num_sge, offset, len,
+			 IB_ACCESS_LOCAL_WRITE);
+}
+
 enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset,
 				  const void *buf, u32 len)
 {
-	const struct weir_recv_wqe *wqe = qp->rq.wqe;
-	struct weir_domain domain = qp->domain;
+	struct weir_cursor cursor;
 	int err;
 
-	if (qp->rq.srq)
-		domain.pd = qp->rq.srq->ibsrq.pd;
-	if (wqe->malformed)
+	if (qp->rq.wqe->malformed)
 		return IB_WC_LOC_QP_OP_ERR;
 
-	err = weir_sge_scatter(&domain, wqe->sge, wqe->num_sge, offset, buf, len);
+	weir_rq_open(qp, offset, len, &cursor);
+	err = weir_cursor_write_and_close(&cursor, buf, len);
 	if (!err)
 		return IB_WC_SUCCESS;
 	return err == -EMSGSIZE ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR;

@@ -92,18 +92,6 @@ struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn)
 	return weir_sq_at(sq, first);
 }
 
-/* Copy out a part of a request's data, which must lie within its length. */
-int weir_sq_gather(struct weir_qp *qp, const struct weir_send_wqe *wqe,
-		   u32 offset, void *buf, u32 len)
-{
-	if (!(wqe->flags & IB_SEND_INLINE))
-		return weir_sge_copy(&qp->domain, wqe->sge, wqe->num_sge, offset,
-				     buf, len, WEIR_LOCAL_READ);
-
-	memcpy(buf, wqe->data + offset, len);
-	return 0;
-}
-
 static enum ib_wc_opcode wc_opcode(enum ib_wr_opcode opcode)
 {
 	switch (opcode) {

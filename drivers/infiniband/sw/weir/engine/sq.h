@@ -21,13 +21,22 @@ static inline struct weir_send_wqe *weir_sq_oldest(const struct weir_sq *sq)
 	return weir_sq_is_drained(sq) ? NULL : weir_sq_at(sq, sq->ring.tail);
 }
 
+/* For reading a part of a request's data, which must lie within its length */
+static inline void weir_sq_open(struct weir_qp *qp, const struct weir_send_wqe *wqe,
+				u32 offset, u32 len, struct weir_cursor *cursor)
+{
+	if (wqe->flags & IB_SEND_INLINE)
+		weir_cursor_open_plain(cursor, wqe->data + offset, len);
+	else
+		weir_cursor_open(cursor, &qp->domain, wqe->sge, wqe->num_sge, offset, len,
+				 WEIR_LOCAL_READ);
+}
+
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user);
 void weir_sq_cleanup(struct weir_sq *sq);
 struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp);
 struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn);
-int weir_sq_gather(struct weir_qp *qp, const struct weir_send_wqe *wqe,
-		   u32 offset, void *buf, u32 len);
 void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status);
 void weir_sq_flush(struct weir_qp *qp);
 void weir_sq_discard(struct weir_sq *sq);

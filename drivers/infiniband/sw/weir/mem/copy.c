@@ -11,6 +11,11 @@ static bool is_local_dma(const struct weir_domain *domain, u32 key, u32 access)
 	       !(access & WEIR_REMOTE_ACCESS);
 }
 
+static u64 offset_in(const struct weir_mr *mr, u64 addr)
+{
+	return addr - mr->iova + mr->offset;
+}
+
 static void *locate_among_gaps(const struct weir_mr *mr, u64 offset, u32 *len)
 {
 	u32 low = 0, high = mr->nr_pages - 1;
@@ -29,7 +34,7 @@ static void *locate_among_gaps(const struct weir_mr *mr, u64 offset, u32 *len)
 }
 
 /* Where @addr lies, or NULL. *@len is cut to what is contiguous from there. */
-static void *locate(const struct weir_mr *mr, u64 addr, u32 *len)
+static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len)
 {
 	u64 offset, in_page, page_size;
 
@@ -41,7 +46,7 @@ static void *locate(const struct weir_mr *mr, u64 addr, u32 *len)
 		return virt_addr_valid(ptr) ? ptr : NULL;
 	}
 
-	offset = addr - mr->iova + mr->offset;
+	offset = offset_in(mr, addr);
 	if (mr->ends)
 		return locate_among_gaps(mr, offset, len);
 
@@ -49,14 +54,6 @@ static void *locate(const struct weir_mr *mr, u64 addr, u32 *len)
 	in_page = offset & (page_size - 1);
 	*len = min_t(u64, *len, page_size - in_page);
 	return mr->pages[offset >> mr->page_shift] + in_page;
-}
-
-static void move(void *mem, void *buf, u32 len, u32 access)
-{
-	if (access & (IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE))
-		memcpy(mem, buf, len);
-	else
-		memcpy(buf, mem, len);
 }
 
 int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
@@ -72,37 +69,6 @@ int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
 		return -EACCES;
 	weir_mr_release(mr);
 	return 0;
-}
-
-int weir_mem_copy(const struct weir_domain *domain, u32 key, u64 addr,
-		  void *buf, u32 len, u32 access)
-{
-	struct weir_mr *mr;
-
-	if (!len)
-		return 0;
-	if (is_local_dma(domain, key, access)) {
-		move(ib_virt_dma_to_ptr(addr), buf, len, access);
-		return 0;
-	}
-
-	mr = weir_mr_hold(domain, key, addr, len, access);
-	if (!mr)
-		return -EACCES;
-
-	while (len) {
-		u32 n = len;
-		void *mem = locate(mr, addr, &n);
-
-		if (!mem)
-			break;
-		move(mem, buf, n, access);
-		addr += n;
-		buf += n;
-		len -= n;
-	}
-	weir_mr_release(mr);
-	return len ? -EACCES : 0;
 }
 
 /* @compare matters to WEIR_ATOMIC_COMPARE_SWAP alone. */
@@ -159,27 +125,65 @@ int weir_sge_check(const struct weir_domain *domain, const struct ib_sge *sge,
 	return err;
 }
 
-/* Copy from @offset bytes into the list on; -EMSGSIZE if it is too short. */
-int weir_sge_copy(const struct weir_domain *domain, const struct ib_sge *sge,
-		  unsigned int n, u32 offset, void *buf, u32 len, u32 access)
+/* Go on to the next buffer that has bytes, and check those that may be needed. */
+static int next_buffer(struct weir_cursor *c)
 {
-	for (; n && len; n--, sge++) {
-		u32 part;
-		int err;
+	const struct ib_sge *sge;
 
-		if (offset >= sge->length) {
-			offset -= sge->length;
-			continue;
-		}
+	weir_cursor_close(c);
+	c->mr = NULL;
 
-		part = min(len, sge->length - offset);
-		err = weir_mem_copy(domain, sge->lkey, sge->addr + offset, buf,
-				    part, access);
-		if (err)
-			return err;
-		buf += part;
-		len -= part;
-		offset = 0;
+	for (sge = c->sge; c->nr_sge && c->offset >= sge->length; sge++) {
+		c->offset -= sge->length;
+		c->nr_sge--;
 	}
-	return len ? -EMSGSIZE : 0;
+	c->sge = sge;
+	if (!c->nr_sge || !c->left)
+		return -EMSGSIZE;
+
+	c->checked = min(c->left, sge->length - c->offset);
+	if (is_local_dma(c->domain, sge->lkey, c->access))
+		return 0;
+
+	c->mr = weir_mr_hold(c->domain, sge->lkey, sge->addr + c->offset, c->checked, c->access);
+	return c->mr ? 0 : -EACCES;
+}
+
+static void consume(struct weir_cursor *c)
+{
+	c->offset += c->room;
+	c->checked -= c->room;
+	c->left -= c->room;
+}
+
+static noinline int seek(struct weir_cursor *c)
+{
+	int err = c->checked ? 0 : next_buffer(c);
+	const struct weir_mr *mr = c->mr;
+	u64 addr;
+
+	if (err)
+		return err;
+
+	addr = c->sge->addr + c->offset;
+	c->room = c->checked;
+	c->mem = mr ? locate(mr, addr, &c->room) : ib_virt_dma_to_ptr(addr);
+	consume(c);
+
+	c->page = NULL;
+	if (c->checked && mr->pages && !mr->ends)
+		c->page = &mr->pages[(offset_in(mr, addr) >> mr->page_shift) + 1];
+	return c->mem ? 0 : -EACCES;
+}
+
+/* Find more room, when there is none. */
+int weir_cursor_refill(struct weir_cursor *c)
+{
+	if (!c->checked || !c->page)
+		return seek(c);
+
+	c->mem = *c->page++;
+	c->room = min_t(u64, c->checked, BIT_ULL(c->mr->page_shift));
+	consume(c);
+	return 0;
 }

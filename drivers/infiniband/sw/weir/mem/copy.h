@@ -3,8 +3,8 @@
  * Moving bytes through keys. Each call checks key, PD, range and rights, and
  * returns -EACCES if one is wrong. A range of no bytes needs no key.
  *
- * @access is one IB_ACCESS_ bit, or 0 for a local read, and so also gives the
- * direction. Call under RCU with bottom halves off.
+ * @access is one IB_ACCESS_ bit, or 0 for a local read. Call under RCU with bottom
+ * halves off.
  */
 #ifndef WEIR_MEM_COPY_H
 #define WEIR_MEM_COPY_H
@@ -21,23 +21,98 @@ enum weir_atomic {
 
 int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
 		   u32 len, u32 access);
-int weir_mem_copy(const struct weir_domain *domain, u32 key, u64 addr,
-		  void *buf, u32 len, u32 access);
 int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original);
 int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len);
 
 int weir_sge_check(const struct weir_domain *domain, const struct ib_sge *sge,
 		   unsigned int n, u32 access);
-int weir_sge_copy(const struct weir_domain *domain, const struct ib_sge *sge,
-		  unsigned int n, u32 offset, void *buf, u32 len, u32 access);
 
-static inline int weir_sge_scatter(const struct weir_domain *domain,
-				   const struct ib_sge *sge, unsigned int n,
-				   u32 offset, const void *buf, u32 len)
+/*
+ * A cursor moves through a list of buffers, and checks each key once. It holds
+ * that key's MR until it is closed, so only one may be open at a time.
+ */
+struct weir_cursor {
+	void *mem;
+	u32 room;		/* checked and contiguous from @mem on */
+
+	/* What lies behind that */
+	u32 left;		/* of the length that it was opened for */
+	u32 offset;		/* from the start of @sge */
+	u32 checked;		/* bytes from there on that @mr grants */
+	u32 access;
+	u32 nr_sge;
+	const struct ib_sge *sge;
+	const struct weir_domain *domain;
+	struct weir_mr *mr;
+	void *const *page;	/* the next in @mr, if it has plain pages */
+};
+
+/* For at most @len bytes, from @offset bytes into the list on */
+static inline void weir_cursor_open(struct weir_cursor *cursor, const struct weir_domain *domain,
+				    const struct ib_sge *sge, unsigned int n, u32 offset,
+				    u32 len, u32 access)
 {
-	return weir_sge_copy(domain, sge, n, offset, (void *)buf, len,
-			     IB_ACCESS_LOCAL_WRITE);
+	*cursor = (struct weir_cursor) {
+		.left	= len,
+		.offset	= offset,
+		.access	= access,
+		.nr_sge	= n,
+		.sge	= sge,
+		.domain	= domain,
+	};
+}
+
+/* For reading what needs no key */
+static inline void weir_cursor_open_plain(struct weir_cursor *cursor, const void *mem, u32 len)
+{
+	*cursor = (struct weir_cursor) { .mem = (void *)mem, .room = len };
+}
+
+static inline void weir_cursor_close(struct weir_cursor *cursor)
+{
+	if (cursor->mr)
+		weir_mr_release(cursor->mr);
+}
+
+int weir_cursor_refill(struct weir_cursor *cursor);
+
+/* Return -EMSGSIZE if the list is too short. After an error it can only be closed. */
+static __always_inline int weir_cursor_move(struct weir_cursor *cursor, void *buf, u32 len,
+					    bool write)
+{
+	while (len) {
+		int err = cursor->room ? 0 : weir_cursor_refill(cursor);
+		u32 n = min(len, cursor->room);
+		void *mem = cursor->mem;
+
+		if (err)
+			return err;
+		cursor->mem += n;
+		cursor->room -= n;
+		memcpy(write ? mem : buf, write ? buf : mem, n);
+		buf += n;
+		len -= n;
+	}
+	return 0;
+}
+
+static inline int weir_cursor_read(struct weir_cursor *cursor, void *buf, u32 len)
+{
+	return weir_cursor_move(cursor, buf, len, false);
+}
+
+static inline int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len)
+{
+	return weir_cursor_move(cursor, (void *)buf, len, true);
+}
+
+static inline int weir_cursor_write_and_close(struct weir_cursor *cursor, const void *buf, u32 len)
+{
+	int err = weir_cursor_write(cursor, buf, len);
+
+	weir_cursor_close(cursor);
+	return err;
 }
 
 #endif

@@ -54,7 +54,7 @@ struct weir_mr *weir_mr_alloc(struct ib_pd *pd, enum weir_mr_type type,
 /* Give @mr its key, or free it. */
 struct weir_mr *weir_mr_publish(struct weir_table *keys, struct weir_mr *mr)
 {
-	int err = weir_table_add(keys, mr, &mr->index);
+	int err = weir_table_add(keys, mr);
 
 	if (err) {
 		kvfree(mr->pages);
@@ -155,12 +155,6 @@ int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr)
 	return 0;
 }
 
-static bool is_owner(const struct weir_mr *mr, const struct weir_domain *domain)
-{
-	return mr->pd == domain->pd &&
-	       (mr->type != WEIR_MW_TYPE_2 || mr->qpn == domain->qpn);
-}
-
 /* A key that is already invalid may be invalidated again. */
 int weir_mr_invalidate(const struct weir_domain *domain, u32 key)
 {
@@ -171,26 +165,12 @@ int weir_mr_invalidate(const struct weir_domain *domain, u32 key)
 		return -EACCES;
 
 	spin_lock(&mr->lock);
-	if (mr->valid ? mr->key == key && is_owner(mr, domain) : mr->pd == domain->pd) {
+	if (mr->valid ? mr->key == key && weir_mr_is_owner(mr, domain) : mr->pd == domain->pd) {
 		weir_mr_revoke(mr);
 		err = 0;
 	}
 	spin_unlock(&mr->lock);
 	return err;
-}
-
-/* With no @len there is no range to check. */
-bool weir_mr_grants(const struct weir_mr *mr, const struct weir_domain *domain,
-		    u32 key, u64 addr, u64 len, u32 access)
-{
-	/* Pairs with the release in weir_mr_publish(). */
-	if (!smp_load_acquire(&mr->valid) || mr->key != key ||
-	    !is_owner(mr, domain) || (mr->access & access) != access)
-		return false;
-	if (weir_mr_is_window(mr) && !(access & WEIR_REMOTE_ACCESS))
-		return false;
-	return !len || (addr >= mr->iova && len <= mr->length &&
-			addr - mr->iova <= mr->length - len);
 }
 
 /* The MR, if @key grants @access to the range. Hold only one at a time. */

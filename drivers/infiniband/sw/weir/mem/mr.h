@@ -96,8 +96,26 @@ static inline struct weir_mr *weir_mr_find(const struct weir_domain *domain, u32
 	return weir_table_find(domain->keys, key >> WEIR_KEY_TAG_BITS);
 }
 
-bool weir_mr_grants(const struct weir_mr *mr, const struct weir_domain *domain,
-		    u32 key, u64 addr, u64 len, u32 access);
+static inline bool weir_mr_is_owner(const struct weir_mr *mr, const struct weir_domain *domain)
+{
+	return mr->pd == domain->pd &&
+	       (mr->type != WEIR_MW_TYPE_2 || mr->qpn == domain->qpn);
+}
+
+/* With no @len there is no range to check. */
+static inline bool weir_mr_grants(const struct weir_mr *mr, const struct weir_domain *domain,
+				  u32 key, u64 addr, u64 len, u32 access)
+{
+	/* Pairs with the release in weir_mr_publish(). */
+	if (!smp_load_acquire(&mr->valid) || mr->key != key ||
+	    !weir_mr_is_owner(mr, domain) || (mr->access & access) != access)
+		return false;
+	if (weir_mr_is_window(mr) && !(access & WEIR_REMOTE_ACCESS))
+		return false;
+	return !len || (addr >= mr->iova && len <= mr->length &&
+			addr - mr->iova <= mr->length - len);
+}
+
 struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
 			     u64 addr, u64 len, u32 access);
 void weir_mr_release(struct weir_mr *mr);

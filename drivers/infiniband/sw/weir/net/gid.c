@@ -14,13 +14,15 @@
 static DEFINE_READ_MOSTLY_HASHTABLE(gids, 8);
 static DEFINE_SPINLOCK(gids_lock);	/* for writers */
 
+/* Any user can add addresses, by joining groups, so this is a keyed hash: multilinear. */
 static u32 hash_of(const struct in6_addr *addr)
 {
-	static u32 seed __read_mostly;
+	static u64 keys[5] __read_mostly;
+	const u32 *word = (__force const u32 *)addr->s6_addr32;
 
-	/* Any user can add addresses, by joining groups. */
-	net_get_random_once(&seed, sizeof(seed));
-	return __ipv6_addr_jhash(addr, seed);
+	net_get_random_once(keys, sizeof(keys));
+	return (keys[0] * word[0] + keys[1] * word[1] + keys[2] * word[2] + keys[3] * word[3] +
+		keys[4]) >> 32;
 }
 
 static void set_source(struct weir_source *source, const void *addr,

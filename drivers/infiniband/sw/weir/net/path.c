@@ -94,8 +94,8 @@ static void store(struct weir_route *route, struct net *net,
 }
 
 /*
- * A reference to the route for @path, or NULL. It is good, with @route->net,
- * until the caller leaves RCU. Bottom halves must be off.
+ * The route for @path, or NULL. It is good, with @route->net, until the caller
+ * leaves RCU. Bottom halves must be off.
  */
 struct dst_entry *weir_route_get(struct weir_route *route,
 				 const struct weir_path *path)
@@ -104,9 +104,9 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 	struct net *net;
 
 	/* A multicast route says if we are a member, and is not told of a join. */
-	if (likely(dst && !memcmp(&route->path, path, sizeof(*path)) &&
+	if (likely(dst && weir_path_equal(&route->path, path) &&
 		   !weir_path_is_multicast(path) && check_net(route->net) &&
-		   dst_check(dst, route->cookie) && dst_hold_safe(dst)))
+		   dst_check(dst, route->cookie)))
 		return dst;
 
 	net = weir_gid_net(&path->source);
@@ -119,7 +119,7 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 
 	memcpy(&route->path, path, sizeof(*path));
 	spin_lock(&routes_lock);
-	store(route, net, dst_clone(dst));
+	store(route, net, dst);
 	spin_unlock(&routes_lock);
 	return dst;
 }

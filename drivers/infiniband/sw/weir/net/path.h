@@ -8,7 +8,7 @@
 
 #include "net/gid.h"
 
-/* The GRH, as plain data. Compared whole, so zero it before filling it in. */
+/* The GRH, as plain data. */
 struct weir_path {
 	struct weir_source source;
 	struct in6_addr daddr;
@@ -42,6 +42,16 @@ static inline u8 weir_path_priority(const struct weir_path *path,
 {
 	return weir_priority(&port->priorities, weir_path_is_ipv4(path),
 			     path->traffic_class);
+}
+
+static inline bool weir_path_equal(const struct weir_path *a, const struct weir_path *b)
+{
+	return ipv6_addr_equal(&a->daddr, &b->daddr) &&
+	       ipv6_addr_equal(&a->source.addr, &b->source.addr) &&
+	       a->source.net_cookie == b->source.net_cookie &&
+	       a->source.ifindex == b->source.ifindex && a->flow_label == b->flow_label &&
+	       a->sport == b->sport && a->traffic_class == b->traffic_class &&
+	       a->hop_limit == b->hop_limit;
 }
 
 int weir_path_from_attr(struct weir_path *path,

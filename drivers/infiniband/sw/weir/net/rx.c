@@ -59,7 +59,8 @@ static unsigned int read_ip_header(struct weir_rx *rx)
 void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 {
 	const u8 *udp = skb->data + offset;
-	struct weir_rx rx = { .net = net, .skb = skb };
+	struct weir_icrc icrc __uninitialized;
+	struct weir_rx rx = { .net = net, .skb = skb, .icrc = &icrc };
 	struct weir_port *port;
 	unsigned int ip_len, bytes;
 
@@ -83,57 +84,91 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	}
 
 	bytes = skb->len - rx.offset;
-	weir_icrc_init(&rx.icrc, skb_network_header(skb), udp);
+	rx.data = skb->data + rx.offset;
+	rx.flat = skb_headlen(skb) - rx.offset;
+	weir_icrc_init(&icrc, skb_network_header(skb), udp);
 	port->receive(port, &rx);
 	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.claimed_packets);
 	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.claimed_bytes);
-	consume_skb(skb);
+	napi_consume_skb(skb, 1);
 }
 
-/* @len bytes at @offset, in place if they lie in one piece. */
-static const u8 *flatten(const struct sk_buff *skb, unsigned int offset,
-			 unsigned int len)
+/* Point @rx->data at the next @len bytes: in place if they lie in one piece, or NULL. */
+static void flatten(struct weir_rx *rx, unsigned int len)
 {
+	const struct sk_buff *skb = rx->skb;
 	const struct skb_shared_info *shinfo = skb_shinfo(skb);
-	unsigned int start = skb_headlen(skb);
+	unsigned int start = skb_headlen(skb), offset = rx->offset;
 	int i;
 
+	rx->flat = len;
 	for (i = 0; i < shinfo->nr_frags && offset >= start; i++) {
 		const skb_frag_t *frag = &shinfo->frags[i];
-		const u8 *data;
+		unsigned int end = start + skb_frag_size(frag);
 
-		if (offset + len > start + skb_frag_size(frag)) {
-			start += skb_frag_size(frag);
+		if (offset + len > end) {
+			start = end;
 			continue;
 		}
-		data = skb_frag_address_safe(frag);
-		return data ? data + offset - start : NULL;
+		rx->data = skb_frag_address_safe(frag);
+		if (rx->data) {
+			rx->data += offset - start;
+			rx->flat = end - offset;
+		}
+		return;
 	}
-	return skb_header_pointer(skb, offset, len, this_cpu_ptr(bounce));
+	rx->data = skb_header_pointer(skb, offset, len, this_cpu_ptr(bounce));
+}
+
+static const u8 *peek(struct weir_rx *rx, unsigned int len)
+{
+	if (rx->flat < len)
+		flatten(rx, len);
+	return rx->data;
+}
+
+static bool has_good_icrc(struct weir_rx *rx, unsigned int index, const u8 *buf, unsigned int len)
+{
+	u32 icrc = get_unaligned_le32(buf + len - WEIR_ICRC_LEN);
+
+	/* GRO also joins packets that all have the same IPv4 ID, and does not say so. */
+	return weir_icrc_sum(rx->icrc, index, buf, len) == icrc ||
+	       (index && weir_icrc_sum(rx->icrc, 0, buf, len) == icrc);
 }
 
 /*
  * The next well-formed packet with a good ICRC; others are counted and skipped.
- * Its payload is good until the next call.
+ * Its payload is good until the next one is looked at.
  */
 bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt)
 {
 	while (rx->offset < rx->skb->len) {
 		unsigned int len = min(rx->stride, rx->skb->len - rx->offset);
-		const u8 *buf = flatten(rx->skb, rx->offset, len);
-		unsigned int index = rx->index++;
+		const u8 *buf = peek(rx, len);
 
-		rx->offset += len;
-		rx->len = len;
+		weir_rx_advance(rx, len);
 		if (!buf || weir_packet_parse(pkt, buf, len))
 			weir_count(rx->gid->port, WEIR_RX_MALFORMED);
-		else if (weir_icrc_sum(&rx->icrc, index, buf, len) !=
-			 get_unaligned_le32(buf + len - WEIR_ICRC_LEN))
+		else if (!has_good_icrc(rx, rx->index - 1, buf, len))
 			weir_count(rx->gid->port, WEIR_RX_BAD_ICRC);
 		else
 			return true;
 	}
 	return false;
+}
+
+/*
+ * The payload of the next packet, one of weir_rx_middles(), if it is as
+ * described and has a good ICRC. It stays the next until weir_rx_advance().
+ */
+const u8 *weir_rx_peek_middle(struct weir_rx *rx, u8 opcode, u32 qpn, u32 psn, bool *ack_req)
+{
+	const u8 *buf = peek(rx, rx->stride);
+
+	if (!buf || !weir_packet_is_middle(buf, opcode, qpn, psn, ack_req) ||
+	    !has_good_icrc(rx, rx->index, buf, rx->stride))
+		return NULL;
+	return buf + WEIR_BTH_LEN;
 }
 
 /* The IP header that the current packet has on a wire, for a UD receiver. */

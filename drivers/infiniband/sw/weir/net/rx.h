@@ -19,29 +19,53 @@ struct weir_rx {
 	/* Private */
 	struct sk_buff *skb;
 	unsigned int offset;		/* of the next packet */
+	const u8 *data;			/* where that lies, */
+	unsigned int flat;		/* if this many bytes cover it */
 	unsigned int stride;
 	unsigned int index;
 	unsigned int len;		/* of the current packet */
 	unsigned int claimed_packets;
 	unsigned int claimed_bytes;
-	struct weir_icrc icrc;
+	struct weir_icrc *icrc;
 };
 
 int weir_rx_init(void);
 void weir_rx_exit(void);
 void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset);
 bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt);
+const u8 *weir_rx_peek_middle(struct weir_rx *rx, u8 opcode, u32 qpn, u32 psn, bool *ack_req);
 enum rdma_network_type weir_rx_grh(const struct weir_rx *rx,
 				   const struct weir_packet *pkt,
 				   union rdma_network_hdr *grh);
 
-/* Count the current packet in @counters, rather than as the port's. */
-static inline void weir_rx_claim(struct weir_rx *rx, struct weir_counters __percpu *counters)
+/* Make the next packet, of @len bytes, the current one. */
+static inline void weir_rx_advance(struct weir_rx *rx, unsigned int len)
 {
-	weir_counters_add(counters, WEIR_RX_PACKETS, 1);
-	weir_counters_add(counters, WEIR_RX_BYTES, rx->len);
-	rx->claimed_packets++;
-	rx->claimed_bytes += rx->len;
+	rx->offset += len;
+	rx->data += len;
+	rx->flat -= len;
+	rx->index++;
+	rx->len = len;
+}
+
+/* At most how many of the packets to come are full ones with a bare BTH */
+static inline unsigned int weir_rx_middles(const struct weir_rx *rx, u32 mtu)
+{
+	unsigned int left = rx->skb->len - rx->offset;
+
+	if (left < rx->stride || rx->stride != WEIR_BTH_LEN + mtu + WEIR_ICRC_LEN)
+		return 0;
+	return left / rx->stride;
+}
+
+/* Count so many packets, as long as the current one, in @counters and not as the port's. */
+static inline void weir_rx_claim(struct weir_rx *rx, unsigned int packets,
+				 struct weir_counters __percpu *counters)
+{
+	weir_counters_add(counters, WEIR_RX_PACKETS, packets);
+	weir_counters_add(counters, WEIR_RX_BYTES, packets * rx->len);
+	rx->claimed_packets += packets;
+	rx->claimed_bytes += packets * rx->len;
 }
 
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Packets come in by two doors. Single ones arrive through a UDP tunnel socket,
- * after all of the stack's checks. UDP would cut a GSO batch into one skb per
- * packet before giving it to such a socket, so batches are taken just earlier,
- * by the last netfilter hook of local input. So are all packets in a VRF, which
- * the socket does not hear by default. Without netfilter, batches are cut, and a
- * VRF needs net.ipv4.udp_l3mdev_accept.
+ * Packets come in by two doors. UDP would cut a GSO batch into one skb per
+ * packet before giving it to a tunnel socket, so the last netfilter hook of local
+ * input takes batches just earlier. It takes single packets too, which spares a
+ * lookup, and hears VRFs, which the socket does not by default. The socket holds
+ * the port, and gets ICMP errors and whatever the hook leaves. Without netfilter,
+ * batches are cut, and a VRF needs net.ipv4.udp_l3mdev_accept.
  */
 
 #include <linux/netfilter.h>
@@ -35,8 +35,9 @@ static bool is_for_hook(const struct sk_buff *skb)
 {
 	unsigned int type = skb_shinfo(skb)->gso_type;
 
+	/* Connection tracking has yet to confirm its packets, behind our hook. */
 	if (!skb_is_gso(skb))
-		return netif_is_l3_master(skb->dev);
+		return !skb_nfct(skb) || netif_is_l3_master(skb->dev);
 	return (type & SKB_GSO_UDP_L4) && !(type & SKB_GSO_FRAGLIST) &&
 	       (skb->ip_summed == CHECKSUM_PARTIAL || skb_csum_unnecessary(skb));
 }
@@ -141,8 +142,12 @@ static int open_socket(struct net *net, u8 family, struct socket **sock)
 	if (err)
 		return err;
 	/* Without IPv6 in the kernel that succeeds and makes nothing. */
-	if (*sock)
-		setup_udp_tunnel_sock(net, weir_tunnel_sock(*sock), &tunnel);
+	if (!*sock)
+		return 0;
+
+	setup_udp_tunnel_sock(net, weir_tunnel_sock(*sock), &tunnel);
+	/* GRO puts together again the batches that a wire took apart. */
+	udp_assign_bit(GRO_ENABLED, (*sock)->sk, IS_ENABLED(CONFIG_NETFILTER));
 	return 0;
 }
 

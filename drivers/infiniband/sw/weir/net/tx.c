@@ -15,15 +15,12 @@
 #include <net/ip6_checksum.h>
 #include <net/udp.h>
 
+#include "net/pages.h"
 #include "net/tx.h"
 
 #define MAX_BATCH_PACKETS	64
-#define MAX_BATCH_LEN		(GSO_LEGACY_MAX_SIZE - 128)	/* less link headers */
-
-#define POOL_PAGES		16
-#define POOL_ORDER		get_order(SZ_32K)
-#define POOL_GFP		(GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | \
-				 __GFP_NOMEMALLOC)
+#define MAX_BATCH_LEN		(GSO_LEGACY_MAX_SIZE - 128U)	/* less link headers */
+#define MAX_IN_HEAD		256	/* a longer packet goes in a page */
 
 #define BACKOFF_MIN		(25 * NSEC_PER_USEC)
 #define BACKOFF_MAX_SHIFT	7
@@ -32,53 +29,6 @@ static bool udp_checksum = true;
 module_param(udp_checksum, bool, 0644);
 MODULE_PARM_DESC(udp_checksum,
 		 "Send UDP checksums (default); if off, send zero as NICs do, and no batches");
-
-/* Pages go round, and are reused if the skbs that had them are gone by then. */
-struct page_cycle {
-	struct page *pages[POOL_PAGES];
-	unsigned int index;
-	unsigned int offset;
-	unsigned int size;
-};
-
-static DEFINE_PER_CPU(struct page_cycle, page_cycle);
-
-void weir_tx_exit(void)
-{
-	int cpu, i;
-
-	for_each_possible_cpu(cpu) {
-		struct page **pages = per_cpu(page_cycle, cpu).pages;
-
-		for (i = 0; i < POOL_PAGES; i++)
-			if (pages[i])
-				put_page(pages[i]);
-	}
-}
-
-static bool next_page(struct page_cycle *cycle)
-{
-	struct page **page;
-
-	cycle->index = (cycle->index + 1) % POOL_PAGES;
-	page = &cycle->pages[cycle->index];
-	if (*page && page_ref_count(*page) != 1) {
-		put_page(*page);
-		*page = NULL;
-	}
-	if (!*page)
-		*page = alloc_pages(POOL_GFP, POOL_ORDER) ?:
-			alloc_pages(POOL_GFP, get_order(WEIR_MAX_PACKET_LEN));
-
-	cycle->offset = 0;
-	cycle->size = *page ? page_size(*page) : 0;
-	return *page;
-}
-
-static u8 *cycle_position(const struct page_cycle *cycle)
-{
-	return page_address(cycle->pages[cycle->index]) + cycle->offset;
-}
 
 static bool is_kind(const struct net_device *dev, const char *kind)
 {
@@ -135,6 +85,9 @@ void weir_tx_begin(struct weir_tx *tx, struct weir_port *port,
 	tx->err = 0;
 	tx->dst = NULL;
 	tx->skb = NULL;
+	tx->max_packets = 0;
+	tx->stride = 0;
+	tx->room = 0;
 }
 
 static int find_route(struct weir_tx *tx)
@@ -148,12 +101,18 @@ static int find_route(struct weir_tx *tx)
 	tx->ip_len = weir_path_is_ipv4(tx->path) ? WEIR_IPV4_LEN : WEIR_IPV6_LEN;
 	tx->max_len = dst_mtu(tx->dst) - tx->ip_len - WEIR_UDP_LEN;
 	tx->by_lane = tx->port->lanes && neighbour_is_known(tx);
+	return 0;
+}
+
+static unsigned int max_packets(struct weir_tx *tx)
+{
+	u8 drops = tx->flow->drops;
 
 	/* A queue that drops may simply be too short for a whole batch. */
-	tx->max_packets = 1;
-	if (may_batch(tx) && flow->drops < ilog2(MAX_BATCH_PACKETS))
-		tx->max_packets = MAX_BATCH_PACKETS >> flow->drops;
-	return 0;
+	if (!tx->max_packets)
+		tx->max_packets = drops < ilog2(MAX_BATCH_PACKETS) && may_batch(tx) ?
+				  MAX_BATCH_PACKETS >> drops : 1;
+	return tx->max_packets;
 }
 
 /* Lengths and checksums are filled in when the batch is sent. */
@@ -171,7 +130,7 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 	skb_reset_network_header(skb);
 	if (tx->ip_len == WEIR_IPV6_LEN) {
 		skb->protocol = htons(ETH_P_IPV6);
-		ip6 = skb_put_zero(skb, sizeof(*ip6));
+		ip6 = __skb_put_zero(skb, sizeof(*ip6));
 		ip6_flow_hdr(ip6, dsfield, htonl(path->flow_label));
 		ip6->nexthdr = IPPROTO_UDP;
 		ip6->hop_limit = path->hop_limit;
@@ -181,7 +140,7 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 	}
 
 	skb->protocol = htons(ETH_P_IP);
-	ip = skb_put_zero(skb, sizeof(*ip));
+	ip = __skb_put_zero(skb, sizeof(*ip));
 	ip->version = 4;
 	ip->ihl = sizeof(*ip) / 4;
 	ip->tos = dsfield;
@@ -193,15 +152,20 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 	ip->daddr = path->daddr.s6_addr32[3];
 }
 
-static int open_batch(struct weir_tx *tx)
+/* With room in its head for so many bytes of @packet */
+static int open_batch(struct weir_tx *tx, unsigned int packet)
 {
-	unsigned int headroom = LL_RESERVED_SPACE(tx->dst->dev) +
-				tx->dst->header_len;
+	unsigned int headroom;
 	struct sk_buff *skb;
 	struct udphdr *udp;
 
-	skb = alloc_skb(headroom + tx->ip_len + sizeof(*udp),
-			GFP_ATOMIC | __GFP_NOWARN);
+	if (!tx->dst && find_route(tx))
+		return -ENETUNREACH;
+	if (tx->len > tx->max_len)
+		return -EMSGSIZE;
+
+	headroom = LL_RESERVED_SPACE(tx->dst->dev) + tx->dst->header_len;
+	skb = weir_pages_new_skb(headroom + tx->ip_len + sizeof(*udp) + packet);
 	if (!skb)
 		return -ENOBUFS;
 
@@ -209,7 +173,7 @@ static int open_batch(struct weir_tx *tx)
 	skb_reserve(skb, headroom);
 	put_ip_header(tx, skb);
 	skb_set_transport_header(skb, tx->ip_len);
-	udp = skb_put_zero(skb, sizeof(*udp));
+	udp = __skb_put_zero(skb, sizeof(*udp));
 	udp->source = htons(tx->path->sport);
 	udp->dest = htons(ROCE_V2_UDP_DPORT);
 	weir_icrc_init(&tx->icrc, skb->data, udp);
@@ -245,11 +209,16 @@ static void finish_udp(const struct weir_tx *tx, struct sk_buff *skb)
 					   &ipv6_hdr(skb)->daddr, 0);
 }
 
+static unsigned int batch_len(const struct weir_tx *tx)
+{
+	return tx->skb->len - tx->ip_len - WEIR_UDP_LEN;
+}
+
 static int send_batch(struct weir_tx *tx)
 {
 	struct net *net = tx->flow->route.net;
 	struct sk_buff *skb = tx->skb;
-	unsigned int bytes = skb->data_len;
+	unsigned int bytes = batch_len(tx);
 	int ret;
 
 	tx->skb = NULL;
@@ -264,7 +233,7 @@ static int send_batch(struct weir_tx *tx)
 	}
 
 	finish_udp(tx, skb);
-	skb_dst_set(skb, dst_clone(tx->dst));
+	skb_dst_set_noref(skb, tx->dst);
 	tx->flow->ip_id += tx->packets;
 	if (IS_ENABLED(CONFIG_IPV6) && tx->ip_len == WEIR_IPV6_LEN)
 		ret = ip6_local_out(net, NULL, skb);
@@ -285,77 +254,81 @@ dropped:
 	return -ENOBUFS;
 }
 
-static bool fits_batch(const struct weir_tx *tx)
+/* Add to the skb what has been committed since room was last made. */
+static void attach(struct weir_tx *tx)
+{
+	unsigned int len = tx->pos - tx->start;
+
+	if (tx->start == skb_tail_pointer(tx->skb))
+		__skb_put(tx->skb, len);
+	else if (len)
+		weir_pages_attach(tx->skb, len);
+	tx->start = tx->pos;
+}
+
+/* How many more bytes the batch takes, if the next packet can join it at all */
+static unsigned int batch_room(struct weir_tx *tx)
 {
 	const struct sk_buff *skb = tx->skb;
 
-	return tx->len <= tx->stride && tx->packets < tx->max_packets &&
-	       skb->data_len == tx->packets * tx->stride &&
-	       skb->len + tx->len <= MAX_BATCH_LEN &&
-	       skb_shinfo(skb)->nr_frags < MAX_SKB_FRAGS;
+	if (tx->len > tx->stride || batch_len(tx) != tx->packets * tx->stride ||
+	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS)
+		return 0;
+	return min((max_packets(tx) - tx->packets) * tx->stride, MAX_BATCH_LEN - skb->len);
 }
 
-static int make_room(struct weir_tx *tx, struct page_cycle *cycle, u32 psn)
+static void set_room(struct weir_tx *tx, u8 *start, unsigned int room)
 {
-	bool have_page = cycle->offset + tx->len <= cycle->size ||
-			 next_page(cycle);
+	tx->start = start;
+	tx->pos = start;
+	tx->room = room;
+}
+
+/* For up to @room bytes, of which the packet in hand is the first */
+static bool find_page(struct weir_tx *tx, unsigned int room)
+{
+	u8 *place = weir_pages_find(tx->len, &room);
+
+	if (place)
+		set_room(tx, place, room);
+	return place;
+}
+
+static int make_room(struct weir_tx *tx, u32 psn)
+{
+	bool in_head = tx->len <= MAX_IN_HEAD;
 	int err;
 
 	if (tx->skb) {
-		if (have_page && fits_batch(tx))
+		unsigned int room;
+
+		attach(tx);
+		room = batch_room(tx);
+		/* A short packet is the last. */
+		if (room >= tx->len && find_page(tx, tx->len == tx->stride ? room : tx->len))
 			return 0;
+
 		err = send_batch(tx);
 		if (err)
 			return err;
 	}
 
+	/* A first packet is often the only one, so it gets no more room than its own. */
 	tx->first_psn = psn;
-	if (!tx->dst) {
-		err = find_route(tx);
-		if (err)
-			return err;
-	}
-	if (tx->len > tx->max_len)
-		return -EMSGSIZE;
-	return have_page ? open_batch(tx) : -ENOBUFS;
+	err = open_batch(tx, in_head ? tx->len : 0);
+	if (err)
+		return err;
+
+	set_room(tx, skb_tail_pointer(tx->skb), in_head ? tx->len : 0);
+	return in_head || find_page(tx, tx->len) ? 0 : -ENOBUFS;
 }
 
-/*
- * Start a packet, and return where its payload goes. Without a commit it is
- * forgotten. After NULL the burst is over, and weir_tx_end() says why.
- */
-u8 *weir_tx_reserve(struct weir_tx *tx, const struct weir_packet *pkt)
+/* For a packet of @tx->len, in this batch or in a new one */
+bool weir_tx_make_room(struct weir_tx *tx, u32 psn)
 {
-	struct page_cycle *cycle = this_cpu_ptr(&page_cycle);
-
-	if (tx->err)
-		return NULL;
-
-	tx->len = weir_packet_len(pkt);
-	tx->err = make_room(tx, cycle, pkt->psn);
-	return tx->err ? NULL : weir_packet_build(pkt, cycle_position(cycle));
-}
-
-void weir_tx_commit(struct weir_tx *tx)
-{
-	struct page_cycle *cycle = this_cpu_ptr(&page_cycle);
-	struct page *page = cycle->pages[cycle->index];
-	struct sk_buff *skb = tx->skb;
-	int frags = skb_shinfo(skb)->nr_frags;
-	u8 *buf = cycle_position(cycle);
-	unsigned int len = tx->len;
-
-	put_unaligned_le32(weir_icrc_sum(&tx->icrc, tx->packets++, buf, len),
-			   buf + len - WEIR_ICRC_LEN);
-
-	if (skb_can_coalesce(skb, frags, page, cycle->offset)) {
-		skb_coalesce_rx_frag(skb, frags - 1, len, len);
-	} else {
-		get_page(page);
-		skb_add_rx_frag(skb, frags, page, cycle->offset, len, len);
-	}
-	cycle->offset += len;
-	tx->bytes += ETH_HLEN + tx->ip_len + WEIR_UDP_LEN + len;
+	tx->room = 0;
+	tx->err = tx->err ?: make_room(tx, psn);
+	return !tx->err;
 }
 
 /*
@@ -365,9 +338,12 @@ void weir_tx_commit(struct weir_tx *tx)
  */
 int weir_tx_end(struct weir_tx *tx)
 {
-	int err = tx->skb ? send_batch(tx) : tx->err;
+	int err = tx->err;
 
-	dst_release(tx->dst);
+	if (tx->skb) {
+		attach(tx);
+		err = send_batch(tx) ?: err;
+	}
 	if (likely(!err))
 		return 0;
 

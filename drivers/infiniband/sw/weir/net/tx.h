@@ -26,6 +26,7 @@ struct weir_flow {
 struct weir_tx {
 	u8 prio;
 	u32 bytes;		/* committed so far, with all headers */
+	int err;		/* that ended the burst */
 	u32 first_psn;		/* after an error: the first that was not sent */
 
 	/* Private */
@@ -35,26 +36,50 @@ struct weir_tx {
 	u8 traffic_class;
 	struct dst_entry *dst;
 	bool by_lane;
-	int err;
 	unsigned int ip_len;
 	unsigned int max_len;
-	unsigned int max_packets;
+	unsigned int max_packets;	/* 0 until a second packet asks */
 
 	struct sk_buff *skb;	/* the open batch */
 	unsigned int stride;
 	unsigned int packets;
+	u8 *start;		/* of what is not yet part of @skb */
 	unsigned int len;	/* of the packet last reserved */
+	u8 *pos;		/* of that packet */
+	unsigned int room;	/* from there on, for packets of @stride */
 	struct weir_icrc icrc;
 };
 
-void weir_tx_exit(void);
 void weir_tx_begin(struct weir_tx *tx, struct weir_port *port,
 		   struct weir_flow *flow, const struct weir_path *path);
-u8 *weir_tx_reserve(struct weir_tx *tx, const struct weir_packet *pkt);
-void weir_tx_commit(struct weir_tx *tx);
+bool weir_tx_make_room(struct weir_tx *tx, u32 psn);
 int weir_tx_end(struct weir_tx *tx);
 int weir_tx_one(struct weir_tx *tx, const struct weir_packet *pkt);
 u64 weir_flow_backoff(const struct weir_flow *flow);
+
+/*
+ * Start a packet, and return where its payload goes. Without a commit it is
+ * forgotten. After NULL the burst is over, and weir_tx_end() says why.
+ */
+static inline u8 *weir_tx_reserve(struct weir_tx *tx, const struct weir_packet *pkt)
+{
+	tx->len = weir_packet_len(pkt);
+	if ((tx->len != tx->stride || tx->len > tx->room) && !weir_tx_make_room(tx, pkt->psn))
+		return NULL;
+	return weir_packet_build(pkt, tx->pos);
+}
+
+static inline void weir_tx_commit(struct weir_tx *tx)
+{
+	unsigned int len = tx->len;
+	u8 *buf = tx->pos;
+
+	tx->pos += len;
+	tx->room -= len;
+	tx->bytes += ETH_HLEN + tx->ip_len + WEIR_UDP_LEN + len;
+	put_unaligned_le32(weir_icrc_sum(&tx->icrc, tx->packets++, buf, len),
+			   buf + len - WEIR_ICRC_LEN);
+}
 
 /* In place of the path's, before the first packet */
 static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class)

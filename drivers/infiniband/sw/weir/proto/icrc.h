@@ -9,13 +9,20 @@
 #define WEIR_IPV6_LEN	40
 #define WEIR_UDP_LEN	8
 
-/* The IP, UDP and base transport headers as the ICRC sees them. */
+/* A packet up to this long is quicker to copy than to sum in two parts. */
+#define WEIR_ICRC_SHORT	128
+
 struct weir_icrc {
-	u8 masked[WEIR_IPV6_LEN + WEIR_UDP_LEN + WEIR_BTH_LEN];
-	u8 ip_len;
 	u16 first_id;
+	u16 id_mask;		/* 0 for IPv6 */
+	u16 ip_len;
+	u16 len;		/* of the packets that @headers is for, or 0 */
+	u32 headers;		/* the sum of their IP and UDP headers, with ID 0 */
+	/* Those headers, and room for a short packet behind them */
+	u8 masked[WEIR_IPV6_LEN + WEIR_UDP_LEN + WEIR_ICRC_SHORT];
 };
 
+void weir_icrc_setup(void);
 void weir_icrc_init(struct weir_icrc *icrc, const void *ip, const void *udp);
 u32 weir_icrc_sum(struct weir_icrc *icrc, unsigned int index, const u8 *buf,
 		  unsigned int len);

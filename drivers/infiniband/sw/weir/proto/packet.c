@@ -193,12 +193,32 @@ int weir_packet_parse(struct weir_packet *pkt, const u8 *buf, unsigned int len)
 	word = get_unaligned_be32(buf + 8);
 	pkt->ack_req = word & BTH_ACK_REQ;
 	pkt->psn = word & WEIR_PSN_MASK;
-	parse_extensions(pkt, info->flags, buf + WEIR_BTH_LEN);
+	if (info->header_len > WEIR_BTH_LEN)
+		parse_extensions(pkt, info->flags, buf + WEIR_BTH_LEN);
 	return 0;
 }
 
-static void build_extensions(const struct weir_packet *pkt, unsigned int flags,
-			     u8 *p)
+/**
+ * weir_packet_is_middle - a quick parse, for a packet that is known in advance
+ * @buf: a BTH, untrusted
+ * @opcode: one without extension headers
+ * @qpn: the destination
+ * @psn: its low 24 bits count
+ * @ack_req: the result, if it is that packet
+ *
+ * Return: true if it is that packet, with no pad and the default P_Key.
+ */
+bool weir_packet_is_middle(const u8 *buf, u8 opcode, u32 qpn, u32 psn, bool *ack_req)
+{
+	u32 word = get_unaligned_be32(buf + 8);
+
+	*ack_req = word & BTH_ACK_REQ;
+	return (get_unaligned_be64(buf) & ~((u64)BTH_MIGRATED << 48)) ==
+	       ((u64)opcode << 56 | (u64)WEIR_DEFAULT_PKEY << 32 | qpn) &&
+	       !((word ^ psn) & WEIR_PSN_MASK);
+}
+
+static void build_extensions(const struct weir_packet *pkt, unsigned int flags, u8 *p)
 {
 	if (flags & WEIR_HAS_DETH) {
 		put_unaligned_be32(pkt->qkey, p);
@@ -258,9 +278,10 @@ u8 *weir_packet_build(const struct weir_packet *pkt, u8 *buf)
 			   buf + 4);
 	put_unaligned_be32((pkt->ack_req ? BTH_ACK_REQ : 0) |
 			   (pkt->psn & WEIR_PSN_MASK), buf + 8);
-	build_extensions(pkt, info->flags, buf + WEIR_BTH_LEN);
-
+	/* Too much is harmless: the payload is yet to be written. */
 	if (pad)
-		memset(payload + pkt->payload_len, 0, pad);
+		put_unaligned_be32(0, payload + (pkt->payload_len & ~3));
+	if (info->header_len > WEIR_BTH_LEN)
+		build_extensions(pkt, info->flags, buf + WEIR_BTH_LEN);
 	return payload;
 }

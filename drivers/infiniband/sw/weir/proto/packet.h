@@ -135,6 +135,7 @@ static inline unsigned int weir_packet_len(const struct weir_packet *pkt)
 }
 
 int weir_packet_parse(struct weir_packet *pkt, const u8 *buf, unsigned int len);
+bool weir_packet_is_middle(const u8 *buf, u8 opcode, u32 qpn, u32 psn, bool *ack_req);
 u8 *weir_packet_build(const struct weir_packet *pkt, u8 *buf);
 u8 weir_opcode_in_message(u8 only, bool first, bool last);
 

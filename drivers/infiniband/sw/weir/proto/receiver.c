@@ -283,6 +283,28 @@ void weir_receiver_accept(struct weir_receiver *r,
 	r->not_ready = false;
 }
 
+/*
+ * If all is in order, how many full packets the message in progress has room for
+ * before its last. Those are valid, and need no weir_receiver_check().
+ */
+u32 weir_receiver_middles(const struct weir_receiver *r)
+{
+	if (!r->message || r->nak_sent || r->closed)
+		return 0;
+	if (r->message == WEIR_IS_SEND)
+		return (WEIR_MAX_MESSAGE - r->offset) >> r->mtu_shift;
+	return (r->write_len - r->offset - 1) >> r->mtu_shift;
+}
+
+/* @count of those were executed, and one or more of them may have @ack_req. */
+void weir_receiver_accept_middles(struct weir_receiver *r, u32 count, bool ack_req)
+{
+	r->offset += count << r->mtu_shift;
+	r->epsn += count;
+	if (ack_req || r->ack_due)
+		owe_ack(r, r->epsn - 1, WEIR_ACK_NO_CREDITS);
+}
+
 /* NAK the expected request. Any NAK but RNR and sequence is final. */
 void weir_receiver_refuse(struct weir_receiver *r, u8 syndrome)
 {
@@ -352,9 +374,17 @@ u64 weir_receiver_fill_reply(const struct weir_receiver *r,
 	return reply->addr + offset;
 }
 
-void weir_reply_sent(struct weir_reply *reply)
+/* How many packets from the next on are alike but for their PSNs and data */
+u32 weir_reply_train(const struct weir_reply *reply)
 {
-	reply->next++;
+	if (reply->next == reply->first || reply->next != reply->high)
+		return 1;
+	return reply->stop - reply->next - 1 ?: 1;
+}
+
+void weir_reply_sent(struct weir_reply *reply, u32 count)
+{
+	reply->next += count;
 	if (weir_psn_before(reply->high, reply->next))
 		reply->high = reply->next;
 }

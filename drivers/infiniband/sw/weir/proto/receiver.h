@@ -76,6 +76,8 @@ bool weir_receiver_check_uc(struct weir_receiver *r,
 			    const struct weir_packet *pkt);
 void weir_receiver_accept(struct weir_receiver *r,
 			  const struct weir_packet *pkt, u64 original);
+u32 weir_receiver_middles(const struct weir_receiver *r);
+void weir_receiver_accept_middles(struct weir_receiver *r, u32 count, bool ack_req);
 void weir_receiver_refuse(struct weir_receiver *r, u8 syndrome);
 void weir_receiver_caught_up(struct weir_receiver *r, bool holding);
 
@@ -83,7 +85,8 @@ struct weir_reply *weir_receiver_next_reply(struct weir_receiver *r);
 u64 weir_receiver_fill_reply(const struct weir_receiver *r,
 			     const struct weir_reply *reply,
 			     struct weir_packet *pkt);
-void weir_reply_sent(struct weir_reply *reply);
+u32 weir_reply_train(const struct weir_reply *reply);
+void weir_reply_sent(struct weir_reply *reply, u32 count);
 bool weir_receiver_reply_failed(struct weir_receiver *r,
 				struct weir_reply *reply, u8 syndrome);
 bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt);

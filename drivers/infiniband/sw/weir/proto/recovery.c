@@ -322,13 +322,26 @@ enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
 	return verdict == WEIR_SENDER_IMPLIED_NAK ? verdict : WEIR_SENDER_EARLY;
 }
 
-/* The response for @una, which must be to a READ or an atomic, is in place. */
-void weir_sender_answered(struct weir_sender *s, u64 now)
+/*
+ * If all is in order, how many responses from @una on lie in the middle of one
+ * READ. Those are expected, and need no weir_sender_response().
+ */
+u32 weir_sender_middles(const struct weir_sender *s)
 {
-	if (s->una + 1 == s->reads[s->read_tail % WEIR_MAX_RD_ATOMIC].end)
+	const struct weir_span *read = &s->reads[s->read_tail % WEIR_MAX_RD_ATOMIC];
+
+	if (!weir_sender_reads(s) || s->seen != s->una || !weir_psn_before(read->psn, s->una))
+		return 0;
+	return read->end - s->una - 1;
+}
+
+/* So many responses from @una on, which must be to one READ or atomic, are in place. */
+void weir_sender_answered(struct weir_sender *s, u32 count, u64 now)
+{
+	if (s->una + count == s->reads[s->read_tail % WEIR_MAX_RD_ATOMIC].end)
 		s->read_tail++;
-	see(s, s->una + 1, now);
-	advance(s, s->una + 1, now);
+	see(s, s->una + count, now);
+	advance(s, s->una + count, now);
 }
 
 /* An early response was not kept. */

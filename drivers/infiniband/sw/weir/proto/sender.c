@@ -160,6 +160,15 @@ static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 	return min(npsn, responses);
 }
 
+/* How many PSNs from @next on the window has room for */
+static u32 window_room(const struct weir_sender *s)
+{
+	s32 room = (s->window.size << is_blind(s)) - (s->next - s->seen + s->in_repair);
+
+	room = min_t(s32, room, WEIR_WINDOW_MAX - (s->next - s->una));
+	return max(room, 0);
+}
+
 static u32 grant_next(struct weir_sender *s, u32 responses, u64 now)
 {
 	u32 npsn = responses ? piece(s, responses, now) : 1;
@@ -173,9 +182,7 @@ static u32 grant_next(struct weir_sender *s, u32 responses, u64 now)
 		s->busy = s->high + npsn;
 
 	/* If no answer is due, only another packet can open the window. */
-	if (!weir_sender_awaits(s) ||
-	    (s->next + npsn - s->seen + s->in_repair <= size &&
-	     s->next + npsn - s->una <= WEIR_WINDOW_MAX))
+	if (!weir_sender_awaits(s) || npsn <= window_room(s))
 		return npsn;
 
 	s->busy = s->high;
@@ -198,10 +205,32 @@ u32 weir_sender_grant(struct weir_sender *s, u32 responses, u64 now)
 }
 
 /* Ask for ACKs often enough that the window keeps moving. */
-bool weir_sender_wants_ack(const struct weir_sender *s)
+static u32 ack_interval(const struct weir_sender *s)
 {
-	return weir_sender_has_repairs(s) ||
-	       s->next + 1 - s->asked >= min_t(u32, s->window.size / 4, MAX_ACK_INTERVAL);
+	return min_t(u32, s->window.size / 4, MAX_ACK_INTERVAL);
+}
+
+/* Should the last of the next @npsn packets ask for one? */
+bool weir_sender_wants_ack(const struct weir_sender *s, u32 npsn)
+{
+	return weir_sender_has_repairs(s) || s->next + npsn - s->asked >= ack_interval(s);
+}
+
+/*
+ * A packet of data has been granted. How many in a row, up to @most, would be if
+ * each were asked for in turn? Only the last of them may have to ask for an ACK.
+ */
+u32 weir_sender_train(const struct weir_sender *s, u32 most, u64 now)
+{
+	u32 unasked = s->next - s->asked, n;
+
+	if (weir_sender_has_repairs(s) || s->next != s->high || unasked >= ack_interval(s))
+		return 1;
+
+	n = min(most, ack_interval(s) - unasked);
+	if (weir_sender_awaits(s))
+		n = min(n, window_room(s));
+	return weir_window_allowance(&s->window, n, is_blind(s), now);
 }
 
 static void sent_repair(struct weir_sender *s, u32 npsn, u64 now)
@@ -226,7 +255,7 @@ static void sent_next(struct weir_sender *s, u32 npsn, bool read, bool ack_req, 
 			s->reads[s->read_head++ % WEIR_MAX_RD_ATOMIC] =
 				(struct weir_span){ s->next, s->next + npsn };
 		if (ack_req && s->timed_at == TIME_NEVER) {
-			s->timed_psn = s->next;
+			s->timed_psn = read ? s->next : s->next + npsn - 1;
 			s->timed_at = now;
 			s->timed_twice = false;
 		}
@@ -238,7 +267,7 @@ static void sent_next(struct weir_sender *s, u32 npsn, bool read, bool ack_req, 
 		s->asked = s->next;
 }
 
-/* The packet that was granted has left. */
+/* The packet or the train that was granted has left. */
 void weir_sender_sent(struct weir_sender *s, u32 npsn, bool read, bool ack_req, u64 now)
 {
 	if (weir_sender_has_repairs(s))

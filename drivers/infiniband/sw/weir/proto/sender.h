@@ -137,7 +137,8 @@ static inline void weir_sender_held(struct weir_sender *s)
 void weir_sender_start(struct weir_sender *s, u32 psn);
 u32 weir_sender_next_psn(struct weir_sender *s);
 u32 weir_sender_grant(struct weir_sender *s, u32 responses, u64 now);
-bool weir_sender_wants_ack(const struct weir_sender *s);
+u32 weir_sender_train(const struct weir_sender *s, u32 most, u64 now);
+bool weir_sender_wants_ack(const struct weir_sender *s, u32 npsn);
 void weir_sender_sent(struct weir_sender *s, u32 npsn, bool read, bool ack_req, u64 now);
 void weir_sender_stall(struct weir_sender *s, u32 psn, u64 now, u64 delay);
 
@@ -146,7 +147,8 @@ enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
 					 u8 syndrome, u64 now);
 enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
 					      u64 now);
-void weir_sender_answered(struct weir_sender *s, u64 now);
+u32 weir_sender_middles(const struct weir_sender *s);
+void weir_sender_answered(struct weir_sender *s, u32 count, u64 now);
 void weir_sender_not_held(struct weir_sender *s);
 void weir_sender_marked(struct weir_sender *s);
 u64 weir_rnr_delay(u8 code);

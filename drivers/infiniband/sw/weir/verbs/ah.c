@@ -19,7 +19,7 @@ static int weir_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	ah->pd = ibah->pd;
 	err = weir_path_from_attr(&ah->path, init->ah_attr);
 	if (!err && udata)
-		err = weir_table_add(&to_weir_adapter(ibah->device)->ahs, ah, &ah->id);
+		err = weir_table_add(&to_weir_adapter(ibah->device)->ahs, ah);
 	if (err) {
 		kfree(ah);
 		return err;

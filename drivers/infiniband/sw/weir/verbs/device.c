@@ -253,10 +253,11 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	ib_set_device_ops(ibdev, &weir_stats_ops);
 
 	/* QP1 comes on top of the limit. */
-	weir_table_init(&adapter->qps, FIRST_QPN, LAST_QPN, WEIR_MAX_QP + 1);
-	weir_table_init(&adapter->keys, WEIR_FIRST_KEY_INDEX,
+	weir_table_init(&adapter->qps, offsetof(struct weir_qp, qpn), FIRST_QPN, LAST_QPN,
+			WEIR_MAX_QP + 1);
+	weir_table_init(&adapter->keys, offsetof(struct weir_mr, index), WEIR_FIRST_KEY_INDEX,
 			WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
-	weir_table_init(&adapter->ahs, 1, S32_MAX, WEIR_MAX_AH);
+	weir_table_init(&adapter->ahs, offsetof(struct weir_ah, id), 1, S32_MAX, WEIR_MAX_AH);
 	spin_lock_init(&adapter->flows_lock);
 	hash_init(adapter->flows);
 	mutex_init(&adapter->groups_lock);
