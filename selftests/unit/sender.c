@@ -28,8 +28,10 @@ static int send_one(struct weir_sender *s)
 
 static struct weir_sender after_sends(int n)
 {
+	static struct weir_span reads[WEIR_MAX_RD_ATOMIC];
 	struct weir_sender s = {
 		.timeout = 14, .retry_cnt = 2, .rnr_retry = 1, .max_rd_atomic = 1,
+		.reads = reads, .read_mask = WEIR_MAX_RD_ATOMIC - 1,
 	};
 
 	weir_sender_start(&s, BASE);

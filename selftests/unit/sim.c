@@ -43,6 +43,7 @@ struct message {
 struct flow {
 	struct host host[2];
 	struct weir_sender sender;
+	struct weir_span reads[WEIR_MAX_RD_ATOMIC];
 	struct weir_receiver receiver;
 	struct weir_reply replies[WEIR_MAX_RD_ATOMIC];
 	struct message messages[MAX_MESSAGES];
@@ -492,6 +493,8 @@ static void start_flow(struct flow *flow, u64 at)
 	s->timeout = sim.setup.timeout ?: 14;
 	s->retry_cnt = 7;
 	s->max_rd_atomic = sim.setup.max_rd_atomic ?: WEIR_MAX_RD_ATOMIC;
+	s->reads = flow->reads;
+	s->read_mask = WEIR_MAX_RD_ATOMIC - 1;
 	s->selective = !sim.setup.go_back_n;
 	weir_sender_start(s, FIRST_PSN);
 	weir_window_start(&s->window, WEIR_WINDOW_INITIAL);

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
+#include "engine/qp.h"
 #include "link.h"
 #include "mem/mr.h"
 #include "net/crc.h"
@@ -24,9 +25,12 @@ static int __init weir_init(void)
 	weir_mr_init();
 	weir_crc_init();
 	weir_icrc_setup();
-	err = weir_rx_init();
+	err = weir_qp_cache_init();
 	if (err)
 		goto err_crc;
+	err = weir_rx_init();
+	if (err)
+		goto err_cache;
 	err = weir_socket_init();
 	if (err)
 		goto err_rx;
@@ -44,6 +48,8 @@ err_socket:
 	weir_socket_exit();
 err_rx:
 	weir_rx_exit();
+err_cache:
+	weir_qp_cache_exit();
 err_crc:
 	weir_crc_exit();
 	weir_rival_exit();
@@ -60,6 +66,7 @@ static void __exit weir_exit(void)
 
 	weir_pages_exit();
 	weir_rx_exit();
+	weir_qp_cache_exit();
 	weir_crc_exit();
 	weir_rival_exit();
 }

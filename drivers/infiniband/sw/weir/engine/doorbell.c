@@ -52,6 +52,9 @@ int weir_doorbell_ring(struct weir_qp *qp)
 	u32 sent;
 	u64 now;
 
+	if (weir_sq_is_cramped(&qp->sq))
+		weir_sq_grow(qp);
+
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	sent = qp->sender.high;

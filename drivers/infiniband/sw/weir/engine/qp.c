@@ -7,6 +7,21 @@
 #include "engine/sq.h"
 #include "engine/too_big.h"
 
+/* kmalloc() would round a QP up to nearly twice its size. */
+static struct kmem_cache *qp_cache;
+
+int weir_qp_cache_init(void)
+{
+	qp_cache = KMEM_CACHE(weir_qp, SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void weir_qp_cache_exit(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(qp_cache);
+}
+
 static void deliver_events(struct work_struct *work)
 {
 	struct weir_qp *qp = container_of(work, struct weir_qp, event_work);
@@ -79,6 +94,7 @@ static void reset(struct weir_qp *qp)
 	qp->flow.drops = 0;
 	drop_early(qp);
 
+	kfree(qp->sender.reads);
 	kfree(qp->receiver.replies);
 	memset_startat(qp, 0, path);
 }
@@ -159,7 +175,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 			       struct ib_qp_init_attr *init,
 			       struct ib_ucontext *user)
 {
-	struct weir_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct weir_qp *qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 	int err;
 
 	if (!qp)
@@ -202,8 +218,13 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 free_sq:
 	weir_sq_cleanup(&qp->sq);
 free_qp:
-	kfree(qp);
+	kmem_cache_free(qp_cache, qp);
 	return ERR_PTR(err);
+}
+
+static void free_qp_rcu(struct rcu_head *rcu)
+{
+	kmem_cache_free(qp_cache, container_of(rcu, struct weir_qp, rcu));
 }
 
 void weir_qp_destroy(struct weir_qp *qp)
@@ -224,5 +245,5 @@ void weir_qp_destroy(struct weir_qp *qp)
 
 	weir_sq_cleanup(&qp->sq);
 	weir_rq_cleanup(&qp->rq);
-	kfree_rcu(qp, rcu);
+	call_rcu(&qp->rcu, free_qp_rcu);
 }

@@ -154,6 +154,8 @@ static inline void weir_qp_count(const struct weir_qp *qp,
 	weir_counters_add(qp->flow.counters, counter, 1);
 }
 
+int weir_qp_cache_init(void);
+void weir_qp_cache_exit(void);
 struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 			       struct ib_qp_init_attr *init,
 			       struct ib_ucontext *user);

@@ -6,6 +6,13 @@
 
 /* A user's requests are copied only as they start, and the window limits that. */
 #define MAX_COPIES	WEIR_WINDOW_MAX
+/* The room for those starts this small, and grows with the use of the queue. */
+#define FIRST_COPIES	SZ_256	/* bytes */
+
+static u32 copies_for(const struct weir_sq *sq, u32 requests)
+{
+	return min3((u32)roundup_pow_of_two(requests ?: 1), sq->ring.mask + 1, (u32)MAX_COPIES);
+}
 
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user)
@@ -28,7 +35,7 @@ int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		return err;
 
 	if (user) {
-		sq->wqe_mask = min_t(u32, sq->ring.mask, MAX_COPIES - 1);
+		sq->wqe_mask = copies_for(sq, FIRST_COPIES / wqe_size) - 1;
 		sq->wqe_size = wqe_size;
 		sq->wqes = kvcalloc(sq->wqe_mask + 1, wqe_size, GFP_KERNEL_ACCOUNT);
 		if (!sq->wqes) {
@@ -53,6 +60,34 @@ void weir_sq_cleanup(struct weir_sq *sq)
 	if (weir_ring_is_user(&sq->ring))
 		kvfree(sq->wqes);
 	weir_ring_destroy(&sq->ring);
+}
+
+/*
+ * Make room to start all that a user has posted. May sleep, so the QP is not
+ * locked. Without memory the queue still works, with fewer requests in flight.
+ */
+void weir_sq_grow(struct weir_qp *qp)
+{
+	struct weir_sq *sq = &qp->sq;
+	u32 i, n = copies_for(sq, data_race(weir_ring_count(&sq->ring)));
+	void *wqes;
+
+	if (n <= READ_ONCE(sq->wqe_mask) + 1)
+		return;
+	wqes = kvcalloc(n, sq->wqe_size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!wqes)
+		return;
+
+	weir_qp_lock(qp);
+	if (n > sq->wqe_mask + 1) {
+		for (i = sq->ring.tail; i != sq->fetched; i++)
+			memcpy(wqes + (size_t)(i & (n - 1)) * sq->wqe_size, weir_sq_at(sq, i),
+			       sq->wqe_size);
+		swap(sq->wqes, wqes);
+		WRITE_ONCE(sq->wqe_mask, n - 1);
+	}
+	weir_qp_unlock(qp);
+	kvfree(wqes);
 }
 
 /* The first request that has not been started, or NULL. */

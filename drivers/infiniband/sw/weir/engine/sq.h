@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The send queue's consumer. The QP is locked. */
+/* The send queue's consumer. The QP is locked, unless a function says otherwise. */
 #ifndef WEIR_ENGINE_SQ_H
 #define WEIR_ENGINE_SQ_H
 
@@ -21,6 +21,12 @@ static inline struct weir_send_wqe *weir_sq_oldest(const struct weir_sq *sq)
 	return weir_sq_is_drained(sq) ? NULL : weir_sq_at(sq, sq->ring.tail);
 }
 
+/* Has a user posted more than there is room to copy? A hint, which needs no lock. */
+static inline bool weir_sq_is_cramped(const struct weir_sq *sq)
+{
+	return data_race(weir_ring_count(&sq->ring) > sq->wqe_mask + 1);
+}
+
 /* For reading a part of a request's data, which must lie within its length */
 static inline void weir_sq_open(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 				u32 offset, u32 len, struct weir_cursor *cursor)
@@ -35,6 +41,7 @@ static inline void weir_sq_open(struct weir_qp *qp, const struct weir_send_wqe *
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user);
 void weir_sq_cleanup(struct weir_sq *sq);
+void weir_sq_grow(struct weir_qp *qp);
 struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp);
 struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn);
 void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status);

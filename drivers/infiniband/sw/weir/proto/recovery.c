@@ -328,9 +328,9 @@ enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
  */
 u32 weir_sender_middles(const struct weir_sender *s)
 {
-	const struct weir_span *read = &s->reads[s->read_tail % WEIR_MAX_RD_ATOMIC];
+	const struct weir_span *read = weir_sender_read_from(s, s->una);
 
-	if (!weir_sender_reads(s) || s->seen != s->una || !weir_psn_before(read->psn, s->una))
+	if (!read || s->seen != s->una || !weir_psn_before(read->psn, s->una))
 		return 0;
 	return read->end - s->una - 1;
 }
@@ -338,7 +338,7 @@ u32 weir_sender_middles(const struct weir_sender *s)
 /* So many responses from @una on, which must be to one READ or atomic, are in place. */
 void weir_sender_answered(struct weir_sender *s, u32 count, u64 now)
 {
-	if (s->una + count == s->reads[s->read_tail % WEIR_MAX_RD_ATOMIC].end)
+	if (s->una + count == weir_sender_read_at(s, s->read_tail)->end)
 		s->read_tail++;
 	see(s, s->una + count, now);
 	advance(s, s->una + count, now);

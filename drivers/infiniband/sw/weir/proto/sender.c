@@ -34,7 +34,7 @@ const struct weir_span *weir_sender_read_from(const struct weir_sender *s, u32 p
 	u32 i;
 
 	for (i = s->read_tail; i != s->read_head; i++) {
-		const struct weir_span *read = &s->reads[i % WEIR_MAX_RD_ATOMIC];
+		const struct weir_span *read = weir_sender_read_at(s, i);
 
 		if (weir_psn_before(psn, read->end))
 			return read;
@@ -252,7 +252,7 @@ static void sent_next(struct weir_sender *s, u32 npsn, bool read, bool ack_req, 
 {
 	if (s->next == s->high) {
 		if (read)
-			s->reads[s->read_head++ % WEIR_MAX_RD_ATOMIC] =
+			*weir_sender_read_at(s, s->read_head++) =
 				(struct weir_span){ s->next, s->next + npsn };
 		if (ack_req && s->timed_at == TIME_NEVER) {
 			s->timed_psn = read ? s->next : s->next + npsn - 1;

@@ -92,8 +92,14 @@ struct weir_sender {
 	/* READs and atomics sent and not yet answered in full */
 	u32 read_head;
 	u32 read_tail;
-	struct weir_span reads[WEIR_MAX_RD_ATOMIC];
+	u32 read_mask;
+	struct weir_span *reads;	/* the owner's: room for @max_rd_atomic, and at least one */
 };
+
+static inline struct weir_span *weir_sender_read_at(const struct weir_sender *s, u32 i)
+{
+	return &s->reads[i & s->read_mask];
+}
 
 static inline u32 weir_sender_reads(const struct weir_sender *s)
 {

@@ -12,6 +12,8 @@
 /* What has to be prepared before taking the lock */
 struct prepared {
 	struct weir_path path;
+	struct weir_span *reads;
+	u32 nr_reads;
 	struct weir_reply *replies;
 	u32 nr_replies;
 };
@@ -57,6 +59,12 @@ static int prepare(struct prepared *new, const struct ib_qp_attr *attr, int mask
 			return err;
 	}
 
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		new->nr_reads = roundup_pow_of_two(attr->max_rd_atomic ?: 1);
+		new->reads = kcalloc(new->nr_reads, sizeof(*new->reads), GFP_KERNEL_ACCOUNT);
+		if (!new->reads)
+			return -ENOMEM;
+	}
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic) {
 		new->nr_replies = roundup_pow_of_two(attr->max_dest_rd_atomic);
 		new->replies = kcalloc(new->nr_replies, sizeof(*new->replies),
@@ -102,7 +110,7 @@ static void apply_path(struct weir_verbs_qp *vqp, const struct ib_qp_attr *attr,
 }
 
 static void apply_requester(struct weir_qp *qp, const struct ib_qp_attr *attr,
-			    int mask)
+			    int mask, struct prepared *new)
 {
 	struct weir_sender *s = &qp->sender;
 
@@ -118,8 +126,12 @@ static void apply_requester(struct weir_qp *qp, const struct ib_qp_attr *attr,
 		s->retry_cnt = attr->retry_cnt;
 	if (mask & IB_QP_RNR_RETRY)
 		s->rnr_retry = attr->rnr_retry;
-	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
+		/* This is allowed only where nothing is outstanding. */
 		s->max_rd_atomic = attr->max_rd_atomic;
+		s->read_mask = new->nr_reads - 1;
+		swap(s->reads, new->reads);
+	}
 	if (qp->state == IB_QPS_RTS)
 		qp->report_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
 				     attr->en_sqd_async_notify;
@@ -155,19 +167,20 @@ int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	err = check_values(qp, attr, mask) ?: prepare(&new, attr, mask);
 	if (err)
-		return err;
+		goto out;
 
 	weir_qp_lock(qp);
 	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
 	err = check_transition(qp, attr, mask, next);
 	if (!err) {
 		apply_path(vqp, attr, mask, &new);
-		apply_requester(qp, attr, mask);
+		apply_requester(qp, attr, mask, &new);
 		apply_responder(vqp, attr, mask, &new);
 		weir_qp_set_state(qp, next);
 	}
 	weir_qp_unlock(qp);
-
+out:
+	kfree(new.reads);
 	kfree(new.replies);
 	return err;
 }
