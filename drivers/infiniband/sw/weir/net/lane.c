@@ -10,13 +10,15 @@
  * turn, so the line moves even if whoever was called has nothing to send.
  */
 
+#include <linux/sizes.h>
 #include <net/sock.h>
 
 #include "net/lane.h"
 #include "net/priority.h"
 
-/* Of memory. With one more burst, it is within a default swdcb buffer. */
+/* Of memory. With one more turn, it is within a default swdcb buffer. */
 #define WAIT_ABOVE	SZ_128K
+#define TURN		SZ_32K
 
 /* ACKs, CNPs and connection management do not wait. */
 #define DROP_ABOVE	SZ_2M
@@ -140,6 +142,15 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 	add_wait_queue_exclusive(line(lane), &user->entry);
 	call_next(lane);
 	return false;
+}
+
+/* How much one who has entered may add: a turn, and all the room if nobody waits. */
+u32 weir_lane_burst(const struct weir_lane *lane)
+{
+	/* Only fairness depends on this look at the line, so it needs no barrier. */
+	if (waitqueue_active(line(lane)))
+		return TURN;
+	return TURN + WAIT_ABOVE - min_t(u32, held(lane), WAIT_ABOVE);
 }
 
 void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane)
