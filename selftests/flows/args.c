@@ -19,6 +19,8 @@ static const char usage[] =
 "  op=send|write|read service=rc|uc|ud qps=1 name=NUMBER tos=0 mtu=4096\n"
 "  size=64k (on UD, the MTU) depth=16 timeout=14 retry=7 reads=16 (max_rd_atomic)\n"
 "  start=0 stop=THE-END\n"
+"  busy=QPS      how many carry data; the rest are only connected\n"
+"  messages=ANY  for each flow; the run ends early once all have delivered theirs\n"
 "The exit status is 1 if a QP failed, and 2 for any other trouble.\n";
 
 static uint64_t parse_time(const char *text)
@@ -87,6 +89,10 @@ static void parse_setting(struct group *group, const char *key, char *value)
 		group->service = types[parse_word(key, value, services)];
 	else if (!strcmp(key, "qps"))
 		group->qps = parse_number(key, value, 1, MAX_FLOWS);
+	else if (!strcmp(key, "busy"))
+		group->busy = parse_number(key, value, 1, MAX_FLOWS);
+	else if (!strcmp(key, "messages"))
+		group->messages = parse_number(key, value, 1, 1 << 30);
 	else if (!strcmp(key, "tos"))
 		group->tos = parse_number(key, value, 0, 255);
 	else if (!strcmp(key, "mtu"))
@@ -129,11 +135,15 @@ static void parse_group(struct group *group, char *text, uint64_t time)
 	}
 	if (!group->size)
 		group->size = group->service == IBV_QPT_UD ? group->mtu : 65536;
+	if (!group->busy)
+		group->busy = group->qps;
 	if (group->stop > time)
 		group->stop = time;
 
 	if (!group->from.host || !group->to.host)
 		errx(EXIT_TROUBLE, "a group needs \"from\" and \"to\"");
+	if (group->busy > group->qps)
+		errx(EXIT_TROUBLE, "busy must not be above qps");
 	if (group->mtu & (group->mtu - 1))
 		errx(EXIT_TROUBLE, "mtu must be a power of two");
 	if (group->start >= group->stop)
@@ -185,6 +195,7 @@ void parse_args(struct run *run, int argc, char **argv)
 	for (int i = 0; i < run->nr_groups; i++) {
 		parse_group(&run->groups[i], argv[optind + i], run->time);
 		run->nr_flows += run->groups[i].qps;
+		run->unfinished += run->groups[i].busy;
 	}
 	if (run->nr_flows > MAX_FLOWS)
 		errx(EXIT_TROUBLE, "there can be at most %d flows", MAX_FLOWS);

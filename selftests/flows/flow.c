@@ -34,7 +34,7 @@ static void end_prepare(struct end *end, const struct group *group)
 	/* Nobody reads the data, so all messages share one buffer. */
 	end->mr = need(ibv_reg_mr(end->host->pd, need(calloc(1, len), "calloc"), len, ACCESS),
 		       "ibv_reg_mr");
-	end->host->cq_size += group->qps * (group->depth + receives(group));
+	end->host->cq_size += group->busy * (group->depth + receives(group));
 }
 
 void group_prepare(struct group *group)
@@ -132,6 +132,9 @@ static void post_request(struct flow *flow)
 	struct ibv_sge sge = { (uintptr_t)local->addr, group->size, local->lkey };
 	struct ibv_send_wr wr = { .wr_id = (uintptr_t)flow, .sg_list = &sge, .num_sge = 1 }, *bad;
 
+	if (group->messages && flow->posted++ >= group->messages)
+		return;
+
 	if (group->op == OP_SEND) {
 		wr.opcode = IBV_WR_SEND;
 		wr.wr.ud.ah = flow->ah;
@@ -158,7 +161,7 @@ void flow_connect(struct flow *flow, uint32_t label)
 	qp_bring_up(flow, flow->to, flow->from, &back);
 	if (group->service == IBV_QPT_UD)
 		flow->ah = need(ibv_create_ah(group->from.host->pd, &there), "ibv_create_ah");
-	for (uint32_t i = 0; i < receives(group); i++)
+	for (uint32_t i = 0; flow->state != FLOW_IDLE && i < receives(group); i++)
 		post_receive(flow);
 }
 
@@ -169,20 +172,22 @@ void flow_start(struct flow *flow)
 		post_request(flow);
 }
 
-/* @settled: the warm-up is over. */
-void flow_complete(const struct ibv_wc *wc, bool settled)
+/* @settled: the warm-up is over. Return true if that was the flow's last message. */
+bool flow_complete(const struct ibv_wc *wc, bool settled)
 {
 	struct flow *flow = (struct flow *)(uintptr_t)wc->wr_id;
 	bool received = wc->opcode & IBV_WC_RECV;
 	const struct group *group = flow->group;
+	bool last = false;
 
 	if (!flow->status)
 		flow->status = wc->status;
 	if (flow->status)
-		return;
+		return false;
 
 	if (received || !receives(group)) {
 		flow->bytes += group->size;
+		last = flow->bytes == (uint64_t)group->messages * group->size;
 		if (settled && flow->state == FLOW_RUNNING)
 			flow->settled += group->size;
 	}
@@ -190,4 +195,5 @@ void flow_complete(const struct ibv_wc *wc, bool settled)
 		post_receive(flow);
 	else if (flow->state == FLOW_RUNNING)
 		post_request(flow);
+	return last;
 }

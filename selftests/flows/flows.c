@@ -40,6 +40,7 @@ static char *flow_name(const struct group *group, int in_group, int in_run)
 
 static void connect_flows(struct run *run)
 {
+	uint64_t began;
 	int n = 0;
 
 	for (int i = 0; i < run->nr_groups; i++)
@@ -47,15 +48,20 @@ static void connect_flows(struct run *run)
 	hosts_create_cqs();
 
 	run->flows = need(calloc(run->nr_flows, sizeof(*run->flows)), "calloc");
+	began = clock_ns();
 	for (struct group *group = run->groups; group < run->groups + run->nr_groups; group++) {
 		for (uint32_t i = 1; i <= group->qps; i++) {
 			struct flow *flow = &run->flows[n++];
 
 			flow->group = group;
 			flow->name = flow_name(group, i, n);
+			/* The busy ones are spread evenly among the idle. */
+			if (i * group->busy % group->qps >= group->busy)
+				flow->state = FLOW_IDLE;
 			flow_connect(flow, n);
 		}
 	}
+	run->setup = clock_ns() - began;
 }
 
 /* Start and stop what is due, and return when the next is. */
@@ -66,6 +72,8 @@ static uint64_t follow_schedule(const struct run *run, uint64_t now)
 	for (struct flow *flow = run->flows; flow < run->flows + run->nr_flows; flow++) {
 		const struct group *group = flow->group;
 
+		if (flow->state == FLOW_IDLE)
+			continue;
 		if (now >= group->stop) {
 			flow->state = FLOW_STOPPED;
 		} else if (now >= group->start) {
@@ -80,7 +88,7 @@ static uint64_t follow_schedule(const struct run *run, uint64_t now)
 }
 
 /* Return true if there may be more. */
-static bool poll_batch(struct host *host, bool settled)
+static bool poll_batch(struct run *run, struct host *host, bool settled)
 {
 	struct ibv_wc wc[BATCH];
 	int n = ibv_poll_cq(host->cq, BATCH, wc);
@@ -88,12 +96,12 @@ static bool poll_batch(struct host *host, bool settled)
 	if (n < 0)
 		errx(EXIT_TROUBLE, "cannot poll the CQ of %s", host->name);
 	for (int i = 0; i < n; i++)
-		flow_complete(&wc[i], settled);
+		run->unfinished -= flow_complete(&wc[i], settled);
 	return n == BATCH;
 }
 
 /* One turn for each host, so that none starves. Return true if one has more. */
-static bool serve_hosts(bool settled)
+static bool serve_hosts(struct run *run, bool settled)
 {
 	bool more = false;
 
@@ -103,13 +111,13 @@ static bool serve_hosts(bool settled)
 		/* First, or what came between the poll and this would wake nobody. */
 		if (ibv_req_notify_cq(host->cq, 0))
 			errx(EXIT_TROUBLE, "cannot arm the CQ of %s", host->name);
-		host->armed = !poll_batch(host, settled);
+		host->armed = !poll_batch(run, host, settled);
 		more |= !host->armed;
 	}
 	return more;
 }
 
-static void drive(const struct run *run)
+static void drive(struct run *run)
 {
 	uint64_t began = clock_ns(), now = 0, change = 0, sample = 0;
 
@@ -126,9 +134,13 @@ static void drive(const struct run *run)
 		if (now >= change)
 			change = follow_schedule(run, now);
 
-		more = serve_hosts(now >= run->warmup);
+		more = serve_hosts(run, now >= run->warmup);
 		wake = earlier(change, sample);
 		now = clock_ns() - began;
+		if (!run->unfinished) {
+			run->time = now;
+			continue;
+		}
 		hosts_wait(more || now >= wake ? 0 : wake - now);
 		now = clock_ns() - began;
 	}

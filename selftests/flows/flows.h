@@ -45,7 +45,7 @@ struct group {
 	struct end from, to;
 	enum operation op;
 	enum ibv_qp_type service;
-	uint32_t qps, tos, mtu, size, depth, timeout, retry, reads;
+	uint32_t qps, busy, messages, tos, mtu, size, depth, timeout, retry, reads;
 	uint64_t start, stop;
 };
 
@@ -54,8 +54,9 @@ struct flow {
 	struct group *group;
 	struct ibv_qp *from, *to;
 	struct ibv_ah *ah;
-	enum { FLOW_WAITING, FLOW_RUNNING, FLOW_STOPPED } state;
+	enum { FLOW_WAITING, FLOW_RUNNING, FLOW_STOPPED, FLOW_IDLE } state;
 	enum ibv_wc_status status;	/* the first error */
+	uint64_t posted;		/* requests */
 	uint64_t bytes;			/* delivered */
 	uint64_t sampled;		/* of those, before this interval */
 	uint64_t settled;		/* of those, between the warm-up and the stop */
@@ -63,11 +64,13 @@ struct flow {
 
 struct run {
 	uint64_t time, warmup, interval;
+	uint64_t setup;			/* how long making and connecting the QPs took */
 	FILE *csv;
 	const char *command;
 	struct group *groups;
 	struct flow *flows;
 	int nr_groups, nr_flows;
+	int unfinished;			/* busy flows that have messages to go */
 };
 
 static inline void *need(void *object, const char *what)
@@ -90,7 +93,7 @@ void hosts_wait(uint64_t ns);
 void group_prepare(struct group *group);
 void flow_connect(struct flow *flow, uint32_t label);
 void flow_start(struct flow *flow);
-void flow_complete(const struct ibv_wc *wc, bool settled);
+bool flow_complete(const struct ibv_wc *wc, bool settled);
 
 /* probe.c */
 void probes_add(char *spec);

@@ -48,12 +48,15 @@ int report_summary(const struct run *run)
 	for (const struct flow *flow = run->flows; flow < run->flows + run->nr_flows; flow++) {
 		const struct group *group = flow->group;
 		uint64_t since = group->start > run->warmup ? group->start : run->warmup;
-		double rate = mbps(flow->settled, group->stop - since);
+		uint64_t until = group->stop < run->time ? group->stop : run->time;
+		double rate = mbps(flow->settled, until - since);
 
+		if (flow->state == FLOW_IDLE)
+			continue;
 		printf("flow %s bytes %ju mbps %.3f status %s\n", flow->name,
 		       (uintmax_t)flow->settled, rate, ibv_wc_status_str(flow->status));
 		failed += flow->status != IBV_WC_SUCCESS;
-		if (group->stop <= since)
+		if (until <= since)
 			continue;
 
 		bytes += flow->settled;
@@ -64,8 +67,8 @@ int report_summary(const struct run *run)
 		if (rate > most)
 			most = rate;
 	}
-	printf("total bytes %ju mbps %.3f min %.3f max %.3f jain %.4f failed %d\n",
+	printf("total bytes %ju mbps %.3f min %.3f max %.3f jain %.4f failed %d setup_us %.0f\n",
 	       (uintmax_t)bytes, mbps(bytes, run->time - run->warmup), least, most,
-	       squares ? sum * sum / counted / squares : 0, failed);
+	       squares ? sum * sum / counted / squares : 0, failed, run->setup / 1e3);
 	return failed;
 }
