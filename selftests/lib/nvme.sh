@@ -30,21 +30,34 @@ replace_link_b()
 # export_disk MIB: sets BACKING to the file behind it. Call under `set -e`.
 export_disk()
 {
-	local subsystem=$NVMET/subsystems/$NQN port=$NVMET/ports/4791 loop
+	local loop
 
 	BACKING=$(mktemp -p "$TMP")
 	truncate -s "$1M" "$BACKING"
 	loop=$(losetup -f --show "$BACKING")
 	defer losetup -d "$loop"
+	export_device "$loop"
+}
+
+# export_device DEVICE [TRANSPORT [HOST-NQN]]: to any host, if none is named.
+export_device()
+{
+	local subsystem=$NVMET/subsystems/$NQN port=$NVMET/ports/4791
 
 	make_directory "$subsystem"
-	echo 1 >"$subsystem/attr_allow_any_host"
+	if [ -n "${3:-}" ]; then
+		make_directory "$NVMET/hosts/$3"
+		ln -s "$NVMET/hosts/$3" "$subsystem/allowed_hosts/$3"
+		defer rm "$subsystem/allowed_hosts/$3"
+	else
+		echo 1 >"$subsystem/attr_allow_any_host"
+	fi
 	make_directory "$subsystem/namespaces/1"
-	echo "$loop" >"$subsystem/namespaces/1/device_path"
+	echo "$1" >"$subsystem/namespaces/1/device_path"
 	echo 1 >"$subsystem/namespaces/1/enable"
 
 	make_directory "$port"
-	echo rdma >"$port/addr_trtype"
+	echo "${2:-rdma}" >"$port/addr_trtype"
 	echo ipv4 >"$port/addr_adrfam"
 	echo "$IP4_B" >"$port/addr_traddr"
 	echo 4420 >"$port/addr_trsvcid"
@@ -67,10 +80,11 @@ find_disk()
 	return 1
 }
 
-# connect_disk: sets DISK.
+# connect_disk [TRANSPORT [NVME-OPTION...]]: sets DISK.
+# shellcheck disable=SC2120
 connect_disk()
 {
-	nvme connect -t rdma -a "$IP4_B" -s 4420 -w "$IP4_A" -n "$NQN" \
+	nvme connect -t "${1:-rdma}" -a "$IP4_B" -s 4420 -w "$IP4_A" -n "$NQN" "${@:2}" \
 		--queue-size=32 --ctrl-loss-tmo=0 --keep-alive-tmo=60 >/dev/null || return
 	defer nvme disconnect -n "$NQN"
 	DISK=$(wait_for 30 find_disk)

@@ -15,14 +15,22 @@ PEER_IS=B
 # on_peer COMMAND...: its output comes when it ends.
 on_peer()
 {
-	local script=${*@Q} socket rc=0
+	local script=${*@Q}
 
 	if [ "$(type -t "$1")" = function ]; then
 		script="$(declare -p "${PEER_VARIABLES[@]}" && declare -f)
 			set -e -o pipefail; shopt -s inherit_errexit; $script"
 	fi
+	run_in_peer "$script"
+}
+
+# run_in_peer SCRIPT
+run_in_peer()
+{
+	local socket rc=0
+
 	exec {socket}<>"/dev/tcp/$WEIR_PEER" || return
-	printf '%s\0' "$script" >&"$socket"
+	printf '%s\0' "$1" >&"$socket"
 	awk 'BEGIN { status = 255 }
 		/^1/ { print substr($0, 2) }
 		/^2/ { print substr($0, 2) >"/dev/stderr" }

@@ -126,19 +126,20 @@ introduce_neighbours()
 	done
 }
 
-# A - B
-topo_direct()
+join_hosts()
 {
 	IP4_A=192.0.2.1 IP6_A=2001:db8:a::1
 	IP4_B=192.0.2.2 IP6_B=2001:db8:a::2
 
-	{
-		add_hosts &&
-			add_veth "$NS_A" "$IF_A" "$NS_B" "$IF_B" &&
-			configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A" &&
-			configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B" &&
-			add_links
-	} || bail "cannot build the direct network"
+	add_veth "$NS_A" "$IF_A" "$NS_B" "$IF_B" &&
+		configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A" &&
+		configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B"
+}
+
+# A - B
+topo_direct()
+{
+	{ add_hosts && join_hosts && add_links; } || bail "cannot build the direct network"
 }
 
 # A - router - B
@@ -152,13 +153,19 @@ topo_routed()
 	} || bail "cannot build the routed network"
 }
 
-# force_wire NETDEV SOURCE DESTINATION GATEWAY
+# force_wire NETDEV SOURCE DESTINATION [GATEWAY]
 force_wire()
 {
 	sysctl -qw "net.ipv4.conf.$1."{accept_local=1,rp_filter=0,arp_ignore=1} &&
-		ip route add "$3" via "$4" dev "$1" &&
+		ip route add "$3" ${4:+via "$4"} dev "$1" &&
 		ip rule add pref 10 iif lo from "$2" to "$3" lookup main &&
 		defer ip rule del pref 10 from "$2"
+}
+
+demote_local_table()
+{
+	ip rule add pref 100 lookup local && defer ip rule del pref 100 &&
+		ip rule del pref 0 && defer ip rule add pref 0 lookup local
 }
 
 # A - router - B with both hosts in the initial namespace, the only one that
@@ -172,9 +179,7 @@ topo_routed_init_net()
 			configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B" &&
 			force_wire "$IF_A" "$IP4_A" "$IP4_B" "$IP4_RA" &&
 			force_wire "$IF_B" "$IP4_B" "$IP4_A" "$IP4_RB" &&
-			ip rule add pref 100 lookup local && defer ip rule del pref 100 &&
-			ip rule del pref 0 && defer ip rule add pref 0 lookup local &&
-			add_links && introduce_neighbours "$IP4_RA" "$IP4_RB"
+			demote_local_table && add_links && introduce_neighbours "$IP4_RA" "$IP4_RB"
 	} || bail "cannot build the routed network"
 }
 
