@@ -14,8 +14,15 @@ modules:
 weirctl:
 	$(MAKE) -C scripts/weirctl
 
+# Not the lab's: this loads modules here and on the other host.
+bench-hosts: modules
+	$(MAKE) -C $(KDIR) M=$(CURDIR)/scripts/bench/floor modules
+	@scripts/bench/on-hosts
+
 clean:
 	if test -f $(KDIR)/Makefile; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
+	if test -f $(KDIR)/Makefile; then $(MAKE) -C $(KDIR) M=$(CURDIR)/scripts/bench/floor clean; fi
+	$(MAKE) -C scripts/bench/mr clean
 	$(MAKE) -C scripts/weirctl clean
 	for dir in $(dir $(wildcard selftests/*/Makefile)); do \
 		$(MAKE) -C $$dir clean KDIR=$(KDIR) || exit; done
@@ -38,6 +45,8 @@ help:
 	@echo 'make [KDIR=dir]    build the modules for the running kernel, or for KDIR'
 	@echo 'make weirctl       build the admin tool, scripts/weirctl/weirctl; needs libmnl'
 	@echo 'make clean         remove what those built'
+	@echo 'make bench-hosts REMOTE="ssh root@HOST" HERE=netdev/address THERE=netdev/address'
+	@echo '                   the benchmark between this host and another; loads modules on both'
 	@scripts/lab/lab help
 
-.PHONY: modules weirctl clean scenario help $(LAB_TARGETS)
+.PHONY: modules weirctl bench-hosts clean scenario help $(LAB_TARGETS)

@@ -19,7 +19,7 @@ checkpatch()
 
 check_style()
 {
-	local user_space='^(scripts/weirctl|selftests/(flows|peer|pfc|unit|verbs))/' rc=0
+	local user_space='^(scripts/(bench/mr|weirctl)|selftests/(flows|peer|pfc|unit|verbs))/' rc=0
 
 	sources '\.[ch]$' | grep -vE "$user_space" | checkpatch || rc=1
 	# In the kernel's tree, checkpatch lets programs under tools/ use stdint.h.
@@ -50,7 +50,7 @@ check_python()
 check_types()
 {
 	in_root env MYPYPATH=scripts mypy --strict --no-error-summary --cache-dir=/var/cache/mypy \
-		scripts/scenario selftests/unit/topology_test.py
+		scripts/bench/report.py scripts/scenario selftests/unit/topology_test.py
 }
 
 # compiles_quietly MAKE-ARGUMENT...: leaves make's output in $RUNS/build.log.

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The least that software RoCE must do: each end copies the payload once and
+ * sums it once. Reading the parameter "mbps" times that, on one CPU.
+ */
+
+#include <linux/crc32.h>
+#include <linux/ktime.h>
+#include <linux/math64.h>
+#include <linux/module.h>
+#include <linux/sched.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#define MESSAGE_SIZE	SZ_64K
+
+struct buffers {
+	u8 source[MESSAGE_SIZE];
+	u8 sink[MESSAGE_SIZE];
+	u8 packet[SZ_4K];
+};
+
+static unsigned int mtu = SZ_4K;
+module_param(mtu, uint, 0600);
+MODULE_PARM_DESC(mtu, "Bytes in a packet");
+
+static unsigned int messages = 500;
+module_param(messages, uint, 0600);
+MODULE_PARM_DESC(messages, "How many messages of 64 KiB to time");
+
+static bool move_message(struct buffers *buf)
+{
+	for (unsigned int at = 0; at < MESSAGE_SIZE; at += mtu) {
+		u32 crc;
+
+		memcpy(buf->packet, buf->source + at, mtu);
+		crc = crc32_le(~0, buf->packet, mtu);
+		/* crc32_le() may be declared pure, and then called only once. */
+		barrier_data(buf);
+		if (crc32_le(~0, buf->packet, mtu) != crc)
+			return false;
+		memcpy(buf->sink + at, buf->packet, mtu);
+		barrier_data(buf);
+	}
+	return true;
+}
+
+/* The module's parameter lock keeps the other two still. */
+static int mbps_get(char *text, const struct kernel_param *param)
+{
+	u64 bits = (u64)messages * MESSAGE_SIZE * BITS_PER_BYTE, ns;
+	struct buffers *buf;
+	bool intact = true;
+
+	if (!is_power_of_2(mtu) || mtu > sizeof(buf->packet))
+		return -EINVAL;
+	buf = kvzalloc(sizeof(*buf), GFP_KERNEL);
+	if (!buf)
+		return -ENOMEM;
+
+	ns = ktime_get_ns();
+	for (unsigned int i = 0; intact && i < messages; i++) {
+		intact = move_message(buf);
+		cond_resched();
+	}
+	ns = ktime_get_ns() - ns;
+	kvfree(buf);
+	if (!intact)
+		return -EIO;
+
+	return sysfs_emit(text, "%llu\n", div64_u64(bits * NSEC_PER_USEC, ns ?: 1));
+}
+
+static int mbps_set(const char *text, const struct kernel_param *param)
+{
+	return -EPERM;
+}
+
+static const struct kernel_param_ops mbps_ops = { .get = mbps_get, .set = mbps_set };
+module_param_cb(mbps, &mbps_ops, NULL, 0400);
+MODULE_PARM_DESC(mbps, "Read to measure");
+
+MODULE_DESCRIPTION("The floor of weir's benchmark: two copies and two CRCs");
+MODULE_LICENSE("GPL");

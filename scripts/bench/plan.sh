@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What there is to measure, and what the options choose of it.
+
+ALL_PARTS='counted wall guests cpus qps setup mr swdcb flood'
+ROUNDS=${ROUNDS:-3}
+TRANSPORTS=${TRANSPORTS:-weir rxe tcp}
+
+# Group, name, title and command. A command prints a line for each figure: the
+# number, then what it is. ib_write_bw can only poll, which burns counted time.
+TABLE=(
+	'bulk|read-4096|64 KiB READ, path MTU 4096|bandwidth read 4096'
+	'bulk|read-1024|64 KiB READ, path MTU 1024|bandwidth read 1024'
+	'bulk|send-4096|64 KiB SEND, path MTU 4096|bandwidth send 4096'
+	'bulk|send-1024|64 KiB SEND, path MTU 1024|bandwidth send 1024'
+	'polled|write-4096|64 KiB WRITE, path MTU 4096|bandwidth write 4096'
+	'polled|write-1024|64 KiB WRITE, path MTU 1024|bandwidth write 1024'
+	'small|rate|64-byte SEND|message_rate'
+	'small|latency|64-byte READ|latency'
+	'nvme|nvme-randread|NVMe-oF 4 KiB random read|disk_load randread 4k'
+	'nvme|nvme-randwrite|NVMe-oF 4 KiB random write|disk_load randwrite 4k'
+	'nvme|nvme-read|NVMe-oF 128 KiB sequential read|disk_load read 128k'
+	'nvme|nvme-write|NVMe-oF 128 KiB sequential write|disk_load write 128k'
+	'cpus|cpus-send|64 KiB SEND|two_cpus send'
+	'cpus|cpus-read|64 KiB READ|two_cpus read'
+	'qps|qps-send|64 KiB SEND|many_qps send'
+	'qps|qps-read|64 KiB READ|many_qps read'
+	'setup|setup-1000|1,000 QPs|qp_cost 1000'
+	'setup|setup-10000|10,000 QPs|qp_cost 10000'
+	'mr|mr-100|Registering 100 MiB|registration 100'
+	'mr|mr-1024|Registering 1 GiB|registration 1024'
+	'flood|flood-none|64-byte READ alone|latency_beside'
+	'flood|flood-send|64-byte READ beside SENDs|latency_beside send'
+	'flood|flood-read|64-byte READ beside READs|latency_beside read'
+)
+
+# groups_of PART
+groups_of()
+{
+	case $1 in
+	counted) echo bulk small nvme ;;
+	wall | guests | hosts) echo bulk polled small nvme ;;
+	swdcb) echo bulk ;;
+	*) echo "$1" ;;
+	esac
+}
+
+# is_among WORD 'PATTERN...'
+is_among()
+{
+	local patterns pattern
+
+	read -ra patterns <<<"$2"
+	for pattern in "${patterns[@]}"; do
+		# shellcheck disable=SC2053
+		[[ $1 != $pattern ]] || return 0
+	done
+	return 1
+}
+
+# chosen_rows PART ['GROUP...']: those of the part, and of these groups, that ROWS asks for.
+chosen_rows()
+{
+	local row group name groups
+
+	groups=$(groups_of "$1")
+	for row in "${TABLE[@]}"; do
+		group=${row%%|*} name=${row#*|}
+		if is_among "$group" "$groups" && is_among "$group" "${2:-*}" &&
+			is_among "${name%%|*}" "${ROWS:-*}"; then
+			echo "${row#*|}"
+		fi
+	done
+}
+
+# option_error PART...: prints what is wrong with the options, if anything is.
+option_error()
+{
+	local part transport rows=''
+
+	[[ $ROUNDS =~ ^[1-9][0-9]*$ ]] || echo "ROUNDS is '$ROUNDS'; it must be a number above 0"
+	for transport in $TRANSPORTS; do
+		is_among "$transport" 'weir rxe tcp' ||
+			echo "TRANSPORTS has '$transport'; it may have: weir rxe tcp"
+	done
+	for part; do
+		rows+=$(chosen_rows "$part")
+	done
+	[ -n "$rows" ] || echo "ROWS is '${ROWS:-}'; it must match some of:" \
+		"$(for part; do ROWS='' chosen_rows "$part"; done | cut -d '|' -f 1 | sort -u | xargs)"
+}

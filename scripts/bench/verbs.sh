@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The rows of perftest, with iperf3 and the floor beside them.
+
+IPERF_PORT=18516
+
+# Headers that a netdev's MTU must hold beside the path MTU.
+ROCE_HEADERS=80
+
+is_rdma()
+{
+	[[ $COLUMN != tcp && $COLUMN != floor ]]
+}
+
+# tcp_stream SEGMENT-SIZE: in Gb/s. TCP has one operation, so a turn's rows share it.
+tcp_stream()
+{
+	local command=(timeout "$PATIENCE" iperf3 -p "$IPERF_PORT") pid rc=0
+
+	if [ ! -s "$TMP/tcp-$1" ]; then
+		on_b "${command[@]}" -s -1 -B "$IP4_B" >"$TMP/server" 2>&1 &
+		pid=$!
+		wait_for 60 tcp_listens "$IPERF_PORT" &&
+			on_a "${command[@]}" -c "$IP4_B" -B "$IP4_A" -l 64K -M "$1" -t "$DURATION" -J \
+				>"$TMP/client" 2>&1 || rc=$?
+		finish_pair "$pid" "$rc"
+		jq -e '.end.sum_received.bits_per_second / 1e9' "$TMP/client" >"$TMP/tcp-$1"
+	fi
+	cat "$TMP/tcp-$1"
+}
+
+# floor PATH-MTU: in Gb/s.
+floor()
+{
+	local parameters=/sys/module/weir_floor/parameters mbps
+
+	echo "$1" >"$parameters/mtu"
+	echo $((MESSAGES / 4)) >"$parameters/messages"
+	read -r mbps <"$parameters/mbps"
+	calculate "$mbps / 1000"
+}
+
+# bandwidth read|send|write PATH-MTU
+bandwidth()
+{
+	local options=(-s 65536 -m "$2" -n $((MESSAGES / ($2 > 1024 ? 1 : 2))) --noPeak) rate
+
+	# perftest would lower the path MTU, and carry on.
+	[ "$MTU" -ge $(($2 + ROCE_HEADERS)) ] || return 0
+	[ "$1" = write ] || options+=(-e)
+	case $COLUMN in
+	tcp) rate=$(tcp_stream "$2") ;;
+	floor) rate=$(floor "$2") ;;
+	*)
+		run_perftest "ib_$1_bw" "${options[@]}"
+		# Its Gb/s have too few digits; its millions of messages a second have six.
+		rate=$(perftest_result 5)
+		rate=$(calculate "$rate * 65536 * 8 / 1000")
+		;;
+	esac
+	echo "$rate (Gb/s)"
+}
+
+message_rate()
+{
+	local millions
+
+	is_rdma || return 0
+	run_perftest ib_send_bw -e -s 64 -n $((10 * MESSAGES)) --noPeak
+	millions=$(perftest_result 5)
+	echo "$(calculate "$millions * 1000") (thousands a second)"
+}
+
+latency()
+{
+	is_rdma || return 0
+	run_perftest ib_read_lat -e -s 64 -n "$MESSAGES"
+	perftest_result 5 | sed 's/$/ median (us)/'
+	perftest_result 8 | sed 's/$/ 99th percentile (us)/'
+}

@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# `make bench`: a boot for each part, then one report, which Python makes natively.
+
+# shellcheck source=scripts/bench/plan.sh
+. "$TREE/scripts/bench/plan.sh"
+
+# bench_part PART: leaves $RUNS/bench-PART/samples.
+bench_part()
+{
+	local clock=counted accelerator=TCG limit=$((ROUNDS * 1200)) job
+
+	case $1 in
+	wall | cpus) clock=${CLOCK:-parallel} ;;
+	guests) clock=wall ;;
+	*) clock=${CLOCK:-counted} ;;
+	esac
+	[[ $(cpu_options "$clock") != *kvm* ]] || accelerator=KVM
+	printf -v job '%q ' env "ACCELERATOR=$accelerator" "ROWS=${ROWS:-}" "ROUNDS=$ROUNDS" \
+		"TRANSPORTS=$TRANSPORTS"
+
+	if [ "$1" = guests ]; then
+		run_with_peer "bench-$1" "$limit" "$job scripts/lab/guest/bench-pair"
+	else
+		run_guest "bench-$1" "$clock" "$limit" "$job scripts/bench/measure $1 /out/samples"
+	fi
+}
+
+check_bench_options()
+{
+	local part error
+
+	for part; do
+		is_among "$part" "$ALL_PARTS" || die "PARTS has '$part'; it may be all, or have: $ALL_PARTS"
+		[[ $part != guests || $KERNEL = backports ]] || die "the part guests needs KERNEL=backports"
+	done
+	error=$(option_error "$@")
+	[ -z "$error" ] || die "$error"
+	[ "$TYPE" = weir ] || die "the benchmark takes TRANSPORTS=$TYPE, not TYPE"
+	[ "$KERNEL" = backports ] || ! is_among rxe "$TRANSPORTS" ||
+		die "this kernel's rxe has no namespaces: use KERNEL=backports, or TRANSPORTS='weir tcp'"
+}
+
+cmd_bench()
+{
+	local KERNEL=${KERNEL:-backports} parts part began samples=() rc=0
+
+	[ "${PARTS:-}" != all ] || PARTS=$ALL_PARTS
+	read -ra parts <<<"${PARTS:-counted wall}"
+	check_bench_options "${parts[@]}"
+
+	open_work_dir
+	build_module
+	build weirctl -C scripts/weirctl
+	build "the flow generator" -C selftests/flows
+	build "the registration timer" -C scripts/bench/mr
+	kbuild "the floor's module" /weir/scripts/bench/floor
+
+	for part in "${parts[@]}"; do
+		[ -n "$(chosen_rows "$part")" ] || continue
+		began=$SECONDS
+		bench_part "$part" || rc=1
+		say "$part took $((SECONDS - began)) s"
+		[ ! -f "$RUNS/bench-$part/samples" ] || samples+=("$RUNS/bench-$part/samples")
+	done
+	echo
+	cat /dev/null "${samples[@]}" | in_root python3 scripts/bench/report.py || rc=1
+	[ "$rc" = 0 ] || die "some of the benchmark failed"
+}
