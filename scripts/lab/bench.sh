@@ -8,7 +8,7 @@
 # bench_part PART: leaves $RUNS/bench-PART/samples.
 bench_part()
 {
-	local clock=counted accelerator=TCG limit=$((ROUNDS * 1200)) job
+	local clock=counted accelerator=TCG limit=$((ROUNDS * 1200)) job load rc=0
 
 	case $1 in
 	wall | cpus) clock=${CLOCK:-parallel} ;;
@@ -20,10 +20,18 @@ bench_part()
 		"TRANSPORTS=$TRANSPORTS"
 
 	if [ "$1" = guests ]; then
-		run_with_peer "bench-$1" "$limit" "$job scripts/lab/guest/bench-pair"
+		run_with_peer "bench-$1" "$limit" "$job scripts/lab/guest/bench-pair" || rc=$?
 	else
-		run_guest "bench-$1" "$clock" "$limit" "$job scripts/bench/measure $1 /out/samples"
+		run_guest "bench-$1" "$clock" "$limit" "$job scripts/bench/measure $1 /out/samples" ||
+			rc=$?
 	fi
+	# Other work on the host spoils the wall clock's figures.
+	if [[ $clock != counted && -f $RUNS/bench-$1/samples ]]; then
+		read -r load _ </proc/loadavg
+		printf 'about\tThe host has %d CPUs, and at the end had a load of %s.\n' \
+			"$(nproc)" "$load" >>"$RUNS/bench-$1/samples"
+	fi
+	return "$rc"
 }
 
 check_bench_options()
@@ -59,6 +67,7 @@ cmd_bench()
 	for part in "${parts[@]}"; do
 		[ -n "$(chosen_rows "$part")" ] || continue
 		began=$SECONDS
+		rm -f "$RUNS/bench-$part/samples"
 		bench_part "$part" || rc=1
 		say "$part took $((SECONDS - began)) s"
 		[ ! -f "$RUNS/bench-$part/samples" ] || samples+=("$RUNS/bench-$part/samples")
