@@ -26,7 +26,7 @@ bench_part()
 			rc=$?
 	fi
 	# Other work on the host spoils the wall clock's figures.
-	if [[ $clock != counted && -f $RUNS/bench-$1/samples ]]; then
+	if [[ $clock != counted && -s $RUNS/bench-$1/samples ]]; then
 		read -r load _ </proc/loadavg
 		printf 'about\tThe host has %d CPUs, and at the end had a load of %s.\n' \
 			"$(nproc)" "$load" >>"$RUNS/bench-$1/samples"
