@@ -2,7 +2,8 @@
 /*
  * A CQ's handlers are called from a work item that stands in for an interrupt.
  * They may call any verb that does not sleep, and never run twice at once. The
- * core's own completion handlers only wake someone, and are called on the spot.
+ * core's own completion handlers only wake someone, and are called on the spot,
+ * whatever the vector: that spares an IPI, and the data is in this CPU's cache.
  */
 
 #include "compat/compat.h"
@@ -48,8 +49,11 @@ static void cq_notify(struct work_struct *work)
 
 static bool may_call_here(const struct weir_cq *cq)
 {
-	/* Only ib_alloc_cq() sets @wc. Its consumers poll where the handler runs. */
-	return weir_ring_is_user(&cq->ring) || (cq->ibcq.wc && cq->cpu == smp_processor_id());
+	if (weir_ring_is_user(&cq->ring))
+		return true;
+	/* Only ib_alloc_cq() sets @wc. A consumer that needs a worker has much to do. */
+	return cq->ibcq.wc &&
+	       (cq->ibcq.poll_ctx != IB_POLL_WORKQUEUE || cq->cpu == smp_processor_id());
 }
 
 /* Disarm, and have the handler called. */

@@ -14,16 +14,25 @@
 
 #define STREAK		4	/* doorbells, before any is delayed */
 #define STREAK_GAP	(100 * NSEC_PER_USEC)
-#define CORK_TIME	(40 * NSEC_PER_USEC)
 #define CORK_REQUESTS	32
 
-static bool is_streaming(struct weir_qp *qp, u64 now)
-{
-	u32 news = weir_cq_consumer_index(qp->sq.cq) + qp->receiver.epsn;
+/* A slow CPU needs longer to post enough: as long as so many lone packets take it. */
+#define CORK_COSTS	8
+#define CORK_MIN	(40 * NSEC_PER_USEC)
+#define CORK_MAX	NSEC_PER_MSEC
 
-	if (news != qp->doorbell.news || now > READ_ONCE(qp->doorbell.rung_at) + STREAK_GAP)
+static bool has_news(struct weir_qp *qp)
+{
+	u32 old = qp->doorbell.news;
+
+	qp->doorbell.news = weir_cq_consumer_index(qp->sq.cq) + qp->receiver.epsn;
+	return qp->doorbell.news != old;
+}
+
+static bool is_streaming(struct weir_qp *qp, bool news, u64 now)
+{
+	if (news || now > READ_ONCE(qp->doorbell.rung_at) + STREAK_GAP)
 		qp->doorbell.streak = 0;
-	qp->doorbell.news = news;
 	WRITE_ONCE(qp->doorbell.rung_at, now);
 
 	if (qp->doorbell.streak == STREAK)
@@ -32,13 +41,13 @@ static bool is_streaming(struct weir_qp *qp, u64 now)
 	return false;
 }
 
-static bool should_cork(struct weir_qp *qp, u64 now)
+static bool should_cork(struct weir_qp *qp, bool news, u64 now)
 {
 	const struct weir_ring *ring = &qp->sq.ring;
 	u32 posted;
 
 	if (qp->state != IB_QPS_RTS || weir_qp_is_datagram(qp) ||
-	    !is_streaming(qp, now))
+	    !is_streaming(qp, news, now))
 		return false;
 
 	posted = weir_ring_count(ring);
@@ -46,10 +55,30 @@ static bool should_cork(struct weir_qp *qp, u64 now)
 	       posted - (qp->sq.started - ring->tail) < CORK_REQUESTS;
 }
 
+static u64 cork_time(const struct weir_qp *qp)
+{
+	return clamp_t(u64, CORK_COSTS * READ_ONCE(qp->doorbell.cost), CORK_MIN, CORK_MAX);
+}
+
+/* Sending @npsn took from @began until now, with the softirqs that it caused. */
+static void note_time(struct weir_qp *qp, u32 npsn, u64 began)
+{
+	u32 old = READ_ONCE(qp->doorbell.cost);
+	u64 now = ktime_get_ns();
+
+	/* That was no pause of the program's. */
+	WRITE_ONCE(qp->doorbell.rung_at, now);
+	/* We may have been preempted, so the cost rises only by steps. */
+	if (npsn == 1)
+		WRITE_ONCE(qp->doorbell.cost,
+			   min3(now - began, (u64)old + old / 8 + NSEC_PER_USEC, (u64)CORK_MAX));
+}
+
 int weir_doorbell_ring(struct weir_qp *qp)
 {
 	int err = 0;
-	u32 sent;
+	bool news;
+	u32 npsn;
 	u64 now;
 
 	if (weir_sq_is_cramped(&qp->sq))
@@ -57,21 +86,22 @@ int weir_doorbell_ring(struct weir_qp *qp)
 
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
-	sent = qp->sender.high;
+	news = has_news(qp);
+	npsn = qp->sender.high;
 	if (!weir_qp_accepts_sends(qp)) {
 		/* They are in the ring already: make the error true. */
 		weir_sq_discard(&qp->sq);
 		err = -EINVAL;
-	} else if (should_cork(qp, now)) {
-		weir_task_wake_at(&qp->requester, now + CORK_TIME);
+	} else if (should_cork(qp, news, now)) {
+		weir_task_wake_at(&qp->requester, now + cork_time(qp));
 	} else {
 		qp->requester.run(qp, now);
 	}
-	sent = qp->sender.high - sent;
+	npsn = qp->sender.high - npsn;
 	weir_qp_unlock(qp);
 
-	/* The time that a long message took here, softirqs included, was no pause. */
-	if (sent > 1)
-		WRITE_ONCE(qp->doorbell.rung_at, ktime_get_ns());
+	/* A program that waits for each answer is spared the clock. */
+	if (npsn > 1 || (npsn && !news))
+		note_time(qp, npsn, now);
 	return err;
 }

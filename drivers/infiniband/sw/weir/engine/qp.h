@@ -88,7 +88,8 @@ struct weir_qp {
 	u64 early_until;	/* when @early_requests go stale */
 
 	struct {
-		u64 rung_at;	/* a hint, also written without the lock */
+		u64 rung_at;	/* this and @cost are hints, also written unlocked */
+		u32 cost;	/* of sending a lone packet, ns */
 		u32 news;	/* changes when the user may have seen something */
 		u8 streak;
 	} doorbell;
