@@ -46,9 +46,9 @@ has_kvm()
 # cpu_options CLOCK
 cpu_options()
 {
-	# A fifth level of page tables would only slow the emulator. With ERMS, a
-	# copy of any length would cost an instruction for each byte.
-	local cpu=max,-la57,-erms
+	# A fifth level of page tables would only slow the emulator. With ERMS or
+	# FSRM, a copy of any length would cost an instruction for each byte.
+	local cpu=max,-la57,-erms,-fsrm
 
 	if [ "$1" = counted ]; then
 		# An instruction is a nanosecond.

@@ -2,8 +2,7 @@
 /*
  * A CQ's handlers are called from a work item that stands in for an interrupt.
  * They may call any verb that does not sleep, and never run twice at once. The
- * core's own completion handlers only wake someone, and are called on the spot,
- * whatever the vector: that spares an IPI, and the data is in this CPU's cache.
+ * core's own completion handlers only wake someone, and are called on the spot.
  */
 
 #include "compat/compat.h"
@@ -47,13 +46,15 @@ static void cq_notify(struct work_struct *work)
 	call_handlers(container_of(work, struct weir_cq, notify));
 }
 
+/* Staying spares an IPI. Only a bound worker has enough to do to go to its vector's CPU. */
 static bool may_call_here(const struct weir_cq *cq)
 {
+	const struct ib_cq *ibcq = &cq->ibcq;
+
 	if (weir_ring_is_user(&cq->ring))
 		return true;
-	/* Only ib_alloc_cq() sets @wc. A consumer that needs a worker has much to do. */
-	return cq->ibcq.wc &&
-	       (cq->ibcq.poll_ctx != IB_POLL_WORKQUEUE || cq->cpu == smp_processor_id());
+	/* Only ib_alloc_cq() sets @wc. */
+	return ibcq->wc && (ibcq->poll_ctx != IB_POLL_WORKQUEUE || cq->cpu == smp_processor_id());
 }
 
 /* Disarm, and have the handler called. */

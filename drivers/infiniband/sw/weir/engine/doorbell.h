@@ -1,9 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Whether requests that were just posted leave at once, or wait for company. */
 #ifndef WEIR_ENGINE_DOORBELL_H
 #define WEIR_ENGINE_DOORBELL_H
 
-#include "engine/qp.h"
+#include <linux/types.h>
+
+struct weir_qp;
+struct work_struct;
+
+/* Under the QP's lock, but for the two hints */
+struct weir_doorbell {
+	u64 rung_at;		/* a hint */
+	u32 cost;		/* likewise: of sending a short request alone, ns */
+
+	/* A user's */
+	u32 news;		/* changes when it may have seen something */
+	u8 streak;
+
+	/* A kernel consumer's */
+	u8 trust;		/* that waiting brings company */
+	u8 undelayed;		/* posts since the last that waited */
+	u8 waiting;		/* posts */
+	u32 started;		/* the send queue's index, while they do */
+};
 
 int weir_doorbell_ring(struct weir_qp *qp);
+void weir_doorbell_post(struct weir_qp *qp);
+void weir_doorbell_work(struct work_struct *work);
 
 #endif

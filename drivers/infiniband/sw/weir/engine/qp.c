@@ -182,6 +182,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 		return ERR_PTR(-ENOMEM);
 
 	spin_lock_init(&qp->lock);
+	INIT_WORK(&qp->doorbell_work, weir_doorbell_work);
 	INIT_WORK(&qp->event_work, deliver_events);
 	weir_task_init(&qp->requester, qp, run_requester);
 	weir_task_init(&qp->responder, qp, run_responder);
@@ -237,6 +238,7 @@ void weir_qp_destroy(struct weir_qp *qp)
 
 	weir_task_stop(&qp->requester);
 	weir_task_stop(&qp->responder);
+	cancel_work_sync(&qp->doorbell_work);
 	cancel_work_sync(&qp->event_work);
 
 	/* ib_free_cq() tears down what the handler uses before it tells us. */

@@ -13,6 +13,7 @@
 #include "cc/pacer.h"
 #include "engine/adapter.h"
 #include "engine/cq.h"
+#include "engine/doorbell.h"
 #include "engine/hold.h"
 #include "engine/srq.h"
 #include "engine/task.h"
@@ -70,6 +71,7 @@ struct weir_qp {
 
 	unsigned long events;	/* a bit for each enum ib_event_type; atomic */
 	struct work_struct event_work;
+	struct work_struct doorbell_work;
 	struct rcu_head rcu;
 
 	/* RESET clears all from here on. */
@@ -87,13 +89,7 @@ struct weir_qp {
 	u64 reply_hold;		/* after our own host dropped some */
 	u64 early_until;	/* when @early_requests go stale */
 
-	struct {
-		u64 rung_at;	/* this and @cost are hints, also written unlocked */
-		u32 cost;	/* of sending a lone packet, ns */
-		u32 news;	/* changes when the user may have seen something */
-		u8 streak;
-	} doorbell;
-
+	struct weir_doorbell doorbell;
 	struct weir_sender sender;
 	struct weir_receiver receiver;
 	struct weir_cc cc;

@@ -4,7 +4,6 @@
  * itself, and calls post_send with no request as a doorbell.
  */
 
-#include "engine/doorbell.h"
 #include "mem/recv_ring.h"
 #include "verbs/ah.h"
 #include "verbs/qp.h"
@@ -141,7 +140,7 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	}
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
 
-	weir_task_start(&qp->requester);
+	weir_doorbell_post(qp);
 	return err;
 }
 
