@@ -81,7 +81,7 @@ bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
 		return false;
 
 	burst->packets = BURST_PACKETS;
-	burst->bytes = lane ? weir_lane_burst(lane) : BURST_BYTES;
+	burst->tx.max_bytes = lane ? weir_lane_burst(lane, 0) : BURST_BYTES;
 	burst->rate = weir_qp_rate(qp, now);
 	if (burst->rate) {
 		u32 grant = weir_pacer_grant(&qp->pacer, &task->turn,
@@ -91,7 +91,7 @@ bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
 			weir_task_wake_at(task, task->turn);
 			return false;
 		}
-		burst->bytes = min(burst->bytes, grant);
+		burst->tx.max_bytes = min(burst->tx.max_bytes, grant);
 	}
 	return true;
 }

@@ -10,7 +10,6 @@ struct weir_burst {
 	struct weir_tx tx;
 	struct weir_task *task;
 	u32 rate;		/* 0 if not paced */
-	u32 bytes;
 	u32 packets;		/* left */
 };
 
@@ -21,7 +20,7 @@ int weir_burst_end(struct weir_burst *burst, u64 now);
 
 static inline bool weir_burst_is_spent(const struct weir_burst *burst)
 {
-	return !burst->packets || burst->tx.bytes >= burst->bytes;
+	return !burst->packets || burst->tx.bytes >= burst->tx.max_bytes;
 }
 
 bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx);

@@ -144,13 +144,18 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 	return false;
 }
 
-/* How much one who has entered may add: a turn, and all the room if nobody waits. */
-u32 weir_lane_burst(const struct weir_lane *lane)
+/*
+ * How long a burst may be that has @sent so much: a turn, and all the room if
+ * nobody waits. Other CPUs may be taking that too, so ask again after each batch.
+ */
+u32 weir_lane_burst(const struct weir_lane *lane, u32 sent)
 {
+	u32 room = WAIT_ABOVE + sent;
+
 	/* Only fairness depends on this look at the line, so it needs no barrier. */
 	if (waitqueue_active(line(lane)))
 		return TURN;
-	return TURN + WAIT_ABOVE - min_t(u32, held(lane), WAIT_ABOVE);
+	return TURN + room - min(held(lane), room);
 }
 
 void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane)

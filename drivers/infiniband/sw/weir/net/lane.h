@@ -31,7 +31,7 @@ bool weir_lane_charge(struct weir_lane *lane, struct sk_buff *skb);
 void weir_lane_user_init(struct weir_lane_user *user,
 			 void (*call)(struct weir_lane_user *user));
 bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane);
-u32 weir_lane_burst(const struct weir_lane *lane);
+u32 weir_lane_burst(const struct weir_lane *lane, u32 sent);
 void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane);
 void weir_lane_begin_turn(struct weir_lane_user *user);
 void weir_lane_end_turn(struct weir_lane_user *user);

@@ -46,20 +46,43 @@ static bool is_free(const struct page *page)
 	return page_ref_count(page) == 1;
 }
 
+static bool can_reuse(struct page *page, unsigned int len)
+{
+	return is_free(page) && page_size(page) >= len;
+}
+
+/* The oldest page if it is free, else a new one. Without memory, any that is free. */
+static struct page *take_page(struct page_ring *ring, unsigned int len)
+{
+	unsigned int tries = ring->head - ring->tail;
+	struct page *page;
+
+	if (tries && can_reuse(ring->pages[ring->tail % RING_PAGES], len))
+		return take_oldest(ring);
+
+	page = alloc_pages(PAGE_GFP, get_order(SZ_32K)) ?:
+	       alloc_pages(PAGE_GFP, get_order(max_t(u32, len, WEIR_MAX_PACKET_LEN)));
+	if (page) {
+		if (tries == RING_PAGES)
+			put_page(take_oldest(ring));
+		return page;
+	}
+
+	while (tries--) {
+		page = take_oldest(ring);
+		if (can_reuse(page, len))
+			return page;
+		ring->pages[ring->head++ % RING_PAGES] = page;
+	}
+	return NULL;
+}
+
 static noinline bool next_page(struct page_ring *ring, unsigned int len)
 {
-	struct page *page = ring->pages[ring->tail % RING_PAGES];
+	struct page *page = take_page(ring, len);
 
-	if (ring->tail != ring->head && is_free(page) && page_size(page) >= len) {
-		ring->tail++;
-	} else {
-		page = alloc_pages(PAGE_GFP, get_order(SZ_32K)) ?:
-		       alloc_pages(PAGE_GFP, get_order(max_t(u32, len, WEIR_MAX_PACKET_LEN)));
-		if (!page)
-			return false;
-		if (ring->head - ring->tail == RING_PAGES)
-			put_page(take_oldest(ring));
-	}
+	if (!page)
+		return false;
 
 	ring->pages[ring->head++ % RING_PAGES] = page;
 	ring->page = page;

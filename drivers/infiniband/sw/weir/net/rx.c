@@ -131,9 +131,13 @@ static bool has_good_icrc(struct weir_rx *rx, unsigned int index, const u8 *buf,
 {
 	u32 icrc = get_unaligned_le32(buf + len - WEIR_ICRC_LEN);
 
+	rx->id_step = index;
+	if (weir_icrc_sum(rx->icrc, index, buf, len) == icrc)
+		return true;
+
 	/* GRO also joins packets that all have the same IPv4 ID, and does not say so. */
-	return weir_icrc_sum(rx->icrc, index, buf, len) == icrc ||
-	       (index && weir_icrc_sum(rx->icrc, 0, buf, len) == icrc);
+	rx->id_step = 0;
+	return index && weir_icrc_sum(rx->icrc, 0, buf, len) == icrc;
 }
 
 /*
@@ -188,7 +192,7 @@ enum rdma_network_type weir_rx_grh(const struct weir_rx *rx,
 	memset(grh, 0, sizeof(*grh));
 	*ip = *ip_hdr(rx->skb);
 	ip->tot_len = htons(sizeof(*ip) + udp_len);
-	be16_add_cpu(&ip->id, rx->index - 1);
+	be16_add_cpu(&ip->id, rx->id_step);
 	ip_send_check(ip);
 	return RDMA_NETWORK_IPV4;
 }

@@ -24,6 +24,7 @@ struct weir_rx {
 	unsigned int stride;
 	unsigned int index;
 	unsigned int len;		/* of the current packet */
+	unsigned int id_step;		/* from the first IPv4 ID to its own */
 	unsigned int claimed_packets;
 	unsigned int claimed_bytes;
 	struct weir_icrc *icrc;

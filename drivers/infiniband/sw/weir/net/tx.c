@@ -82,6 +82,7 @@ void weir_tx_begin(struct weir_tx *tx, struct weir_port *port,
 	tx->path = path;
 	weir_tx_set_class(tx, path->traffic_class);
 	tx->bytes = 0;
+	tx->max_bytes = U32_MAX;
 	tx->err = 0;
 	tx->dst = NULL;
 	tx->skb = NULL;
@@ -227,9 +228,12 @@ static int send_batch(struct weir_tx *tx)
 		return 0;
 	}
 
-	if (tx->by_lane && !weir_lane_charge(weir_tx_lane(tx), skb)) {
-		kfree_skb_reason(skb, SKB_DROP_REASON_FULL_RING);
-		goto dropped;
+	if (tx->by_lane) {
+		if (!weir_lane_charge(weir_tx_lane(tx), skb)) {
+			kfree_skb_reason(skb, SKB_DROP_REASON_FULL_RING);
+			goto dropped;
+		}
+		tx->max_bytes = min(tx->max_bytes, weir_lane_burst(weir_tx_lane(tx), tx->bytes));
 	}
 
 	finish_udp(tx, skb);

@@ -26,6 +26,7 @@ struct weir_flow {
 struct weir_tx {
 	u8 prio;
 	u32 bytes;		/* committed so far, with all headers */
+	u32 max_bytes;		/* the caller may set this, and a lane lower it */
 	int err;		/* that ended the burst */
 	u32 first_psn;		/* after an error: the first that was not sent */
 
