@@ -10,6 +10,7 @@
 FIXTURE(rc) {
 	struct weir_receiver r;
 	struct weir_reply replies[2];
+	struct weir_reply patches[WEIR_MAX_PATCHES];
 	struct weir_packet out;
 };
 
@@ -17,6 +18,7 @@ FIXTURE_SETUP(rc)
 {
 	weir_receiver_start(&self->r, BASE, 8);
 	weir_receiver_grow(&self->r, self->replies, 2);
+	self->r.patches = self->patches;
 }
 
 FIXTURE_TEARDOWN(rc)

@@ -46,6 +46,7 @@ struct flow {
 	struct weir_span reads[WEIR_MAX_RD_ATOMIC];
 	struct weir_receiver receiver;
 	struct weir_reply replies[WEIR_MAX_RD_ATOMIC];
+	struct weir_reply patches[WEIR_MAX_PATCHES];
 	struct message messages[MAX_MESSAGES];
 	u32 oldest;
 	u32 started;
@@ -500,6 +501,7 @@ static void start_flow(struct flow *flow, u64 at)
 	weir_window_start(&s->window, WEIR_WINDOW_INITIAL);
 	weir_receiver_start(&flow->receiver, FIRST_PSN, sim.setup.mtu_shift);
 	weir_receiver_grow(&flow->receiver, flow->replies, s->max_rd_atomic);
+	flow->receiver.patches = flow->patches;
 
 	for (int side = REQUESTER; side <= RESPONDER; side++) {
 		flow->host[side].cc.line_rate = LINE_RATE;

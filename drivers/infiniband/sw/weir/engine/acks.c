@@ -73,7 +73,7 @@ static enum ib_wc_status place(struct weir_qp *qp,
 	u32 len = min(wqe->length - offset_due(qp, wqe), 1U << qp->mtu_shift);
 	bool atomic = pkt->opcode == WEIR_OP_ATOMIC_ACK;
 	const void *data = pkt->payload;
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 
 	if (!weir_wqe_wants_reply(wqe) || weir_wqe_is_atomic(wqe) != atomic)
 		return IB_WC_BAD_RESP_ERR;
@@ -201,7 +201,7 @@ void weir_requester_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count
 {
 	struct weir_sender *s = &qp->sender;
 	const struct weir_send_wqe *wqe;
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 	bool ack_req = false;
 
 	lockdep_assert_held(&qp->lock);

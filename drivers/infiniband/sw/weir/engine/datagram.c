@@ -47,7 +47,7 @@ static enum ib_wc_status send_packet(struct weir_qp *qp, struct weir_burst *burs
 		.imm		= wqe->imm,
 		.payload_len	= wqe->length,
 	};
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 
 	/* The standard wants neither a packet nor an error for this. */
 	if (wqe->length > ib_mtu_enum_to_int(READ_ONCE(qp->adapter->port.mtu))) {

@@ -94,6 +94,29 @@ static void take_train(struct weir_qp *qp, struct weir_rx *rx, unsigned int run,
 		weir_requester_take_train(qp, rx, count, now);
 }
 
+/*
+ * More of a message is probably right behind a batch of it, and one ACK will do for
+ * all. Likewise a full window loses nothing by opening in larger steps.
+ */
+static void run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run, u64 now)
+{
+	bool batch = weir_rx_is_batch(rx) && !rx->congested;
+
+	if (run & RUN_RESPONDER) {
+		if (batch && qp->receiver.ack_due && weir_receiver_middles(&qp->receiver))
+			weir_task_put_off(&qp->responder, qp->replying);
+		else
+			qp->responder.run(qp, now);
+	}
+	if (run & RUN_REQUESTER) {
+		if ((batch || work_pending(&qp->requester.work)) &&
+		    weir_sender_is_full(&qp->sender))
+			weir_task_put_off(&qp->requester, true);
+		else
+			qp->requester.run(qp, now);
+	}
+}
+
 /* Take @pkt and those behind it for @qp. Return true if @pkt is another's. */
 static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 		     struct weir_packet *pkt)
@@ -114,10 +137,7 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 
-	if (run & RUN_RESPONDER)
-		qp->responder.run(qp, now);
-	if (run & RUN_REQUESTER)
-		qp->requester.run(qp, now);
+	run_tasks(qp, rx, run, now);
 	spin_unlock(&qp->lock);
 	return more;
 }

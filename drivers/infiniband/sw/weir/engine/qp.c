@@ -96,6 +96,7 @@ static void reset(struct weir_qp *qp)
 
 	kfree(qp->sender.reads);
 	kfree(qp->receiver.replies);
+	kfree(qp->receiver.patches);
 	memset_startat(qp, 0, path);
 }
 

@@ -79,6 +79,7 @@ struct weir_qp {
 	u32 remote_qpn;
 	u32 qkey;
 	u32 access;
+	u8 nr_replies;		/* that the responder must be able to keep */
 	u8 min_rnr_timer;
 	u8 mtu_shift;
 	bool established;

@@ -18,7 +18,7 @@ static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
 		      struct weir_reply *reply, struct weir_packet *pkt)
 {
 	u32 count = min(weir_reply_train(reply), burst->packets), sent = 0;
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 	struct ib_sge range;
 
 	range.addr = weir_receiver_fill_reply(&qp->receiver, reply, pkt);

@@ -49,6 +49,7 @@ static enum ib_wc_status start_message(struct weir_qp *qp,
 				       struct weir_send_wqe *wqe)
 {
 	bool read = weir_wqe_is_read(wqe);
+	u32 npsn;
 
 	if (read && (wqe->flags & IB_SEND_INLINE))
 		return IB_WC_LOC_QP_OP_ERR;
@@ -57,11 +58,15 @@ static enum ib_wc_status start_message(struct weir_qp *qp,
 			return IB_WC_LOC_LEN_ERR;
 		wqe->length = sizeof(u64);
 	}
-	if (weir_sge_check(&qp->domain, wqe->sge, wqe->num_sge,
+
+	/* One packet's copy is check enough, unless an atomic has acted by then. */
+	npsn = weir_psn_count(wqe->length, qp->mtu_shift);
+	if ((npsn > 1 || weir_wqe_is_atomic(wqe)) &&
+	    weir_sge_check(&qp->domain, wqe->sge, wqe->num_sge,
 			   read ? IB_ACCESS_LOCAL_WRITE : WEIR_LOCAL_READ))
 		return IB_WC_LOC_PROT_ERR;
 
-	wqe->npsn = weir_psn_count(wqe->length, qp->mtu_shift);
+	wqe->npsn = npsn;
 	return IB_WC_SUCCESS;
 }
 
@@ -248,7 +253,7 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 	bool query = weir_wqe_wants_reply(wqe);
 	u32 count = query ? 1 : next->npsn, sent;
 	struct weir_sender *s = &qp->sender;
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 	struct weir_packet pkt;
 
 	pkt.pkey = WEIR_DEFAULT_PKEY;

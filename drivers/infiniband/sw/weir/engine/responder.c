@@ -11,6 +11,8 @@
 /* A stray packet from the future must not wait for a stream to reach its PSN. */
 #define EARLY_LIFE	NSEC_PER_SEC
 
+#define REPLY_GFP	(GFP_ATOMIC | __GFP_NOWARN)
+
 static u8 not_ready(struct weir_qp *qp)
 {
 	weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
@@ -83,7 +85,7 @@ static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	const struct weir_receiver *r = &qp->receiver;
 	unsigned int flags = weir_packet_flags(pkt);
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 	struct ib_sge range;
 
 	if (!(qp->access & IB_ACCESS_REMOTE_WRITE))
@@ -199,9 +201,32 @@ static void hold(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 	}
 }
 
+/* Most QPs never serve a READ, and fewer still repeat one, so these come late. */
+static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
+{
+	struct weir_receiver *r = &qp->receiver;
+	struct weir_reply *replies;
+
+	if (!r->patches && ((pkt->psn ^ r->epsn) & WEIR_PSN_MASK))
+		r->patches = kcalloc(WEIR_MAX_PATCHES, sizeof(*r->patches), REPLY_GFP);
+	if (r->nr_replies >= qp->nr_replies)
+		return true;
+
+	replies = kcalloc(qp->nr_replies, sizeof(*replies), REPLY_GFP);
+	if (!replies)
+		return false;
+	kfree(weir_receiver_grow(r, replies, qp->nr_replies));
+	return true;
+}
+
 static void take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	struct weir_receiver *r = &qp->receiver;
+
+	if ((weir_packet_flags(pkt) & WEIR_WANTS_REPLY) && !provide_for_reply(qp, pkt)) {
+		weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
+		return;
+	}
 
 	switch (weir_receiver_check(r, pkt)) {
 	case WEIR_RECEIVER_EXECUTE:
@@ -246,7 +271,7 @@ void weir_responder_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count
 {
 	u8 opcode = weir_qp_is_reliable(qp) ? WEIR_TRANSPORT_RC : WEIR_TRANSPORT_UC;
 	struct weir_receiver *r = &qp->receiver;
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 	bool ack_req = false;
 	struct ib_sge range;
 

@@ -72,7 +72,7 @@ void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *c
 enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset,
 				  const void *buf, u32 len)
 {
-	struct weir_cursor cursor;
+	struct weir_cursor cursor __uninitialized;
 	int err;
 
 	if (qp->rq.wqe->malformed)

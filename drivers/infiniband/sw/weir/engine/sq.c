@@ -6,13 +6,6 @@
 
 /* A user's requests are copied only as they start, and the window limits that. */
 #define MAX_COPIES	WEIR_WINDOW_MAX
-/* The room for those starts this small, and grows with the use of the queue. */
-#define FIRST_COPIES	SZ_256	/* bytes */
-
-static u32 copies_for(const struct weir_sq *sq, u32 requests)
-{
-	return min3((u32)roundup_pow_of_two(requests ?: 1), sq->ring.mask + 1, (u32)MAX_COPIES);
-}
 
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user)
@@ -35,9 +28,10 @@ int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		return err;
 
 	if (user) {
-		sq->wqe_mask = copies_for(sq, FIRST_COPIES / wqe_size) - 1;
+		/* See weir_sq_grow(). */
+		sq->wqe_mask = 0;
 		sq->wqe_size = wqe_size;
-		sq->wqes = kvcalloc(sq->wqe_mask + 1, wqe_size, GFP_KERNEL_ACCOUNT);
+		sq->wqes = kzalloc(wqe_size, GFP_KERNEL_ACCOUNT);
 		if (!sq->wqes) {
 			weir_ring_destroy(&sq->ring);
 			return -ENOMEM;
@@ -69,9 +63,10 @@ void weir_sq_cleanup(struct weir_sq *sq)
 void weir_sq_grow(struct weir_qp *qp)
 {
 	struct weir_sq *sq = &qp->sq;
-	u32 i, n = copies_for(sq, data_race(weir_ring_count(&sq->ring)));
+	u32 i, n = data_race(weir_ring_count(&sq->ring));
 	void *wqes;
 
+	n = roundup_pow_of_two(clamp_t(u32, n, 1, MAX_COPIES));
 	if (n <= READ_ONCE(sq->wqe_mask) + 1)
 		return;
 	wqes = kvcalloc(n, sq->wqe_size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);

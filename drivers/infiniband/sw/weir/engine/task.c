@@ -121,3 +121,10 @@ bool weir_task_may_send_here(struct weir_task *task, bool in_flight)
 	WRITE_ONCE(task->cpu, cpu);
 	return true;
 }
+
+/* Run it when this CPU has taken the packets that are waiting for it. */
+void weir_task_put_off(struct weir_task *task, bool in_flight)
+{
+	if (weir_task_may_send_here(task, in_flight))
+		weir_task_kick(task);
+}

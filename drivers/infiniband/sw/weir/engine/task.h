@@ -31,5 +31,6 @@ void weir_task_start(struct weir_task *task);
 void weir_task_kick(struct weir_task *task);
 void weir_task_wake_at(struct weir_task *task, u64 when);
 bool weir_task_may_send_here(struct weir_task *task, bool in_flight);
+void weir_task_put_off(struct weir_task *task, bool in_flight);
 
 #endif

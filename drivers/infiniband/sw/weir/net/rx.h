@@ -39,6 +39,11 @@ enum rdma_network_type weir_rx_grh(const struct weir_rx *rx,
 				   const struct weir_packet *pkt,
 				   union rdma_network_hdr *grh);
 
+static inline bool weir_rx_is_batch(const struct weir_rx *rx)
+{
+	return skb_is_gso(rx->skb);
+}
+
 /* Make the next packet, of @len bytes, the current one. */
 static inline void weir_rx_advance(struct weir_rx *rx, unsigned int len)
 {

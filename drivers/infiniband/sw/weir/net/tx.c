@@ -20,7 +20,7 @@
 
 #define MAX_BATCH_PACKETS	64
 #define MAX_BATCH_LEN		(GSO_LEGACY_MAX_SIZE - 128U)	/* less link headers */
-#define MAX_IN_HEAD		256	/* a longer packet goes in a page */
+#define MAX_SHORT		256	/* fits any path that can carry RoCE, and an skb's head */
 
 #define BACKOFF_MIN		(25 * NSEC_PER_USEC)
 #define BACKOFF_MAX_SHIFT	7
@@ -100,7 +100,6 @@ static int find_route(struct weir_tx *tx)
 		return -ENETUNREACH;
 
 	tx->ip_len = weir_path_is_ipv4(tx->path) ? WEIR_IPV4_LEN : WEIR_IPV6_LEN;
-	tx->max_len = dst_mtu(tx->dst) - tx->ip_len - WEIR_UDP_LEN;
 	tx->by_lane = tx->port->lanes && neighbour_is_known(tx);
 	return 0;
 }
@@ -162,7 +161,7 @@ static int open_batch(struct weir_tx *tx, unsigned int packet)
 
 	if (!tx->dst && find_route(tx))
 		return -ENETUNREACH;
-	if (tx->len > tx->max_len)
+	if (tx->len > MAX_SHORT && tx->ip_len + WEIR_UDP_LEN + tx->len > dst_mtu(tx->dst))
 		return -EMSGSIZE;
 
 	headroom = LL_RESERVED_SPACE(tx->dst->dev) + tx->dst->header_len;
@@ -300,7 +299,7 @@ static bool find_page(struct weir_tx *tx, unsigned int room)
 
 static int make_room(struct weir_tx *tx, u32 psn)
 {
-	bool in_head = tx->len <= MAX_IN_HEAD;
+	bool in_head = tx->len <= MAX_SHORT;
 	int err;
 
 	if (tx->skb) {

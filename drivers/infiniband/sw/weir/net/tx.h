@@ -38,7 +38,6 @@ struct weir_tx {
 	struct dst_entry *dst;
 	bool by_lane;
 	unsigned int ip_len;
-	unsigned int max_len;
 	unsigned int max_packets;	/* 0 until a second packet asks */
 
 	struct sk_buff *skb;	/* the open batch */

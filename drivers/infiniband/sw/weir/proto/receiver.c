@@ -77,7 +77,7 @@ static struct weir_reply *place_for_repeat(struct weir_receiver *r, struct weir_
 		return reply;
 
 	/* What was never sent is still to come. */
-	if (!weir_psn_before(psn, reply->high) ||
+	if (!weir_psn_before(psn, reply->high) || !r->patches ||
 	    (u8)(r->patch_head - r->patch_tail) == WEIR_MAX_PATCHES)
 		return NULL;
 

@@ -64,7 +64,7 @@ struct weir_receiver {
 	/* Parts asked for again, of replies that are still being sent */
 	u8 patch_head;
 	u8 patch_tail;
-	struct weir_reply patches[WEIR_MAX_PATCHES];
+	struct weir_reply *patches;	/* the owner's: WEIR_MAX_PATCHES of them, or NULL */
 };
 
 void weir_receiver_start(struct weir_receiver *r, u32 psn, u8 mtu_shift);

@@ -117,6 +117,13 @@ static inline bool weir_sender_in_flight(const struct weir_sender *s)
 	return s->una != s->high;
 }
 
+/* Is more waiting behind a large window, with all in order? */
+static inline bool weir_sender_is_full(const struct weir_sender *s)
+{
+	return s->busy == s->high && s->next == s->high && s->seen == s->una &&
+	       s->high - s->una >= WEIR_WINDOW_BASE / 4;
+}
+
 static inline bool weir_sender_has_repairs(const struct weir_sender *s)
 {
 	return s->repair_head != s->repair_tail;

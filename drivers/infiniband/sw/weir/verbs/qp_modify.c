@@ -47,7 +47,8 @@ static int check_values(struct weir_qp *qp, const struct ib_qp_attr *attr,
 	return 0;
 }
 
-static int prepare(struct prepared *new, const struct ib_qp_attr *attr, int mask)
+static int prepare(const struct weir_qp *qp, struct prepared *new,
+		   const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & IB_QP_AV) {
 		int err = weir_path_from_attr(&new->path, &attr->ah_attr);
@@ -65,8 +66,11 @@ static int prepare(struct prepared *new, const struct ib_qp_attr *attr, int mask
 		if (!new->reads)
 			return -ENOMEM;
 	}
-	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic) {
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic)
 		new->nr_replies = roundup_pow_of_two(attr->max_dest_rd_atomic);
+
+	/* A kernel QP's first READ may be part of memory reclaim. */
+	if (new->nr_replies && qp->domain.kernel) {
 		new->replies = kcalloc(new->nr_replies, sizeof(*new->replies),
 				       GFP_KERNEL_ACCOUNT);
 		if (!new->replies)
@@ -151,9 +155,10 @@ static void apply_responder(struct weir_verbs_qp *vqp,
 		weir_receiver_start(&qp->receiver, attr->rq_psn, qp->mtu_shift);
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
 		vqp->max_dest_rd_atomic = attr->max_dest_rd_atomic;
-		new->replies = weir_receiver_grow(&qp->receiver, new->replies,
-						  new->nr_replies);
+		qp->nr_replies = new->nr_replies;
 	}
+	if (new->replies)
+		new->replies = weir_receiver_grow(&qp->receiver, new->replies, new->nr_replies);
 }
 
 int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -165,7 +170,7 @@ int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	enum ib_qp_state next;
 	int err;
 
-	err = check_values(qp, attr, mask) ?: prepare(&new, attr, mask);
+	err = check_values(qp, attr, mask) ?: prepare(qp, &new, attr, mask);
 	if (err)
 		goto out;
 
