@@ -63,7 +63,7 @@ hold_qps()
 	# What the last run left is freed after a grace period.
 	sleep 2
 	flows_between "$TMP/flows" '' "qps=$1,busy=1,messages=1" \
-		-x "awk -f $BENCH/memory.awk /proc/meminfo /proc/zoneinfo >$TMP/memory"
+		-x "awk -f $SELFTESTS/lib/memory.awk /proc/meminfo /proc/zoneinfo >$TMP/memory"
 	cat "$TMP/memory"
 }
 

@@ -18,7 +18,6 @@
 #define STREAK		4	/* doorbells, before any is delayed */
 #define STREAK_GAP	(100 * NSEC_PER_USEC)
 
-#define COMPANY		3	/* posts; one command may well take two */
 #define FULL_TRUST	15
 #define TRIAL_EVERY	128	/* posts with no trust, and half as many for each step up */
 
@@ -124,15 +123,12 @@ int weir_doorbell_ring(struct weir_qp *qp)
 static bool expects_company(struct weir_doorbell *bell, u32 started)
 {
 	if (bell->waiting && bell->started == started) {
-		bell->waiting += bell->waiting < COMPANY;
+		bell->trust = FULL_TRUST;
 		return true;
 	}
 
-	if (bell->waiting == COMPANY)
-		bell->trust = FULL_TRUST;
-	else if (bell->waiting && bell->trust)
+	if (bell->trust && bell->waiting)
 		bell->trust--;
-
 	bell->waiting = bell->undelayed >= TRIAL_EVERY >> bell->trust;
 	bell->undelayed = bell->waiting ? 0 : bell->undelayed + 1;
 	bell->started = started;

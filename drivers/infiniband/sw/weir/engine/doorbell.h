@@ -20,8 +20,8 @@ struct weir_doorbell {
 	/* A kernel consumer's */
 	u8 trust;		/* that waiting brings company */
 	u8 undelayed;		/* posts since the last that waited */
-	u8 waiting;		/* posts */
-	u32 started;		/* the send queue's index, while they do */
+	bool waiting;
+	u32 started;		/* the send queue's index, while a post waits */
 };
 
 int weir_doorbell_ring(struct weir_qp *qp);

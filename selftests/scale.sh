@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What idle QPs cost, and how busy ones share a CPU.
+# lab: counted
+
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/flows.sh
+. "$SELFTESTS/lib/flows.sh"
+
+# memory_with CONNECTIONS: what the kernel holds, but for rings.
+memory_with()
+{
+	"$FLOWS" -x "awk -f $SELFTESTS/lib/memory.awk /proc/meminfo /proc/zoneinfo >$TMP/memory" \
+		"$A_TO_B,qps=$1,busy=1,messages=1" >/dev/null
+	cut -d ' ' -f 2 "$TMP/memory"
+}
+
+idle_qps_are_small()
+{
+	local few many
+
+	weir_only "limit on a QP's size"
+	few=$(memory_with 1)
+	many=$(memory_with 1001)
+	note "$(((many - few) / 2000)) bytes for each QP"
+	expect "bytes for each QP" $(((many - few) / 2000)) -le 4096
+}
+
+timers()
+{
+	grep -c task_timer /proc/timer_list || true
+}
+
+idle_qps_have_no_timer()
+{
+	weir_only "timers of that name"
+	"$FLOWS" -t 10s -x "echo >$TMP/began" "$A_TO_B,qps=8,size=4k,depth=1,stop=60ms" >/dev/null &
+	defer stop_process $!
+	until [ -e "$TMP/began" ]; do
+		sleep 0.01
+	done
+	sleep 0.02
+	expect "timers while they are busy" "$(timers)" -gt 0
+	sleep 0.5
+	expect "timers" "$(timers)" = 0
+	expect "QPs" "$(on_a rdma resource show qp link "$DEV_A/1" | grep -c 'RC.* RTS')" = 8
+}
+
+# small_beside OPERATION: 64 bytes in 5 ms are 102 kb/s.
+small_beside()
+{
+	run_flows 10ms 100ms "$A_TO_B,op=$1,size=1m" "$A_TO_B,op=read,size=64,depth=1"
+	note "$KBPS kb/s beside $MBPS Mb/s of $1"
+	expect "kb/s of the small QP" "$KBPS" -ge 102
+}
+
+small_messages_share_batches()
+{
+	local before
+
+	weir_only batches
+	before=$(counter "$DEV_A" tx_batches)
+	run_perftest ib_send_bw -e -s 64 -n 2000
+	expect "batches for 2,000 messages" $(($(counter "$DEV_A" tx_batches) - before)) -le 500
+}
+
+begin_test "$FLOWS" ib_send_bw
+MTU=4200 topo_direct
+A_TO_B=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B
+
+ktap_set_plan 5
+check "an idle QP holds at most 4 KiB beyond its rings" idle_qps_are_small
+check "an idle QP runs no timer" idle_qps_have_no_timer
+check "a small QP is served beside a flood of WRITEs" small_beside write
+check "a small QP is served beside a flood of READs" small_beside read
+check "a stream of small messages shares batches" small_messages_share_batches
+ktap_finished
