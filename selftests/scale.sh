@@ -22,24 +22,31 @@ idle_qps_are_small()
 
 	weir_only "limit on a QP's size"
 	few=$(memory_with 1)
-	many=$(memory_with 1001)
-	note "$(((many - few) / 2000)) bytes for each QP"
-	expect "bytes for each QP" $(((many - few) / 2000)) -le 4096
+	many=$(memory_with 501)
+	note "$(((many - few) / 1000)) bytes for each QP"
+	expect "bytes for each QP" $(((many - few) / 1000)) -le 4096
+}
+
+# start_flows SETTINGS: in a process of their own, until the check ends.
+start_flows()
+{
+	"$FLOWS" -t 10s -x "echo >$TMP/began" "$A_TO_B,$1" >/dev/null &
+	defer rm "$TMP/began"
+	defer stop_process $!
+	until [ -e "$TMP/began" ] || has_exited $!; do
+		sleep 0.01
+	done
 }
 
 timers()
 {
-	grep -c task_timer /proc/timer_list || true
+	grep -cw task_timer /proc/timer_list || true
 }
 
 idle_qps_have_no_timer()
 {
 	weir_only "timers of that name"
-	"$FLOWS" -t 10s -x "echo >$TMP/began" "$A_TO_B,qps=8,size=4k,depth=1,stop=60ms" >/dev/null &
-	defer stop_process $!
-	until [ -e "$TMP/began" ]; do
-		sleep 0.01
-	done
+	start_flows qps=8,size=4k,depth=1,stop=60ms
 	sleep 0.02
 	expect "timers while they are busy" "$(timers)" -gt 0
 	sleep 0.5
@@ -47,12 +54,17 @@ idle_qps_have_no_timer()
 	expect "QPs" "$(on_a rdma resource show qp link "$DEV_A/1" | grep -c 'RC.* RTS')" = 8
 }
 
-# small_beside OPERATION: 64 bytes in 5 ms are 102 kb/s.
+# small_beside OPERATION: one READ at a time, of 64 bytes; one each ms makes 512 kb/s.
 small_beside()
 {
-	run_flows 10ms 100ms "$A_TO_B,op=$1,size=1m" "$A_TO_B,op=read,size=64,depth=1"
-	note "$KBPS kb/s beside $MBPS Mb/s of $1"
-	expect "kb/s of the small QP" "$KBPS" -ge 102
+	local before
+
+	start_flows "op=$1,size=1m"
+	before=$(netdev_bytes)
+	run_flows 0 50ms "$A_TO_B,op=read,size=64,depth=1"
+	note "$KBPS kb/s beside the flood"
+	expect "kb/s of the small QP" "$KBPS" -ge 512
+	expect "bytes of the flood" $(($(netdev_bytes) - before)) -ge 5000000
 }
 
 small_messages_share_batches()

@@ -163,17 +163,17 @@ class Peer(contextlib.ExitStack):
 
     def send_batch(self, transports, id_step=1, damage=None):
         """One GSO skb. The packet at index `damage` has a bit flipped behind its ICRC's back."""
+        udp = len(self.frame(Raw())) - len(UDP())
         payloads = []
         for index, transport in enumerate(transports):
             frame = self.frame(transport)
             if self.path.version == 4:
                 frame[IP].id += index * id_step
-            payloads.append(bytearray(bytes(frame)[-len(transport) :]))
+            payloads.append(bytearray(bytes(frame)[udp + 8 :]))
         if damage is not None:
             payloads[damage][-5] ^= 1
 
         whole = self.frame(Raw(b"".join(payloads)))
-        udp = len(whole) - len(whole[UDP])
         header = struct.pack(
             "=BBHHHH", VNET_NEEDS_CSUM, VNET_GSO_UDP_L4, udp + 8, len(payloads[0]), udp, 6
         )

@@ -28,7 +28,7 @@
 #define SZ_256K		0x40000
 #define SZ_256M		0x10000000
 
-#define noinline		__attribute__((__noinline__))
+#define noinline
 
 #define BIT(n)			(1UL << (n))
 #define fls(x)			(32 - __builtin_clz(x))

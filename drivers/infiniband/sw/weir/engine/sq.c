@@ -63,9 +63,11 @@ void weir_sq_cleanup(struct weir_sq *sq)
 void weir_sq_grow(struct weir_qp *qp)
 {
 	struct weir_sq *sq = &qp->sq;
-	u32 i, n = data_race(weir_ring_count(&sq->ring));
 	void *wqes;
+	u32 i, n;
 
+	/* Any size would be safe. */
+	n = data_race(weir_ring_count(&sq->ring));
 	n = roundup_pow_of_two(clamp_t(u32, n, 1, MAX_COPIES));
 	if (n <= READ_ONCE(sq->wqe_mask) + 1)
 		return;

@@ -21,9 +21,10 @@ static inline struct weir_send_wqe *weir_sq_oldest(const struct weir_sq *sq)
 	return weir_sq_is_drained(sq) ? NULL : weir_sq_at(sq, sq->ring.tail);
 }
 
-/* Has a user posted more than there is room to copy? A hint, which needs no lock. */
+/* Has a user posted more than there is room to copy? */
 static inline bool weir_sq_is_cramped(const struct weir_sq *sq)
 {
+	/* Only a hint, so it needs no lock. */
 	return data_race(weir_ring_count(&sq->ring) > sq->wqe_mask + 1);
 }
 
