@@ -37,6 +37,19 @@ make_initramfs()
 	rm -r "$dir"
 }
 
+# A guest that waits for the host's disk is idle, so counted time races on, and
+# deadlines pass. Have the programs in the host's memory first.
+preload_root()
+{
+	local boot
+
+	boot=$(</proc/sys/kernel/random/boot_id)
+	! is_fresh "$CACHE/preload.stamp" "$boot" || return 0
+	find "$ROOT"/usr/{bin,sbin,lib,libexec,share} -type f -print0 |
+		xargs -0 -n 200 -P 8 cat >/dev/null
+	echo "$boot" >"$CACHE/preload.stamp"
+}
+
 # Some sandboxes have a /dev/kvm that hangs, and neither flag.
 has_kvm()
 {
@@ -131,6 +144,7 @@ run_guest()
 	printf '%s=%q\n' TYPE "$TYPE" CLOCK "$clock" KSFT_DIR "$KSFT_DIR" \
 		INTERACTIVE "${INTERACTIVE:-}" >"$out/env"
 	make_initramfs "$out"
+	[ "$clock" != counted ] || locked preload preload_root
 
 	say "booting Linux $RELEASE, $clock clock"
 	if [ -n "${INTERACTIVE:-}" ]; then
