@@ -147,6 +147,8 @@ void weir_doorbell_post(struct weir_qp *qp)
 		return;
 	}
 
+	/* The request may complete at the unlock, and another thread destroy the QP. */
+	guard(rcu)();
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	if (may_cork(qp) && expects_company(&qp->doorbell, qp->sq.started)) {

@@ -96,14 +96,17 @@ static void take_train(struct weir_qp *qp, struct weir_rx *rx, unsigned int run,
 
 /*
  * More of a message is probably right behind a batch of it, and one ACK will do for
- * all. Likewise a full window loses nothing by opening in larger steps.
+ * all. But once a message has ended, its owner may destroy the QP at any time.
+ * Likewise a full window loses nothing by opening in larger steps.
  */
-static void run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run, u64 now)
+static void run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run,
+		      u32 old_msn, u64 now)
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
+	const struct weir_receiver *r = &qp->receiver;
 
 	if (run & RUN_RESPONDER) {
-		if (batch && qp->receiver.ack_due && weir_receiver_middles(&qp->receiver))
+		if (batch && r->ack_due && r->msn == old_msn && weir_receiver_middles(r))
 			weir_task_put_off(&qp->responder, qp->replying);
 		else
 			qp->responder.run(qp, now);
@@ -124,8 +127,10 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 	unsigned int run = 0;
 	bool more;
 	u64 now;
+	u32 msn;
 
 	spin_lock(&qp->lock);
+	msn = qp->receiver.msn;
 	now = ktime_get_ns();
 	do {
 		unsigned int task;
@@ -137,7 +142,7 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 
-	run_tasks(qp, rx, run, now);
+	run_tasks(qp, rx, run, msn, now);
 	spin_unlock(&qp->lock);
 	return more;
 }

@@ -44,7 +44,7 @@ static bool must_wait(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
 		       key_in_use(&qp->sq, wqe->imm);
 }
 
-/* Check a message's buffers before any of it leaves, and give it its PSNs. */
+/* Check a message's buffers before any of them is used, and give it its PSNs. */
 static enum ib_wc_status start_message(struct weir_qp *qp,
 				       struct weir_send_wqe *wqe)
 {
@@ -278,7 +278,9 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 	weir_sq_open(qp, wqe, next->index << qp->mtu_shift, count * pkt.payload_len, &cursor);
 	sent = weir_train_send(burst, &pkt, count, &cursor);
 	if (!sent) {
-		if (!burst->tx.err)
+		/* A burst that failed first has left a lone packet's key unchecked. */
+		if (!burst->tx.err ||
+		    weir_sge_check(&qp->domain, wqe->sge, wqe->num_sge, WEIR_LOCAL_READ))
 			wqe->status = IB_WC_LOC_PROT_ERR;
 		return false;
 	}

@@ -11,7 +11,7 @@
 /* A stray packet from the future must not wait for a stream to reach its PSN. */
 #define EARLY_LIFE	NSEC_PER_SEC
 
-#define REPLY_GFP	(GFP_ATOMIC | __GFP_NOWARN)
+#define REPLY_GFP	(GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC)
 
 static u8 not_ready(struct weir_qp *qp)
 {
@@ -207,9 +207,12 @@ static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
 	struct weir_receiver *r = &qp->receiver;
 	struct weir_reply *replies;
 
-	if (!r->patches && ((pkt->psn ^ r->epsn) & WEIR_PSN_MASK))
-		r->patches = kcalloc(WEIR_MAX_PATCHES, sizeof(*r->patches), REPLY_GFP);
-	if (r->nr_replies >= qp->nr_replies)
+	if ((pkt->psn ^ r->epsn) & WEIR_PSN_MASK) {
+		if (r->kept && !r->patches)
+			r->patches = kcalloc(WEIR_MAX_PATCHES, sizeof(*r->patches), REPLY_GFP);
+		return true;
+	}
+	if (r->nr_replies >= qp->nr_replies || r->closed)
 		return true;
 
 	replies = kcalloc(qp->nr_replies, sizeof(*replies), REPLY_GFP);
@@ -224,7 +227,7 @@ static void take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 
 	struct weir_receiver *r = &qp->receiver;
 
 	if ((weir_packet_flags(pkt) & WEIR_WANTS_REPLY) && !provide_for_reply(qp, pkt)) {
-		weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
+		weir_receiver_refuse(r, not_ready(qp));
 		return;
 	}
 
