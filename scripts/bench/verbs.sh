@@ -40,6 +40,19 @@ floor()
 	calculate "$mbps / 1000"
 }
 
+# time_perftest TOOL OPTION...: disturbed while it calibrates its clock, perftest
+# prints a rate of 0 or a time of inf, and succeeds.
+time_perftest()
+{
+	local try
+
+	for try in 1 2 3; do
+		run_perftest "$@"
+		[[ $(perftest_result 5) != *[1-9]* ]] || return 0
+	done
+	fail "$1 could not calibrate its clock in $try tries"
+}
+
 # bandwidth read|send|write PATH-MTU
 bandwidth()
 {
@@ -52,7 +65,7 @@ bandwidth()
 	tcp) rate=$(tcp_stream "$2") ;;
 	floor) rate=$(floor "$2") ;;
 	*)
-		run_perftest "ib_$1_bw" "${options[@]}"
+		time_perftest "ib_$1_bw" "${options[@]}"
 		# Its Gb/s have too few digits; its millions of messages a second have six.
 		rate=$(perftest_result 5)
 		rate=$(calculate "$rate * 65536 * 8 / 1000")
@@ -66,7 +79,7 @@ message_rate()
 	local millions
 
 	is_rdma || return 0
-	run_perftest ib_send_bw -e -s 64 -n $((10 * MESSAGES)) --noPeak
+	time_perftest ib_send_bw -e -s 64 -n $((10 * MESSAGES)) --noPeak
 	millions=$(perftest_result 5)
 	echo "$(calculate "$millions * 1000") (thousands a second)"
 }
@@ -74,7 +87,7 @@ message_rate()
 latency()
 {
 	is_rdma || return 0
-	run_perftest ib_read_lat -e -s 64 -n "$MESSAGES"
+	time_perftest ib_read_lat -e -s 64 -n "$MESSAGES"
 	perftest_result 5 | sed 's/$/ median (us)/'
 	perftest_result 8 | sed 's/$/ 99th percentile (us)/'
 }
