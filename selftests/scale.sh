@@ -43,12 +43,18 @@ timers()
 	grep -cw task_timer /proc/timer_list || true
 }
 
+has_timers()
+{
+	[ "$(timers)" -gt 0 ]
+}
+
+# The QPs stay busy until a timer has been seen, and are idle once their program stops.
 idle_qps_have_no_timer()
 {
 	weir_only "timers of that name"
-	start_flows qps=8,size=4k,depth=1,stop=60ms
-	sleep 0.02
-	expect "timers while they are busy" "$(timers)" -gt 0
+	start_flows op=write,qps=8,size=4k,depth=1
+	wait_for 5 has_timers
+	kill -STOP $!
 	sleep 0.5
 	expect "timers" "$(timers)" = 0
 	expect "QPs" "$(on_a rdma resource show qp link "$DEV_A/1" | grep -c 'RC.* RTS')" = 8
