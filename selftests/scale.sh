@@ -16,15 +16,17 @@ memory_with()
 	cut -d ' ' -f 2 "$TMP/memory"
 }
 
+# So many that what the kernel allocates only once is a small share.
 idle_qps_are_small()
 {
-	local few many
+	local connections=2500 few many each
 
 	weir_only "limit on a QP's size"
 	few=$(memory_with 1)
-	many=$(memory_with 501)
-	note "$(((many - few) / 1000)) bytes for each QP"
-	expect "bytes for each QP" $(((many - few) / 1000)) -le 4096
+	many=$(memory_with $((connections + 1)))
+	each=$(((many - few) / (2 * connections)))
+	note "$each bytes for each QP"
+	expect "bytes for each QP" "$each" -le 4096
 }
 
 # start_flows SETTINGS: in a process of their own, until the check ends.
