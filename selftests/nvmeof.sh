@@ -60,6 +60,14 @@ impaired()
 	expect "ICRC errors" "$(both rx_icrc_encapsulated)" = 0
 }
 
+# verify_until FILE
+verify_until()
+{
+	until [ -e "$1" ]; do
+		write_and_verify 1
+	done
+}
+
 # The host's QPs send as responders to READs, and the target's as requesters.
 marked()
 {
@@ -70,12 +78,13 @@ marked()
 	segment_on_hosts
 	impair "$IF_RA" loss 20% ecn
 	impair "$IF_RB" loss 20% ecn
-	write_and_verify 1 &
+	verify_until "$TMP/enough" &
 	defer stop_process $!
 	wait_for "$PATIENCE" qp_is_limited "$DEV_A"
 	change_impairment "$IF_RB" loss 0%
 	wait_for "$PATIENCE" qp_is_limited "$DEV_B"
 	change_impairment "$IF_RA" loss 0%
+	touch "$TMP/enough"
 	wait $!
 }
 
