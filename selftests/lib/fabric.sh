@@ -153,10 +153,21 @@ expect_near()
 	expect "$1" "$2" -le $(($3 * 105 / 100))
 }
 
+# start_stream NODE ARGUMENT...: returns when it has begun. A program may take any
+# amount of counted time to start, so the caller's sleep could be over by then.
+start_stream()
+{
+	[ -p "$TMP/begun" ] || mkfifo "$TMP/begun"
+	{
+		spawn "$1" "$STREAM" "${@:2}" >&0
+		read -r -t "$PATIENCE"
+	} <>"$TMP/begun"
+}
+
 # start_udp NODE ADDRESS TOS MBPS [PORT]
 start_udp()
 {
-	spawn "$1" "$STREAM" udp "$2" "${5:-9}" "$3" "$4"
+	start_stream "$1" udp "$2" "${5:-9}" "$3" "$4"
 }
 
 # pause_frame QUANTA: for priority 3, in hexadecimal.
@@ -174,7 +185,7 @@ send_frames()
 # start_storm NODE NEIGHBOUR [MICROSECONDS]: pauses of priority 3 without end.
 start_storm()
 {
-	spawn "$1" "$STREAM" frames "wire-$2" "${3:-10000}" 0 "$(pause_frame 65535)"
+	start_stream "$1" frames "wire-$2" "${3:-10000}" 0 "$(pause_frame 65535)"
 	STORM=$!
 }
 

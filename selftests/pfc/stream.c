@@ -4,6 +4,8 @@
  *
  *	stream udp ADDRESS PORT TOS MBPS	ECN-capable if TOS says so
  *	stream frames NETDEV MICROSECONDS COUNT HEX...	COUNT 0 is for ever
+ *
+ * A stream without end prints an empty line as it begins.
  */
 
 #include <err.h>
@@ -40,6 +42,12 @@ static void pace(long long interval)
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
+static void announce(void)
+{
+	putchar('\n');
+	fflush(stdout);
+}
+
 static void send_udp(char **args)
 {
 	struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_DGRAM };
@@ -55,6 +63,7 @@ static void send_udp(char **args)
 	    setsockopt(fd, IPPROTO_IPV6, IPV6_TCLASS, &tos, sizeof(tos)))
 		err(1, "socket");
 
+	announce();
 	for (;;) {
 		pace(interval);
 		if (sendto(fd, payload, sizeof(payload), 0, to->ai_addr, to->ai_addrlen) < 0)
@@ -80,6 +89,8 @@ static void send_frames(char **args)
 	int fd = socket(AF_PACKET, SOCK_RAW, 0), count = atoi(args[2]);
 	char **hex;
 
+	if (!count)
+		announce();
 	do {
 		for (hex = args + 3; *hex; hex++) {
 			pace(atoi(args[1]) * 1000LL);
