@@ -9,7 +9,8 @@
 NETWORK=()
 
 # The root's QEMU, run in place. Before 8.1, as in Debian 12, a CPU with a thread
-# of its own can miss the other's patches to the kernel, and oops on an int3.
+# of its own can miss the other's patches to the kernel, and oops on an int3;
+# and in counted time one CPU can starve the other.
 LIBS=$ROOT/usr/lib/x86_64-linux-gnu
 NEW_QEMU=(env "QEMU_MODULE_DIR=$LIBS/qemu" "$LIBS/ld-linux-x86-64.so.2" --library-path "$LIBS"
 	  "$ROOT/usr/bin/qemu-system-x86_64" -L "$ROOT/usr/share/qemu" -L "$ROOT/usr/share/seabios")
@@ -61,12 +62,14 @@ cpu_options()
 {
 	# A fifth level of page tables would only slow the emulator. With ERMS or
 	# FSRM, a copy of any length would cost an instruction for each byte.
-	local cpu=max,-la57,-erms,-fsrm
+	local cpu=max,-la57,-erms,-fsrm cpus=1
 
 	if [ "$1" = counted ]; then
+		# The debug kernel is for finding faults, not for measuring.
+		[[ $RELEASE != *-debug ]] || cpus=2
 		# An instruction is a nanosecond.
 		echo -accel tcg,thread=single -icount shift=0,sleep=off \
-			-rtc clock=vm -cpu "$cpu" -smp 1
+			-rtc clock=vm -cpu "$cpu" -smp "$cpus"
 	elif has_kvm; then
 		echo -accel kvm -cpu host -smp 2
 	elif [ "$1" = parallel ]; then
@@ -98,11 +101,11 @@ qemu()
 	cmdline+=' tsc=reliable'
 	# Under KASAN and emulation, ACPI's interrupt routing takes 90 s, and
 	# the old terminals several more.
-	[[ $RELEASE != *-debug ]] || cmdline+=' acpi=noirq pty.legacy_count=0'
+	[[ $RELEASE != *-debug ]] || cmdline+=' acpi=noirq pty.legacy_count=0 page_poison=1'
 	[ -z "${INTERACTIVE:-}" ] || signal=off
 	read -ra cpu < <(cpu_options "$2")
 	# Only where it is needed, since it is slower.
-	[[ ${cpu[*]} != *thread=multi* ]] || emulator=("${NEW_QEMU[@]}")
+	[[ ${cpu[*]} != *thread=multi* && ${cpu[*]} != *icount*'-smp 2' ]] || emulator=("${NEW_QEMU[@]}")
 
 	timeout --foreground -k 5 "$3" "${emulator[@]}" "${cpu[@]}" -m 2G \
 		-nodefaults -display none -no-reboot "${NETWORK[@]}" \
@@ -142,7 +145,7 @@ run_guest()
 	mkdir -p "$out"
 	printf '%s\n' "$4" >"$out/job"
 	printf '%s=%q\n' TYPE "$TYPE" CLOCK "$clock" KSFT_DIR "$KSFT_DIR" \
-		INTERACTIVE "${INTERACTIVE:-}" >"$out/env"
+		WEIR_SEED "${SEED:-1}" INTERACTIVE "${INTERACTIVE:-}" >"$out/env"
 	make_initramfs "$out"
 	[ "$clock" != counted ] || locked preload preload_root
 
