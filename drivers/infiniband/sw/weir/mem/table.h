@@ -3,9 +3,11 @@
 #ifndef WEIR_MEM_TABLE_H
 #define WEIR_MEM_TABLE_H
 
+#include <linux/siphash.h>
 #include <linux/xarray.h>
 
 #define WEIR_TABLE_SHORTCUTS	512
+#define WEIR_SECRET_BITS	24
 
 struct weir_table {
 	struct xarray objects;
@@ -14,12 +16,15 @@ struct weir_table {
 	u32 count;
 	u32 capacity;
 	u32 id_offset;		/* where an object keeps its number, a u32 */
+	bool secret;
+	siphash_key_t key;
 	/* By a number's low bits: the object that first had them, until it goes */
 	void __rcu *shortcuts[WEIR_TABLE_SHORTCUTS];
 };
 
 void weir_table_init(struct weir_table *table, size_t id_offset, u32 first, u32 last,
 		     u32 capacity);
+void weir_table_make_secret(struct weir_table *table);
 void weir_table_destroy(struct weir_table *table);
 int weir_table_add(struct weir_table *table, void *object);
 int weir_table_add_at(struct weir_table *table, void *object, u32 id);

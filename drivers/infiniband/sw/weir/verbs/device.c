@@ -257,6 +257,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 			WEIR_MAX_QP + 1);
 	weir_table_init(&adapter->keys, offsetof(struct weir_mr, index), WEIR_FIRST_KEY_INDEX,
 			WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
+	weir_table_make_secret(&adapter->keys);
 	weir_table_init(&adapter->ahs, offsetof(struct weir_ah, id), 1, S32_MAX, WEIR_MAX_AH);
 	spin_lock_init(&adapter->flows_lock);
 	hash_init(adapter->flows);
