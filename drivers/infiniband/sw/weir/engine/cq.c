@@ -112,6 +112,7 @@ int weir_cq_init(struct weir_cq *cq, u32 entries, int cpu,
 {
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->handler_lock);
+	mutex_init(&cq->resize_lock);
 	INIT_WORK(&cq->notify, cq_notify);
 	hrtimer_setup(&cq->timer, cq_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 	cq->cpu = cpu;
@@ -134,10 +135,10 @@ int weir_cq_resize(struct weir_cq *cq, struct weir_ring *new, u32 entries)
 {
 	int err;
 
-	spin_lock_irq(&cq->lock);
-	err = weir_ring_replace(&cq->ring, new, entries);
+	mutex_lock(&cq->resize_lock);
+	err = weir_ring_replace(&cq->ring, new, entries, &cq->lock);
 	cq->ibcq.cqe = weir_ring_capacity(&cq->ring);
-	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cq->resize_lock);
 	return err;
 }
 

@@ -16,6 +16,7 @@ struct weir_cq {
 	int cpu;		/* of its completion vector */
 	struct work_struct notify;
 	spinlock_t handler_lock;	/* held while the handlers run */
+	struct mutex resize_lock;	/* outside @lock */
 
 	/* Moderation: an event waits for so many entries, or so many us. */
 	u16 wait_count;

@@ -23,6 +23,7 @@ int weir_srq_init(struct weir_srq *srq, const struct ib_srq_attr *attr,
 		  struct ib_ucontext *user)
 {
 	spin_lock_init(&srq->lock);
+	mutex_init(&srq->modify_lock);
 	INIT_WORK(&srq->limit_work, report_limit);
 	srq->max_sge = attr->max_sge;
 	return weir_recv_ring_create(&srq->ring, attr->max_wr, srq->max_sge, user);
@@ -42,7 +43,7 @@ bool weir_srq_take(struct weir_srq *srq, struct weir_recv_wqe *wqe)
 	spin_lock_irqsave(&srq->lock, flags);
 	taken = weir_recv_ring_take(&srq->ring, wqe, srq->max_sge);
 	if (srq->limit && weir_ring_count(&srq->ring) < srq->limit) {
-		srq->limit = 0;
+		WRITE_ONCE(srq->limit, 0);
 		weir_queue_bh(smp_processor_id(), &srq->limit_work);
 	}
 	spin_unlock_irqrestore(&srq->lock, flags);

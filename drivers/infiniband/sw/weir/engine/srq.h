@@ -13,6 +13,7 @@ struct weir_srq {
 	u32 max_sge;
 	u32 limit;		/* 0 if not armed */
 	struct work_struct limit_work;
+	struct mutex modify_lock;	/* outside @lock; the ring's size changes under both */
 };
 
 static inline struct weir_srq *to_weir_srq(struct ib_srq *ibsrq)

@@ -9,6 +9,8 @@
 
 #define RING_GFP	(GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN)
 
+#define REPLACE_BUDGET	128	/* entries copied with interrupts off */
+
 /* Owns the memory, since an mmap() may still be under way when the ring goes. */
 struct ring_mapping {
 	struct rdma_user_mmap_entry entry;
@@ -85,26 +87,49 @@ void weir_ring_destroy(struct weir_ring *ring)
 		kvfree(ring->memory);
 }
 
-/*
- * Move the entries of @ring, unless there are more than @limit, into the empty
- * ring @new, and exchange the two. Both sides must be holding still; a user
- * that is not only garbles its own entries.
- */
-int weir_ring_replace(struct weir_ring *ring, struct weir_ring *new, u32 limit)
+/* Copy some more of the entries from @first on. Return -EAGAIN unless that was all. */
+static int replace_step(struct weir_ring *ring, struct weir_ring *new, u32 first, u32 limit)
 {
-	u32 first = READ_ONCE(*ring->consumer);
-	u32 i, n = (READ_ONCE(*ring->producer) - first) & ring->mask;
+	/* Pairs with the producer's release. */
+	u32 count = (smp_load_acquire(ring->producer) - first) & ring->mask;
+	/* Both ends of a kernel ring would move on in a pause. */
+	u32 budget = weir_ring_is_user(ring) ? REPLACE_BUDGET : U32_MAX;
+	u32 consumed = (READ_ONCE(*ring->consumer) - first) & ring->mask;
 
-	if (n > limit)
+	if (count > limit)
 		return -EINVAL;
 
-	for (i = 0; i < n; i++) {
-		memcpy(weir_ring_slot(new, i), weir_ring_slot(ring, first + i),
+	while (new->head < count) {
+		if (!budget--)
+			return -EAGAIN;
+		memcpy(weir_ring_slot(new, new->head), weir_ring_slot(ring, first + new->head),
 		       BIT(ring->shift));
 		weir_ring_produce(new);
 	}
+	weir_ring_consume(new, min(consumed, new->head));
 	swap(*ring, *new);
 	return 0;
+}
+
+/*
+ * Move the entries of @ring, unless there are more than @limit, into the empty
+ * ring @new, and exchange the two. One caller at a time. The kernel's end goes on
+ * meanwhile, under @lock. A user's must hold still, or garbles its own entries.
+ */
+int weir_ring_replace(struct weir_ring *ring, struct weir_ring *new, u32 limit, spinlock_t *lock)
+{
+	u32 first;
+	int err;
+
+	spin_lock_irq(lock);
+	first = READ_ONCE(*ring->consumer);
+	while ((err = replace_step(ring, new, first, limit)) == -EAGAIN) {
+		spin_unlock_irq(lock);
+		cond_resched();
+		spin_lock_irq(lock);
+	}
+	spin_unlock_irq(lock);
+	return err;
 }
 
 /*

@@ -24,7 +24,7 @@ struct weir_ring {
 int weir_ring_create(struct weir_ring *ring, u32 entries, size_t slot_size,
 		     struct ib_ucontext *user);
 void weir_ring_destroy(struct weir_ring *ring);
-int weir_ring_replace(struct weir_ring *ring, struct weir_ring *new, u32 limit);
+int weir_ring_replace(struct weir_ring *ring, struct weir_ring *new, u32 limit, spinlock_t *lock);
 int weir_ring_mmap(struct ib_ucontext *user, struct vm_area_struct *vma);
 void weir_ring_mmap_free(struct rdma_user_mmap_entry *entry);
 

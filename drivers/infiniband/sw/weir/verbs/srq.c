@@ -48,17 +48,21 @@ static int weir_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 static int apply(struct weir_srq *srq, const struct ib_srq_attr *attr, int mask,
 		 struct weir_ring *new)
 {
-	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : srq->limit;
+	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : READ_ONCE(srq->limit);
 	bool resize = mask & IB_SRQ_MAX_WR;
 
-	lockdep_assert_held(&srq->lock);
+	lockdep_assert_held(&srq->modify_lock);
 
 	if (limit > weir_ring_capacity(resize ? new : &srq->ring))
 		return -EINVAL;
-	if (resize && weir_ring_replace(&srq->ring, new, attr->max_wr))
+	if (resize && weir_ring_replace(&srq->ring, new, attr->max_wr, &srq->lock))
 		return -EINVAL;
 
-	srq->limit = limit;
+	if (mask & IB_SRQ_LIMIT) {
+		spin_lock_irq(&srq->lock);
+		srq->limit = limit;
+		spin_unlock_irq(&srq->lock);
+	}
 	return 0;
 }
 
@@ -82,9 +86,9 @@ static int weir_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	}
 
 	if (!err) {
-		spin_lock_irq(&srq->lock);
+		mutex_lock(&srq->modify_lock);
 		err = apply(srq, attr, mask, &ring);
-		spin_unlock_irq(&srq->lock);
+		mutex_unlock(&srq->modify_lock);
 	}
 	weir_ring_destroy(&ring);
 	return err;
