@@ -52,7 +52,7 @@ void weir_qp_raise(struct weir_qp *qp, enum ib_event_type event)
 static void run_requester(struct weir_qp *qp, u64 now)
 {
 	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_SQE)
-		weir_sq_flush(qp);
+		weir_sq_flush(qp, WEIR_WR_BUDGET);
 	if (!weir_qp_can_send(qp))
 		return;
 
@@ -118,7 +118,7 @@ void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 
 	/* The owner may have seen the error before the flush had its turn. */
 	if (qp->state == IB_QPS_SQE && state != IB_QPS_RESET)
-		weir_sq_flush(qp);
+		weir_sq_flush(qp, weir_ring_capacity(&qp->sq.ring));
 
 	if (state != qp->state)
 		qp->draining = state == IB_QPS_SQD;

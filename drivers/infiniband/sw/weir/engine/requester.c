@@ -17,6 +17,7 @@ struct choice {
 	struct weir_send_wqe *wqe;
 	u32 index;		/* of its PSN within the request */
 	u32 npsn;		/* of a READ, or of a train */
+	u32 starts;		/* left in this run: local operations use no packets */
 };
 
 /* Is @key needed in case an unfinished request has to be sent again? */
@@ -40,8 +41,10 @@ static bool must_wait(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
 
 	if (wqe->opcode != IB_WR_LOCAL_INV)
 		return fence && weir_sender_reads(&qp->sender);
-	return fence ? !weir_sq_is_drained(&qp->sq) :
-		       key_in_use(&qp->sq, wqe->imm);
+	if (fence)
+		return !weir_sq_is_drained(&qp->sq);
+	/* A user can invalidate only windows, and no buffer lies in one. */
+	return qp->domain.kernel && key_in_use(&qp->sq, wqe->imm);
 }
 
 /* Check a message's buffers before any of them is used, and give it its PSNs. */
@@ -86,7 +89,7 @@ static enum ib_wc_status start(struct weir_qp *qp, struct weir_send_wqe *wqe)
 	return err ? IB_WC_MW_BIND_ERR : IB_WC_SUCCESS;
 }
 
-static bool start_next(struct weir_qp *qp)
+static bool start_next(struct weir_qp *qp, struct choice *next)
 {
 	struct weir_send_wqe *wqe;
 
@@ -95,7 +98,12 @@ static bool start_next(struct weir_qp *qp)
 	wqe = weir_sq_peek(qp);
 	if (!wqe || must_wait(qp, wqe))
 		return false;
+	if (!next->starts) {
+		weir_task_kick(&qp->requester);
+		return false;
+	}
 
+	next->starts--;
 	wqe->psn = qp->sender.high;
 	wqe->npsn = 0;
 	if (wqe->status == IB_WC_SUCCESS)
@@ -120,11 +128,11 @@ static void rewind_cursor(struct weir_qp *qp)
  * The request that holds the next PSN in order. Local operations on the way are
  * done. A failed request stops the queue until its turn to complete.
  */
-static struct weir_send_wqe *next_in_order(struct weir_qp *qp)
+static struct weir_send_wqe *next_in_order(struct weir_qp *qp, struct choice *next)
 {
 	struct weir_sq *sq = &qp->sq;
 
-	for (; sq->cursor != sq->started || start_next(qp); sq->cursor++) {
+	for (; sq->cursor != sq->started || start_next(qp, next); sq->cursor++) {
 		struct weir_send_wqe *wqe = weir_sq_at(sq, sq->cursor);
 
 		if (wqe->status != IB_WC_SUCCESS ||
@@ -135,7 +143,7 @@ static struct weir_send_wqe *next_in_order(struct weir_qp *qp)
 }
 
 /* The request that holds the next PSN to be sent, which is put in @psn */
-static struct weir_send_wqe *next_request(struct weir_qp *qp, u32 *psn)
+static struct weir_send_wqe *next_request(struct weir_qp *qp, struct choice *next, u32 *psn)
 {
 	struct weir_sender *s = &qp->sender;
 
@@ -144,7 +152,7 @@ static struct weir_send_wqe *next_request(struct weir_qp *qp, u32 *psn)
 
 		*psn = weir_sender_next_psn(s);
 		if (!weir_sender_has_repairs(s))
-			return next_in_order(qp);
+			return next_in_order(qp, next);
 
 		wqe = weir_sq_find(&qp->sq, *psn);
 		if (wqe->status == IB_WC_SUCCESS)
@@ -160,7 +168,7 @@ static bool choose(struct weir_qp *qp, struct choice *next, u64 now)
 	struct weir_send_wqe *wqe;
 	u32 psn;
 
-	wqe = next_request(qp, &psn);
+	wqe = next_request(qp, next, &psn);
 	next->wqe = wqe;
 	if (!wqe || wqe->status != IB_WC_SUCCESS)
 		return false;
@@ -358,6 +366,7 @@ void weir_requester_run(struct weir_qp *qp, u64 now)
 		return;
 
 	rewind_cursor(qp);
+	next.starts = WEIR_WR_BUDGET;
 	/* Nothing tells UC when its packets have arrived. */
 	in_flight = !weir_qp_is_reliable(qp) || weir_sender_in_flight(s);
 	if (choose(qp, &next, now) && now >= s->hold_until &&

@@ -139,6 +139,10 @@ void weir_rq_flush(struct weir_qp *qp, u64 now)
 	}
 
 	n = weir_ring_count(&rq->ring) + rq->busy;
+	if (n > WEIR_WR_BUDGET) {
+		n = WEIR_WR_BUDGET;
+		weir_task_kick(&qp->responder);
+	}
 
 	/* Users post receives without a doorbell, so keep looking. */
 	if (weir_ring_is_user(&rq->ring)) {

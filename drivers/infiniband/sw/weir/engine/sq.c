@@ -175,20 +175,20 @@ void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status)
 		weir_qp_complete(qp, sq->cq, &wc, false);
 }
 
-void weir_sq_flush(struct weir_qp *qp)
+/* At most @budget requests now, however fast a user refills the ring; others later. */
+void weir_sq_flush(struct weir_qp *qp, u32 budget)
 {
 	struct weir_sq *sq = &qp->sq;
-	u32 n;
 
-	/* One ring's worth at most, however fast a user refills it. */
-	for (n = weir_ring_capacity(&sq->ring); n; n--) {
+	while (budget--) {
 		if (weir_sq_is_drained(sq)) {
 			if (!weir_sq_peek(qp))
-				break;
+				return;
 			sq->started++;
 		}
 		weir_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
 	}
+	weir_task_kick(&qp->requester);
 }
 
 /* Forget all requests, with no completion. */

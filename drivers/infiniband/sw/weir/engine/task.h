@@ -8,6 +8,9 @@
 
 #include "net/lane.h"
 
+/* So many work requests are started, or flushed, in one run. */
+#define WEIR_WR_BUDGET	256
+
 struct weir_qp;
 
 struct weir_task {
