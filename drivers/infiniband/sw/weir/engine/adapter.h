@@ -5,6 +5,7 @@
 
 #include <linux/hashtable.h>
 
+#include "mem/account.h"
 #include "mem/table.h"
 #include "net/path.h"
 
@@ -16,7 +17,7 @@ struct weir_adapter {
 	struct weir_table qps;
 	struct weir_table keys;
 	struct weir_table ahs;
-	atomic_t held_bytes;		/* of packets that came early */
+	struct weir_account account;	/* of kernel consumers */
 
 	spinlock_t flows_lock;		/* for writers; inside a QP's lock */
 	DECLARE_HASHTABLE(flows, 10);	/* connected QPs, for ICMP to find */

@@ -11,16 +11,15 @@
 #include "proto/psn.h"
 
 #define MAX_BYTES	SZ_16M
-#define MAX_SHARED	SZ_64M
-#define HOLD_GFP	(GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC)
+#define MAX_ACCOUNT	SZ_64M
 
 /* Packets far apart have an xarray node each. */
 #define OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
 
-void weir_hold_init(struct weir_hold *hold, atomic_t *shared)
+void weir_hold_init(struct weir_hold *hold, struct weir_account *account)
 {
-	xa_init(&hold->packets);
-	hold->shared = shared;
+	xa_init_flags(&hold->packets, account->memcg ? XA_FLAGS_ACCOUNT : 0);
+	hold->account = account;
 }
 
 static u32 cost(const struct weir_packet *pkt)
@@ -38,7 +37,7 @@ static void drop(struct weir_hold *hold, struct weir_packet *copy)
 {
 	xa_erase(&hold->packets, copy->psn % WEIR_WINDOW_MAX);
 	hold->bytes -= cost(copy);
-	atomic_sub(cost(copy), hold->shared);
+	atomic_sub(cost(copy), &hold->account->held_bytes);
 	free_copy(copy);
 }
 
@@ -65,14 +64,16 @@ const struct weir_packet *weir_hold_find(struct weir_hold *hold, u32 turn)
 
 static bool store(struct weir_hold *hold, const struct weir_packet *pkt, u32 psn)
 {
-	struct weir_packet *copy = kmemdup(pkt, sizeof(*pkt), HOLD_GFP);
+	/* Not GFP_ATOMIC, with which a peer could push a cgroup over its limit. */
+	gfp_t gfp = GFP_NOWAIT | weir_account_gfp(hold->account);
+	struct weir_packet *copy = kmemdup(pkt, sizeof(*pkt), gfp);
 
 	if (!copy)
 		return false;
 
 	copy->psn = psn;
-	copy->payload = kmemdup(pkt->payload, pkt->payload_len, HOLD_GFP);
-	if (copy->payload && !xa_insert(&hold->packets, psn % WEIR_WINDOW_MAX, copy, HOLD_GFP))
+	copy->payload = kmemdup(pkt->payload, pkt->payload_len, gfp);
+	if (copy->payload && !xa_insert(&hold->packets, psn % WEIR_WINDOW_MAX, copy, gfp))
 		return true;
 
 	free_copy(copy);
@@ -83,7 +84,10 @@ static bool store(struct weir_hold *hold, const struct weir_packet *pkt, u32 psn
 bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 turn)
 {
 	u32 psn = weir_psn_expand(pkt->psn, turn);
+	struct weir_account *account = hold->account;
+	struct mem_cgroup *old;
 	u32 bytes = cost(pkt);
+	bool kept;
 
 	weir_hold_find(hold, turn);
 	if (psn - turn >= WEIR_WINDOW_MAX)
@@ -93,12 +97,16 @@ bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 tu
 	if (hold->bytes + bytes > MAX_BYTES)
 		return false;
 
-	if (atomic_add_return(bytes, hold->shared) > MAX_SHARED || !store(hold, pkt, psn)) {
-		atomic_sub(bytes, hold->shared);
-		return false;
-	}
-	hold->bytes += bytes;
-	return true;
+	old = set_active_memcg(account->memcg);
+	kept = atomic_add_return(bytes, &account->held_bytes) <= MAX_ACCOUNT &&
+	       store(hold, pkt, psn);
+	set_active_memcg(old);
+
+	if (kept)
+		hold->bytes += bytes;
+	else
+		atomic_sub(bytes, &account->held_bytes);
+	return kept;
 }
 
 void weir_hold_clear(struct weir_hold *hold)

@@ -5,6 +5,7 @@
 
 #include <linux/xarray.h>
 
+#include "mem/account.h"
 #include "proto/packet.h"
 
 /* So many are taken out in one run. */
@@ -12,7 +13,7 @@
 
 struct weir_hold {
 	struct xarray packets;
-	atomic_t *shared;	/* the bytes that all of a device's QPs hold */
+	struct weir_account *account;
 	u32 bytes;
 	u32 turn;		/* none is before this PSN, or a whole window beyond */
 };
@@ -22,7 +23,7 @@ static inline bool weir_hold_is_empty(const struct weir_hold *hold)
 	return !hold->bytes;
 }
 
-void weir_hold_init(struct weir_hold *hold, atomic_t *shared);
+void weir_hold_init(struct weir_hold *hold, struct weir_account *account);
 bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 turn);
 const struct weir_packet *weir_hold_find(struct weir_hold *hold, u32 turn);
 void weir_hold_clear(struct weir_hold *hold);

@@ -173,8 +173,8 @@ static int publish(struct weir_qp *qp)
 
 /* @init->cap has been checked, and is raised to what the QP really holds. */
 struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
-			       struct ib_qp_init_attr *init,
-			       struct ib_ucontext *user)
+			       struct ib_qp_init_attr *init, struct ib_ucontext *user,
+			       struct weir_account *account)
 {
 	struct weir_qp *qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 	int err;
@@ -187,9 +187,10 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 	INIT_WORK(&qp->event_work, deliver_events);
 	weir_task_init(&qp->requester, qp, run_requester);
 	weir_task_init(&qp->responder, qp, run_responder);
-	weir_hold_init(&qp->early_requests, &adapter->held_bytes);
-	weir_hold_init(&qp->early_responses, &adapter->held_bytes);
+	weir_hold_init(&qp->early_requests, account);
+	weir_hold_init(&qp->early_responses, account);
 	qp->adapter = adapter;
+	qp->account = account;
 	qp->ibqp = ibqp;
 	qp->type = init->qp_type;
 	qp->domain.keys = &adapter->keys;

@@ -55,6 +55,7 @@ struct weir_qp {
 	u32 qpn;
 	enum ib_qp_type type;
 	struct weir_adapter *adapter;
+	struct weir_account *account;
 	struct ib_qp *ibqp;
 	struct weir_domain domain;
 	struct ib_qp_cap cap;
@@ -155,8 +156,8 @@ static inline void weir_qp_count(const struct weir_qp *qp,
 int weir_qp_cache_init(void);
 void weir_qp_cache_exit(void);
 struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
-			       struct ib_qp_init_attr *init,
-			       struct ib_ucontext *user);
+			       struct ib_qp_init_attr *init, struct ib_ucontext *user,
+			       struct weir_account *account);
 void weir_qp_destroy(struct weir_qp *qp);
 
 /* With the QP locked */

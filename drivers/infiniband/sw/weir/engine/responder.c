@@ -11,8 +11,6 @@
 /* A stray packet from the future must not wait for a stream to reach its PSN. */
 #define EARLY_LIFE	NSEC_PER_SEC
 
-#define REPLY_GFP	(GFP_ATOMIC | __GFP_NOWARN | __GFP_NOMEMALLOC)
-
 static u8 not_ready(struct weir_qp *qp)
 {
 	weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
@@ -201,6 +199,17 @@ static void hold(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 	}
 }
 
+/* They are few, and needed, so a cgroup that is full pays for them all the same. */
+static struct weir_reply *alloc_replies(const struct weir_qp *qp, u32 count)
+{
+	struct mem_cgroup *old = set_active_memcg(qp->account->memcg);
+	struct weir_reply *replies;
+
+	replies = kcalloc(count, sizeof(*replies), GFP_ATOMIC | weir_account_gfp(qp->account));
+	set_active_memcg(old);
+	return replies;
+}
+
 /* Most QPs never serve a READ, and fewer still repeat one, so these come late. */
 static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
 {
@@ -209,13 +218,13 @@ static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
 
 	if ((pkt->psn ^ r->epsn) & WEIR_PSN_MASK) {
 		if (r->kept && !r->patches)
-			r->patches = kcalloc(WEIR_MAX_PATCHES, sizeof(*r->patches), REPLY_GFP);
+			r->patches = alloc_replies(qp, WEIR_MAX_PATCHES);
 		return true;
 	}
 	if (r->nr_replies >= qp->nr_replies || r->closed)
 		return true;
 
-	replies = kcalloc(qp->nr_replies, sizeof(*replies), REPLY_GFP);
+	replies = alloc_replies(qp, qp->nr_replies);
 	if (!replies)
 		return false;
 	kfree(weir_receiver_grow(r, replies, qp->nr_replies));

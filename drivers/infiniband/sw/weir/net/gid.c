@@ -58,7 +58,7 @@ static struct weir_gid *gid_create(struct weir_port *port, const void *addr,
 	if (IS_ERR(ns))
 		return ERR_CAST(ns);
 
-	gid = kzalloc(sizeof(*gid), GFP_KERNEL);
+	gid = kzalloc(sizeof(*gid), group ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
 	if (!gid) {
 		weir_netns_put(ns);
 		return ERR_PTR(-ENOMEM);

@@ -174,8 +174,8 @@ static struct weir_netns *netns_open(struct net *net)
 	if (!err || (err == -EAFNOSUPPORT && ns->sock4))
 		err = add_hooks(net);
 	if (err) {
-		pr_err("cannot listen on UDP port %d: %pe\n", ROCE_V2_UDP_DPORT,
-		       ERR_PTR(err));
+		pr_err_ratelimited("cannot listen on UDP port %d: %pe\n", ROCE_V2_UDP_DPORT,
+				   ERR_PTR(err));
 		close_sockets(ns);
 		kfree(ns);
 		return ERR_PTR(err);

@@ -163,17 +163,24 @@ static int weir_modify_device(struct ib_device *ibdev, int mask,
 	return 0;
 }
 
-/* Contexts and PDs are only identities, which the core provides. */
 static int weir_alloc_ucontext(struct ib_ucontext *user, struct ib_udata *udata)
 {
 	weir_gid_warn_early(to_weir_device(user->device));
+	weir_account_open(weir_account_of(user));
 	return 0;
 }
 
-static void weir_forget_ucontext(struct ib_ucontext *user)
+static void weir_dealloc_ucontext(struct ib_ucontext *user)
+{
+	weir_account_close(weir_account_of(user));
+}
+
+/* Having this lets the device go while programs hold it open. */
+static void weir_disassociate_ucontext(struct ib_ucontext *user)
 {
 }
 
+/* A PD is only an identity, which the core provides. */
 static int weir_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
 	return weir_quota_take(&to_weir_device(pd->device)->nr_pds, WEIR_MAX_PD);
@@ -198,9 +205,8 @@ static const struct ib_device_ops weir_device_ops = {
 	.get_link_layer		= weir_get_link_layer,
 
 	.alloc_ucontext		= weir_alloc_ucontext,
-	.dealloc_ucontext	= weir_forget_ucontext,
-	/* Having this lets the device go while programs hold it open. */
-	.disassociate_ucontext	= weir_forget_ucontext,
+	.dealloc_ucontext	= weir_dealloc_ucontext,
+	.disassociate_ucontext	= weir_disassociate_ucontext,
 	.mmap			= weir_ring_mmap,
 	.mmap_free		= weir_ring_mmap_free,
 	.alloc_pd		= weir_alloc_pd,

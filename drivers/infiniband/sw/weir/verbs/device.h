@@ -38,6 +38,7 @@ struct weir_device {
 
 struct weir_ucontext {
 	struct ib_ucontext ibucontext;
+	struct weir_account account;
 };
 
 struct weir_pd {
@@ -63,6 +64,11 @@ static inline struct ib_ucontext *weir_user_of(struct ib_udata *udata)
 		return NULL;
 	user = rdma_udata_to_drv_context(udata, struct weir_ucontext, ibucontext);
 	return &user->ibucontext;
+}
+
+static inline struct weir_account *weir_account_of(struct ib_ucontext *user)
+{
+	return &container_of(user, struct weir_ucontext, ibucontext)->account;
 }
 
 /* Count one more of the objects that no table counts. */

@@ -30,14 +30,16 @@ static int check_init_attr(const struct ib_qp_init_attr *init)
 static int weir_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 			  struct ib_udata *udata)
 {
+	struct weir_adapter *adapter = to_weir_adapter(ibqp->device);
+	struct ib_ucontext *user = weir_user_of(udata);
 	int err = check_init_attr(init);
 	struct weir_qp *qp;
 
 	if (err)
 		return err;
 
-	qp = weir_qp_create(to_weir_adapter(ibqp->device), ibqp, init,
-			    weir_user_of(udata));
+	qp = weir_qp_create(adapter, ibqp, init, user,
+			    user ? weir_account_of(user) : &adapter->account);
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
 
