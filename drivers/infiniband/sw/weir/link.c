@@ -14,6 +14,7 @@
 #include "net/socket.h"
 #include "rival.h"
 #include "verbs/device.h"
+#include "verbs/removal.h"
 
 /* For a netdev that names no speed, as virtio usually does not */
 #define DEFAULT_SPEED	SPEED_10000
@@ -288,6 +289,7 @@ void weir_link_exit(void)
 {
 	rdma_link_unregister(&weir_link_ops);
 	ib_unregister_driver(WEIR_ABI_DRIVER_ID);
+	weir_removal_exit();
 	unregister_dcbevent_notifier(&dcb_notifier);
 	unregister_netdevice_notifier(&netdev_notifier);
 }
