@@ -38,7 +38,21 @@ int weir_path_from_attr(struct weir_path *path, const struct rdma_ah_attr *attr)
 	return 0;
 }
 
-static struct dst_entry *lookup4(struct net *net, const struct weir_path *path)
+/*
+ * Without a route, IPv4 tries the destination on the link. For one that we know
+ * to be elsewhere that does harm: when ARP fails, the CM gives up all connections
+ * to it, though the route may long be back.
+ */
+static bool is_wrong_guess(struct net *net, struct flowi4 *fl4, const struct rtable *rt,
+			   const struct weir_route *route)
+{
+	struct fib_result result;
+
+	return route->by_gateway && !rt->rt_uses_gateway && fib_lookup(net, fl4, &result, 0);
+}
+
+static struct dst_entry *lookup4(struct net *net, const struct weir_path *path,
+				 struct weir_route *route)
 {
 	struct flowi4 fl4 = {
 		.flowi4_oif	= path->source.ifindex,
@@ -52,7 +66,15 @@ static struct dst_entry *lookup4(struct net *net, const struct weir_path *path)
 
 	weir_flowi4_set_dscp(&fl4, path->traffic_class);
 	rt = ip_route_output_key(net, &fl4);
-	return IS_ERR(rt) ? NULL : &rt->dst;
+	if (IS_ERR(rt))
+		return NULL;
+	if (is_wrong_guess(net, &fl4, rt, route)) {
+		ip_rt_put(rt);
+		return NULL;
+	}
+
+	route->by_gateway = rt->rt_uses_gateway;
+	return &rt->dst;
 }
 
 static struct dst_entry *lookup6(struct net *net, const struct weir_path *path,
@@ -109,11 +131,14 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 		   dst_check(dst, route->cookie)))
 		return dst;
 
+	if (!weir_path_equal(&route->path, path))
+		route->by_gateway = false;
+
 	net = weir_gid_net(&path->source);
 	if (!net)
 		dst = NULL;
 	else if (weir_path_is_ipv4(path))
-		dst = lookup4(net, path);
+		dst = lookup4(net, path, route);
 	else
 		dst = lookup6(net, path, &route->cookie);
 
@@ -126,6 +151,7 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 
 void weir_route_reset(struct weir_route *route)
 {
+	route->by_gateway = false;
 	spin_lock_bh(&routes_lock);
 	store(route, NULL, NULL);
 	spin_unlock_bh(&routes_lock);
