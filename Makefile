@@ -3,7 +3,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-LAB_TARGETS := demo test test-all test-long check bench shell run
+LAB_TARGETS := demo test test-all test-long stress coverage check bench shell run
 
 modules:
 	@test -f $(KDIR)/Makefile || { \

@@ -26,6 +26,7 @@ programs:
 	$(MAKE) -C verbs KSFT_DIR=$(KSFT_DIR)
 	$(MAKE) -C pfc
 	$(MAKE) -C flows
+	$(MAKE) -C load
 	$(MAKE) -C ../scripts/weirctl
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules
 

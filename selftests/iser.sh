@@ -19,7 +19,7 @@ topo_target_in_vrf()
 {
 	name_init_netns "$NS_A" && name_init_netns "$NS_B" && add_router &&
 		ip link add "$VRF" up type vrf table 4791 && defer ip link del "$VRF" &&
-		demote_local_table -4 && demote_local_table -6 &&
+		local_table_after_vrfs -4 && local_table_after_vrfs -6 &&
 		ip link set "$IF_B" master "$VRF" &&
 		sysctl -qw net.ipv4.conf.{"$IF_A","$IF_B"}.{accept_local=1,rp_filter=0} &&
 		configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A" &&
@@ -30,19 +30,6 @@ topo_target_in_vrf()
 		# LIO binds a TCP socket too, outside the VRF.
 		set_sysctl net.ipv4.ip_nonlocal_bind 1 && set_sysctl net.ipv6.ip_nonlocal_bind 1 &&
 		add_links
-}
-
-# Otherwise the VRF would take the initiator's address for one of its own.
-demote_local_table()
-{
-	ip "$1" rule add pref 32765 lookup local && defer ip "$1" rule del pref 32765 &&
-		ip "$1" rule del pref 0 && defer ip "$1" rule add pref 0 lookup local
-}
-
-set_sysctl()
-{
-	defer sysctl -w "$1=$(sysctl -n "$1")"
-	sysctl -qw "$1=$2"
 }
 
 verified()

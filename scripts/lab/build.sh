@@ -79,6 +79,7 @@ build_selftests()
 	build weirctl -C scripts/weirctl
 	build "the packet generator" -C selftests/pfc
 	build "the flow generator" -C selftests/flows
+	build "the loads" -C selftests/load
 	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
 	kbuild "the test module" /weir/selftests/kmod
 }

@@ -64,9 +64,8 @@ cpu_options()
 	# FSRM, a copy of any length would cost an instruction for each byte.
 	local cpu=max,-la57,-erms,-fsrm cpus=1
 
-	if [ "$1" = counted ]; then
-		# The debug kernel is for finding faults, not for measuring.
-		[[ $RELEASE != *-debug ]] || cpus=2
+	if [[ $1 = @(counted|lockstep) ]]; then
+		[ "$1" = counted ] || cpus=2
 		# An instruction is a nanosecond.
 		echo -accel tcg,thread=single -icount shift=0,sleep=off \
 			-rtc clock=vm -cpu "$cpu" -smp "$cpus"
@@ -105,7 +104,7 @@ qemu()
 	[ -z "${INTERACTIVE:-}" ] || signal=off
 	read -ra cpu < <(cpu_options "$2")
 	# Only where it is needed, since it is slower.
-	[[ ${cpu[*]} != *thread=multi* && ${cpu[*]} != *icount*'-smp 2' ]] || emulator=("${NEW_QEMU[@]}")
+	[[ ${cpu[*]} != *thread=multi* && $2 != lockstep ]] || emulator=("${NEW_QEMU[@]}")
 
 	timeout --foreground -k 5 "$3" "${emulator[@]}" "${cpu[@]}" -m 2G \
 		-nodefaults -display none -no-reboot "${NETWORK[@]}" \
@@ -147,7 +146,7 @@ run_guest()
 	printf '%s=%q\n' TYPE "$TYPE" CLOCK "$clock" KSFT_DIR "$KSFT_DIR" \
 		WEIR_SEED "${SEED:-1}" INTERACTIVE "${INTERACTIVE:-}" >"$out/env"
 	make_initramfs "$out"
-	[ "$clock" != counted ] || locked preload preload_root
+	[[ $clock != @(counted|lockstep) ]] || locked preload preload_root
 
 	say "booting Linux $RELEASE, $clock clock"
 	if [ -n "${INTERACTIVE:-}" ]; then

@@ -80,7 +80,8 @@ test_in_guest()
 	local guest=test-$1 kind=$2 kernel=${KERNEL:-stable} name job
 
 	shift 2
-	job="env WEIR_LONG=${WEIR_LONG:-} scripts/lab/guest/selftests $*"
+	job="env WEIR_LONG=${WEIR_LONG:-} WEIR_STRESS=${WEIR_STRESS:-}"
+	job+=" scripts/lab/guest/selftests $*"
 	if [ "$kind" = peer ]; then
 		run_with_peer "$guest" 1800 "$job"
 	elif [ "$kind" = host ]; then
@@ -127,13 +128,15 @@ kind_of()
 			return
 		fi
 	done
-	for kind in counted parallel wall; do
+	for kind in counted lockstep parallel wall; do
 		! has_tag "$1" "$kind" || break
 	done
 	# Such a guest has the host to itself, which one kernel can afford.
 	[ "${KERNEL:-}/$kind" != backports/parallel ] || kind=wall
 	# Emulated, the debug kernel is too slow for any deadline in real time.
-	[ "${KERNEL:-}" != debug ] || has_kvm || kind=counted
+	[ "${KERNEL:-}" != debug ] || has_kvm || kind=lockstep
+	# But races need real concurrency, and a long run can afford to be patient.
+	[ -z "${WEIR_STRESS:-}" ] || has_tag "$1" lockstep || kind=parallel
 	echo "${CLOCK:-$kind}"
 }
 
@@ -158,7 +161,7 @@ start_guests()
 start_selftests()
 {
 	local name
-	local -A tests=([wall]='' [parallel]='' [counted]='' [peer]='' [host]='')
+	local -A tests=([wall]='' [parallel]='' [counted]='' [lockstep]='' [peer]='' [host]='')
 
 	[ $# != 0 ] || return 0
 	build_module
@@ -168,6 +171,7 @@ start_selftests()
 	done
 
 	start_guest peer peer ${tests[peer]}
+	start_guests lockstep ${tests[lockstep]}
 	start_guests counted ${tests[counted]}
 	start_guests wall ${tests[wall]}
 	start_guests host ${tests[host]}
@@ -242,4 +246,20 @@ cmd_test_long()
 	else
 		cmd_test_all
 	fi
+}
+
+cmd_stress()
+{
+	local name
+
+	WEIR_LONG=1 WEIR_STRESS=1 KERNEL=${KERNEL:-debug} LIMIT=${LIMIT:-14400}
+	SEED=${SEED:-$RANDOM}
+	say "SEED=$SEED"
+	if [ -z "${T:-}" ]; then
+		T=unit
+		for name in $(all_selftests); do
+			! has_tag "$name" stress || T+=" $name"
+		done
+	fi
+	cmd_test
 }

@@ -127,6 +127,12 @@ short_of_time()
 	[ -e /proc/lockdep ] && [ -z "${WEIR_LONG:-}" ]
 }
 
+# Only then does a deadline mean the same on every host.
+time_is_counted()
+{
+	[[ ${CLOCK:-} = @(counted|lockstep) ]]
+}
+
 # slow_on_debug COMMAND...
 slow_on_debug()
 {

@@ -84,8 +84,8 @@ find_disk()
 # shellcheck disable=SC2120
 connect_disk()
 {
-	nvme connect -t "${1:-rdma}" -a "$IP4_B" -s 4420 -w "$IP4_A" -n "$NQN" "${@:2}" \
-		--queue-size=32 --ctrl-loss-tmo=0 --keep-alive-tmo=60 >/dev/null || return
+	nvme connect -t "${1:-rdma}" -a "$IP4_B" -s 4420 -w "$IP4_A" -n "$NQN" \
+		--queue-size=32 --ctrl-loss-tmo=0 --keep-alive-tmo=60 "${@:2}" >/dev/null || return
 	defer nvme disconnect -n "$NQN"
 	DISK=$(wait_for 30 find_disk)
 }

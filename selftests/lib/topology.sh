@@ -168,6 +168,19 @@ demote_local_table()
 		ip rule del pref 0 && defer ip rule add pref 0 lookup local
 }
 
+# local_table_after_vrfs -4|-6: or a VRF would take any local address for its own.
+local_table_after_vrfs()
+{
+	ip "$1" rule add pref 32765 lookup local && defer ip "$1" rule del pref 32765 &&
+		ip "$1" rule del pref 0 && defer ip "$1" rule add pref 0 lookup local
+}
+
+set_sysctl()
+{
+	defer sysctl -w "$1=$(sysctl -n "$1")"
+	sysctl -qw "$1=$2"
+}
+
 # A - router - B with both hosts in the initial namespace, the only one that
 # NVMe-oF knows. Rules ahead of the local table keep IPv4 between the two off
 # the loopback device, provided that a client binds its own address.

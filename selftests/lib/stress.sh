@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the tests of faults under load source, after lib.sh.
+
+# shellcheck source=selftests/lib/scsi.sh
+. "$SELFTESTS/lib/scsi.sh"
+# shellcheck source=selftests/lib/site.sh
+. "$SELFTESTS/lib/site.sh"
+# shellcheck source=selftests/lib/loads.sh
+. "$SELFTESTS/lib/loads.sh"
+# shellcheck source=selftests/lib/faults.sh
+. "$SELFTESTS/lib/faults.sh"
+
+begin_stress_test()
+{
+	begin_test ethtool nsenter nvme taskset weirctl "$SELFTESTS"/{load/verbs,pfc/stream}
+	[ "$TYPE" = weir ] || skip_all "$TYPE cannot be taken from its programs"
+	prepare_for_loads || skip_all "needs the loop, nvme-rdma and nvmet-rdma modules"
+	prepare_for_sites || skip_all "needs the bonding, bridge and vrf modules"
+	RANDOM=${WEIR_SEED:-1}
+	note "seed ${WEIR_SEED:-1}; $(has_iser && echo with || echo "this kernel has no") iSER"
+}
+
+# pick VALUE...: sets PICK. A subshell would not follow the seed.
+pick()
+{
+	shift $((RANDOM % $#))
+	# shellcheck disable=SC2034
+	PICK=$1
+}

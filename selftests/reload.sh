@@ -1,0 +1,73 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Both modules are loaded, carry traffic and are unloaded under it, round after round.
+# lab: long-debug stress
+
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/loads.sh
+. "$SELFTESTS/lib/loads.sh"
+
+ROUNDS=${WEIR_STRESS:+200}
+ROUNDS=${ROUNDS:-12}
+# Caches fill in the first rounds.
+SETTLING=$((ROUNDS / 3))
+
+IP4_A=192.0.2.1 IP4_B=192.0.2.2
+
+# kB of whole pages, which kmemleak does not track: a CPU's transmit pages are 32 each.
+pages_in_use()
+{
+	echo 3 >/proc/sys/vm/drop_caches
+	{
+		awk -f "$SELFTESTS/lib/memory.awk" /proc/meminfo /proc/zoneinfo
+		cat /proc/meminfo
+	} | awk 'NR == 1 { kb = ($1 + $2) / 1024 }
+		/^(Slab|PageTables):/ { kb -= $2 }
+		END { printf "%.0f\n", kb }'
+}
+
+round()
+{
+	load_driver
+	load_swdcb
+	printf '%s\n' "link add link wire-a name $IF_A up type swdcb" \
+		"address add $IP4_A/24 dev $IF_A" | ip -n "$NS_A" -batch -
+	nsenter "--net=/run/netns/$NS_A" rdma link add "$DEV_A" type "$TYPE" netdev "$IF_A"
+	nsenter "--net=/run/netns/$NS_B" rdma link add "$DEV_B" type "$TYPE" netdev "$IF_B"
+	expect_progress
+	if (($1 % 2)); then
+		rmmod "rdma_$TYPE" swdcb
+	else
+		rmmod swdcb "rdma_$TYPE"
+	fi
+}
+
+rounds()
+{
+	local i before
+
+	weir_only "way to take a device from its programs"
+	add_hosts
+	MTU=4200 add_veth "$NS_A" wire-a "$NS_B" "$IF_B"
+	ip -n "$NS_A" link set wire-a up
+	configure "$NS_B" "$IF_B" "$IP4_B" 2001:db8:a::2
+	on_b tc qdisc add dev "$IF_B" root netem delay 20ms
+	defer load_driver
+	start_verbs_loads
+
+	for ((i = 0; i < ROUNDS; i++)); do
+		[ "$i" != "$SETTLING" ] || before=$(pages_in_use)
+		round "$i"
+	done
+	before=$(($(pages_in_use) - before))
+	note "$((ROUNDS - SETTLING)) rounds kept $before kB of pages"
+	expect "kB kept" "$before" -lt $((1024 + 8 * ROUNDS))
+	expect "sockets left" "$(on_a ss -Hua; on_b ss -Hua)" = ""
+	stop_loads
+}
+
+begin_test nsenter ss "$SELFTESTS/load/verbs"
+ktap_set_plan 1
+check "$ROUNDS rounds leave nothing behind" rounds
+ktap_finished
