@@ -1,24 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
-# The modules' pure files, built for the host. KSFT_DIR holds kselftest.h.
+# The tests that run on the host. KSFT_DIR holds kselftest.h.
 
-DRIVER := ../../drivers/infiniband/sw/weir
-PORT := ../../drivers/net/swdcb
-TESTS := $(patsubst %.c,%_test,$(filter-out host.c sim.c,$(wildcard *.c)))
-
-CFLAGS += -O1 -g -Wall -Werror -D_GNU_SOURCE -I. -I../../include -I$(DRIVER) -I$(PORT) \
-	  -isystem $(KSFT_DIR) -fsanitize=address,undefined -fno-sanitize-recover=all
+HELPERS := events.c host.c seeded.c sim.c
+TESTS := $(patsubst %.c,%_test,$(filter-out $(HELPERS),$(wildcard *.c))) rc_test
 
 all: $(TESTS)
 
-.SECONDEXPANSION:
-PURE = $(DRIVER)/proto $(DRIVER)/cc
-swdcb_test: PURE = $(PORT)/logic
-paths_test: sim.c sim.h
+include host.mk
 
-%_test: %.c host.c host.h $$(wildcard $$(addsuffix /*.[ch],$$(PURE)))
-	$(CC) $(CFLAGS) -o $@ $(filter %.c,$^) -lm
+CFLAGS += -isystem $(KSFT_DIR)
+
+paths_test: obj/sim.o obj/events.o
+rc_test: $(call objects,$(wildcard rc/*.c)) obj/events.o obj/seeded.o
+$(filter %_properties_test,$(TESTS)): obj/seeded.o
+pfc_properties_test: obj/events.o
+# These have the driver's inline arithmetic in them.
+obj/%_properties.o: private EXTRA = $(NO_WRAP)
+$(filter-out rc_test,$(TESTS)): %_test: obj/%.o
+
+$(TESTS): $(LIBRARY)
+	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(LDLIBS)
 
 clean:
-	$(RM) $(TESTS)
+	$(RM) -r $(TESTS) obj
 
 .PHONY: all clean

@@ -26,20 +26,31 @@
 #define SZ_4K		0x1000
 #define SZ_64K		0x10000
 #define SZ_256K		0x40000
+#define SZ_16M		0x1000000
+#define SZ_64M		0x4000000
 #define SZ_256M		0x10000000
 
 #define noinline
 
 #define BIT(n)			(1UL << (n))
 #define fls(x)			(32 - __builtin_clz(x))
-#define min			MIN
-#define max			MAX
-#define min_t(type, a, b)	MIN((type)(a), (type)(b))
-#define max_t(type, a, b)	MAX((type)(a), (type)(b))
+#define min(a, b)		({ __auto_type a_ = (a); __auto_type b_ = (b); MIN(a_, b_); })
+#define max(a, b)		({ __auto_type c_ = (a); __auto_type d_ = (b); MAX(c_, d_); })
+#define min_t(type, a, b)	min((type)(a), (type)(b))
+#define max_t(type, a, b)	max((type)(a), (type)(b))
 #define hash_64(x, bits)	((u32)((x) * 0x9e3779b97f4a7c15ULL >> (64 - (bits))))
 #define int_sqrt64(x)		((u32)__builtin_sqrt(x))
-#define div_u64(a, b)		((u64)(a) / (u32)(b))
-#define div64_u64(a, b)		((u64)(a) / (u64)(b))
+
+/* Functions, so that a sanitizer sees an argument that does not fit */
+static inline u64 div_u64(u64 dividend, u32 divisor)
+{
+	return dividend / divisor;
+}
+
+static inline u64 div64_u64(u64 dividend, u64 divisor)
+{
+	return dividend / divisor;
+}
 
 static inline u64 get_be(const void *p, int n)
 {

@@ -6,10 +6,12 @@
  */
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "cc/notifier.h"
 #include "cc/pacer.h"
+#include "events.h"
 #include "proto/receiver.h"
 #include "proto/sender.h"
 #include "sim.h"
@@ -56,21 +58,9 @@ struct flow {
 	bool failed;
 };
 
-struct event {
-	u64 at;
-	u64 order;
-	struct flow *flow;
-	enum side side;
-	bool marked;
-	struct weir_packet *pkt;	/* NULL for a timer */
-};
-
 static struct sim {
 	struct sim_setup setup;
 	struct weir_cc_params params;
-	struct event *heap;
-	size_t events;
-	u64 order;
 	u64 now;
 	u64 link_free_at;
 	double average;
@@ -81,44 +71,12 @@ static struct sim {
 	} count;
 } sim;
 
-static bool is_earlier(const struct event *a, const struct event *b)
-{
-	return a->at != b->at ? a->at < b->at : a->order < b->order;
-}
-
-static void schedule(struct event event)
-{
-	size_t i = ++sim.events;
-
-	if (!(i & (i - 1)))
-		sim.heap = reallocarray(sim.heap, 2 * i, sizeof(event));
-	event.order = sim.order++;
-	for (; i > 1 && is_earlier(&event, &sim.heap[i / 2]); i /= 2)
-		sim.heap[i] = sim.heap[i / 2];
-	sim.heap[i] = event;
-}
-
-static struct event next_event(void)
-{
-	struct event first = sim.heap[1], last = sim.heap[sim.events--];
-	size_t i = 1;
-
-	for (size_t child = 2; child <= sim.events; i = child, child *= 2) {
-		child += child < sim.events && is_earlier(&sim.heap[child + 1], &sim.heap[child]);
-		if (is_earlier(&last, &sim.heap[child]))
-			break;
-		sim.heap[i] = sim.heap[child];
-	}
-	sim.heap[i] = last;
-	return first;
-}
-
 static void wake_at(struct flow *flow, enum side side, u64 when)
 {
 	assert(when > sim.now);
 	if (when < flow->host[side].wake_at) {
 		flow->host[side].wake_at = when;
-		schedule((struct event){ .at = when, .flow = flow, .side = side });
+		schedule((struct event){ .at = when, .owner = flow, .kind = side });
 	}
 }
 
@@ -162,7 +120,7 @@ static bool pass_bottleneck(struct event *event, u32 bytes)
 /* Data meets the bottleneck, whichever way it goes. */
 static void transmit(struct flow *flow, enum side to, const struct weir_packet *pkt)
 {
-	struct event event = { .at = sim.now, .flow = flow, .side = to };
+	struct event event = { .at = sim.now, .owner = flow, .kind = to };
 	enum side narrow = sim.setup.work == SIM_READ ? REQUESTER : RESPONDER;
 
 	if (drand48() < sim.setup.loss ||
@@ -171,8 +129,10 @@ static void transmit(struct flow *flow, enum side to, const struct weir_packet *
 
 	event.at += sim.setup.rtt_us * NSEC_PER_USEC / 2;
 	for (int copies = 1 + (drand48() < sim.setup.disorder); copies--;) {
-		event.pkt = copy_of(pkt);
-		event.pkt->psn &= WEIR_PSN_MASK;
+		struct weir_packet *copy = copy_of(pkt);
+
+		copy->psn &= WEIR_PSN_MASK;
+		event.data = copy;
 		if (drand48() < sim.setup.disorder)
 			event.at += drand48() * 4 * sim.setup.rtt_us * NSEC_PER_USEC;
 		schedule(event);
@@ -424,13 +384,13 @@ static void run_responder(struct flow *flow)
 		transmit(flow, REQUESTER, &pkt);
 }
 
-static void run_datagrams(struct flow *flow, const struct event *event)
+static void run_datagrams(struct flow *flow, enum side side, const struct weir_packet *came)
 {
 	struct weir_packet pkt = { .payload_len = 1U << sim.setup.mtu_shift };
 	u32 rate, grant, bytes;
 
-	if (event->side == RESPONDER) {
-		flow->delivered += event->pkt ? event->pkt->payload_len : 0;
+	if (side == RESPONDER) {
+		flow->delivered += came ? came->payload_len : 0;
 		notify(flow, RESPONDER, 0);
 		return;
 	}
@@ -444,29 +404,31 @@ static void run_datagrams(struct flow *flow, const struct event *event)
 
 static void handle(const struct event *event)
 {
-	struct flow *flow = event->flow;
-	struct host *host = &flow->host[event->side];
+	const struct weir_packet *pkt = event->data;	/* NULL for a timer */
+	struct flow *flow = event->owner;
+	enum side side = event->kind;
+	struct host *host = &flow->host[side];
 
-	if (!event->pkt && event->at != host->wake_at)
+	if (flow->failed || (!pkt && event->at != host->wake_at))
 		return;
 
-	if (!event->pkt) {
+	if (!pkt) {
 		host->wake_at = TIME_NEVER;
-	} else if (event->pkt->opcode == WEIR_OP_CNP) {
+	} else if (pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->cc, &sim.params, sim.now);
-		if (event->side == REQUESTER && !weir_sender_reads(&flow->sender))
+		if (side == REQUESTER && !weir_sender_reads(&flow->sender))
 			weir_sender_marked(&flow->sender);
 	} else {
 		host->notifier.marked |= event->marked;
-		if (event->side == REQUESTER)
-			take_response(flow, event->pkt, event->marked);
+		if (side == REQUESTER)
+			take_response(flow, pkt, event->marked);
 		else if (sim.setup.work != SIM_DATAGRAMS)
-			take_request(flow, event->pkt);
+			take_request(flow, pkt);
 	}
 
 	if (sim.setup.work == SIM_DATAGRAMS)
-		run_datagrams(flow, event);
-	else if (event->side == RESPONDER)
+		run_datagrams(flow, side, pkt);
+	else if (side == RESPONDER)
 		run_responder(flow);
 	else
 		run_requester(flow);
@@ -476,13 +438,12 @@ static void run_for(u32 ms)
 {
 	u64 end = sim.now + ms * NSEC_PER_MSEC;
 
-	while (sim.events && sim.heap[1].at < end) {
+	while (next_event_time() < end) {
 		struct event event = next_event();
 
 		sim.now = event.at;
-		if (!event.flow->failed)
-			handle(&event);
-		free(event.pkt);
+		handle(&event);
+		free(event.data);
 	}
 	sim.now = end;
 }
@@ -514,7 +475,7 @@ static void start_flow(struct flow *flow, u64 at)
 
 static struct sim_result summarize(const struct flow *flows)
 {
-	double sum = 0, squares = 0, least = U64_MAX;
+	double sum = 0, squares = 0, least = INFINITY;
 	struct sim_result result = {};
 	int n = sim.setup.flows;
 
@@ -537,9 +498,8 @@ static struct sim_result summarize(const struct flow *flows)
 
 static void clean_up(struct flow *flows)
 {
-	while (sim.events)
-		free(next_event().pkt);
-	free(sim.heap);
+	while (next_event_time() != TIME_NEVER)
+		free(next_event().data);
 
 	for (int i = 0; i < sim.setup.flows; i++)
 		for (struct host *host = flows[i].host; host < flows[i].host + 2; host++)

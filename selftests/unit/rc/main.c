@@ -1,0 +1,319 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A schedule is two QPs' settings and work, and all that befalls their packets.
+ * It runs until no event is left, so even the latest duplicate arrives. Its
+ * replay prints every packet.
+ */
+
+#include "rc/rc.h"
+
+#define START		NSEC_PER_SEC
+#define CPU_DELAY	(20 * NSEC_PER_USEC)	/* before a work item or a timer runs */
+#define LONGEST_PAUSE	(200 * NSEC_PER_MSEC)
+#define MAX_IDLE_EVENTS	100000			/* in a row, with no progress */
+
+static struct end ends[2];
+
+static struct {
+	u64 packets, lost, copied, delayed, trains, executions;
+	u64 wraps, failures[IB_WC_RNR_RETRY_EXC_ERR + 1], counters[WEIR_NR_COUNTERS];
+} total;
+
+static void schedule_in(u64 delay, enum event_kind kind, void *owner)
+{
+	schedule((struct event){ .at = rig_now + delay, .kind = kind, .owner = owner });
+}
+
+void world_queue_work(struct weir_task *task)
+{
+	schedule_in(random_between(1, CPU_DELAY), WORK, task);
+}
+
+void world_start_timer(struct weir_task *task)
+{
+	schedule_in(max(task->wake_at, rig_now) - rig_now + random_extreme(0, CPU_DELAY), TIMER,
+		    task);
+}
+
+bool world_changes_cpu(void)
+{
+	return one_in(16);
+}
+
+static u64 round_trip(void)
+{
+	return 2 * channel.latency + 4 * CPU_DELAY;
+}
+
+/* Mostly just before a wrap: of 24 bits, of 32, or of the sign */
+static u32 random_psn(u32 packets)
+{
+	static const u32 wraps[] = { BIT(24), BIT(31), 0 };
+
+	return one_in(8) ? random_u64() : wraps[random_below(3)] - random_below(packets + 1);
+}
+
+static u8 random_timeout(void)
+{
+	u8 enough = 1;
+
+	while (timeout_of(enough) < 4 * round_trip())
+		enough++;
+	if (one_in(24))
+		return 0;
+	if (!one_in(24))
+		return enough + random_below(min(32 - enough, one_in(8) ? 32 : 10));
+
+	/* Too short even for a clean channel */
+	note_harm(TIME_NEVER);
+	return random_between(1, enough);
+}
+
+static struct rig_attr random_attr(u32 qpn, u8 mtu_shift, u32 packets)
+{
+	struct rig_attr attr = { .qpn = qpn, .mtu_shift = mtu_shift, .recv_len = MAX_LENGTH };
+
+	attr.sq_psn = random_psn(packets);
+	attr.first_index = -random_below(16);
+	attr.timeout = random_timeout();
+	attr.retry_cnt = one_in(4) ? random_below(8) : 7;
+	attr.rnr_retry = one_in(8) ? random_below(8) : WEIR_RNR_FOREVER;
+	attr.min_rnr_timer = random_below(32);
+	attr.max_rd_atomic = random_magnitude(0, WEIR_MAX_RD_ATOMIC);
+	attr.profile = one_in(2) ? WEIR_PROFILE_AUTO : random_between(0, WEIR_PROFILE_CONNECTX);
+	attr.selective = !one_in(3);
+	attr.kernel = one_in(2);
+	return attr;
+}
+
+static void start_end(struct end *end, struct rig_attr attr, const struct rig_attr *peer)
+{
+	attr.remote_qpn = peer->qpn;
+	/* Only the low 24 bits are agreed on. */
+	attr.rq_psn = peer->sq_psn + (one_in(2) ? random_u64() << 24 : 0);
+	attr.max_dest_rd_atomic = peer->max_rd_atomic ?: 1;
+	if (one_in(4))
+		attr.max_dest_rd_atomic = random_between(attr.max_dest_rd_atomic,
+							 WEIR_MAX_RD_ATOMIC);
+
+	memset(end, 0, offsetof(struct end, requests));
+	end->name = 'A' + (end - ends);
+	end->peer = &ends[end == ends];
+	end->una = attr.sq_psn;
+	end->progress_at = rig_now;
+	rig_start(&end->rig, &attr);
+	trace(end, "MTU %lu, timeout %u, retries %u and %u, rd_atomic %u, selective %u, profile %u",
+	      BIT(attr.mtu_shift), attr.timeout, attr.retry_cnt, attr.rnr_retry,
+	      attr.max_rd_atomic, attr.selective, attr.profile);
+}
+
+/* About as long as a QP's patience, or much less */
+static u64 random_wait(const struct end *end)
+{
+	u64 patience = 10 * timeout_of(end->rig.qp.sender.timeout);
+
+	return one_in(2) ? random_below(patience) : random_below(8 * round_trip());
+}
+
+static void plan_events(struct end *end)
+{
+	if (end->count)
+		schedule_in(random_below(round_trip()), POST_SEND, end);
+
+	if (one_in(4)) {
+		schedule_in(0, POST_RECV, end);
+	} else {
+		end->rig.receives = end->receives_to_post;
+		end->receives_to_post = 0;
+	}
+	if (!channel.dirty_packets)
+		return;
+
+	if (one_in(16))
+		schedule_in(random_below(8 * round_trip()), PAUSE, end);
+	while (one_in(8))
+		schedule_in(random_below(8 * round_trip()), SWITCH_SELECTIVE, end);
+	if (one_in(16)) {
+		channel.outage[0] = rig_now + random_below(4 * round_trip());
+		channel.outage[1] = channel.outage[0] + random_wait(end);
+		channel.outage_ends = random_between(1, 3);
+	}
+}
+
+/* Most are small, since many short schedules find more than a few long ones. */
+static void plan(void)
+{
+	u32 packets = one_in(128) ? random_between(128, 1024) : random_magnitude(2, 63);
+	u8 mtu_shift = one_in(2) ? 8 : random_between(8, 12);
+	u32 longest = random_magnitude(1, packets) << mtu_shift;
+	struct rig_attr attr[2];
+
+	longest = min(longest, MAX_LENGTH / 2);
+	make_channel(2 * packets);
+	for (int i = 0; i < 2; i++)
+		attr[i] = random_attr(0x100 + i, mtu_shift, packets);
+	for (int i = 0; i < 2; i++) {
+		start_end(&ends[i], attr[i], &attr[!i]);
+		make_region(&ends[i], 2 * longest);
+	}
+	make_work(&ends[0], packets, longest);
+	make_work(&ends[1], random_extreme(0, packets), longest);
+	for (int i = 0; i < 2; i++)
+		plan_events(&ends[i]);
+}
+
+static void post_sends(struct end *end)
+{
+	for (u32 n = random_extreme(1, end->count - end->posted); n; n--)
+		post(end);
+	rig_run(&end->rig.qp.requester);
+	if (end->posted < end->count)
+		schedule_in(random_magnitude(1, 4 * round_trip()), POST_SEND, end);
+}
+
+static void post_receives(struct end *end)
+{
+	u64 turn = round_trip() + weir_rnr_delay(end->rig.qp.min_rnr_timer);
+	u32 n = random_magnitude(0, end->receives_to_post);
+
+	end->rig.receives += n;
+	end->receives_to_post -= n;
+	if (end->receives_to_post)
+		schedule_in(random_below(2 * turn), POST_RECV, end);
+}
+
+static void pause_lane(struct end *end)
+{
+	struct weir_lane *lane = &end->rig.lane;
+
+	lane->paused_until = rig_now + min_t(u64, random_wait(end), LONGEST_PAUSE);
+	lane->narrow = one_in(2);
+	note_harm(lane->paused_until + channel.latency);
+	trace(end, "is paused until %.3f us", lane->paused_until / 1e3);
+}
+
+static void handle(const struct event *event)
+{
+	struct weir_task *task = event->owner;
+	struct end *end = event->owner;
+
+	switch (event->kind) {
+	case ARRIVAL:
+		deliver(event);
+		break;
+	case WORK:
+		rig_run_work(task);
+		break;
+	case TIMER:
+		if (task->wake_at <= rig_now)
+			rig_run_timer(task);
+		break;
+	case POST_SEND:
+		post_sends(end);
+		break;
+	case POST_RECV:
+		post_receives(end);
+		break;
+	case PAUSE:
+		pause_lane(end);
+		break;
+	case SWITCH_SELECTIVE:
+		end->rig.adapter.port.params.selective ^= 1;
+		break;
+	}
+}
+
+static void run(void)
+{
+	u32 idle = 0;
+
+	while (next_event_time() != TIME_NEVER) {
+		u32 progress = ends[0].una + ends[1].una;
+		struct event event = next_event();
+
+		rig_now = event.at;
+		handle(&event);
+		observe(&ends[0]);
+		observe(&ends[1]);
+
+		idle = progress == ends[0].una + ends[1].una ? idle + 1 : 0;
+		assert(idle < MAX_IDLE_EVENTS);
+	}
+}
+
+static void count(const struct end *end, u32 first_psn)
+{
+	total.executions += end->executed;
+	total.trains += end->rig.train_packets;
+	total.wraps += (first_psn ^ end->una) > WEIR_PSN_MASK;
+	total.failures[end->failure]++;
+	for (int i = 0; i < WEIR_NR_COUNTERS; i++)
+		total.counters[i] += end->rig.adapter.port.counters[i];
+}
+
+static void exactly_once_and_in_order(void)
+{
+	u32 first_psn[2];
+
+	rig_now = START;
+	plan();
+	for (int i = 0; i < 2; i++)
+		first_psn[i] = ends[i].una;
+	run();
+
+	for (int i = 0; i < 2; i++)
+		check_outcome(&ends[i]);
+	for (int i = 0; i < 2; i++) {
+		count(&ends[i], first_psn[i]);
+		rig_stop(&ends[i].rig);
+		free_work(&ends[i]);
+	}
+	assert(!rig_allocations);
+
+	total.packets += channel.packets;
+	total.lost += channel.lost;
+	total.copied += channel.copied;
+	total.delayed += channel.delayed;
+}
+
+/* Schedules that never come to one of these would prove nothing about it. */
+static void seen(u64 times, const char *what)
+{
+	printf("# %12llu %s\n", times, what);
+	assert(times);
+}
+
+static void sum_up(void)
+{
+	const u64 *counters = total.counters;
+
+	seen(total.executions, "requests executed");
+	seen(counters[WEIR_RX_ATOMICS], "of them atomic");
+	seen(total.packets, "packets");
+	seen(total.lost, "lost");
+	seen(total.copied, "duplicated");
+	seen(total.delayed, "delayed");
+	seen(total.trains, "taken in trains");
+	seen(counters[WEIR_NOT_HELD], "early, and not held for lack of memory");
+	seen(counters[WEIR_TX_DROPPED], "bursts that the host dropped");
+	seen(counters[WEIR_SEQUENCE_NAKS], "NAKs");
+	seen(counters[WEIR_IMPLIED_NAKS], "implied NAKs");
+	seen(counters[WEIR_RNR_NAKS], "RNR NAKs");
+	seen(counters[WEIR_PROBES], "probes");
+	seen(counters[WEIR_TIMEOUTS], "timeouts");
+	seen(counters[WEIR_CNP_HANDLED], "CNPs");
+	seen(total.wraps, "QPs whose PSN wrapped");
+	seen(total.failures[IB_WC_RETRY_EXC_ERR], "QPs out of retries");
+	seen(total.failures[IB_WC_RNR_RETRY_EXC_ERR], "QPs out of RNR retries");
+	seen(total.failures[IB_WC_REM_ACCESS_ERR], "QPs refused");
+}
+
+int main(void)
+{
+	static const struct property properties[] = {
+		PROPERTY(exactly_once_and_in_order, 5000, sum_up),
+		{}
+	};
+
+	return check_properties(properties);
+}

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Every access to memory and every completion comes here, and must be just the
+ * one that is due. So a second execution fails as it happens, even one that
+ * would leave memory as it was.
+ */
+
+#include "rc/rc.h"
+
+#define ANYWHERE	U64_MAX	/* a SEND names no address */
+
+static void skip_local(struct end *end)
+{
+	while (end->executed < end->posted && is_local(&end->requests[end->executed]))
+		end->executed++;
+}
+
+static bool is_answered(const struct request *request)
+{
+	return !request->answer || request->placed == request->length;
+}
+
+/* The responder, @rig, acts on the next @len bytes of a request. Return that one. */
+static const struct request *execute(struct rig *rig, u64 addr, u32 len, u32 *offset)
+{
+	struct end *end = end_of(rig)->peer;
+	const struct request *request;
+
+	skip_local(end);
+	assert(end->executed < end->posted && !end->to_announce);
+	request = &end->requests[end->executed];
+	assert(!request->forbidden);
+
+	if (request->flags & IB_SEND_FENCE && !end->executed_bytes)
+		for (u32 i = end->completed; i < end->executed; i++)
+			assert(is_answered(&end->requests[i]));
+
+	*offset = end->executed_bytes;
+	assert(len <= request->length - *offset && (len || !request->length));
+	assert(addr == ANYWHERE || addr == REGION_ADDR + request->offset + *offset);
+
+	end->executed_bytes += len;
+	if (end->executed_bytes == request->length) {
+		trace(end->peer, "has executed %u", end->executed);
+		end->executed++;
+		end->executed_bytes = 0;
+		end->to_announce = takes_receive(request) ? request : NULL;
+	}
+	return request;
+}
+
+static enum ib_wr_opcode execute_query(struct rig *rig, u64 addr, u32 len)
+{
+	u32 offset;
+
+	return execute(rig, addr, len, &offset)->opcode;
+}
+
+bool world_grants(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
+{
+	struct end *end = end_of(rig);
+
+	if (key == REGION_KEY)
+		assert(addr >= REGION_ADDR && addr - REGION_ADDR + len <= end->region_len);
+	else if (key != WRONG_KEY && key != RIG_RECV_KEY)
+		assert(key >= end->completed && key < end->posted);
+	return key != WRONG_KEY;
+}
+
+void world_load(struct rig *rig, u32 key, u64 addr, void *buf, u32 len)
+{
+	struct end *end = end_of(rig);
+
+	if (key == REGION_KEY)
+		memcpy(buf, end->region + (addr - REGION_ADDR), len);
+	else
+		memcpy(buf, end->requests[key].data + addr, len);
+}
+
+static void place_answer(struct end *end, u32 index, u64 offset, const void *buf, u32 len)
+{
+	struct request *request = &end->requests[index];
+
+	assert(index == end->completed && offset == request->placed);
+	assert(!len || (request->answer && !memcmp(buf, request->answer + offset, len)));
+	request->placed += len;
+}
+
+void world_store(struct rig *rig, u32 key, u64 addr, const void *buf, u32 len)
+{
+	const struct request *request;
+	struct end *end = end_of(rig);
+	u32 offset;
+
+	if (key == REGION_KEY) {
+		request = execute(rig, addr, len, &offset);
+		assert(request->opcode <= IB_WR_RDMA_WRITE_WITH_IMM);
+		memcpy(end->region + (addr - REGION_ADDR), buf, len);
+	} else if (key == RIG_RECV_KEY) {
+		request = execute(rig, ANYWHERE, len, &offset);
+		assert(request->opcode >= IB_WR_SEND && request->opcode <= IB_WR_SEND_WITH_INV);
+		assert(addr == offset);
+	} else {
+		place_answer(end, key, addr, buf, len);
+		return;
+	}
+	assert(!memcmp(buf, request->data + offset, len));
+}
+
+u64 world_atomic(struct rig *rig, u64 addr, enum weir_atomic op, u64 operand, u64 compare)
+{
+	static const enum ib_wr_opcode opcodes[] = {
+		[WEIR_ATOMIC_COMPARE_SWAP]	= IB_WR_ATOMIC_CMP_AND_SWP,
+		[WEIR_ATOMIC_FETCH_ADD]		= IB_WR_ATOMIC_FETCH_AND_ADD,
+		[WEIR_ATOMIC_WRITE]		= IB_WR_ATOMIC_WRITE,
+	};
+	u64 *word = (u64 *)(end_of(rig)->region + (addr - REGION_ADDR)), original = *word;
+	enum ib_wr_opcode due = execute_query(rig, addr, sizeof(*word));
+
+	assert(due == opcodes[op]);
+	if (op == WEIR_ATOMIC_FETCH_ADD)
+		*word += operand;
+	else if (op == WEIR_ATOMIC_WRITE || original == compare)
+		*word = operand;
+	return original;
+}
+
+void world_accept_read(struct rig *rig, u64 addr, u32 len)
+{
+	enum ib_wr_opcode due = execute_query(rig, addr, len);
+
+	assert(due == IB_WR_RDMA_READ);
+}
+
+void world_flush(struct rig *rig, u64 addr, u32 len)
+{
+	enum ib_wr_opcode due = execute_query(rig, addr, len);
+
+	assert(due == IB_WR_FLUSH);
+}
+
+void world_complete_recv(struct rig *rig, u32 len, const struct weir_packet *last)
+{
+	struct end *end = end_of(rig)->peer;
+	const struct request *request = end->to_announce;
+	unsigned int extra = weir_packet_flags(last) & (WEIR_HAS_IMM | WEIR_HAS_IETH);
+
+	assert(request && len == request->length);
+	assert(last->solicited == !!(request->flags & IB_SEND_SOLICITED));
+	if (request->opcode == IB_WR_SEND)
+		assert(!extra);
+	else
+		assert(extra == (request->opcode == IB_WR_SEND_WITH_INV ? WEIR_HAS_IETH :
+									  WEIR_HAS_IMM));
+	assert(!extra || last->imm == request->imm);
+	end->to_announce = NULL;
+}
+
+/* Has the peer come to a request that it must refuse? */
+static bool meets_refusal(struct end *end)
+{
+	skip_local(end);
+	return end->executed < end->posted && end->requests[end->executed].forbidden;
+}
+
+/* All tries must have had their time, and the last cannot have met a clean channel. */
+static void check_no_retries(const struct end *end)
+{
+	const struct weir_sender *s = &end->rig.qp.sender;
+	u64 timeout = timeout_of(s->timeout);
+
+	if (s->retry_cnt)
+		assert(s->timeout && rig_now - end->progress_at >= (s->retry_cnt + 1) * timeout);
+	if (has_failed(end->peer))
+		return;
+
+	assert(channel.harm_until);
+	if (s->retry_cnt)
+		assert(rig_now - 2 * timeout < channel.harm_until);
+}
+
+static void check_failure(struct end *end, enum ib_wc_status status)
+{
+	u8 rnr_retry = end->rig.qp.sender.rnr_retry;
+
+	switch (status) {
+	case IB_WC_RETRY_EXC_ERR:
+		check_no_retries(end);
+		break;
+	case IB_WC_RNR_RETRY_EXC_ERR:
+		assert(rnr_retry != WEIR_RNR_FOREVER && end->rnr_naks > rnr_retry);
+		break;
+	case IB_WC_REM_ACCESS_ERR:
+		assert(meets_refusal(end) && end->executed == end->completed);
+		break;
+	default:
+		assert(status == IB_WC_WR_FLUSH_ERR && meets_refusal(end->peer));
+	}
+}
+
+void world_complete_send(struct rig *rig, u64 wr_id, enum ib_wc_status status)
+{
+	struct end *end = end_of(rig);
+
+	trace(end, "completes %llu with status %u", wr_id, status);
+	assert(wr_id == end->completed);
+	skip_local(end);
+	if (end->failure)
+		assert(status == IB_WC_WR_FLUSH_ERR);
+	else if (status)
+		check_failure(end, status);
+	else
+		assert(wr_id < end->executed && is_answered(&end->requests[wr_id]));
+
+	end->failure = end->failure ?: status;
+	end->completed++;
+}
+
+/* After every event */
+void observe(struct end *end)
+{
+	const struct weir_qp *qp = &end->rig.qp;
+
+	rig_check(&end->rig);
+	assert(!end->to_announce);
+
+	if (qp->sender.una != end->una || end->completed == end->posted)
+		end->progress_at = rig_now;
+	end->una = qp->sender.una;
+
+	/* A pace may be slower than the peer's patience. */
+	if (qp->pacer.free_at > rig_now)
+		note_harm(qp->pacer.free_at + channel.latency);
+}
+
+/* The peer's region is as the model has it, after the requests that were executed. */
+static void check_region(const struct end *end)
+{
+	const struct end *peer = end->peer;
+	u8 *region = memcpy(malloc(peer->region_len), peer->region_at_first, peer->region_len);
+
+	for (u32 i = 0; i < end->executed; i++)
+		model(region, &end->requests[i], end->requests[i].length);
+	if (end->executed_bytes)
+		model(region, &end->requests[end->executed], end->executed_bytes);
+	assert(!memcmp(region, peer->region, peer->region_len));
+	free(region);
+}
+
+static u32 key_changes_due(const struct end *end)
+{
+	u32 sum = 0;
+
+	for (u32 i = 0; i < end->count; i++)
+		sum += is_local(&end->requests[i]);
+	for (u32 i = 0; i < end->peer->executed; i++)
+		sum += end->peer->requests[i].opcode == IB_WR_SEND_WITH_INV;
+	return sum;
+}
+
+/* Nothing more will happen. */
+void check_outcome(struct end *end)
+{
+	const u64 *counters = end->rig.adapter.port.counters;
+	bool harmed = channel.harm_until || has_failed(end->peer);
+
+	check_region(end);
+	assert(!counters[WEIR_RX_MALFORMED] && !counters[WEIR_RX_NO_QP]);
+	assert(harmed || !counters[WEIR_TIMEOUTS]);
+	assert(!has_failed(end) || end->failure || meets_refusal(end->peer));
+
+	/* A QP without a timeout has asked to wait for ever. */
+	if (end->rig.qp.sender.timeout || !harmed)
+		assert(end->completed == end->count);
+	if (!end->failure && end->completed == end->count)
+		assert(end->rig.key_changes == key_changes_due(end));
+}

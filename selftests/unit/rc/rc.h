@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Two RC endpoints, each with work for the other, and a channel between them. */
+#ifndef WEIR_RC_H
+#define WEIR_RC_H
+
+#include <stdio.h>
+
+#include "events.h"
+#include "rig/rig.h"
+#include "seeded.h"
+
+#define MAX_REQUESTS	(RIG_SQ_SIZE - 1)
+#define MAX_LENGTH	SZ_256K
+
+/* A request's own buffer has its index for a key. */
+#define REGION_KEY	0x5e610000
+#define WRONG_KEY	0xbad00000
+#define REGION_ADDR	0xfffff000ULL	/* so that offsets carry into the high word */
+
+#define trace(end, format, ...)								\
+	(replaying ? printf("# %14.3f us  %c: " format "\n", rig_now / 1e3, (end)->name,	\
+			    ##__VA_ARGS__) : 0)
+
+enum event_kind { ARRIVAL, WORK, TIMER, POST_SEND, POST_RECV, PAUSE, SWITCH_SELECTIVE };
+
+struct request {
+	enum ib_wr_opcode opcode;
+	u8 flags;
+	bool forbidden;		/* it has the wrong key */
+	u32 offset;		/* in the peer's region */
+	u32 length;
+	u32 imm;
+	u64 operand;
+	u64 compare;
+	const u8 *data;		/* what it carries */
+	u8 *answer;		/* what the model says it brings back */
+	u32 placed;		/* of that */
+};
+
+struct end {
+	struct rig rig;
+	struct end *peer;
+	char name;
+
+	u8 *region;
+	const u8 *region_at_first;
+	u32 region_len;
+
+	/* Its requests: completed <= executed <= posted <= count, while all is well */
+	u32 count;
+	u32 posted;
+	u32 executed;
+	u32 executed_bytes;	/* of the next */
+	u32 completed;
+	const struct request *to_announce;	/* executed, but for the peer's completion */
+	enum ib_wc_status failure;		/* the first */
+	u32 receives_to_post;
+
+	u32 una;		/* as last seen */
+	u64 progress_at;	/* when that moved, or there was nothing to do */
+	u32 rnr_naks;		/* that have come for it since */
+	u64 last_arrival;	/* of what it sent in order */
+
+	struct request requests[MAX_REQUESTS];
+};
+
+/* Each is one in so many, or 0 for never. */
+struct odds {
+	u32 loss;
+	u32 copy;
+	u32 delay;
+	u32 mark;
+	u32 split;		/* of a batch into its packets */
+	u32 host_drop;
+	u32 no_route;
+	u32 no_memory;
+};
+
+struct channel {
+	struct odds odds;
+	u64 latency;		/* one way */
+	u64 longest_delay;
+	u32 dirty_packets;	/* left, before it becomes clean */
+	u64 outage[2];		/* from and until */
+	u8 outage_ends;		/* a bit for each that cannot send meanwhile */
+	u64 harm_until;		/* when the last fault was over, or 0 if there was none */
+
+	u64 packets;
+	u64 lost;
+	u64 copied;
+	u64 delayed;
+};
+
+extern struct channel channel;
+
+static inline struct end *end_of(struct rig *rig)
+{
+	return container_of(rig, struct end, rig);
+}
+
+static inline bool has_failed(const struct end *end)
+{
+	return end->rig.qp.state == IB_QPS_ERR;
+}
+
+static inline u64 timeout_of(u8 code)
+{
+	return 4096ULL << code;
+}
+
+/* work.c: the requests, and the model of what they do */
+void make_region(struct end *end, u32 len);
+void make_work(struct end *end, u32 packets, u32 longest);
+void post(struct end *end);
+void free_work(struct end *end);
+bool is_local(const struct request *request);
+bool takes_receive(const struct request *request);
+void model(u8 *region, const struct request *request, u32 len);
+
+/* channel.c */
+void make_channel(u32 packets);
+void note_harm(u64 until);
+void deliver(const struct event *arrival);
+
+/* oracle.c */
+void observe(struct end *end);
+void check_outcome(struct end *end);
+
+#endif

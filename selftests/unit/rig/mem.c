@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* In place of mem/: every access is the world's to grant and to make. */
+
+#include "rig/rig.h"
+
+static int check(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
+{
+	return !len || world_grants(rig, key, addr, len, access) ? 0 : -EACCES;
+}
+
+void weir_cursor_open(struct weir_cursor *cursor, const struct weir_domain *domain,
+		      const struct ib_sge *sge, unsigned int n, u32 offset, u32 len, u32 access)
+{
+	assert(n == 1);
+	*cursor = (struct weir_cursor){ domain->rig, sge, offset, len, access };
+}
+
+/* Pass over @len bytes, and say where they lie. */
+static int step(struct weir_cursor *c, u32 len, u64 *addr)
+{
+	assert(len <= c->left);
+	if (len && (u64)c->offset + len > c->sge->length)
+		return -EMSGSIZE;
+
+	*addr = c->sge->addr + c->offset;
+	c->offset += len;
+	c->left -= len;
+	return check(c->rig, c->sge->lkey, *addr, len, c->access);
+}
+
+int weir_cursor_read(struct weir_cursor *cursor, void *buf, u32 len)
+{
+	u64 addr;
+	int err = step(cursor, len, &addr);
+
+	if (!err && len)
+		world_load(cursor->rig, cursor->sge->lkey, addr, buf, len);
+	return err;
+}
+
+int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len)
+{
+	u64 addr;
+	int err = step(cursor, len, &addr);
+
+	if (!err)
+		world_store(cursor->rig, cursor->sge->lkey, addr, buf, len);
+	return err;
+}
+
+int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
+{
+	int err = check(domain->rig, key, addr, len, access);
+
+	/* This check is all that executing a READ comes to. */
+	if (!err && access == IB_ACCESS_REMOTE_READ)
+		world_accept_read(domain->rig, addr, len);
+	return err;
+}
+
+int weir_sge_check(const struct weir_domain *domain, const struct ib_sge *sge,
+		   unsigned int n, u32 access)
+{
+	return check(domain->rig, sge->lkey, sge->addr, sge->length, access);
+}
+
+int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
+		    enum weir_atomic op, u64 operand, u64 compare, u64 *original)
+{
+	u32 access = op == WEIR_ATOMIC_WRITE ? IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC;
+	int err = check(domain->rig, key, addr, sizeof(u64), access);
+
+	if (!err)
+		*original = world_atomic(domain->rig, addr, op, operand, compare);
+	return err;
+}
+
+int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len)
+{
+	int err = check(domain->rig, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
+
+	if (!err)
+		world_flush(domain->rig, addr, len);
+	return err;
+}
+
+int weir_mr_invalidate(const struct weir_domain *domain, u32 key)
+{
+	domain->rig->key_changes++;
+	return 0;
+}
+
+int weir_mr_register(const struct weir_domain *domain, u32 key, u32 access)
+{
+	return weir_mr_invalidate(domain, key);
+}
+
+int weir_mw_bind(const struct weir_domain *domain, const struct weir_binding *bind)
+{
+	return weir_mr_invalidate(domain, bind->key);
+}
