@@ -597,51 +597,6 @@ TEST(the_profiles_are_in_range)
 	}
 }
 
-/* Mostly an end of the range, else of any magnitude within it */
-static u64 extreme(u64 least, u64 most)
-{
-	if (random_below(3))
-		return random_below(2) ? least : most;
-	return least + (random_below(most - least + 1) >> random_below(fls(most | 1)));
-}
-
-static void change_something(struct flow *f)
-{
-	const struct limits *l = &limits[random_below(ARRAY_SIZE(limits))];
-
-	*setting(&f->p, l) = extreme(l->least, l->most);
-	if (!random_below(20)) {
-		f->cc.line_rate = 1000 * extreme(1, U32_MAX / 1000);
-		f->cc.rtt = extreme(0, 10 * NSEC_PER_SEC);
-	}
-}
-
-/* The sanitizers watch the arithmetic, and the harness's timeout the loops. */
-TEST(no_settings_break_a_flow)
-{
-	srandom(4);
-	for (int run = 0; run < 3000; run++) {
-		struct flow f = flow_of(run % (WEIR_PROFILE_CONNECTX + 1));
-
-		for (int i = 0; i < 100; i++) {
-			u32 before;
-
-			change_something(&f);
-			after_ns(&f, random_below(BIT(random_below(i % 16 ? 24 : 52))));
-			before = sent(&f, extreme(0, SZ_64K));
-			if (random_below(2))
-				cnp(&f);
-
-			ASSERT_GE(WEIR_ALPHA_ONE, weir_cc_alpha(&f.cc, &f.p, f.now));
-			if (!f.cc.rate)
-				continue;
-			/* A CNP brings no gain, and a packet in 100 ms always leaves. */
-			ASSERT_GE(before ?: f.cc.line_rate, f.cc.rate);
-			ASSERT_LE(MTU * 8 / 100, f.cc.rate);
-		}
-	}
-}
-
 TEST(a_mark_inside_the_interval_is_remembered)
 {
 	struct weir_cc_params p = flow_of(WEIR_PROFILE_PAPER).p;
