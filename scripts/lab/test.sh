@@ -201,24 +201,27 @@ end_tally()
 
 cmd_test()
 {
-	local name unit='' known selftests=()
+	local name known units=() selftests=()
 
 	known="unit $(all_selftests | xargs)"
 	for name in ${T:-unit $(selftests_for stable)}; do
 		name=${name%.sh}
-		[[ " $known " = *" $name "* ]] || die "no test '$name'; there are: $known"
+		[[ " $known " = *" ${name%%/*} "* ]] || die "no test '$name'; there are: $known"
 		case $name in
-		unit) unit=1 ;;
+		unit | unit/*) units+=("$name") ;;
+		*/*) die "no test '$name'; only unit has parts" ;;
 		*) selftests+=("$name") ;;
 		esac
 	done
 
 	# One test shows its output as it comes.
 	[ "${#selftests[@]}" != 1 ] || JOBS=1
+	# The host's tests are not worth building a kernel for.
+	[ "${#selftests[@]}" != 0 ] || KERNEL=stable
 
 	begin_tally
 	open_work_dir
-	[ -z "$unit" ] || run_unit_tests
+	[ "${#units[@]}" = 0 ] || run_unit_tests "${units[@]}"
 	start_selftests "${selftests[@]}"
 	end_tally
 }

@@ -1,26 +1,57 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The pure code's tests, which run on the host.
+# The tests and fuzzers that run on the host.
 
+all_unit_tests()
+{
+	local file
+
+	for file in "$WORK"/selftests/unit/*_test{,.py} "$WORK"/selftests/fuzz/*_fuzz; do
+		echo "${file##*/}"
+	done
+}
+
+# run_unit_test PROGRAM[:PROPERTY[:SEED]]
+run_unit_test()
+{
+	local name=${1%%:*} out=$RUNS/unit rc=0 command settings
+
+	settings=("WEIR_SEED=${SEED:-1}" "WEIR_LONG=${WEIR_LONG:-}" "WEIR_STRESS=${WEIR_STRESS:-}")
+	[[ $1 != *:* ]] || settings+=("WEIR_ONLY=${1#*:}")
+	[ -z "${WEIR_FRAMES:-}" ] || settings+=(WEIR_FRAMES=/weir/.frames)
+	command=("selftests/unit/$name")
+	[[ $name != *_fuzz ]] || command=(selftests/fuzz/run "selftests/fuzz/$name" /mnt)
+
+	echo "# unit: $name"
+	SHARE=$out in_root env "${settings[@]}" timeout "${LIMIT:-300}" "${command[@]}" 2>&1 |
+		tee "$out/$name.tap" | grep -vE '^# +(RUN|OK) ' || rc=$?
+	echo "$rc" >"$out/$name.rc"
+	tally "unit/$name" "$out/$name"
+	[[ $rc = 0 || $name != *_fuzz ]] || say "the input that fails is in $out"
+}
+
+# run_unit_tests [unit | unit/PROGRAM[:PROPERTY[:SEED]]]...
 run_unit_tests()
 {
-	local out=$RUNS/unit file name rc frames=()
+	local known name names=()
 
-	[ -f "$WORK/selftests/unit/Makefile" ] || return 0
 	build "the unit tests" -C selftests/unit KSFT_DIR="$KSFT_DIR"
-	if [ -n "${WEIR_FRAMES:-}" ]; then
-		cp "$WEIR_FRAMES" "$WORK/.frames"
-		frames=(WEIR_FRAMES=/weir/.frames)
-	fi
+	build "the fuzzers" -C selftests/fuzz
+	mkdir -p "$RUNS/unit"
+	[ -z "${WEIR_FRAMES:-}" ] || cp "$WEIR_FRAMES" "$WORK/.frames"
 
-	mkdir -p "$out"
-	for file in "$WORK"/selftests/unit/*_test{,.py}; do
-		name=${file##*/}
-		rc=0
-		echo "# unit: $name"
-		in_root env "${frames[@]}" timeout 120 "selftests/unit/$name" 2>&1 |
-			tee "$out/$name.tap" | grep -vE '^# +(RUN|OK) ' || rc=$?
-		echo "$rc" >"$out/$name.rc"
-		tally "unit/$name" "$out/$name"
+	known=$(all_unit_tests | xargs)
+	for name in "${@:-unit}"; do
+		if [ "$name" = unit ]; then
+			mapfile -t -O "${#names[@]}" names < <(all_unit_tests)
+			continue
+		fi
+		name=${name#unit/}
+		[[ " $known " = *" ${name%%:*} "* ]] ||
+			die "no unit test '${name%%:*}'; there are: $known"
+		names+=("$name")
+	done
+	for name in "${names[@]}"; do
+		run_unit_test "$name"
 	done
 }
