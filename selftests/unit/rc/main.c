@@ -8,7 +8,6 @@
 #include "rc/rc.h"
 
 #define START		NSEC_PER_SEC
-#define CPU_DELAY	(20 * NSEC_PER_USEC)	/* before a work item or a timer runs */
 #define LONGEST_PAUSE	(200 * NSEC_PER_MSEC)
 #define MAX_IDLE_EVENTS	100000			/* in a row, with no progress */
 
@@ -49,8 +48,9 @@ static u64 round_trip(void)
 static u32 random_psn(u32 packets)
 {
 	static const u32 wraps[] = { BIT(24), BIT(31), 0 };
+	u32 wrap = wraps[random_below(3)];
 
-	return one_in(8) ? random_u64() : wraps[random_below(3)] - random_below(packets + 1);
+	return one_in(8) ? random_u64() : wrap - random_below(packets + 1);
 }
 
 static u8 random_timeout(void)

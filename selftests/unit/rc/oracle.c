@@ -175,8 +175,9 @@ static void check_no_retries(const struct end *end)
 		return;
 
 	assert(channel.harm_until);
+	/* The period in which a pause ends does not count, and each timer may be late. */
 	if (s->retry_cnt)
-		assert(rig_now - 2 * timeout < channel.harm_until);
+		assert(rig_now - 2 * (timeout + CPU_DELAY) < channel.harm_until);
 }
 
 static void check_failure(struct end *end, enum ib_wc_status status)

@@ -11,6 +11,7 @@
 
 #define MAX_REQUESTS	(RIG_SQ_SIZE - 1)
 #define MAX_LENGTH	SZ_256K
+#define CPU_DELAY	(20 * NSEC_PER_USEC)	/* before a work item or a timer runs */
 
 /* A request's own buffer has its index for a key. */
 #define REGION_KEY	0x5e610000

@@ -135,11 +135,12 @@ static enum ib_wr_opcode random_opcode(u32 set)
 /* About so many @packets in all. A few kinds of request go deeper than an even mix. */
 void make_work(struct end *end, u32 packets, u32 longest)
 {
-	u32 set = (random_u64() & random_u64()) | BIT(random_between(0, IB_WR_ATOMIC_WRITE));
+	u32 set = random_u64() & random_u64();
 	u32 fences = one_in(3) ? 4 : 0, forbidden = one_in(32) ? 8 : 0;
 	struct end *peer = end->peer;
 	u8 *region = memcpy(malloc(peer->region_len), peer->region, peer->region_len);
 
+	set |= BIT(random_between(0, IB_WR_ATOMIC_WRITE));
 	for (u32 sum = 0; sum < packets && end->count < MAX_REQUESTS; end->count++) {
 		struct request *request = &end->requests[end->count];
 
