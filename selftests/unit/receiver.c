@@ -143,6 +143,39 @@ TEST_F(rc, only_a_first_reply_can_fail_the_qp)
 	EXPECT_EQ(WEIR_RECEIVER_CLOSED, request(r, WEIR_OP_SEND_ONLY, 2, 0, 0));
 }
 
+/* The peer has all of a READ, from a patch, while the reply itself has some to send. */
+static struct weir_reply *overtaken_reply(struct weir_receiver *r, struct weir_packet *out)
+{
+	request(r, WEIR_OP_READ, 0, 0, 1024);
+	respond(r, out);
+	respond(r, out);
+	request(r, WEIR_OP_READ, 0, 0, 1024);
+	request(r, WEIR_OP_READ, 1, 0, 768);
+	/* 1, 2 and 3, and then 0 and 1 again */
+	for (int i = 0; i < 5; i++)
+		respond(r, out);
+	return weir_receiver_next_reply(r);
+}
+
+TEST_F(rc, a_key_may_go_once_a_repeat_has_finished_its_reply)
+{
+	struct weir_reply *reply = overtaken_reply(&self->r, &self->out);
+
+	ASSERT_EQ(BASE + 2, reply->next);
+	EXPECT_FALSE(weir_receiver_reply_failed(&self->r, reply, WEIR_NAK_ACCESS));
+	EXPECT_EQ(-1, respond(&self->r, &self->out));
+	EXPECT_EQ(WEIR_RECEIVER_EXECUTE, request(&self->r, WEIR_OP_SEND_ONLY, 4, 0, 0));
+}
+
+TEST_F(rc, a_path_may_shrink_once_a_repeat_has_finished_its_reply)
+{
+	struct weir_reply *reply = overtaken_reply(&self->r, &self->out);
+
+	EXPECT_EQ(reply, weir_receiver_find_sent(&self->r, BASE + 3));
+	EXPECT_TRUE(weir_reply_refuse_repeat(reply, &self->out));
+	EXPECT_EQ(-1, respond(&self->r, &self->out));
+}
+
 TEST_F(rc, a_repeat_that_no_longer_fits_is_refused)
 {
 	struct weir_receiver *r = &self->r;

@@ -117,6 +117,12 @@ static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 	}
 }
 
+/* The first PSN of @reply that the peer cannot have had */
+static u32 first_unsent(const struct weir_reply *reply)
+{
+	return reply->end_patched ? reply->end : reply->high;
+}
+
 static bool has_room_for_reply(const struct weir_receiver *r)
 {
 	const struct weir_reply *oldest;
@@ -128,7 +134,7 @@ static bool has_room_for_reply(const struct weir_receiver *r)
 
 	/* A peer that keeps to its limit has had all of the oldest one. */
 	oldest = reply_at(r, r->head);
-	return oldest->high == oldest->end || oldest->end_patched;
+	return first_unsent(oldest) == oldest->end;
 }
 
 static bool has_sound_operands(const struct weir_packet *pkt)
@@ -397,7 +403,7 @@ void weir_reply_sent(struct weir_reply *reply, u32 count)
 bool weir_receiver_reply_failed(struct weir_receiver *r,
 				struct weir_reply *reply, u8 syndrome)
 {
-	if (weir_psn_before(reply->next, reply->high)) {
+	if (weir_psn_before(reply->next, first_unsent(reply))) {
 		reply->next = reply->stop;
 		return false;
 	}
@@ -415,7 +421,7 @@ bool weir_receiver_reply_failed(struct weir_receiver *r,
  */
 bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt)
 {
-	if (!weir_psn_before(reply->next, reply->high))
+	if (!weir_psn_before(reply->next, first_unsent(reply)))
 		return false;
 
 	pkt->opcode = WEIR_OP_ACK;
@@ -423,8 +429,7 @@ bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt)
 	pkt->syndrome = WEIR_NAK_OPERATIONAL;
 	pkt->msn = reply->msn;
 	pkt->payload_len = 0;
-	reply->next = weir_psn_before(reply->high, reply->stop) ?
-		      reply->high : reply->stop;
+	reply->next = weir_psn_min(first_unsent(reply), reply->stop);
 	return true;
 }
 
@@ -436,7 +441,7 @@ const struct weir_reply *weir_receiver_find_sent(const struct weir_receiver *r, 
 	for (i = r->head - r->kept; i != r->head; i++) {
 		const struct weir_reply *reply = reply_at(r, i);
 
-		if (psn - reply->psn < reply->high - reply->psn)
+		if (psn - reply->psn < first_unsent(reply) - reply->psn)
 			return reply;
 	}
 	return NULL;
