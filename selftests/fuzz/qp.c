@@ -149,7 +149,7 @@ static void start(void)
 {
 	struct rig_attr attr = {
 		.qpn = QPN, .remote_qpn = QPN + 1, .mtu_shift = fls(MTU) - 1,
-		.recv_len = 16 * MTU, .min_rnr_timer = 1,
+		.recv_len = 16 * MTU, .speed = 100, .min_rnr_timer = 1,
 	};
 	u8 bits = byte();
 

@@ -17,7 +17,7 @@ struct channel channel;
 /* Faults hide each other, so each is absent from some schedules. */
 static u32 random_odds(u32 absent)
 {
-	return one_in(absent) ? random_magnitude(2, 64) : 0;
+	return one_in(absent) ? random_magnitude(2, max(channel.dirty_packets / 8, 64U)) : 0;
 }
 
 /* For work of about so many @packets */
@@ -34,7 +34,7 @@ void make_channel(u32 packets)
 	channel.odds.loss = one_in(4) ? 0 : random_odds(1);
 	channel.odds.copy = random_odds(2);
 	channel.odds.delay = random_odds(2);
-	channel.odds.mark = random_odds(8);
+	channel.odds.mark = random_odds(4);
 	channel.odds.host_drop = random_odds(4);
 	channel.odds.no_route = random_odds(8);
 	channel.odds.no_memory = random_odds(8);

@@ -82,6 +82,7 @@ static struct rig_attr random_attr(u32 qpn, u8 mtu_shift, u32 packets)
 	attr.max_rd_atomic = random_magnitude(0, WEIR_MAX_RD_ATOMIC);
 	attr.profile = one_in(2) ? WEIR_PROFILE_AUTO : random_between(0, WEIR_PROFILE_CONNECTX);
 	attr.selective = !one_in(3);
+	attr.speed = random_magnitude(1, 100000);
 	attr.kernel = one_in(2);
 	return attr;
 }
@@ -140,11 +141,11 @@ static void plan_events(struct end *end)
 	}
 }
 
-/* Most are small, since many short schedules find more than a few long ones. */
+/* Many short schedules find more than a few long ones, but only those open the window. */
 static void plan(void)
 {
-	u32 packets = one_in(128) ? random_between(128, 1024) : random_magnitude(2, 63);
-	u8 mtu_shift = one_in(2) ? 8 : random_between(8, 12);
+	u32 packets = one_in(48) ? random_magnitude(256, 4095) : random_magnitude(2, 127);
+	u8 mtu_shift = packets >= 256 || one_in(2) ? 8 : random_between(8, 12);
 	u32 longest = random_magnitude(1, packets) << mtu_shift;
 	struct rig_attr attr[2];
 

@@ -56,22 +56,35 @@ static enum ib_wr_opcode execute_query(struct rig *rig, u64 addr, u32 len)
 	return execute(rig, addr, len, &offset)->opcode;
 }
 
+static bool is_region(u32 key)
+{
+	return key - REGION_KEY < MAX_REQUESTS;
+}
+
+/* As in storage protocols, a key is taken back soon after its request has succeeded. */
+static bool is_revoked(struct end *user, u32 key)
+{
+	if (user->revoked < user->succeeded && one_in(4))
+		user->revoked = user->succeeded;
+	return key - REGION_KEY < user->revoked;
+}
+
 bool world_grants(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
 {
 	struct end *end = end_of(rig);
 
-	if (key == REGION_KEY)
+	if (is_region(key))
 		assert(addr >= REGION_ADDR && addr - REGION_ADDR + len <= end->region_len);
 	else if (key != WRONG_KEY && key != RIG_RECV_KEY)
 		assert(key >= end->completed && key < end->posted);
-	return key != WRONG_KEY;
+	return key != WRONG_KEY && !is_revoked(end->peer, key);
 }
 
 void world_load(struct rig *rig, u32 key, u64 addr, void *buf, u32 len)
 {
 	struct end *end = end_of(rig);
 
-	if (key == REGION_KEY)
+	if (is_region(key))
 		memcpy(buf, end->region + (addr - REGION_ADDR), len);
 	else
 		memcpy(buf, end->requests[key].data + addr, len);
@@ -92,7 +105,7 @@ void world_store(struct rig *rig, u32 key, u64 addr, const void *buf, u32 len)
 	struct end *end = end_of(rig);
 	u32 offset;
 
-	if (key == REGION_KEY) {
+	if (is_region(key)) {
 		request = execute(rig, addr, len, &offset);
 		assert(request->opcode <= IB_WR_RDMA_WRITE_WITH_IMM);
 		memcpy(end->region + (addr - REGION_ADDR), buf, len);
@@ -214,6 +227,7 @@ void world_complete_send(struct rig *rig, u64 wr_id, enum ib_wc_status status)
 		assert(wr_id < end->executed && is_answered(&end->requests[wr_id]));
 
 	end->failure = end->failure ?: status;
+	end->succeeded += !status;
 	end->completed++;
 }
 

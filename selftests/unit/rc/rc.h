@@ -13,7 +13,7 @@
 #define MAX_LENGTH	SZ_256K
 #define CPU_DELAY	(20 * NSEC_PER_USEC)	/* before a work item or a timer runs */
 
-/* A request's own buffer has its index for a key. */
+/* A request's index is the key of its own buffer, and added to this, of the peer's region. */
 #define REGION_KEY	0x5e610000
 #define WRONG_KEY	0xbad00000
 #define REGION_ADDR	0xfffff000ULL	/* so that offsets carry into the high word */
@@ -53,6 +53,8 @@ struct end {
 	u32 executed;
 	u32 executed_bytes;	/* of the next */
 	u32 completed;
+	u32 succeeded;
+	u32 revoked;		/* their keys, by the peer */
 	const struct request *to_announce;	/* executed, but for the peer's completion */
 	enum ib_wc_status failure;		/* the first */
 	u32 receives_to_post;

@@ -172,7 +172,7 @@ void post(struct end *end)
 		.imm		= is_local(request) ? own_key : request->imm,
 		.remote = {
 			.addr		= REGION_ADDR + request->offset,
-			.rkey		= request->forbidden ? WRONG_KEY : REGION_KEY,
+			.rkey		= request->forbidden ? WRONG_KEY : REGION_KEY + end->posted,
 			.compare_add	= add ? request->operand : request->compare,
 			.swap		= request->operand,
 			.flush_len	= request->length,

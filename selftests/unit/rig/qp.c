@@ -96,7 +96,7 @@ static u32 power_of_two(u32 n)
 
 static void start_port(struct weir_port *port, const struct rig_attr *attr)
 {
-	port->speed = 10000;
+	port->speed = attr->speed;
 	port->params.selective = attr->selective;
 	port->params.rp_prios = 1;
 	port->params.np_prios = 1;

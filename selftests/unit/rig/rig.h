@@ -27,6 +27,7 @@ struct rig_attr {
 	u32 rq_psn;
 	u32 first_index;	/* of all that count freely */
 	u32 recv_len;
+	u32 speed;		/* Mb/s */
 	u8 mtu_shift;
 	u8 timeout;
 	u8 retry_cnt;
