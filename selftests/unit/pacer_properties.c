@@ -88,10 +88,13 @@ static void no_span_exceeds_the_rate(void)
 
 static void late_timers_lose_no_bytes_and_starve_nobody(void)
 {
+	bool alone = one_in(2);
 	double bytes = 0;
 	u64 began;
 
 	start();
+	if (alone)
+		users[1].wake_at = TIME_NEVER;
 	began = now;
 	for (int i = 0; i < BURSTS; i++) {
 		struct user *user = next_user();
@@ -101,7 +104,7 @@ static void late_timers_lose_no_bytes_and_starve_nobody(void)
 			user->wake_at += random_extreme(0, WEIR_BURST_TIME);
 	}
 	assert(time_of(bytes) >= now - began);
-	assert(users[0].bursts >= BURSTS / 8 && users[1].bursts >= BURSTS / 8);
+	assert(alone || min(users[0].bursts, users[1].bursts) >= BURSTS / 8);
 }
 
 int main(void)
