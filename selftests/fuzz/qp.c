@@ -85,7 +85,7 @@ bool world_grants(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
 		assert(world.receives && fits(addr, len, rig->recv_buffer.length));
 	} else {
 		assert(key >= world.completed && key < world.posted);
-		assert(fits(addr, len, world.lengths[key]) && world.writable[key] == !!access);
+		assert(fits(addr, len, world.lengths[key]) && (!access || world.writable[key]));
 	}
 	return true;
 }

@@ -101,7 +101,7 @@ static void only_a_cnp_slows_a_flow(void)
 		pass_time();
 		send_some();
 		assert(pending || !cc.rate || (before && cc.rate >= before));
-		/* Without a round trip, the period follows the rate. */
+		/* Alpha only decays, but for rounding, and for a period that follows the rate. */
 		if (!notified && period == weir_dcqcn_period(&cc, &p, p.rp_dce_tcp_rtt))
 			assert(weir_cc_alpha(&cc, &p, now) <= alpha + WEIR_ALPHA_ONE / 1024);
 

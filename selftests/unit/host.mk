@@ -10,7 +10,7 @@ ifeq ($(origin CC),default)
 CC := clang
 endif
 
-CFLAGS += -O1 -g -Wall -Werror -D_GNU_SOURCE -I$(UNIT) -I../../include -I$(DRIVER) -I$(PORT) \
+CFLAGS += -O1 -g1 -Wall -Werror -D_GNU_SOURCE -I$(UNIT) -I../../include -I$(DRIVER) -I$(PORT) \
 	  -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS += -lm
 
