@@ -3,6 +3,7 @@
 # Building the checkout for a guest's kernel, in a copy kept in the cache.
 
 KSFT_DIR=$KSRC/tools/testing/selftests
+MODULE_FLAGS=()
 
 kernel_release()
 {
@@ -71,7 +72,7 @@ kbuild()
 
 build_module()
 {
-	[ "$TYPE" = rxe ] || kbuild "the driver" /weir
+	[ "$TYPE" = rxe ] || kbuild "the driver" /weir "${MODULE_FLAGS[@]}"
 }
 
 build_selftests()

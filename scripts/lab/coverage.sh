@@ -1,2 +1,59 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
+# Which of the modules' lines the selftests run, by the debug kernel's gcov.
+
+# Puts the sum of what the guests left beside the objects, where gcov looks for it.
+add_up_counts()
+{
+	local counts sum=.coverage/sum
+
+	rm -rf "$WORK/.coverage"
+	for counts in "$RUNS"/*/gcov.tar; do
+		tar -C "$WORK" --one-top-level=.coverage/next -xf "$counts"
+		if [ -d "$WORK/$sum" ]; then
+			in_root gcov-tool merge -o "$sum" "$sum" .coverage/next
+			rm -r "$WORK/.coverage/next"
+		else
+			mv "$WORK/.coverage/next" "$WORK/$sum"
+		fi
+	done
+	cp -r "$WORK/$sum/drivers" "$WORK/"
+}
+
+report_coverage()
+{
+	local report=$TREE/results/coverage
+
+	add_up_counts
+	mkdir -p "$WORK/.coverage/html" "$report"
+	in_root gcovr --root . --filter drivers/ --gcov-object-directory "$DEBUG_SRC" \
+		--merge-mode-functions separate --txt .coverage/html/lines.txt \
+		--html-details .coverage/html/index.html drivers
+	rsync -r --delete "$WORK/.coverage/html/" "$report/"
+	chown -R --reference="$TREE" "$TREE/results"
+
+	say "the lines that did not run are in ${report#"$TREE"/}"
+	awk '$1 == "TOTAL" { printf "%d of %d lines ran: %.1f %%\n", $3, $2, 100 * $3 / $2 }' \
+		"$report/lines.txt"
+}
+
+cmd_coverage()
+{
+	local name tests=()
+
+	KERNEL=debug LIMIT=${LIMIT:-7200}
+	MODULE_FLAGS=(GCOV_PROFILE=y KCFLAGS=-fprofile-update=atomic)
+	for name in ${T:-$(all_selftests)}; do
+		if [ -n "${T:-}" ] || has_tag "$name" '(debug|long-debug|coverage)'; then
+			tests+=("$name")
+		fi
+	done
+
+	begin_tally
+	open_work_dir coverage
+	rm -rf "${RUNS:?}"/*
+	start_selftests "${tests[@]}"
+	wait
+	report_coverage
+	end_tally
+}

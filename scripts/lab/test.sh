@@ -134,7 +134,7 @@ kind_of()
 	# Such a guest has the host to itself, which one kernel can afford.
 	[ "${KERNEL:-}/$kind" != backports/parallel ] || kind=wall
 	# Emulated, the debug kernel is too slow for any deadline in real time.
-	[ "${KERNEL:-}" != debug ] || has_kvm || kind=lockstep
+	[ "${KERNEL:-}" != debug ] || [ "$kind" = counted ] || has_kvm || kind=lockstep
 	# But races need real concurrency, and a long run can afford to be patient.
 	[ -z "${WEIR_STRESS:-}" ] || has_tag "$1" lockstep || kind=parallel
 	echo "${CLOCK:-$kind}"
