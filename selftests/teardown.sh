@@ -7,7 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 
 # Seconds. Without help from the driver, removal would wait for the programs.
-PROMPTLY=20
+# wait_for allows up to one more.
+PROMPTLY=$(time_is_counted && echo 4 || echo 20)
 
 link_is_gone()
 {
