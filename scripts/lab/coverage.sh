@@ -43,6 +43,8 @@ cmd_coverage()
 
 	KERNEL=debug LIMIT=${LIMIT:-7200}
 	MODULE_FLAGS=(GCOV_PROFILE=y KCFLAGS=-fprofile-update=atomic)
+	# Other runs look for faults; without these checkers, this one takes half as long.
+	BOOT_OPTIONS='kmemleak=off no_debug_objects page_poison=0 lockdep.prove_locking=0'
 	for name in ${T:-$(all_selftests)}; do
 		if [ -n "${T:-}" ] || has_tag "$name" '(debug|long-debug|coverage)'; then
 			tests+=("$name")

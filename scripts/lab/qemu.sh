@@ -109,7 +109,7 @@ qemu()
 	timeout --foreground -k 5 "$3" "${emulator[@]}" "${cpu[@]}" -m 2G \
 		-nodefaults -display none -no-reboot "${NETWORK[@]}" \
 		-kernel "$ROOT/boot/vmlinuz-$RELEASE" -initrd "$out/initrd" \
-		-append "$cmdline no_timer_check" \
+		-append "$cmdline no_timer_check ${BOOT_OPTIONS:-}" \
 		-serial "file:$out/console.log" \
 		-chardev "stdio,id=job,signal=$signal" -serial chardev:job \
 		-virtfs "$(share root "$ROOT" readonly=on)" \
