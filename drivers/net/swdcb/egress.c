@@ -290,11 +290,7 @@ static bool enqueue(struct swdcb_port *port, struct sk_buff *skb,
 	u8 bit = BIT(class.prio);
 	bool storm, admit;
 
-	*swdcb_ticket(skb) = (struct swdcb_ticket) {
-		.bytes		= skb->len,
-		.prio		= class.prio,
-		.forwarded	= true,
-	};
+	swdcb_ticket_issue(skb, skb->len, class.prio, true);
 
 	/* What waits for another data centre must not pause this one. */
 	if (!config->boundary)

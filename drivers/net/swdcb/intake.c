@@ -23,7 +23,7 @@ void swdcb_intake_add(struct swdcb_port *port, struct sk_buff *skb, int prio)
 	struct swdcb_intake *intake = &port->intake;
 	bool admit;
 
-	*ticket = (struct swdcb_ticket) { .bytes = ETH_HLEN + skb->len, .prio = prio };
+	swdcb_ticket_issue(skb, ETH_HLEN + skb->len, prio, false);
 	if (!swdcb_ingress_charge(port, skb))
 		return;
 	skb_dst_force(skb);

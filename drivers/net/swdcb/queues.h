@@ -10,10 +10,14 @@
 /* The preamble, the FCS and the gap between frames */
 #define SWDCB_FRAME_OVERHEAD	24
 
+/* A buffer stands for at most so many times its size in memory. */
+#define SWDCB_MAX_BLOAT		16
+
 /* In the cb of an skb that we hold */
 struct swdcb_ticket {
 	struct swdcb_ingress *payer;	/* a reference, if its bytes are charged */
-	u32 bytes;
+	u32 len;			/* of the frame */
+	u32 bytes;			/* what it takes of a buffer */
 	u8 prio;
 	bool forwarded;			/* waits in an egress, not in an intake */
 };
@@ -31,6 +35,17 @@ static inline struct swdcb_ticket *swdcb_ticket(struct sk_buff *skb)
 	return (struct swdcb_ticket *)skb->cb;
 }
 
+/* A runt, or a packet that IP has trimmed, pins far more memory than its length. */
+static inline void swdcb_ticket_issue(struct sk_buff *skb, u32 len, u8 prio, bool forwarded)
+{
+	*swdcb_ticket(skb) = (struct swdcb_ticket) {
+		.len		= len,
+		.bytes		= max(len, skb->truesize / SWDCB_MAX_BLOAT),
+		.prio		= prio,
+		.forwarded	= forwarded,
+	};
+}
+
 static inline u32 swdcb_packets(const struct sk_buff *skb)
 {
 	return skb_is_gso(skb) ? max_t(u32, skb_shinfo(skb)->gso_segs, 1) : 1;
@@ -39,7 +54,7 @@ static inline u32 swdcb_packets(const struct sk_buff *skb)
 /* What a queued skb takes of a link's time */
 static inline u32 swdcb_wire_bytes(struct sk_buff *skb)
 {
-	return max_t(u32, swdcb_ticket(skb)->bytes, ETH_ZLEN) +
+	return max_t(u32, swdcb_ticket(skb)->len, ETH_ZLEN) +
 	       swdcb_packets(skb) * SWDCB_FRAME_OVERHEAD;
 }
 
