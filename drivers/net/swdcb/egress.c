@@ -290,6 +290,8 @@ static bool enqueue(struct swdcb_port *port, struct sk_buff *skb,
 	u8 bit = BIT(class.prio);
 	bool storm, admit;
 
+	if (!swdcb_port_bill(port, skb, SWDCB_TX_OTHER_DISCARD))
+		return false;
 	swdcb_ticket_issue(skb, skb->len, class.prio, true);
 
 	/* What waits for another data centre must not pause this one. */

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A port's parts, taken together: their life, settings and counters. */
 
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
 #include "port.h"
 
 #define CREATE_TRACE_POINTS
@@ -18,6 +21,10 @@ int swdcb_port_init(struct swdcb_port *port)
 		return -ENOMEM;
 	}
 
+	/* Root of a user namespace can make any number of ports, and fill them all. */
+	if (!ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN))
+		port->tenant = get_mem_cgroup_from_mm(current->mm);
+
 	swdcb_config_init(config);
 	swdcb_egress_init(&port->egress);
 	swdcb_intake_init(&port->intake, port->dev);
@@ -28,6 +35,7 @@ void swdcb_port_free(struct swdcb_port *port)
 {
 	if (port->ingress)
 		swdcb_ingress_put(port->ingress);
+	mem_cgroup_put(port->tenant);
 	free_percpu(port->counters);
 	kfree(rcu_dereference_protected(port->config, true));
 }
@@ -119,6 +127,29 @@ struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio)
 	swdcb_egress_status(&port->egress, prio, &status);
 	swdcb_ingress_status(port->ingress, prio, &status);
 	return status;
+}
+
+/*
+ * @skb is about to wait. Move it to memory that the port's tenant pays for, or drop
+ * it and return false. GFP_ATOMIC would be let past the cgroup's limit.
+ */
+bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, enum swdcb_counter failure)
+{
+	struct mem_cgroup *old;
+	int err;
+
+	if (likely(!port->tenant))
+		return true;
+
+	old = set_active_memcg(port->tenant);
+	err = pskb_expand_head(skb, 0, skb->data_len, GFP_NOWAIT | __GFP_ACCOUNT);
+	set_active_memcg(old);
+	if (!err && !skb_linearize(skb))
+		return true;
+
+	swdcb_count(port, failure);
+	kfree_skb_reason(skb, SKB_DROP_REASON_NOMEM);
+	return false;
 }
 
 void swdcb_drop(struct swdcb_port *port, struct sk_buff *skb, int prio,

@@ -30,6 +30,7 @@ struct swdcb_port {
 	struct swdcb_ingress *ingress;
 	struct swdcb_egress egress;
 	struct swdcb_intake intake;
+	struct mem_cgroup *tenant;		/* pays for what waits, if any does */
 
 	netdevice_tracker lower_tracker;
 	struct work_struct speed_work;
@@ -77,6 +78,7 @@ u64 swdcb_prio_counter(const struct swdcb_port *port, int prio,
 		       enum swdcb_prio_counter counter);
 struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio);
 
+bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, enum swdcb_counter failure);
 void swdcb_drop(struct swdcb_port *port, struct sk_buff *skb, int prio,
 		enum swdcb_prio_counter why);
 
