@@ -17,6 +17,15 @@
 #include "port.h"
 #include "trace.h"
 
+/*
+ * A full buffer repeats its pause with no packet to pay for the work, so that must
+ * be rare at any rate. At 100 Gb/s the longest pause still lasts 335 us.
+ */
+#define MIN_SLEEP	(250 * NSEC_PER_USEC)
+
+/* Pause frames in a row: other CPUs could keep making more of them due. */
+#define BUDGET		16
+
 /* It outlives its port for as long as another port holds what it paid for. */
 struct swdcb_ingress {
 	struct kref ref;
@@ -83,6 +92,7 @@ static void tell(struct swdcb_ingress *ingress, struct swdcb_port *port)
 	__must_hold(&ingress->lock)
 {
 	struct swdcb_pause pause;
+	int budget = BUDGET;
 
 	if (ingress->telling)
 		return;
@@ -92,6 +102,12 @@ static void tell(struct swdcb_ingress *ingress, struct swdcb_port *port)
 		spin_unlock(&ingress->lock);
 		send_pause(port, &pause);
 		spin_lock(&ingress->lock);
+
+		/* A port that has stopped has no timer, and only its last word to say. */
+		if (ingress->port && !--budget) {
+			swdcb_timer_arm(&ingress->timer, 0, ktime_get_ns());
+			break;
+		}
 	}
 	ingress->telling = false;
 }
@@ -128,7 +144,7 @@ static void settle_and_unlock(struct swdcb_ingress *ingress, unsigned long prios
 		wake = min(wake, swdcb_valve_wake_time(valve, &config->prio[prio], now));
 		due |= valve->tell;
 	}
-	swdcb_timer_arm(&ingress->timer, wake, now);
+	swdcb_timer_arm(&ingress->timer, max_t(u64, wake, now + MIN_SLEEP), now);
 	if (due && !ingress->telling && swdcb_home_claim(&ingress->home))
 		tell(ingress, port);
 	spin_unlock(&ingress->lock);
