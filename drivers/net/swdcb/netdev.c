@@ -39,16 +39,24 @@ static int swdcb_stop(struct net_device *dev)
 	return 0;
 }
 
+static netdev_tx_t refuse(struct swdcb_port *port, struct sk_buff *skb, enum skb_drop_reason why)
+{
+	swdcb_count(port, SWDCB_TX_OTHER_DISCARD);
+	kfree_skb_reason(skb, why);
+	return NETDEV_TX_OK;
+}
+
 /* With no qdisc on the port, the sender learns of a drop from this. */
 static netdev_tx_t swdcb_start_xmit(struct sk_buff *skb, struct net_device *dev)
 {
 	struct swdcb_port *port = netdev_priv(dev);
 
-	if (unlikely(!pskb_may_pull(skb, ETH_HLEN))) {
-		swdcb_count(port, SWDCB_TX_OTHER_DISCARD);
-		kfree_skb_reason(skb, SKB_DROP_REASON_PKT_TOO_SMALL);
-		return NETDEV_TX_OK;
-	}
+	if (unlikely(!pskb_may_pull(skb, ETH_HLEN)))
+		return refuse(port, skb, SKB_DROP_REASON_PKT_TOO_SMALL);
+	/* Or a container on a macvlan could pause the link for everyone. */
+	if (unlikely(skb_eth_hdr(skb)->h_proto == htons(ETH_P_PAUSE)))
+		return refuse(port, skb, SKB_DROP_REASON_UNHANDLED_PROTO);
+
 	return (__force netdev_tx_t)swdcb_egress_send(port, skb);
 }
 
