@@ -96,7 +96,9 @@ static int check_lower(struct net_device *lower, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "Name the device below the port: ip link add link DEV");
 		return -ENODEV;
 	}
-	if (lower->type != ARPHRD_ETHER || swdcb_port_of(lower)) {
+	/* A tun device may claim any type, and has no Ethernet headers all the same. */
+	if (lower->type != ARPHRD_ETHER || lower->hard_header_len < ETH_HLEN ||
+	    swdcb_port_of(lower)) {
 		NL_SET_ERR_MSG(extack, "A port needs an Ethernet device that is not a port");
 		return -EINVAL;
 	}
