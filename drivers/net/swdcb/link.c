@@ -63,7 +63,7 @@ static void swdcb_setup(struct net_device *dev)
 	dev->dcbnl_ops = &swdcb_dcb_ops;
 	dev->priv_destructor = swdcb_destroy;
 	dev->needs_free_netdev = true;
-	dev->max_mtu = ETH_MAX_MTU;
+	dev->max_mtu = ETH_MAX_MTU;	/* until the lower device is known */
 	dev->lltx = true;
 	dev->priv_flags &= ~IFF_TX_SKB_SHARING;
 	dev->priv_flags |= IFF_NO_QUEUE | IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
@@ -109,6 +109,11 @@ static int check_lower(struct net_device *lower, struct netlink_ext_ack *extack)
 	return 0;
 }
 
+static unsigned int max_mtu(const struct net_device *lower)
+{
+	return clamp(lower->mtu, ETH_MIN_MTU, ETH_MAX_MTU);
+}
+
 static int inherit(struct swdcb_port *port, struct nlattr **tb,
 		   struct netlink_ext_ack *extack)
 {
@@ -118,9 +123,10 @@ static int inherit(struct swdcb_port *port, struct nlattr **tb,
 		NL_SET_ERR_MSG(extack, "A port chooses its own index");
 		return -EINVAL;
 	}
+	dev->max_mtu = max_mtu(lower);
 	if (!tb[IFLA_MTU]) {
-		dev->mtu = min(lower->mtu, dev->max_mtu);
-	} else if (dev->mtu > lower->mtu) {
+		dev->mtu = dev->max_mtu;
+	} else if (dev->mtu > dev->max_mtu) {
 		NL_SET_ERR_MSG(extack, "The MTU exceeds that of the device below");
 		return -ERANGE;
 	}
@@ -231,7 +237,8 @@ static int follow_lower(struct swdcb_port *port, unsigned long event)
 		schedule_work(&port->speed_work);
 		break;
 	case NETDEV_CHANGEMTU:
-		dev_set_mtu(port->dev, min(port->lower->mtu, port->dev->max_mtu));
+		WRITE_ONCE(port->dev->max_mtu, max_mtu(port->lower));
+		dev_set_mtu(port->dev, port->dev->max_mtu);
 		break;
 	case NETDEV_PRE_TYPE_CHANGE:
 		return NOTIFY_BAD;

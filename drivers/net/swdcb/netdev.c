@@ -65,16 +65,6 @@ static void swdcb_set_rx_mode(struct net_device *dev)
 	/* The lower device is promiscuous already. */
 }
 
-static int swdcb_change_mtu(struct net_device *dev, int mtu)
-{
-	const struct swdcb_port *port = netdev_priv(dev);
-
-	if (mtu > port->lower->mtu)
-		return -ERANGE;
-	WRITE_ONCE(dev->mtu, mtu);
-	return 0;
-}
-
 static int swdcb_get_iflink(const struct net_device *dev)
 {
 	const struct swdcb_port *port = netdev_priv(dev);
@@ -112,7 +102,6 @@ const struct net_device_ops swdcb_netdev_ops = {
 	.ndo_set_rx_mode	= swdcb_set_rx_mode,
 	.ndo_set_mac_address	= eth_mac_addr,
 	.ndo_validate_addr	= eth_validate_addr,
-	.ndo_change_mtu		= swdcb_change_mtu,
 	.ndo_get_iflink		= swdcb_get_iflink,
 	.ndo_get_stats64	= swdcb_get_stats64,
 };
