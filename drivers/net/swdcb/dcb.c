@@ -23,6 +23,12 @@ static u32 maxrate_unit(void)
 	return READ_ONCE(maxrate_kbps) ? 1 : 1000 / BITS_PER_BYTE;
 }
 
+static int refuse(const struct net_device *dev, int err, const char *fault)
+{
+	swdcb_port_explain(netdev_priv(dev), fault, NULL);
+	return err;
+}
+
 static int swdcb_getpfc(struct net_device *dev, struct ieee_pfc *pfc)
 {
 	const struct swdcb_port *port = netdev_priv(dev);
@@ -42,14 +48,17 @@ static int swdcb_getpfc(struct net_device *dev, struct ieee_pfc *pfc)
 static int swdcb_setpfc(struct net_device *dev, struct ieee_pfc *pfc)
 {
 	struct swdcb_port *port = netdev_priv(dev);
-	struct swdcb_config *config = swdcb_port_edit(port);
+	struct swdcb_config *config;
 
+	if (pfc->mbc > 1)
+		return refuse(dev, -EINVAL, "MACsec bypass is either 0 or 1");
+	config = swdcb_port_edit(port);
 	if (!config)
 		return -ENOMEM;
 
 	config->pfc = pfc->pfc_en;
 	config->pfc_delay = pfc->delay;
-	port->macsec_bypass = !!pfc->mbc;
+	port->macsec_bypass = pfc->mbc;
 	return swdcb_port_commit(port, config, NULL);
 }
 
@@ -63,17 +72,24 @@ static int swdcb_getets(struct net_device *dev, struct ieee_ets *ets)
 	return 0;
 }
 
-static int check_ets(const struct ieee_ets *ets)
+static int check_ets(const struct net_device *dev, const struct ieee_ets *ets)
 {
 	int i;
+
+	if (ets->willing > 1)
+		return refuse(dev, -EINVAL, "The willing bit is either 0 or 1");
 
 	for (i = 0; i < SWDCB_PRIOS; i++) {
 		if (ets->tc_tsa[i] != IEEE_8021QAZ_TSA_STRICT &&
 		    ets->tc_tsa[i] != IEEE_8021QAZ_TSA_ETS)
-			return -EOPNOTSUPP;
-		if (ets->tc_tx_bw[i] > 100 || ets->tc_rx_bw[i] > 100 ||
-		    ets->tc_reco_bw[i] > 100 || ets->reco_prio_tc[i] >= SWDCB_PRIOS)
-			return -EINVAL;
+			return refuse(dev, -EOPNOTSUPP, "A class is either strict or ETS");
+		if (ets->tc_reco_tsa[i] > IEEE_8021QAZ_TSA_ETS &&
+		    ets->tc_reco_tsa[i] != IEEE_8021QAZ_TSA_VENDOR)
+			return refuse(dev, -EINVAL, "The recommended algorithm is reserved");
+		if (max3(ets->tc_tx_bw[i], ets->tc_rx_bw[i], ets->tc_reco_bw[i]) > 100)
+			return refuse(dev, -EINVAL, "A share is at most 100 per cent");
+		if (ets->reco_prio_tc[i] >= SWDCB_PRIOS)
+			return refuse(dev, -EINVAL, "There are only traffic classes 0 to 7");
 	}
 	return 0;
 }
@@ -95,7 +111,7 @@ static int swdcb_setets(struct net_device *dev, struct ieee_ets *ets)
 {
 	struct swdcb_port *port = netdev_priv(dev);
 	struct swdcb_config *config;
-	int err = check_ets(ets);
+	int err = check_ets(dev, ets);
 
 	if (err)
 		return err;
@@ -137,7 +153,7 @@ static int swdcb_setmaxrate(struct net_device *dev, struct ieee_maxrate *maxrate
 
 		if (rate > U32_MAX || (!rate && maxrate->tc_maxrate[tc])) {
 			kfree(config);
-			return -ERANGE;
+			return refuse(dev, -ERANGE, "A maxrate is from 1 kb/s to 4,294 Gb/s");
 		}
 		config->tx.maxrate[tc] = rate;
 	}
@@ -185,6 +201,8 @@ static int change_apps(struct net_device *dev, struct dcb_app *app, bool add)
 		return swdcb_port_commit(port, config, NULL);
 
 	kfree(config);
+	if (err == -EINVAL)
+		return refuse(dev, err, "An APP entry's priority or protocol is out of range");
 	return err;
 }
 

@@ -75,7 +75,17 @@ struct swdcb_config *swdcb_port_edit(struct swdcb_port *port)
 		       GFP_KERNEL_ACCOUNT);
 }
 
-/* This takes @config over. Without @extack, a refusal's reason is logged. */
+/* DCB netlink has no @extack, so its reasons are logged. */
+void swdcb_port_explain(const struct swdcb_port *port, const char *fault,
+			struct netlink_ext_ack *extack)
+{
+	if (extack)
+		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
+	else
+		net_info_ratelimited("%s: refused: %s\n", port->dev->name, fault);
+}
+
+/* This takes @config over. */
 int swdcb_port_commit(struct swdcb_port *port, struct swdcb_config *config,
 		      struct netlink_ext_ack *extack)
 {
@@ -83,10 +93,7 @@ int swdcb_port_commit(struct swdcb_port *port, struct swdcb_config *config,
 	struct swdcb_config *old;
 
 	if (fault) {
-		if (extack)
-			NL_SET_ERR_MSG_FMT(extack, "%s", fault);
-		else
-			net_info_ratelimited("%s: refused: %s\n", port->dev->name, fault);
+		swdcb_port_explain(port, fault, extack);
 		kfree(config);
 		return -EINVAL;
 	}

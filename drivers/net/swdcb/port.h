@@ -70,6 +70,8 @@ void swdcb_port_start(struct swdcb_port *port);
 void swdcb_port_stop(struct swdcb_port *port);
 
 struct swdcb_config *swdcb_port_edit(struct swdcb_port *port);
+void swdcb_port_explain(const struct swdcb_port *port, const char *fault,
+			struct netlink_ext_ack *extack);
 int swdcb_port_commit(struct swdcb_port *port, struct swdcb_config *config,
 		      struct netlink_ext_ack *extack);
 
