@@ -238,7 +238,8 @@ void swdcb_dcb_arrive(struct swdcb_port *port)
 	unsigned int i;
 
 	if (port->dev->ifindex != port->ifindex) {
-		netdev_warn(port->dev, "DCB netlink is off, since the port has lost its index\n");
+		net_warn_ratelimited("%s: DCB netlink is off, since the port has lost its index\n",
+				     port->dev->name);
 		port->dev->dcbnl_ops = NULL;
 		return;
 	}
@@ -248,7 +249,8 @@ void swdcb_dcb_arrive(struct swdcb_port *port)
 		struct dcb_app app = apps->entries[i];
 
 		if (dcb_ieee_setapp(port->dev, &app))
-			netdev_warn(port->dev, "an APP entry is in force but not listed\n");
+			net_warn_ratelimited("%s: an APP entry is in force but not listed\n",
+					     port->dev->name);
 	}
 }
 
