@@ -80,5 +80,6 @@ build_selftests()
 	build "the packet generator" -C selftests/pfc
 	build "the flow generator" -C selftests/flows
 	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
+	build "the packet forger" -C selftests/forge KSFT_DIR="$KSFT_DIR"
 	kbuild "the test module" /weir/selftests/kmod
 }

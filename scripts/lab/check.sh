@@ -19,7 +19,7 @@ checkpatch()
 
 check_style()
 {
-	local user_space='^(scripts/(bench/mr|weirctl)|selftests/(flows|peer|pfc|unit|verbs))/' rc=0
+	local user_space='^(scripts/(bench/mr|weirctl)|selftests/(flows|forge|netlink|peer|pfc|unit|verbs))/' rc=0
 
 	sources '\.[ch]$' | grep -vE "$user_space" | checkpatch || rc=1
 	# In the kernel's tree, checkpatch lets programs under tools/ use stdint.h.

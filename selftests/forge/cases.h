@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An argument is the type of the target, unless it is named otherwise. */
+#ifndef FORGE_CASES_H
+#define FORGE_CASES_H
+
+#include "target.h"
+
+/* drops.c */
+void malformed_packets(long type);
+void misdirected_packets(long type);
+void stale_qp(long type);
+void bad_datagrams(long unused);
+void false_cnps(long type);
+
+/* requests.c */
+void invalid_requests(long type);
+void forbidden_accesses(long type);
+void edges_are_within_reach(long unused);
+void greedy_duplicates(long unused);
+
+/* responses.c */
+void stray_responses(long unused);
+void fatal_responses(long unused);
+void ack_is_no_response(long unused);
+void held_response_is_checked(long unused);
+
+/* leaks.c */
+void bytes_of_requests(long type);
+void bytes_of_responses(long unused);
+void bytes_of_deliveries(long type);
+
+/* floods.c */
+void read_flood(long unused);
+void early_flood(long nr_qps);
+void log_flood(long unused);
+
+/* storm.c */
+void storm(long type);
+
+#endif

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The transport headers, after the standard. Nothing here is the driver's. */
+#ifndef FORGE_PACKET_H
+#define FORGE_PACKET_H
+
+#include "harness.h"
+
+#define BTH_LEN		12
+#define MAX_PAYLOAD	4096
+#define DEFAULT_PKEY	0xffff
+
+enum opcode {
+	SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM,
+	WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_LAST_IMM, WRITE_ONLY, WRITE_ONLY_IMM,
+	READ, READ_FIRST, READ_MIDDLE, READ_LAST, READ_ONLY,
+	ACK, ATOMIC_ACK, COMPARE_SWAP, FETCH_ADD,
+	SEND_LAST_INV = 0x16, SEND_ONLY_INV,
+	FLUSH = 0x1c, ATOMIC_WRITE,
+
+	OPERATION = 0x1f,
+	RC = 0x00, UC = 0x20, UD = 0x60,
+	CNP = 0x81,
+};
+
+enum syndrome {
+	ACKED = 0x1f,		/* without credits */
+	NAK_RNR = 0x20,
+	NAK_SEQUENCE = 0x60, NAK_INVALID, NAK_ACCESS, NAK_OPERATIONAL,
+};
+
+/* What a packet consists of */
+enum part {
+	BTH		= 1 << 0,
+	DETH		= 1 << 1,
+	FETH		= 1 << 2,
+	RETH		= 1 << 3,
+	ATOMIC_ETH	= 1 << 4,
+	AETH		= 1 << 5,
+	ATOMIC_ACK_ETH	= 1 << 6,
+	IMM		= 1 << 7,	/* or an IETH */
+	CNP_PAD		= 1 << 8,
+	PAYLOAD		= 1 << 9,
+};
+
+struct packet {
+	u8 opcode;
+	bool solicited;
+	bool ack_req;
+	u64 pkey, qpn, psn;
+	u64 qkey, src_qpn;
+	u64 feth;
+	u64 addr, key, length;
+	u64 swap, compare;
+	u64 syndrome, msn;
+	u64 original;
+	u64 imm;
+	u32 len;		/* of the payload */
+	const u8 *data;
+};
+
+/* From the BTH to the pad. There is room for a packet that is too long. */
+struct bytes {
+	u32 len;
+	u8 at[MAX_PAYLOAD + 64];
+};
+
+/* None if the opcode is reserved */
+unsigned int parts_of(u8 opcode);
+u32 header_len(u8 opcode);
+
+/* For packet @index of @count, in a message that would fit one of opcode @only */
+u8 opcode_at(u8 only, u32 index, u32 count);
+
+void packet_build(struct bytes *bytes, const struct packet *pkt);
+/* Reserved bits are passed over, so building it again shows any that were set. */
+struct packet packet_parse(const u8 *buf, u32 len);
+
+void put_be(u8 *buf, u64 value, int bytes);
+u64 get_be(const u8 *buf, int bytes);
+
+#endif
