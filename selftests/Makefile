@@ -25,6 +25,7 @@ all: programs
 programs:
 	$(MAKE) -C verbs KSFT_DIR=$(KSFT_DIR)
 	$(MAKE) -C forge KSFT_DIR=$(KSFT_DIR)
+	$(MAKE) -C netlink KSFT_DIR=$(KSFT_DIR)
 	$(MAKE) -C pfc
 	$(MAKE) -C flows
 	$(MAKE) -C load

@@ -82,5 +82,6 @@ build_selftests()
 	build "the loads" -C selftests/load
 	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
 	build "the packet forger" -C selftests/forge KSFT_DIR="$KSFT_DIR"
+	build "the netlink tests" -C selftests/netlink KSFT_DIR="$KSFT_DIR"
 	kbuild "the test module" /weir/selftests/kmod
 }

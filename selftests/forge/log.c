@@ -9,6 +9,8 @@
 #define INTERVAL	5
 #define BURST		(10 + 1)
 
+#define RECORD_SIZE	2048
+
 static double start;
 static int fd = -1;
 
@@ -20,11 +22,22 @@ void log_watch(void)
 	start = deadline_start();
 }
 
+bool log_has(const char *text)
+{
+	char record[RECORD_SIZE];
+	ssize_t len;
+
+	while ((len = read(fd, record, sizeof(record))) > 0)
+		if (memmem(record, len, text, strlen(text)))
+			return true;
+	return false;
+}
+
 void expect_log_limited(int messages)
 {
 	/* One interval may have been about to end. */
 	int intervals = (deadline_start() - start) / INTERVAL + 2, lines = 0;
-	char record[2048];
+	char record[RECORD_SIZE];
 
 	while (read(fd, record, sizeof(record)) > 0)
 		lines++;

@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Netlink attributes that are missing, short or out of range: see netlink/cases.c.
+# An argument is a pattern for the names of the cases to run.
+# lab: debug stress
+
+# shellcheck source=selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# As netlink/netdev.h lists them
+network()
+{
+	ip netns add "$NS_A" && defer ip netns del "$NS_A" &&
+		printf 'link add %s type dummy\n' served lower spare | ip -n "$NS_A" -batch - &&
+		add_link "$NS_A" "$DEV_A" served
+}
+
+# Some reasons are only in the log. swdcb_limits.sh tests its limit.
+unlimit_log()
+{
+	local cost=/proc/sys/net/core/message_cost
+
+	defer sh -c "echo $(<"$cost") >$cost"
+	echo 0 >"$cost"
+}
+
+NO_HEADER=1 begin_test "$SELFTESTS/netlink/netlink_test"
+[ "$TYPE" = weir ] || skip_all "$TYPE has none of these attributes"
+load_swdcb || bail "cannot load swdcb"
+[ -e /dev/net/tun ] || modprobe -q tun
+network || bail "cannot build the network"
+unlimit_log
+
+VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A on_a "$SELFTESTS/netlink/netlink_test" "$@"

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "numbers.h"
+
+static void refuse_value(const struct numbers *numbers, u16 type, u32 value)
+{
+	step("attribute %u is %u", type, value);
+	numbers->begin();
+	expect_blamed(ERANGE, put_u32(type, value));
+}
+
+static void refuse_shape(const struct numbers *numbers, u16 type, u32 value, size_t len)
+{
+	u32 data[2] = { value };
+
+	step("attribute %#x has %zu bytes", type, len);
+	numbers->begin();
+	expect_blamed(EINVAL, put(type, data, len));
+}
+
+static void refuse_number(const struct numbers *numbers, const struct number *number)
+{
+	static const u8 lengths[] = { 0, 3, 8, 1, 2, 5 };
+	size_t count = env_long("WEIR_LONG", 0) ? ARRAY_SIZE(lengths) : 3;
+
+	for (size_t i = 0; i < count; i++)
+		refuse_shape(numbers, number->type, number->least, lengths[i]);
+	if (number->least)
+		refuse_value(numbers, number->type, number->least - 1);
+	if (number->most == ANY)
+		return;
+
+	refuse_value(numbers, number->type, number->most + 1);
+	/* In range, if it were cut short or taken as signed */
+	refuse_value(numbers, number->type, number->most | 1U << 31);
+}
+
+static const struct number *find(const struct numbers *numbers, u16 type)
+{
+	for (const struct number *number = numbers->table; number->type; number++)
+		if (number->type == type)
+			return number;
+	return NULL;
+}
+
+/* Going by type, this fails on a new attribute until the table has it. */
+void refuse_numbers(const struct numbers *numbers)
+{
+	const struct number *first = numbers->table;
+
+	for (u16 type = 0; type <= numbers->max_type + 1; type++) {
+		if (find(numbers, type))
+			refuse_number(numbers, find(numbers, type));
+		else if (type != numbers->key)
+			refuse_shape(numbers, type, 1, sizeof(u32));
+	}
+	refuse_shape(numbers, first->type | NLA_F_NESTED, first->least, sizeof(u32));
+
+	step("an attribute that is longer than the message");
+	numbers->begin();
+	put_u32(first->type, first->least);
+	request->nlmsg_len -= sizeof(u32);
+	expect_refused(EINVAL, "leftover");
+
+	step("all that was good in those");
+	numbers->begin();
+	expect_changed();
+}
+
+static void accept_value(const struct numbers *numbers, u16 type, u32 value)
+{
+	step("attribute %u is %u", type, value);
+	numbers->begin();
+	put_u32(type, value);
+	expect(!expect_all_or_nothing());
+	expect_eq(numbers->get(type), value);
+}
+
+void accept_limits(const struct numbers *numbers)
+{
+	for (const struct number *number = numbers->table; number->type; number++) {
+		if (number->relative)
+			continue;
+		accept_value(numbers, number->type, number->least);
+		accept_value(numbers, number->type, number->most);
+	}
+}
+
+void expect_within_limits(const struct numbers *numbers)
+{
+	for (const struct number *number = numbers->table; number->type; number++) {
+		u32 value = numbers->get(number->type);
+
+		if (value < number->least || value > number->most)
+			fail("attribute %u has become %u", number->type, value);
+	}
+}
+
+void put_random_number(const struct numbers *numbers)
+{
+	const struct number *number;
+	u32 limit;
+
+	do
+		number = find(numbers, random() % (numbers->max_type + 1));
+	while (!number);
+
+	limit = random() % 2 ? number->least : number->most;
+	put_u32(number->type, limit + (random() % 4 ? 0 : random() % 3 - 1));
+}

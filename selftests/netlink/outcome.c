@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "log.h"
+#include "outcome.h"
+
+static struct state {
+	size_t len;
+	u8 at[16 * 1024];
+} before, after;
+
+static void (*read_state)(void);
+
+void record(const void *data, size_t len)
+{
+	expect(after.len + len <= sizeof(after.at));
+	memcpy(after.at + after.len, data, len);
+	after.len += len;
+}
+
+void record_reply(const struct nlmsghdr *reply)
+{
+	record(mnl_nlmsg_get_payload(reply), mnl_nlmsg_get_payload_len(reply));
+}
+
+static bool has_changed(void)
+{
+	bool changed;
+
+	after.len = 0;
+	read_state();
+	expect(after.len);
+	changed = after.len != before.len || memcmp(after.at, before.at, after.len);
+	before = after;
+	return changed;
+}
+
+void watch(void (*read)(void))
+{
+	read_state = read;
+	has_changed();
+}
+
+static struct verdict refusal(int error)
+{
+	struct verdict verdict = submit(NULL);
+
+	if (verdict.error != error)
+		fail("got \"%s\" (%s), expected \"%s\"",
+		     strerror(verdict.error), verdict.reason, strerror(error));
+	expect(!has_changed());
+	return verdict;
+}
+
+void expect_refused(int error, const char *reason)
+{
+	struct verdict verdict;
+
+	log_watch();
+	verdict = refusal(error);
+	if (reason && !strstr(verdict.reason, reason) && !log_has(reason))
+		fail("the reason is \"%s\", expected \"%s\"", verdict.reason, reason);
+}
+
+void expect_blamed(int error, u32 offset)
+{
+	struct verdict verdict = refusal(error);
+
+	expect(*verdict.reason);
+	expect_eq(verdict.blamed, offset);
+}
+
+void expect_missing(u16 type)
+{
+	expect_eq(refusal(EINVAL).missing, type);
+}
+
+void expect_changed(void)
+{
+	struct verdict verdict = submit(NULL);
+
+	if (verdict.error)
+		fail("got \"%s\" (%s)", strerror(verdict.error), verdict.reason);
+	expect(has_changed());
+}
+
+bool expect_all_or_nothing(void)
+{
+	bool refused = submit(NULL).error, changed = has_changed();
+
+	expect(!refused || !changed);
+	return refused;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* weir's generic netlink family. */
+#include <linux/genetlink.h>
+
+#include "cases.h"
+#include "numbers.h"
+#include "storm.h"
+#include "uapi/weir.h"
+
+#define NAME_SIZE	64
+#define MAX_RATE	4000000
+#define MAX_PERIOD	131071
+
+/* Not from the driver's own list, or a mistake there would be ours too */
+static const struct number table[] = {
+	{ WEIR_A_PROFILE, 0, WEIR_PROFILE_CONNECTX },
+	{ WEIR_A_SCALE, 1, 10000 },
+	{ WEIR_A_SELECTIVE, 0, 1 },
+	{ WEIR_A_RP_PRIOS, 0, 0xff },
+	{ WEIR_A_NP_PRIOS, 0, 0xff },
+	{ WEIR_A_RP_DCE_TCP_G, 0, 1023 },
+	{ WEIR_A_RP_DCE_TCP_RTT, 1, MAX_PERIOD },
+	{ WEIR_A_RP_INITIAL_ALPHA_VALUE, 1, 1024 },
+	{ WEIR_A_RP_RATE_TO_SET_ON_FIRST_CNP, 0, MAX_RATE },
+	{ WEIR_A_RP_GD, 10, 11 },
+	{ WEIR_A_RP_MIN_DEC_FAC, 0, 100 },
+	{ WEIR_A_RP_MIN_RATE, 0, MAX_RATE },
+	{ WEIR_A_RP_MAX_RATE, 0, MAX_RATE },
+	{ WEIR_A_RP_RATE_REDUCE_MONITOR_PERIOD, 0, ANY },
+	{ WEIR_A_RP_CLAMP_TGT_RATE, 0, 1 },
+	{ WEIR_A_RP_CLAMP_TGT_RATE_ATI, 0, 1 },
+	{ WEIR_A_RP_TIME_RESET, 1, MAX_PERIOD },
+	{ WEIR_A_RP_BYTE_RESET, 0, 1 << 20 },
+	{ WEIR_A_RP_THRESHOLD, 0, 31 },
+	{ WEIR_A_RP_AI_RATE, 0, 131071 },
+	{ WEIR_A_RP_HAI_RATE, 0, MAX_RATE },
+	{ WEIR_A_NP_MIN_TIME_BETWEEN_CNPS, 0, 4095 },
+	{ WEIR_A_NP_CNP_DSCP, 0, 63 },
+	{ WEIR_A_NP_CNP_PRIO, 0, 7 },
+	{ WEIR_A_NP_CNP_PRIO_MODE, 0, 1 },
+	{}
+};
+
+static const struct nlmsghdr *settings;
+
+static const char *device(void)
+{
+	return getenv("VERBS_DEV_A");
+}
+
+static void begin_named(u8 command, u16 flags)
+{
+	begin_generic(WEIR_GENL_NAME, command, flags);
+	put_string(WEIR_A_DEVICE, device());
+}
+
+static void record_settings(void)
+{
+	begin_named(WEIR_CMD_CC_GET, 0);
+	settings = query();
+	record_reply(settings);
+}
+
+static u32 get(u16 type)
+{
+	return mnl_attr_get_u32(attr_of(settings, GENL_HDRLEN, type));
+}
+
+static void put_change(void)
+{
+	put_u32(WEIR_A_NP_CNP_DSCP, get(WEIR_A_NP_CNP_DSCP) ^ 1);
+}
+
+static void begin_set(void)
+{
+	begin_named(WEIR_CMD_CC_SET, 0);
+	put_change();
+}
+
+static const struct numbers numbers = { table, WEIR_A_DEVICE, WEIR_A_MAX, begin_set, get };
+
+static void begin_nameless(u8 command)
+{
+	begin_generic(WEIR_GENL_NAME, command, 0);
+	if (command == WEIR_CMD_CC_SET)
+		put_change();
+}
+
+static void refuse_name(u8 command, const char *name, size_t len, int error)
+{
+	step("%zu bytes of \"%s\"", len, name);
+	begin_nameless(command);
+	expect_blamed(error, put(WEIR_A_DEVICE, name, len));
+}
+
+void cc_bad_names(long command)
+{
+	size_t len = strlen(device());
+	char name[NAME_SIZE + 1] = {};
+
+	watch(record_settings);
+	begin_nameless(command);
+	expect_missing(WEIR_A_DEVICE);
+
+	refuse_name(command, device(), 0, EINVAL);
+	refuse_name(command, device(), len, EINVAL);
+	refuse_name(command, "", 1, ENODEV);
+
+	/* The start of the name, and then names that start with it */
+	memcpy(name, device(), len - 1);
+	refuse_name(command, name, len, ENODEV);
+	memset(mempcpy(name, device(), len), 'x', NAME_SIZE - len);
+	refuse_name(command, name, NAME_SIZE + 1, EINVAL);
+	name[NAME_SIZE - 1] = '\0';
+	refuse_name(command, name, NAME_SIZE, ENODEV);
+}
+
+void cc_bad_commands(long unused)
+{
+	static const u8 commands[] = { WEIR_CMD_UNSPEC, WEIR_CMD_CC_SET + 1, 0xff };
+
+	watch(record_settings);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		step("command %u", commands[i]);
+		begin_named(commands[i], 0);
+		put_change();
+		expect_refused(EOPNOTSUPP, NULL);
+	}
+
+	step("SET as a dump");
+	begin_named(WEIR_CMD_CC_SET, NLM_F_DUMP);
+	put_change();
+	expect_refused(EOPNOTSUPP, NULL);
+
+	step("GET with a setting");
+	begin_named(WEIR_CMD_CC_GET, 0);
+	expect_blamed(EINVAL, put_u32(WEIR_A_SCALE, 2));
+
+	step("a dump with a name, which would not filter it");
+	begin_generic(WEIR_GENL_NAME, WEIR_CMD_CC_GET, NLM_F_DUMP);
+	expect_blamed(EINVAL, put_string(WEIR_A_DEVICE, device()));
+}
+
+void cc_bad_numbers(long unused)
+{
+	watch(record_settings);
+	refuse_numbers(&numbers);
+}
+
+void cc_limits(long unused)
+{
+	watch(record_settings);
+	accept_limits(&numbers);
+}
+
+static void build(void)
+{
+	begin_set();
+	for (int i = random() % 4; i >= 0; i--)
+		put_random_number(&numbers);
+}
+
+static void check(void)
+{
+	expect_within_limits(&numbers);
+}
+
+void cc_storm(long unused)
+{
+	watch(record_settings);
+	storm(build, check);
+}
