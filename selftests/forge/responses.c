@@ -35,6 +35,10 @@ static const struct answer {
 	{ "an atomic's result for a READ", &a_read, { ATOMIC_ACK } },
 	{ "data for an atomic", &an_atomic, { READ_ONLY, .len = 8 } },
 	{ "data under a NAK", &a_read, { READ_ONLY, .syndrome = NAK_ACCESS, .len = SHORT } },
+	{ "a start under a NAK", &a_long_read,
+	  { READ_FIRST, .syndrome = NAK_SEQUENCE, .len = MTU } },
+	{ "an end under a reserved syndrome", &a_long_read,
+	  { READ_LAST, .psn = 1, .syndrome = 0x40, .len = SHORT } },
 	{ "a result under an RNR NAK", &an_atomic, { ATOMIC_ACK, .syndrome = NAK_RNR } },
 
 	{ "no data", &a_read, { READ_ONLY } },
@@ -170,10 +174,15 @@ void ack_is_no_response(long unused)
 
 void held_response_is_checked(long unused)
 {
+	static const struct packet ends[] = {
+		{ READ_LAST, .psn = 1, .len = MTU },
+		{ READ_LAST, .psn = 1, .syndrome = NAK_ACCESS, .len = SHORT },
+	};
+
 	target_open(IBV_QPT_RC);
-	for (int i = 0; i < BOTH_FAMILIES; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(ends) * families(); i++) {
 		begin(&a_long_read);
-		forge((struct packet) { READ_LAST, .psn = 1, .len = MTU });
+		forge(ends[i / families()]);
 		expect_asked_again(MTU);
 		answer_read(READ_ONLY, MTU);
 		expect_done(&a_long_read, IBV_WC_BAD_RESP_ERR);

@@ -77,6 +77,10 @@ static enum ib_wc_status place(struct weir_qp *qp,
 
 	if (!weir_wqe_wants_reply(wqe) || weir_wqe_is_atomic(wqe) != atomic)
 		return IB_WC_BAD_RESP_ERR;
+	/* Data cannot be trusted if it comes with a refusal. */
+	if ((weir_packet_flags(pkt) & WEIR_HAS_AETH) &&
+	    (pkt->syndrome & WEIR_AETH_KIND) != WEIR_AETH_ACK)
+		return IB_WC_BAD_RESP_ERR;
 	if (!weir_wqe_is_read(wqe))
 		len = 0;
 
