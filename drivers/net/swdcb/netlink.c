@@ -36,6 +36,11 @@ static const struct nla_policy prio_policy[] = {
 	[SWDCB_A_PRIO_ALARM_TIME]	= NLA_POLICY_MAX(NLA_U32, MSEC_PER_SEC),
 };
 
+/* Without any policy, an attribute that looks like a filter would be ignored. */
+static const struct nla_policy dump_policy[] = {
+	[SWDCB_A_IFINDEX]	= { .type = NLA_REJECT },
+};
+
 static const struct nla_policy get_policy[] = {
 	[SWDCB_A_IFINDEX]	= { .type = NLA_U32 },
 };
@@ -326,6 +331,8 @@ static const struct genl_split_ops ops[] = {
 		.cmd		= SWDCB_CMD_GET,
 		.flags		= GENL_CMD_CAP_DUMP,
 		.dumpit		= get_dumpit,
+		.policy		= dump_policy,
+		.maxattr	= ARRAY_SIZE(dump_policy) - 1,
 	}, {
 		.cmd		= SWDCB_CMD_SET,
 		.flags		= GENL_CMD_CAP_DO | GENL_UNS_ADMIN_PERM,

@@ -11,6 +11,11 @@
 #include "uapi/weir.h"
 #include "verbs/device.h"
 
+/* Without any policy, an attribute that looks like a filter would be ignored. */
+static const struct nla_policy dump_policy[] = {
+	[WEIR_A_DEVICE]		= { .type = NLA_REJECT },
+};
+
 static const struct nla_policy get_policy[] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 };
@@ -225,6 +230,8 @@ static const struct genl_split_ops ops[] = {
 		.cmd		= WEIR_CMD_CC_GET,
 		.flags		= GENL_CMD_CAP_DUMP,
 		.dumpit		= cc_get_dumpit,
+		.policy		= dump_policy,
+		.maxattr	= ARRAY_SIZE(dump_policy) - 1,
 	}, {
 		.cmd		= WEIR_CMD_CC_SET,
 		.flags		= GENL_CMD_CAP_DO,
