@@ -203,6 +203,9 @@ static int change_apps(struct net_device *dev, struct dcb_app *app, bool add)
 	kfree(config);
 	if (err == -EINVAL)
 		return refuse(dev, err, "An APP entry's priority or protocol is out of range");
+	if (err == -ENOSPC)
+		return refuse(dev, err,
+			      "A port has at most " __stringify(SWDCB_MAX_APPS) " APP entries");
 	return err;
 }
 
@@ -262,7 +265,9 @@ static u8 swdcb_getdcbx(struct net_device *dev)
 /* There is no agent in the port, and no CEE. Non-zero is a refusal. */
 static u8 swdcb_setdcbx(struct net_device *dev, u8 mode)
 {
-	return !mode || mode & ~DCBX_MODE;
+	if (!mode || mode & ~DCBX_MODE)
+		return refuse(dev, 1, "The only DCBX mode is host ieee");
+	return 0;
 }
 
 const struct dcbnl_rtnl_ops swdcb_dcb_ops = {
