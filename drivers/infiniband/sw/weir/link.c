@@ -196,7 +196,9 @@ static int weir_newlink(const char *name, struct net_device *netdev)
 {
 	int err;
 
-	if (netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK) {
+	/* A tun device may claim any type, and has no Ethernet headers all the same. */
+	if ((netdev->type != ARPHRD_ETHER && netdev->type != ARPHRD_LOOPBACK) ||
+	    netdev->hard_header_len < ETH_HLEN) {
 		pr_err("%s is not an Ethernet device: name one that is, or make a dummy or a veth\n",
 		       netdev_name(netdev));
 		return -EINVAL;
