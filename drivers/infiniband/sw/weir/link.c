@@ -187,6 +187,9 @@ static int create_link(const char *name, struct net_device *netdev)
 		return -ENOMEM;
 
 	err = register_link(dev, name, netdev);
+	/* The rdma tool would say only "Too many open files in system". */
+	if (err == -ENFILE)
+		pr_err("cannot add %s: the name is taken\n", name);
 	if (err)
 		ib_dealloc_device(&dev->ibdev);
 	return err;
