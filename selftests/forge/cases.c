@@ -33,6 +33,9 @@ const struct test_case cases[] = {
 	{ "RC: an ACK does not complete a READ", ack_is_no_response },
 	{ "RC: a response that was held is checked too", held_response_is_checked },
 
+	{ "RC: a batch that runs beyond its message or buffer", overlong_trains },
+	{ "RC: a batch with one wrong header in its middle", spoilt_trains },
+
 	{ "RC: every byte of requests and their completions", bytes_of_requests, IBV_QPT_RC },
 	{ "UC: every byte of requests and their completions", bytes_of_requests, IBV_QPT_UC },
 	{ "UD: every byte of requests and their completions", bytes_of_requests, IBV_QPT_UD },

@@ -24,6 +24,10 @@ void fatal_responses(long unused);
 void ack_is_no_response(long unused);
 void held_response_is_checked(long unused);
 
+/* trains.c */
+void overlong_trains(long unused);
+void spoilt_trains(long unused);
+
 /* leaks.c */
 void bytes_of_requests(long type);
 void bytes_of_responses(long unused);

@@ -277,6 +277,15 @@ static void repeat(const char *what, struct packet pkt, enum key key, long offse
 	counted(DUPLICATE_REQUEST, 1);
 }
 
+static void repeat_without_right(void)
+{
+	struct ibv_qp_attr attr = { .qp_access_flags = ACCESS_REMOTE & ~IBV_ACCESS_REMOTE_READ };
+
+	expect_eq(ibv_modify_qp(target.qp, &attr, IBV_QP_ACCESS_FLAGS), 0);
+	repeat("a right that the QP has lost", (struct packet) { READ, .length = 8 }, KEY_GOOD, 0);
+	expect_nothing_else();
+}
+
 void greedy_duplicates(long unused)
 {
 	static const struct {
@@ -315,6 +324,7 @@ void greedy_duplicates(long unused)
 		       KEY_GOOD, TAIL);
 		expect_packet((struct packet) { READ_FIRST, .msn = 1, .len = MTU,
 						.data = model + TAIL });
+		repeat_without_right();
 		expect_alive(4, 4);
 	}
 }
