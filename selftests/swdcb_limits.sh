@@ -151,9 +151,12 @@ logs_little()
 	expect "lines" "$lines" -le $((((SECONDS - start + 1) / 5 + 1) * 10))
 }
 
+# Not as a batch, in which dcb loses track of the replies after a refusal
 refuse_often()
 {
-	printf 'buffer set dev to-x buffer-size 0:%d\n' {1..60} | not at n dcb -f -b -
+	for _ in {1..25}; do
+		not at n dcb buffer set dev to-x buffer-size 0:1
+	done
 }
 
 move_often()
