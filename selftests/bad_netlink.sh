@@ -20,7 +20,7 @@ unlimit_log()
 {
 	local cost=/proc/sys/net/core/message_cost
 
-	defer sh -c "echo $(<"$cost") >$cost"
+	defer eval "echo $(<"$cost") >$cost"
 	echo 0 >"$cost"
 }
 
@@ -31,4 +31,6 @@ load_swdcb || bail "cannot load swdcb"
 network || bail "cannot build the network"
 unlimit_log
 
+[ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
+! short_of_time || export SHORT_OF_TIME=1
 VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A on_a "$SELFTESTS/netlink/netlink_test" "$@"

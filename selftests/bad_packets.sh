@@ -37,4 +37,6 @@ NO_HEADER=1 begin_test ethtool "$SELFTESTS/forge/forge_test"
 [ "$TYPE" = weir ] || skip_all "$TYPE has other counters, and some of these packets crash it"
 network || bail "cannot build the network"
 
+[ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
+! short_of_time || export SHORT_OF_TIME=1
 VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A FORGE_NETDEV=$IF_B on_a "$SELFTESTS/forge/forge_test" "$@"

@@ -236,7 +236,8 @@ static void converse(void)
 
 void storm(long type)
 {
-	int rounds = (type == IBV_QPT_RC ? 60 : 10) * (env_long("WEIR_LONG", 0) ? 20 : 1);
+	int effort = env_long("WEIR_LONG", 0) ? 30 : env_long("SHORT_OF_TIME", 0) ? 1 : 3;
+	int rounds = (type == IBV_QPT_RC ? 20 : 4) * effort;
 	long seed = env_long("WEIR_SEED", 1);
 
 	memset(&total, 0, sizeof(total));

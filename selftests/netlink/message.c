@@ -9,7 +9,7 @@
 
 struct nlmsghdr *request;
 
-static u32 outgoing[1024], incoming[8192], kept[8192];
+static u32 outgoing[1024], incoming[2048], kept[2048];
 static struct nlattr *nests[MAX_DEPTH];
 static struct mnl_socket *sock;
 static int depth;

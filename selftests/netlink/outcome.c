@@ -29,7 +29,8 @@ static bool has_changed(void)
 	read_state();
 	expect(after.len);
 	changed = after.len != before.len || memcmp(after.at, before.at, after.len);
-	before = after;
+	before.len = after.len;
+	memcpy(before.at, after.at, after.len);
 	return changed;
 }
 
