@@ -71,6 +71,7 @@ static u32 send_early(const struct packet *firsts, const struct path *paths, int
 
 void early_flood(long nr_qps)
 {
+	static const struct packet early = { SEND_MIDDLE, .psn = 1, .len = MAX_PAYLOAD };
 	u32 limit = (nr_qps == 1 ? 16 : 64) * MIB / MAX_PAYLOAD, sent, held;
 	struct packet firsts[MAX_QPS];
 	struct path paths[MAX_QPS];
@@ -83,7 +84,7 @@ void early_flood(long nr_qps)
 		params.mtu = IBV_MTU_4096;
 		target_connect();
 		paths[i] = path;
-		firsts[i] = to_target((struct packet) { SEND_MIDDLE, .psn = 1, .len = MAX_PAYLOAD });
+		firsts[i] = to_target(early);
 	}
 
 	sent = nr_qps * send_early(firsts, paths, nr_qps, limit / nr_qps + 1);

@@ -239,13 +239,14 @@ static void check_delivery(struct packet pkt, u8 tos)
 
 void bytes_of_deliveries(long type)
 {
+	static const struct packet write = { WRITE_ONLY_IMM, .psn = 2, .length = 3, .len = 3 };
+
 	target_open(type);
 	for (int i = 0; i < BOTH_FAMILIES; i++) {
 		target_connect();
 		check_delivery((struct packet) { SEND_ONLY, .len = 1 }, ECT0);
 		check_delivery((struct packet) { SEND_ONLY_IMM, .psn = 1, .len = MTU - 2 }, CE);
 		if (type != IBV_QPT_UD)
-			check_delivery((struct packet) { WRITE_ONLY_IMM, .psn = 2, .length = 3,
-							 .len = 3 }, ECT0);
+			check_delivery(write, ECT0);
 	}
 }

@@ -20,7 +20,7 @@ static void fill_unlike_guard(u8 *buf, size_t len, u64 seed)
 		buf[len] &= 0x7f;
 }
 
-static struct ibv_mr *add_key(enum key key, struct ibv_pd *pd, u64 base, int access)
+static struct ibv_mr *add_key(enum key_kind key, struct ibv_pd *pd, u64 base, int access)
 {
 	struct ibv_mr *mr = pd ? ibv_reg_mr_iova2(pd, region, REGION_SIZE, base, access) : NULL;
 

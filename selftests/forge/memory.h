@@ -11,7 +11,7 @@
 #define RECV_SIZE	1500
 #define LOCAL_AT	(8 * KIB + 8)	/* for the target's own requests */
 
-enum key {
+enum key_kind {
 	KEY_GOOD,
 	KEY_TOP,		/* its addresses end just below 2^64 */
 	KEY_BOTTOM,		/* these start just above 0 */

@@ -59,7 +59,8 @@ static const struct flaw flaws[] = {
 
 	{ "a misaligned addition", NOTHING, { FETCH_ADD, .addr = 4, .swap = 1 } },
 	{ "a misaligned swap", NOTHING, { COMPARE_SWAP, .addr = 1 } },
-	{ "a misaligned atomic write", NOTHING, { ATOMIC_WRITE, .addr = 4, .length = 8, .len = 8 } },
+	{ "a misaligned atomic write", NOTHING,
+	  { ATOMIC_WRITE, .addr = 4, .length = 8, .len = 8 } },
 	{ "a short atomic write", NOTHING, { ATOMIC_WRITE, .length = 8, .len = 4 } },
 	{ "a long atomic write", NOTHING, { ATOMIC_WRITE, .length = 16, .len = 16 } },
 	{ "a flush of no type", NOTHING, { FLUSH, .length = 8 } },
@@ -82,7 +83,7 @@ static const struct flaw flaws[] = {
 /* Each covers .length bytes. */
 static const struct access {
 	struct packet pkt;
-	enum key lacking;
+	enum key_kind lacking;
 } accesses[] = {
 	{ { WRITE_ONLY, .length = 99, .len = 99 }, KEY_NO_WRITE },
 	{ { WRITE_ONLY_IMM, .length = 99, .len = 99 }, KEY_NO_WRITE },
@@ -131,7 +132,7 @@ static void expect_uc_loses(const struct flaw *flaw)
 	}
 }
 
-static void try_flaw(const struct flaw *flaw, enum key key)
+static void try_flaw(const struct flaw *flaw, enum key_kind key)
 {
 	struct packet pkt = aimed(flaw->pkt, key, flaw->pkt.addr);
 	bool reliable = params.type == IBV_QPT_RC;
@@ -176,7 +177,7 @@ void invalid_requests(long type)
 	}
 }
 
-static void try_access(const struct access *access, enum key key, long offset)
+static void try_access(const struct access *access, enum key_kind key, long offset)
 {
 	struct flaw flaw = { .pkt = access->pkt, .nak = NAK_ACCESS };
 
@@ -197,7 +198,7 @@ void forbidden_accesses(long type)
 
 		try_access(access, access->lacking, 0);
 		/* These are all found out in one place, so a short run shares them out. */
-		for (enum key key = KEY_OTHER_PD; key < NR_KEYS; key++)
+		for (enum key_kind key = KEY_OTHER_PD; key < NR_KEYS; key++)
 			if (families() > 1 || (key + i) % 3 == 0)
 				try_access(access, key, 0);
 
@@ -210,7 +211,7 @@ void forbidden_accesses(long type)
 }
 
 /* Return the next PSN. */
-static u32 reach(struct packet pkt, enum key key, u32 offset, u32 psn, u32 msn)
+static u32 reach(struct packet pkt, enum key_kind key, u32 offset, u32 psn, u32 msn)
 {
 	u64 word;
 
@@ -227,8 +228,9 @@ static u32 reach(struct packet pkt, enum key key, u32 offset, u32 psn, u32 msn)
 		return psn + 2;
 	}
 	if (parts_of(pkt.opcode) & ATOMIC_ETH) {
-		expect_packet((struct packet) { ATOMIC_ACK, .psn = psn, .msn = msn,
-						.original = word });
+		expect_packet((struct packet) {
+			ATOMIC_ACK, .psn = psn, .msn = msn, .original = word,
+		});
 		word = pkt.opcode == FETCH_ADD ? word + pkt.swap : pkt.swap;
 		memcpy(model + offset, &word, sizeof(word));
 	} else if (pkt.opcode == WRITE_ONLY) {
@@ -243,7 +245,7 @@ static u32 reach(struct packet pkt, enum key key, u32 offset, u32 psn, u32 msn)
 void edges_are_within_reach(long unused)
 {
 	target_open(IBV_QPT_RC);
-	for (enum key key = KEY_GOOD; key <= KEY_BOTTOM; key++) {
+	for (enum key_kind key = KEY_GOOD; key <= KEY_BOTTOM; key++) {
 		u32 psn = 0, msn = 0;
 
 		target_connect();
@@ -270,7 +272,7 @@ static void execute_originals(void)
 	reach((struct packet) { WRITE_ONLY, .length = 8, .len = 8 }, KEY_GOOD, 8, 3, 3);
 }
 
-static void repeat(const char *what, struct packet pkt, enum key key, long offset)
+static void repeat(const char *what, struct packet pkt, enum key_kind key, long offset)
 {
 	step("%s", what);
 	forge(aimed(pkt, key, offset));
@@ -291,7 +293,7 @@ void greedy_duplicates(long unused)
 	static const struct {
 		const char *what;
 		struct packet pkt;
-		enum key key;
+		enum key_kind key;
 		long offset;
 	} unanswered[] = {
 		{ "more packets", { READ, .length = 2 * MTU + 1 } },
@@ -302,7 +304,8 @@ void greedy_duplicates(long unused)
 		{ "a READ for a WRITE", { READ, .psn = 3, .length = 8 } },
 		{ "an atomic for a READ", { FETCH_ADD, .swap = 1 } },
 		{ "an atomic for a WRITE", { FETCH_ADD, .psn = 3, .swap = 1 } },
-		{ "an atomic write for an atomic", { ATOMIC_WRITE, .psn = 2, .length = 8, .len = 8 } },
+		{ "an atomic write for an atomic",
+		  { ATOMIC_WRITE, .psn = 2, .length = 8, .len = 8 } },
 		{ "another PD's key", { READ, .length = 8 }, KEY_OTHER_PD },
 		{ "a key without the right", { READ, .length = 8 }, KEY_NO_READ },
 		{ "before the region", { READ, .length = 8 }, KEY_GOOD, -1 },
@@ -322,8 +325,9 @@ void greedy_duplicates(long unused)
 
 		repeat("one byte more", (struct packet) { READ, .length = MTU + REST + 1 },
 		       KEY_GOOD, TAIL);
-		expect_packet((struct packet) { READ_FIRST, .msn = 1, .len = MTU,
-						.data = model + TAIL });
+		expect_packet((struct packet) {
+			READ_FIRST, .msn = 1, .len = MTU, .data = model + TAIL,
+		});
 		repeat_without_right();
 		expect_alive(4, 4);
 	}

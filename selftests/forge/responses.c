@@ -154,8 +154,9 @@ void fatal_responses(long unused)
 
 static void expect_asked_again(u32 len)
 {
-	expect_packet((struct packet) { READ, .ack_req = true, .addr = PEER_ADDR, .key = PEER_KEY,
-					.length = len });
+	expect_packet((struct packet) {
+		READ, .ack_req = true, .addr = PEER_ADDR, .key = PEER_KEY, .length = len,
+	});
 	counted(IMPLIED_NAKS, 1);
 	expect_nothing_else();
 }

@@ -182,7 +182,7 @@ struct packet to_target(struct packet pkt)
 	return with_defaults(pkt, target.qp->qp_num, PEER_QPN);
 }
 
-struct packet aimed(struct packet pkt, enum key key, long offset)
+struct packet aimed(struct packet pkt, enum key_kind key, long offset)
 {
 	pkt.addr = windows[key].base + offset;
 	pkt.key = windows[key].key;

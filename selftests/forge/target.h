@@ -45,7 +45,7 @@ void post_request(enum ibv_wr_opcode op, u32 len);
 /* Adds the transport, the QP, FIRST_PSN and what else @pkt leaves to default. */
 struct packet to_target(struct packet pkt);
 /* Has @pkt name the byte at @offset of the region. */
-struct packet aimed(struct packet pkt, enum key key, long offset);
+struct packet aimed(struct packet pkt, enum key_kind key, long offset);
 void forge_on(const struct path *along, struct packet pkt);
 void forge(struct packet pkt);
 

@@ -55,39 +55,46 @@ static const struct sample {
 
 static const struct sample *const samples[] = { &ets, &pfc, &maxrate, &buffer };
 
-#define FIELD(sample, field) #field, &sample, offsetof(union object, sample.field), \
-	sizeof(((union object *)0)->sample.field)
+/* A sample, with one field replaced */
+static union object draft;
+
+#define AT(member)	{ &(member), sizeof(member) }
 
 static const struct field {
-	const char *name;
 	const struct sample *sample;
-	size_t offset, size;
+	struct {
+		void *start;
+		size_t size;
+	} at;
 	u64 good, bad;
 	int error;
 	const char *reason;
 } fields[] = {
-	{ FIELD(pfc, mbc), 1, 2, EINVAL, "MACsec" },
-	{ FIELD(ets, willing), 1, 2, EINVAL, "willing" },
-	{ FIELD(ets, prio_tc[LAST]), LAST, LAST + 1, EINVAL, "classes 0 to 7" },
-	{ FIELD(ets, reco_prio_tc[LAST]), LAST, LAST + 1, EINVAL, "classes 0 to 7" },
-	{ FIELD(ets, tc_tx_bw[LAST]), 100, 101, EINVAL, "at most 100" },
-	{ FIELD(ets, tc_rx_bw[LAST]), 100, 101, EINVAL, "at most 100" },
-	{ FIELD(ets, tc_reco_bw[LAST]), 100, 101, EINVAL, "at most 100" },
-	{ FIELD(ets, tc_tx_bw[0]), 100, 99, EINVAL, "add up to 100" },
-	{ FIELD(ets, tc_tsa[LAST]), IEEE_8021QAZ_TSA_ETS, 3, EOPNOTSUPP, "strict or ETS" },
-	{ FIELD(ets, tc_tsa[LAST]), IEEE_8021QAZ_TSA_STRICT, IEEE_8021QAZ_TSA_CB_SHAPER,
+	{ &pfc, AT(draft.pfc.mbc), 1, 2, EINVAL, "MACsec" },
+	{ &ets, AT(draft.ets.willing), 1, 2, EINVAL, "willing" },
+	{ &ets, AT(draft.ets.prio_tc[LAST]), LAST, LAST + 1, EINVAL, "classes 0 to 7" },
+	{ &ets, AT(draft.ets.reco_prio_tc[LAST]), LAST, LAST + 1, EINVAL, "classes 0 to 7" },
+	{ &ets, AT(draft.ets.tc_tx_bw[LAST]), 100, 101, EINVAL, "at most 100" },
+	{ &ets, AT(draft.ets.tc_rx_bw[LAST]), 100, 101, EINVAL, "at most 100" },
+	{ &ets, AT(draft.ets.tc_reco_bw[LAST]), 100, 101, EINVAL, "at most 100" },
+	{ &ets, AT(draft.ets.tc_tx_bw[0]), 100, 99, EINVAL, "add up to 100" },
+	{ &ets, AT(draft.ets.tc_tsa[LAST]), IEEE_8021QAZ_TSA_ETS, 3, EOPNOTSUPP, "strict or ETS" },
+	{ &ets, AT(draft.ets.tc_tsa[LAST]), IEEE_8021QAZ_TSA_STRICT, IEEE_8021QAZ_TSA_CB_SHAPER,
 	  EOPNOTSUPP, "strict or ETS" },
-	{ FIELD(ets, tc_reco_tsa[LAST]), IEEE_8021QAZ_TSA_ETS, 3, EINVAL, "reserved" },
-	{ FIELD(ets, tc_reco_tsa[LAST]), IEEE_8021QAZ_TSA_VENDOR, 254, EINVAL, "reserved" },
-	{ FIELD(maxrate, tc_maxrate[LAST]), KBPS, KBPS - 1, ERANGE, "A maxrate is" },
-	{ FIELD(maxrate, tc_maxrate[LAST]), UINT32_MAX * KBPS, (1ULL << 32) * KBPS,
+	{ &ets, AT(draft.ets.tc_reco_tsa[LAST]), IEEE_8021QAZ_TSA_ETS, 3, EINVAL, "reserved" },
+	{ &ets, AT(draft.ets.tc_reco_tsa[LAST]), IEEE_8021QAZ_TSA_VENDOR, 254, EINVAL, "reserved" },
+	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), KBPS, KBPS - 1, ERANGE, "A maxrate is" },
+	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), UINT32_MAX * KBPS, (1ULL << 32) * KBPS,
 	  ERANGE, "A maxrate is" },
-	{ FIELD(maxrate, tc_maxrate[LAST]), 0, UINT64_MAX, ERANGE, "A maxrate is" },
-	{ FIELD(buffer, prio2buffer[1]), LAST, LAST + 1, EINVAL },
-	{ FIELD(buffer, prio2buffer[LAST]), 0, 1, EINVAL, "at least 4 KiB" },
-	{ FIELD(buffer, buffer_size[LAST]), MIN_BUFFER, MIN_BUFFER - 1, EINVAL, "at least 4 KiB" },
-	{ FIELD(buffer, buffer_size[LAST]), MAX_BUFFER, MAX_BUFFER + 1, EINVAL, "at most 256 MiB" },
-	{ FIELD(buffer, buffer_size[1]), MAX_BUFFER, UINT32_MAX, EINVAL, "at most 256 MiB" },
+	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), 0, UINT64_MAX, ERANGE, "A maxrate is" },
+	{ &buffer, AT(draft.buffer.prio2buffer[1]), LAST, LAST + 1, EINVAL },
+	{ &buffer, AT(draft.buffer.prio2buffer[LAST]), 0, 1, EINVAL, "at least 4 KiB" },
+	{ &buffer, AT(draft.buffer.buffer_size[LAST]), MIN_BUFFER, MIN_BUFFER - 1,
+	  EINVAL, "at least 4 KiB" },
+	{ &buffer, AT(draft.buffer.buffer_size[LAST]), MAX_BUFFER, MAX_BUFFER + 1,
+	  EINVAL, "at most 256 MiB" },
+	{ &buffer, AT(draft.buffer.buffer_size[1]), MAX_BUFFER, UINT32_MAX,
+	  EINVAL, "at most 256 MiB" },
 };
 
 static const struct dcb_app an_app = { IEEE_8021QAZ_APP_SEL_DSCP, 3, 26 };
@@ -189,22 +196,21 @@ void dcb_short_objects(long unused)
 	expect_blamed(ERANGE, put(DCB_ATTR_DCBX, NULL, 0));
 }
 
-static union object set_field(const struct field *field, u64 value)
+static void set_field(const struct field *field, u64 value)
 {
-	union object object = field->sample->object;
-	void *at = (u8 *)&object + field->offset;
+	void *at = field->at.start;
 
-	step("%s is %llu", field->name, value);
-	if (field->size == sizeof(u8))
+	draft = field->sample->object;
+	step("row %td has %llu", field - fields, value);
+	if (field->at.size == sizeof(u8))
 		*(u8 *)at = value;
-	else if (field->size == sizeof(u32))
+	else if (field->at.size == sizeof(u32))
 		*(u32 *)at = value;
 	else
 		*(u64 *)at = value;
 
 	begin_ieee(DCB_CMD_IEEE_SET);
-	put(field->sample->type, &object, field->sample->size);
-	return object;
+	put(field->sample->type, &draft, field->sample->size);
 }
 
 /* Refusals first, while the rest of each sample would still be a change */
@@ -218,11 +224,11 @@ void dcb_bad_fields(long unused)
 		expect_refused(field->error, field->reason);
 	}
 	for (field = fields; field < fields + ARRAY_SIZE(fields); field++) {
-		union object object = set_field(field, field->good);
+		size_t offset = field->at.start - (void *)&draft;
 
+		set_field(field, field->good);
 		expect_eq(submit(NULL).error, 0);
-		expect_same(get(field->sample->type) + field->offset,
-			    (u8 *)&object + field->offset, field->size);
+		expect_same(get(field->sample->type) + offset, field->at.start, field->at.size);
 	}
 }
 
