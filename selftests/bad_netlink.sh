@@ -10,9 +10,14 @@
 # As netlink/netdev.h lists them
 network()
 {
-	ip netns add "$NS_A" && defer ip netns del "$NS_A" &&
-		printf 'link add %s type dummy\n' served lower spare | ip -n "$NS_A" -batch - &&
-		add_link "$NS_A" "$DEV_A" served
+	defer ip netns del "$NS_A"
+	ip -batch - <<-EOF || return
+	netns add $NS_A
+	link add served netns $NS_A type dummy
+	link add lower netns $NS_A type dummy
+	link add spare netns $NS_A type dummy
+	EOF
+	add_link "$NS_A" "$DEV_A" served
 }
 
 # Some reasons are only in the log. swdcb_limits.sh tests its limit.

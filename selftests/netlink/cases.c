@@ -41,6 +41,7 @@ const struct test_case cases[] = {
 	{ "link: a lower device with less than Ethernet's least MTU", link_tiny_lower },
 
 	{ "rdma link add: every attribute missing, empty or long", rdma_bad_attributes },
+	{ "rdma link add: the same request, made right", rdma_good_request },
 	{ "rdma link add: a netdev that is taken, or a tun", rdma_bad_netdevs, ARPHRD_NONE },
 	{ "rdma link add: a tun that claims to be Ethernet", rdma_bad_netdevs, ARPHRD_ETHER },
 	{}

@@ -36,5 +36,6 @@ void link_tiny_lower(long unused);
 /* rdma.c */
 void rdma_bad_attributes(long unused);
 void rdma_bad_netdevs(long claimed_type);
+void rdma_good_request(long unused);
 
 #endif

@@ -94,8 +94,14 @@ void rdma_bad_attributes(long unused)
 	refuse_text(RDMA_NLDEV_ATTR_DEV_NAME, getenv("VERBS_DEV_A"), ENFILE, "name is taken");
 	refuse_text(RDMA_NLDEV_ATTR_NDEV_NAME, "", ENODEV, NULL);
 	refuse_text(RDMA_NLDEV_ATTR_NDEV_NAME, "absent", ENODEV, NULL);
+}
 
-	/* None of those has left its mark on the name or the netdev. */
+/* Or the refusals above might be for some other fault, or have left their mark. */
+void rdma_good_request(long unused)
+{
+	if (env_long("SHORT_OF_TIME", 0))
+		skip("slow on a debug kernel: set WEIR_LONG=1");
+	open_devices();
 	begin_without(RDMA_NLDEV_ATTR_UNSPEC);
 	expect_changed();
 }
