@@ -19,7 +19,7 @@ checkpatch()
 
 check_style()
 {
-	local programs='flows|forge|load|netlink|peer|pfc|unit|verbs'
+	local programs='flows|forge|fuzz|load|netlink|peer|pfc|unit|verbs'
 	local user_space="^(scripts/(bench/mr|weirctl)|selftests/($programs))/" rc=0
 
 	sources '\.[ch]$' | grep -vE "$user_space" | checkpatch || rc=1
