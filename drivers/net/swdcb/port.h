@@ -30,6 +30,7 @@ struct swdcb_port {
 	struct swdcb_ingress *ingress;
 	struct swdcb_egress egress;
 	struct swdcb_intake intake;
+	struct mem_cgroup *tenant;		/* pays for what waits, if any does */
 
 	netdevice_tracker lower_tracker;
 	struct work_struct speed_work;
@@ -69,6 +70,8 @@ void swdcb_port_start(struct swdcb_port *port);
 void swdcb_port_stop(struct swdcb_port *port);
 
 struct swdcb_config *swdcb_port_edit(struct swdcb_port *port);
+void swdcb_port_explain(const struct swdcb_port *port, const char *fault,
+			struct netlink_ext_ack *extack);
 int swdcb_port_commit(struct swdcb_port *port, struct swdcb_config *config,
 		      struct netlink_ext_ack *extack);
 
@@ -77,6 +80,7 @@ u64 swdcb_prio_counter(const struct swdcb_port *port, int prio,
 		       enum swdcb_prio_counter counter);
 struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio);
 
+bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, enum swdcb_counter failure);
 void swdcb_drop(struct swdcb_port *port, struct sk_buff *skb, int prio,
 		enum swdcb_prio_counter why);
 
