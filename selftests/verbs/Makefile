@@ -6,6 +6,10 @@ KSFT_DIR ?= /lib/modules/$(shell uname -r)/source/tools/testing/selftests
 SUBJECTS := cq errors mixed operations ordering retry sizes states ud
 SUBJECTS += addresses connections cq_resize limits mtu multicast placement too_big
 SUBJECTS += reuse srq uc windows
+# These run without privilege, beside a bystander.
+CULPRITS := charging foreign in_use responses scribble
+SUBJECTS += $(CULPRITS) backlog
+HELPERS := bystander.o harness.o pair.o raw.o rig.o
 PROGS := $(SUBJECTS:=_test)
 
 CFLAGS ?= -O2 -g
@@ -16,11 +20,13 @@ LDLIBS += -libverbs
 all: $(PROGS)
 
 connections_test: LDLIBS += -lrdmacm
+$(CULPRITS:=_test): bystander.o raw.o
+scribble_test: rig.o
 
 $(PROGS): %_test: %.o harness.o pair.o
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(SUBJECTS:=.o) harness.o pair.o: harness.h pair.h
+$(SUBJECTS:=.o) $(HELPERS): $(wildcard *.h)
 
 clean:
 	$(RM) $(PROGS) *.o

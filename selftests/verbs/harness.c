@@ -78,11 +78,11 @@ void defer(int (*undo)(void *object), void *object)
 	deferred[nr_deferred++].object = object;
 }
 
-static bool run_deferred(void)
+static bool run_deferred(int mark)
 {
 	bool ok = true;
 
-	while (nr_deferred) {
+	while (nr_deferred > mark) {
 		int i = --nr_deferred;
 		int err = deferred[i].undo(deferred[i].object);
 
@@ -92,6 +92,16 @@ static bool run_deferred(void)
 		}
 	}
 	return ok;
+}
+
+int defer_mark(void)
+{
+	return nr_deferred;
+}
+
+void undo_since(int mark)
+{
+	expect(run_deferred(mark));
 }
 
 long env_long(const char *name, long fallback)
@@ -201,12 +211,27 @@ static void run_case(const struct test_case *test)
 
 	*current_step = '\0';
 	result = outcome(test);
-	if (!run_deferred())
+	if (!run_deferred(0))
 		result = KSFT_FAIL;
 	if (result == KSFT_SKIP)
 		ksft_test_result_code(result, test->name, "%s", skip_reason);
 	else
 		ksft_test_result(result == KSFT_PASS, "%s\n", test->name);
+}
+
+pid_t fork_case(void (*run)(long arg), long arg)
+{
+	const struct test_case test = { "child", run, arg };
+	pid_t pid = fork();
+	int result;
+
+	expect(pid >= 0);
+	if (pid)
+		return pid;
+
+	nr_deferred = 0;
+	result = outcome(&test);
+	_exit(run_deferred(0) ? result : KSFT_FAIL);
 }
 
 static void open_devices(void)

@@ -15,6 +15,8 @@
 
 #include <kselftest.h>
 
+#define __weak __attribute__((__weak__))
+
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
@@ -46,6 +48,13 @@ __printf(1, 2) void step(const char *fmt, ...);
 
 /* Calls @undo when the case ends, last in first out. It must return 0. */
 void defer(int (*undo)(void *object), void *object);
+
+/* Ends the part of a case that began when defer_mark() returned @mark. */
+int defer_mark(void);
+void undo_since(int mark);
+
+/* Runs @run as a case of its own in a new process, which exits with KSFT_PASS or not. */
+pid_t fork_case(void (*run)(long arg), long arg);
 
 long env_long(const char *name, long fallback);
 

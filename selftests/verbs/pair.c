@@ -6,6 +6,7 @@
 
 struct end req = { .peer = &rsp }, rsp = { .peer = &req };
 struct params params;
+size_t buf_size __weak = BUF_SIZE;
 
 static const struct params defaults = {
 	.type = IBV_QPT_RC,
@@ -43,10 +44,10 @@ void end_open(struct end *end, const char *device, int gid_index)
 	expect_eq(ibv_query_gid(end->ctx, PORT, gid_index, &end->gid), 0);
 	end->pd = ibv_alloc_pd(end->ctx);
 	expect(end->pd);
-	end->buf = mmap(NULL, BUF_SIZE, PROT_READ | PROT_WRITE,
+	end->buf = mmap(NULL, buf_size, PROT_READ | PROT_WRITE,
 			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	expect(end->buf != MAP_FAILED);
-	end->mr = ibv_reg_mr(end->pd, end->buf, BUF_SIZE, ACCESS_ALL);
+	end->mr = ibv_reg_mr(end->pd, end->buf, buf_size, ACCESS_ALL);
 	expect(end->mr);
 }
 

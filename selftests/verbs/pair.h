@@ -69,6 +69,9 @@ struct work {
 extern struct end req, rsp;
 extern struct params params;
 
+/* BUF_SIZE, unless the program defines it: pinning is slow on a debug kernel. */
+extern size_t buf_size;
+
 static inline u32 mtu_bytes(enum ibv_mtu mtu)
 {
 	return 128U << mtu;

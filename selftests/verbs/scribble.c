@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A program spoils its own rings, and takes away what they name, while traffic runs.
+ *
+ * VERBS_EPISODES    how many connections it wrecks at least (60)
+ * VERBS_KILLS       how many such programs are killed at it (2)
+ */
+#include <signal.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "bystander.h"
+#include "rig.h"
+
+#define BIT(n)		(1ULL << (n))
+#define ROUNDS		8	/* of an episode, unless a request fails sooner */
+#define PATIENCE	2000	/* more episodes, for outcomes that are still missing */
+
+#define SEND_WORD(field)	(offsetof(struct rxe_send_wqe, field) / sizeof(u32))
+#define RECV_WORD(field)	(offsetof(struct rxe_recv_wqe, field) / sizeof(u32))
+#define SGE_WORDS		(RIG_SGES * sizeof(struct rxe_sge) / sizeof(u32))
+
+/* A scribbler that got none of one of these has not gone deep enough. */
+#define WANTED_ERRORS	(BIT(IBV_WC_LOC_LEN_ERR) | BIT(IBV_WC_LOC_QP_OP_ERR) | \
+			 BIT(IBV_WC_LOC_PROT_ERR) | BIT(IBV_WC_WR_FLUSH_ERR) | \
+			 BIT(IBV_WC_MW_BIND_ERR) | BIT(IBV_WC_REM_ACCESS_ERR))
+#define WANTED_SUCCESSES (BIT(IBV_WC_SEND) | BIT(IBV_WC_RDMA_WRITE) | BIT(IBV_WC_RDMA_READ) | \
+			  BIT(IBV_WC_COMP_SWAP) | BIT(IBV_WC_FETCH_ADD) | \
+			  BIT(IBV_WC_BIND_MW) | BIT(IBV_WC_LOCAL_INV))
+
+static struct {
+	u64 errors;		/* by status */
+	u64 successes;		/* by opcode */
+	u64 receivers;		/* by link */
+	unsigned long good, bad;
+} seen;
+
+static u32 odd_value(const struct side *side, u32 old)
+{
+	const struct belongings *other = &pick(bystander);
+	const struct memory *own = one_in(2) ? side->memory : side->peer->memory;
+	const u32 values[] = {
+		old + 1, old - 1, old + 8, old - 8, old + below(REGION_LEN), old - below(REGION_LEN),
+		old ^ BIT(below(8)), old ^ BIT(below(32)), below(16), below(64), random(),
+		0, INT32_MAX, BIT(31), BIT(31) + 1, UINT32_MAX, -below(REGION_LEN),
+		pick(own->regions)->lkey, pick(own->windows)->rkey,
+		other->key, other->window, other->spare_window, other->ah, other->ud_qpn,
+	};
+
+	return pick(values);
+}
+
+/* One of those that the driver reads */
+static u32 some_send_word(void)
+{
+	const u32 words[] = {
+		SEND_WORD(wr.opcode), SEND_WORD(wr.send_flags), SEND_WORD(wr.ex),
+		SEND_WORD(wr.wr) + below(4), SEND_WORD(wr.wr) + below(4), SEND_WORD(wr.wr) + below(8),
+		SEND_WORD(dma.length), SEND_WORD(dma.num_sge),
+		SEND_WORD(dma.sge) + below(4), SEND_WORD(dma.sge) + below(SGE_WORDS),
+	};
+
+	return pick(words);
+}
+
+static u32 some_recv_word(void)
+{
+	return one_in(3) ? RECV_WORD(dma.num_sge) : RECV_WORD(dma.sge) + below(SGE_WORDS);
+}
+
+static void alter(const struct side *side, void *slot, u32 index)
+{
+	u32 *word = (u32 *)slot + index;
+
+	*word = odd_value(side, *word);
+}
+
+/* Each request is altered with a chance of one in @odds, if that is not zero. */
+static void post_receives(struct side *side, u32 odds)
+{
+	struct ring *ring = recv_ring(side);
+	struct rxe_recv_wqe *wqe;
+
+	while ((wqe = ring_reserve(ring))) {
+		write_recv(side, wqe);
+		if (odds && one_in(odds))
+			alter(side, wqe, some_recv_word());
+		ring_produce(ring);
+	}
+}
+
+static void post_sends(struct side *side, u32 odds)
+{
+	struct rxe_send_wqe *wqe;
+
+	for (u32 n = 1 + below(6); n && (wqe = ring_reserve(&side->qp.sq)); n--) {
+		write_send(side, wqe, some_opcode(side));
+		while (odds && one_in(odds))
+			alter(side, wqe, some_send_word());
+		ring_produce(&side->qp.sq);
+	}
+	raw_doorbell(&side->qp);
+}
+
+static struct ring *some_ring(struct side *side)
+{
+	struct ring *rings[] = { &side->qp.sq, recv_ring(side), &side->cq.ring };
+
+	return pick(rings);
+}
+
+static void spoil_index(struct side *side)
+{
+	struct rxe_queue_buf *buf = some_ring(side)->buf;
+
+	alter(side, one_in(2) ? &buf->producer_index : &buf->consumer_index, 0);
+}
+
+static void spoil_geometry(struct side *side)
+{
+	alter(side, some_ring(side)->buf, below(2));
+}
+
+static void spoil_slot(struct side *side)
+{
+	struct ring *ring = some_ring(side);
+	u32 len = 1 + below(1U << ring->shift);
+	u8 *slot = ring_slot(ring, ring->buf->consumer_index + below(4));
+
+	fill(slot + below((1U << ring->shift) - len + 1), len, random());
+}
+
+static void spoil_everything(struct side *side)
+{
+	struct ring *ring = some_ring(side);
+
+	fill(ring->buf, ring->place.size, random());
+}
+
+static void resize(struct side *side)
+{
+	u32 entries = 1 + below(200);
+	int err = side->srq.ring.buf && one_in(2) ? raw_srq_resize(&side->srq, entries) :
+						    raw_cq_resize(&side->cq, entries);
+
+	expect(!err || err == EINVAL);
+}
+
+static void take_away(struct side *side)
+{
+	if (side->qp.qp.qp_type == IBV_QPT_UD && one_in(2))
+		renew_ah(side->memory);
+	else if (one_in(2))
+		renew_region(side->memory);
+	else
+		renew_window(side->memory, below(2));
+}
+
+/* Its present state is not known, so this may well be refused. */
+static void change_state(struct side *side)
+{
+	static const enum ibv_qp_state states[] = {
+		IBV_QPS_SQD, IBV_QPS_SQD, IBV_QPS_RTS, IBV_QPS_ERR, IBV_QPS_RESET,
+	};
+	struct ibv_qp_attr attr = { .qp_state = pick(states) };
+	int err = ibv_modify_qp(side->end.qp, &attr, IBV_QP_STATE);
+
+	expect(!err || err == EINVAL);
+}
+
+static void do_mischief(struct side *side)
+{
+	static void (*const kinds[])(struct side *) = {
+		spoil_index, spoil_index, spoil_index, spoil_geometry, spoil_slot, spoil_slot,
+		spoil_everything, resize, resize, resize, take_away, take_away, change_state,
+	};
+
+	pick(kinds)(side);
+	raw_doorbell(&side->qp);
+}
+
+/* Return false if a request has failed. */
+static bool reap(struct link *link, struct side *side)
+{
+	struct ib_uverbs_wc wc;
+	bool ok = true;
+
+	while (raw_poll(&side->cq, &wc)) {
+		/* The rest is our own scribble. */
+		if (wc.qp_num != side->qp.qp.qp_num || wc.status > IBV_WC_GENERAL_ERR)
+			continue;
+
+		if (wc.status) {
+			seen.errors |= BIT(wc.status);
+			seen.bad++;
+			ok = false;
+			continue;
+		}
+		if (wc.opcode & IBV_WC_RECV)
+			seen.receivers |= BIT(link - links);
+		else
+			seen.successes |= BIT(wc.opcode % 64);
+		seen.good++;
+	}
+	return ok;
+}
+
+static void episode(struct link *link)
+{
+	u32 odds = one_in(3) ? 0 : 4 << below(4);
+	bool ok = true;
+
+	/* A CQ's overflow is for good. */
+	if (one_in(5)) {
+		link_destroy(link);
+		link_create(link);
+	}
+	link_connect(link, one_in(2));
+
+	/* It ends with requests under way. */
+	for (int round = 0; round < ROUNDS && ok; round++) {
+		struct side *side = &pick(link->sides);
+
+		post_receives(side->peer, 4 * odds);
+		post_sends(side, odds);
+		while (one_in(odds ? 4 : 2))
+			do_mischief(&pick(link->sides));
+		usleep(below(1000));
+		ok = reap(link, side) & reap(link, side->peer);
+	}
+}
+
+/* Have a word that the driver must read only once be wrong half of the time. */
+static void flicker(const struct ring *ring, u32 index)
+{
+	u32 *word = (u32 *)ring_slot(ring, ring->buf->producer_index - 1 - below(4)) + index;
+
+	for (int i = 0; i < 2000; i++)
+		__atomic_fetch_xor(word, 0x7fff0, __ATOMIC_RELAXED);
+}
+
+/*
+ * A child shares the rings that there were when it was forked. It writes to them
+ * as the driver reads, and after they have been destroyed or its parent has died.
+ */
+static void accomplice(long parent)
+{
+	do {
+		struct side *side = &pick(pick(links).sides);
+
+		flicker(&side->qp.sq, one_in(2) ? SEND_WORD(dma.num_sge) : SEND_WORD(dma.length));
+		flicker(recv_ring(side), RECV_WORD(dma.num_sge));
+		usleep(below(4000));
+	} while (getppid() == parent);
+	spoil_everything(&links[0].sides[0]);
+}
+
+static void dismiss(pid_t pid)
+{
+	int status;
+
+	expect_eq(kill(pid, SIGKILL), 0);
+	expect_eq(waitpid(pid, &status, 0), pid);
+	expect_eq(status, SIGKILL);
+}
+
+static void run_episodes(int count)
+{
+	pid_t helper = fork_case(accomplice, getpid());
+
+	/* RC has most to go wrong. */
+	while (count--)
+		episode(&links[below(one_in(2) ? 2 : NR_LINKS)]);
+	dismiss(helper);
+}
+
+static bool has_gone_deep(void)
+{
+	return !(WANTED_ERRORS & ~seen.errors) && !(WANTED_SUCCESSES & ~seen.successes) &&
+	       seen.receivers == BIT(NR_LINKS) - 1;
+}
+
+static void scribbles(void)
+{
+	long least = env_long("VERBS_EPISODES", 60), done;
+
+	rig_create();
+	for (done = 0; done < least || !has_gone_deep(); done += 20) {
+		if (done > least + PATIENCE)
+			fail("saw only errors %#llx, successes %#llx and receivers %#llx",
+			     seen.errors, seen.successes, seen.receivers);
+		run_episodes(20);
+		rig_check_guards();
+	}
+	ksft_print_msg("%ld episodes: %lu requests succeeded and %lu failed\n",
+		       done, seen.good, seen.bad);
+}
+
+/* By a timer, so that it may come in the middle of a verb. */
+static void scribble_until_killed(long nth)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
+	struct itimerspec when = {};
+	timer_t timer;
+
+	become_nobody();
+	srandom(random() + nth);
+	rig_create();
+	when.it_value.tv_nsec = 1 + below(100 * 1000 * 1000);
+	expect_eq(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
+	expect_eq(timer_settime(timer, 0, &when, NULL), 0);
+	run_episodes(INT32_MAX);
+}
+
+static void killed(long unused)
+{
+	bystander_start();
+	for (long nth = env_long("VERBS_KILLS", 2); nth; nth--)
+		expect_eq(bystander_outlast(fork_case(scribble_until_killed, nth)), SIGKILL);
+}
+
+const struct test_case cases[] = {
+	CULPRIT(scribbles),
+	{ "killed", killed },
+	{}
+};
