@@ -87,6 +87,19 @@ struct weir_gid *weir_gid_add(struct weir_port *port,
 	return gid_create(port, attr->gid.raw, rcu_dereference_raw(attr->ndev), NULL);
 }
 
+/* ip_mc_inc_group() does not say when it finds no memory. */
+static int join_ipv4(struct in_device *in_dev, __be32 addr)
+{
+	const struct ip_mc_list *group;
+
+	ip_mc_inc_group(in_dev, addr);
+	for (group = rtnl_dereference(in_dev->mc_list); group;
+	     group = rtnl_dereference(group->next_rcu))
+		if (group->multiaddr == addr)
+			return 0;
+	return -ENOMEM;
+}
+
 /* Have the stack take the group's packets, and report that by IGMP or MLD. */
 static int set_membership(struct net_device *netdev, const struct in6_addr *addr,
 			  bool member)
@@ -100,11 +113,10 @@ static int set_membership(struct net_device *netdev, const struct in6_addr *addr
 		if (IS_ENABLED(CONFIG_IPV6))
 			err = member ? ipv6_dev_mc_inc(netdev, addr) :
 				       ipv6_dev_mc_dec(netdev, addr);
+	} else if (in_dev && member) {
+		err = join_ipv4(in_dev, addr->s6_addr32[3]);
 	} else if (in_dev) {
-		if (member)
-			ip_mc_inc_group(in_dev, addr->s6_addr32[3]);
-		else
-			ip_mc_dec_group(in_dev, addr->s6_addr32[3]);
+		ip_mc_dec_group(in_dev, addr->s6_addr32[3]);
 		err = 0;
 	}
 	rtnl_unlock();
