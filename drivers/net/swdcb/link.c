@@ -20,8 +20,11 @@ static void read_speed(struct swdcb_port *port)
 	struct swdcb_config *config = swdcb_port_edit(port);
 	struct ethtool_link_ksettings settings;
 
-	if (!config)
+	/* Nobody can be refused, and pauses would be timed by a wrong speed. */
+	if (!config) {
+		schedule_work(&port->speed_work);
 		return;
+	}
 
 	config->link_speed = 0;
 	if (!__ethtool_get_link_ksettings(port->lower, &settings) &&
