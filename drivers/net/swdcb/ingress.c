@@ -30,8 +30,11 @@ struct swdcb_ingress {
 	struct swdcb_home home;
 };
 
-/* Pause frames pass our queues by, and as many of the lower device's as they can. */
-static void send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
+/*
+ * Pause frames pass our queues by, and as many of the lower device's as they can.
+ * Return false if there is no memory for this one.
+ */
+static bool send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
 {
 	unsigned int headroom = READ_ONCE(port->lower->needed_headroom);
 	struct sk_buff *skb = netdev_alloc_skb(port->lower, headroom + ETH_ZLEN);
@@ -48,7 +51,7 @@ static void send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
 	}
 	if (!skb || dev_queue_xmit(skb)) {
 		swdcb_count(port, SWDCB_TX_OTHER_DISCARD);
-		return;
+		return !!skb;
 	}
 
 	swdcb_count(port, SWDCB_TX_PAUSE_FRAMES);
@@ -56,6 +59,7 @@ static void send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
 		trace_swdcb_pause(port->dev, prio, SWDCB_DIR_TX, pause->quanta[prio]);
 		swdcb_count_prio(port, prio, SWDCB_TX_PAUSE, 1);
 	}
+	return true;
 }
 
 static bool take_due_frame(struct swdcb_ingress *ingress, struct swdcb_pause *pause)
@@ -78,21 +82,36 @@ static bool take_due_frame(struct swdcb_ingress *ingress, struct swdcb_pause *pa
 	return pause->prios;
 }
 
+/* Nothing else repeats an XON, and without it the neighbour would see a storm. */
+static void tell_later(struct swdcb_ingress *ingress, unsigned long prios)
+{
+	u64 now = ktime_get_ns();
+	int prio;
+
+	for_each_set_bit(prio, &prios, SWDCB_PRIOS)
+		ingress->valves[prio].tell = true;
+	if (ingress->port)
+		swdcb_timer_arm(&ingress->timer, now + NSEC_PER_MSEC, now);
+}
+
 /* One sender at a time, or an XON could overtake the XOFF that it ends. */
 static void tell(struct swdcb_ingress *ingress, struct swdcb_port *port)
 	__must_hold(&ingress->lock)
 {
 	struct swdcb_pause pause;
+	bool built = true;
 
 	if (ingress->telling)
 		return;
 
 	ingress->telling = true;
-	while (take_due_frame(ingress, &pause)) {
+	while (built && take_due_frame(ingress, &pause)) {
 		spin_unlock(&ingress->lock);
-		send_pause(port, &pause);
+		built = send_pause(port, &pause);
 		spin_lock(&ingress->lock);
 	}
+	if (!built)
+		tell_later(ingress, pause.prios);
 	ingress->telling = false;
 }
 
