@@ -27,6 +27,7 @@ programs:
 	$(MAKE) -C pfc
 	$(MAKE) -C flows
 	$(MAKE) -C load
+	$(MAKE) -C sites
 	$(MAKE) -C ../scripts/weirctl
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules
 

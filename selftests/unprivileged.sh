@@ -5,6 +5,8 @@
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/inject.sh
+. "$SELFTESTS/lib/inject.sh"
 # shellcheck source=selftests/verbs/run.sh
 . "$SELFTESTS/verbs/run.sh"
 
@@ -155,28 +157,20 @@ charging()
 	verbs 4 charging "$1"
 }
 
-# with_reports_of_no_memory COMMAND...: the kernel's have a stack trace, which on the
-# console would pass for a fault. Errors still go there, and warnings are sought here.
-with_reports_of_no_memory()
-{
-	local level mark="weir-$BASHPID: reports of no memory are expected"
-
-	read -r level _ </proc/sys/kernel/printk
-	defer sysctl -qw "kernel.printk=$level"
-	echo 4 >/proc/sys/kernel/printk
-	echo "$mark" >/dev/kmsg
-	"$@"
-	expect "warnings" "$(dmesg | sed -n "/$mark/,\${/WARNING:\|INFO:/p}")" = ""
-}
-
 begin_test setpriv unshare weirctl
 [ "$TYPE" = weir ] || skip_all "$TYPE makes none of these promises"
 ktap_set_plan 9
-check "it changes no setting" with_own_device settings
-check "in exclusive mode it reaches no other namespace's device" with_own_device exclusive
+check "it changes no setting" slow_on_debug with_own_device settings
+check "in exclusive mode it reaches no other namespace's device" \
+	slow_on_debug with_own_device exclusive
 
-topo_direct
-{ slow_down "$NS_A" "$IF_A" && slow_down "$NS_B" "$IF_B"; } || bail "cannot delay packets"
+if short_of_time; then
+	topo_alone
+	slow_down "$NS_A" lo && defer tc qdisc del dev lo root
+else
+	topo_direct
+	slow_down "$NS_A" "$IF_A" && slow_down "$NS_B" "$IF_B"
+fi || bail "cannot build a slow network"
 check "scribbling on its rings, or being killed, harms nobody else" scribble
 check "nor does deregistering, unmapping or forking under traffic" verbs 4 in_use
 check "others' keys and AHs are of no use, and keys show no pattern" verbs 4 foreign

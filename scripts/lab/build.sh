@@ -80,6 +80,7 @@ build_selftests()
 	build "the packet generator" -C selftests/pfc
 	build "the flow generator" -C selftests/flows
 	build "the loads" -C selftests/load
+	build "the list of allocations" -C selftests/sites
 	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
 	kbuild "the test module" /weir/selftests/kmod
 }

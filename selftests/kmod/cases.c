@@ -343,7 +343,8 @@ static void region_with_gaps(struct pair *p, long unused)
 	struct end *b = &p->b;
 	u32 total = 0;
 
-	if (!expect(p, !IS_ERR(mr)))
+	p->err = PTR_ERR_OR_ZERO(mr);
+	if (p->err)
 		return;
 
 	sg_init_table(b->sg, MR_PAGES);
@@ -395,6 +396,21 @@ static void destroy_in_reclaim(struct pair *p, long unused)
 	expect(p, completion_done(&op->done));
 }
 
+/* The MAD layer makes these in atomic context. */
+static void address_handle(struct pair *p, long flags)
+{
+	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_ROCE, .port_num = 1 };
+	struct ib_ah *ah;
+
+	rdma_ah_set_grh(&attr, &p->b.gid, 0, p->a.gid_index, 64, 0);
+	ah = rdma_create_ah(p->a.pd, &attr, flags);
+	p->err = PTR_ERR_OR_ZERO(ah);
+	if (p->err)
+		return;
+	expect(p, ah->sgid_attr->index == p->a.gid_index);
+	rdma_destroy_ah(ah, 0);
+}
+
 const struct test_case test_cases[] = {
 	{ "dma_lkey", dma_lkey, false },
 	{ "post_with_interrupts_off", dma_lkey, true },
@@ -415,5 +431,6 @@ const struct test_case test_cases[] = {
 	{ "cq_moderation", cq_moderation },
 	{ "destroy_in_reclaim", destroy_in_reclaim },
 	{ "drain", drain },
+	{ "atomic_address_handle", address_handle, 0 },
 	{}
 };

@@ -202,7 +202,7 @@ static int run_case(const struct test_case *test)
 		get_random_bytes(p->a.buf, BUF_SIZE);
 		memset(p->b.buf, GUARD_BYTE, BUF_SIZE);
 		test->run(p, test->arg);
-		err = p->failed ? -EIO : 0;
+		err = p->failed ? -EIO : p->err;
 	}
 	end_destroy(&p->a);
 	end_destroy(&p->b);

@@ -39,6 +39,7 @@ struct pair {
 	struct op ops[MAX_OPS];
 	int nr_ops;
 	bool failed;
+	int err;	/* of a verb that found no memory, which is no fault */
 };
 
 struct test_case {

@@ -142,6 +142,20 @@ topo_direct()
 	{ add_hosts && join_hosts && add_links; } || bail "cannot build the direct network"
 }
 
+# A and B are one device in the initial namespace, with IPv4 only, and packets take
+# the loopback. The debug kernel builds and removes this in a third of the time.
+topo_alone()
+{
+	NS_B=$NS_A IF_B=$IF_A DEV_B=$DEV_A IP4_A=192.0.2.1 IP4_B=192.0.2.1
+
+	{
+		name_init_netns "$NS_A" &&
+			ip link add "$IF_A" up type dummy && defer ip link del "$IF_A" &&
+			ip address add "$IP4_A/24" dev "$IF_A" && add_link "$NS_A" "$DEV_A" "$IF_A" &&
+			GID4_A=$(wait_for 20 gid_index "$NS_A" "$DEV_A" "$IP4_A") && GID4_B=$GID4_A
+	} || bail "cannot build the lone host"
+}
+
 # A - router - B
 topo_routed()
 {

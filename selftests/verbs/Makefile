@@ -8,7 +8,7 @@ SUBJECTS += addresses connections cq_resize limits mtu multicast placement too_b
 SUBJECTS += reuse srq uc windows
 # These run without privilege, beside a bystander.
 CULPRITS := charging foreign in_use responses scribble
-SUBJECTS += $(CULPRITS) backlog
+SUBJECTS += $(CULPRITS) backlog no_memory
 HELPERS := bystander.o harness.o pair.o raw.o rig.o
 PROGS := $(SUBJECTS:=_test)
 
@@ -22,6 +22,7 @@ all: $(PROGS)
 connections_test: LDLIBS += -lrdmacm
 $(CULPRITS:=_test): bystander.o raw.o
 scribble_test: rig.o
+no_memory_test: raw.o
 
 $(PROGS): %_test: %.o harness.o pair.o
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)

@@ -5,6 +5,7 @@
  *
  * VERBS_OPS     requests from each sender (1000)
  * VERBS_SEED    picks the mix (1)
+ * VERBS_WHILE   a file: new connections do that in turn for as long as it exists
  */
 #include <stdlib.h>
 
@@ -122,13 +123,12 @@ static void complete_next(struct stream *stream)
 		     request->len, GUARD);
 }
 
-static void workload(long senders)
+static void one_life(long senders)
 {
 	struct stream streams[] = { { &req, 0 }, { &rsp, BUF_SIZE / 2 } };
 	long total = env_long("VERBS_OPS", 1000);
 	struct stream *stream, *last = streams + senders - 1;
 
-	srandom(env_long("VERBS_SEED", 1) + senders);
 	params.timeout = 15;	/* 134 ms, paid for each lost last packet */
 	params.psn = PSN_MASK - total;
 	pair_connect();
@@ -152,6 +152,18 @@ static void workload(long senders)
 		expect_empty(stream->end->peer->rcq);
 		expect_eq(qp_state(stream->end->peer), IBV_QPS_RTS);
 	}
+}
+
+static void workload(long senders)
+{
+	const char *flag = getenv("VERBS_WHILE");
+	int mark = defer_mark();
+
+	srandom(env_long("VERBS_SEED", 1) + senders);
+	do {
+		one_life(senders);
+		undo_since(mark);
+	} while (flag && !access(flag, F_OK));
 }
 
 const struct test_case cases[] = {

@@ -89,12 +89,28 @@ static void post_receives(struct side *side, u32 odds)
 	}
 }
 
+/* A WRITE that is just over one end of its region, which chance would seldom make */
+static void overreach(struct side *side, struct rxe_send_wqe *wqe)
+{
+	const struct memory *target = side->peer->memory;
+	u64 start = (uintptr_t)target->start[0];
+	u32 excess = 1 << below(4);
+
+	write_send(side, wqe, IBV_WR_RDMA_WRITE);
+	wqe->wr.wr.rdma.rkey = target->regions[0]->rkey;
+	wqe->wr.wr.rdma.remote_addr = one_in(3) ? start - excess :
+						  start + REGION_LEN - wqe->dma.length + excess;
+}
+
 static void post_sends(struct side *side, u32 odds)
 {
 	struct rxe_send_wqe *wqe;
 
 	for (u32 n = 1 + below(6); n && (wqe = ring_reserve(&side->qp.sq)); n--) {
-		write_send(side, wqe, some_opcode(side));
+		if (odds && one_in(2 * odds))
+			overreach(side, wqe);
+		else
+			write_send(side, wqe, some_opcode(side));
 		while (odds && one_in(odds))
 			alter(side, wqe, some_send_word());
 		ring_produce(&side->qp.sq);

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Making the modules' allocations, and their copies to and from programs, fail.
+
+SLAB=/sys/kernel/debug/failslab
+PAGES=/sys/kernel/debug/fail_page_alloc
+COPIES=/sys/kernel/debug/fail_usercopy
+FAULT_BUDGET=1000000000
+# The last is what the kernel says if it cannot make a socket.
+EXCUSES='allocate memory|No buffer space|open files in system'
+# Stack frames: enough for a module's own allocations, or for those of what it calls too
+# shellcheck disable=SC2034
+NEAR=6 FAR=32
+
+can_inject_faults()
+{
+	[ -e "$SLAB/require-start" ] && [ -e "$PAGES" ] && [ -e "$COPIES" ]
+}
+
+# set_faults DIRECTORY NAME=VALUE...
+set_faults()
+{
+	local setting
+
+	for setting in "${@:2}"; do
+		echo "${setting#*=}" >"$1/${setting%=*}"
+	done
+}
+
+set_all_faults()
+{
+	set_faults "$SLAB" "$@"
+	set_faults "$PAGES" "$@"
+	set_faults "$COPIES" "$@"
+}
+
+# confine_faults DEPTH [FROM TO]: to calls with such an address among so many innermost
+# frames. Nothing fails yet, but in a task that asks for it. By default the range is
+# that of all modules, even those yet to be loaded: on the lab's kernel only ours are.
+confine_faults()
+{
+	local from=${2:-} to=${3:--1}
+
+	if [ -z "$from" ]; then
+		read -r from </sys/module/rdma_weir/sections/.text
+		# On x86-64 their area is the last in memory, and starts at a multiple of 512 MiB.
+		from=$((from >> 29 << 29))
+	fi
+	printf -v from '%#x' "$from"
+	printf -v to '%#x' "$to"
+	set_all_faults task-filter=Y verbose=0 "require-start=$from" "require-end=$to" \
+		"stacktrace-depth=$1" probability=100 "times=$FAULT_BUDGET"
+	set_faults "$SLAB" ignore-gfp-wait=N
+	set_faults "$PAGES" ignore-gfp-wait=N ignore-gfp-highmem=N min-order=0
+}
+
+stop_faults()
+{
+	set_all_faults probability=0
+}
+
+# aim_faults MODULE SECTION OFFSET [LAST-OFFSET]: confines them to that call, or those.
+aim_faults()
+{
+	local base
+
+	read -r base <"/sys/module/$1/sections/$2"
+	# A stack has the address that follows the call's operand.
+	confine_faults "$FAR" $((base + 0x$3 + 4)) $((base + 0x${4:-$3} + 5))
+}
+
+# fail_atomic DIRECTORY PERCENT [TIMES]: allocations that cannot wait, in any context.
+fail_atomic()
+{
+	set_faults "$1" ignore-gfp-wait=Y "probability=$2" "times=${3:-$FAULT_BUDGET}" task-filter=N
+}
+
+# count_faults [DIRECTORY...]: sets FAULTS to how many there have been since confine_faults.
+count_faults()
+{
+	local kind left
+
+	[ $# != 0 ] || set -- "$SLAB" "$PAGES" "$COPIES"
+	FAULTS=0
+	for kind; do
+		read -r left <"$kind/times"
+		FAULTS=$((FAULTS + FAULT_BUDGET - left))
+	done
+}
+
+# await SECONDS COMMAND...: as wait_for, but starts no program, which here is slow.
+await()
+{
+	local deadline=$((SECONDS + $1))
+
+	[ -p "$TMP/silence" ] || mkfifo "$TMP/silence"
+	until "${@:2}"; do
+		[ "$SECONDS" -le "$deadline" ] || fail "gave up waiting for: ${*:2}"
+		read -r -t 0.02 <>"$TMP/silence" || true
+	done
+}
+
+# failing COMMAND...: with all its allocations failing, or within a sweep the NTH. It may
+# fail only for want of memory.
+failing()
+{
+	local before rc=0
+
+	count_faults
+	before=$FAULTS
+	(
+		if [ -n "${NTH:-}" ]; then
+			echo "$NTH" >/proc/self/fail-nth
+		else
+			echo 1 >/proc/self/make-it-fail
+		fi
+		[ "$(type -t "$1")" != file ] || exec "$@"
+		"$@"
+	) >"$TMP/failing" 2>&1 || rc=$?
+	count_faults
+	REACHED=$((FAULTS > before))
+
+	[ "$rc" != 0 ] || return 0
+	[[ $REACHED = 1 && $(<"$TMP/failing") =~ $EXCUSES ]] ||
+		fail "$*${NTH:+, at allocation $NTH}: $(<"$TMP/failing")"
+	REFUSALS=$((${REFUSALS:-0} + 1))
+	return 1
+}
+
+# sweep DEPTH STRIDE ATTEMPT...: with one allocation failing, and then a later one, until
+# that is not reached. The seed picks the first.
+sweep()
+{
+	local stride=$2 NTH REACHED=1 REFUSALS=0 count=-1
+
+	confine_faults "$1"
+	for ((NTH = 1 + 10#${WEIR_SEED:-1} % stride; REACHED; NTH += stride)); do
+		"${@:3}"
+		count=$((count + 1))
+	done
+	note "${*:3:2}: $count failures, $REFUSALS refusals"
+	expect "failures" "$count" -gt 0
+}
+
+# with_reports_of_no_memory COMMAND...: the kernel's have a stack trace, which on the
+# console would pass for a fault. Errors still go there, and warnings are sought here.
+with_reports_of_no_memory()
+{
+	local level mark="weir-$BASHPID: reports of no memory are expected"
+
+	read -r level _ </proc/sys/kernel/printk
+	defer sysctl -qw "kernel.printk=$level"
+	echo 4 >/proc/sys/kernel/printk
+	echo "$mark" >/dev/kmsg
+	"$@"
+	expect "warnings" "$(dmesg | sed -n "/$mark/,\${/WARNING:\|INFO:/p}")" = ""
+}

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0
+# Lists where the modules allocate, for no_memory.sh. An emulated guest would take minutes.
+
+MODULES := $(wildcard $(addprefix ../../drivers/, \
+		infiniband/sw/weir/rdma_weir.ko net/swdcb/swdcb.ko))
+
+list: sites.awk $(MODULES)
+	for module in $(MODULES:.ko=); do \
+		(cd $${module%/*} && objdump -t $$(cat $${module##*/}.mod)) && \
+		objdump -tr $$module.ko; \
+	done | awk -f sites.awk >$@.tmp
+	mv $@.tmp $@
+
+clean:
+	$(RM) list list.tmp
+
+.PHONY: clean
