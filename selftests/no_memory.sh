@@ -403,7 +403,7 @@ link add $LOWER up type veth peer name $LOWER-peer
 link set $LOWER-peer up
 EOF
 check "adding a port, at each site" at_sites port
-check "adding a port, at each allocation" slow_on_debug sweep "$NEAR" 1 add_own_port
+check "adding a port, at each allocation" sweep "$NEAR" 1 add_own_port
 ip link add link "$LOWER" name "$PORT" up type swdcb || bail "cannot add a port"
 check "adding a device, at each site" slow_on_debug at_sites device
 check "adding a device, at chance allocations" slow_on_debug sweep "$NEAR" 3 add_own_device

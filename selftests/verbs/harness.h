@@ -15,8 +15,6 @@
 
 #include <kselftest.h>
 
-#define __weak __attribute__((__weak__))
-
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;

@@ -6,7 +6,8 @@
 
 struct end req = { .peer = &rsp }, rsp = { .peer = &req };
 struct params params;
-size_t buf_size __weak = BUF_SIZE;
+#pragma weak buf_size
+size_t buf_size = BUF_SIZE;
 
 static const struct params defaults = {
 	.type = IBV_QPT_RC,

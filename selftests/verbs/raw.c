@@ -3,8 +3,10 @@
 
 #include "raw.h"
 
-#define COMMAND(ctx, name, body, core_len, driver_len) \
-	command_init(ctx, IB_USER_VERBS_CMD_##name, body, sizeof(*(body)), core_len, driver_len)
+#define COMMAND(ctx, name, body, core_len, driver_len) ({				\
+	__auto_type from = (body);							\
+	command_init(ctx, IB_USER_VERBS_CMD_##name, from, sizeof(*from), core_len, driver_len); \
+})
 
 /* Room for any response */
 struct response {

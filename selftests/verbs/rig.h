@@ -45,7 +45,7 @@ static inline bool one_in(u32 n)
 	return !below(n);
 }
 
-#define pick(array)	((array)[below(ARRAY_SIZE(array))])
+#define pick(array)	(*({ __auto_type all = &(array); &(*all)[below(ARRAY_SIZE(*all))]; }))
 
 void rig_create(void);
 

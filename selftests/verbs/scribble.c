@@ -40,7 +40,8 @@ static u32 odd_value(const struct side *side, u32 old)
 	const struct belongings *other = &pick(bystander);
 	const struct memory *own = one_in(2) ? side->memory : side->peer->memory;
 	const u32 values[] = {
-		old + 1, old - 1, old + 8, old - 8, old + below(REGION_LEN), old - below(REGION_LEN),
+		old + 1, old - 1, old + 8, old - 8,
+		old + below(REGION_LEN), old - below(REGION_LEN),
 		old ^ BIT(below(8)), old ^ BIT(below(32)), below(16), below(64), random(),
 		0, INT32_MAX, BIT(31), BIT(31) + 1, UINT32_MAX, -below(REGION_LEN),
 		pick(own->regions)->lkey, pick(own->windows)->rkey,
@@ -55,7 +56,8 @@ static u32 some_send_word(void)
 {
 	const u32 words[] = {
 		SEND_WORD(wr.opcode), SEND_WORD(wr.send_flags), SEND_WORD(wr.ex),
-		SEND_WORD(wr.wr) + below(4), SEND_WORD(wr.wr) + below(4), SEND_WORD(wr.wr) + below(8),
+		SEND_WORD(wr.wr) + below(4), SEND_WORD(wr.wr) + below(4),
+		SEND_WORD(wr.wr) + below(8),
 		SEND_WORD(dma.length), SEND_WORD(dma.num_sge),
 		SEND_WORD(dma.sge) + below(4), SEND_WORD(dma.sge) + below(SGE_WORDS),
 	};
@@ -262,7 +264,8 @@ static void flicker(const struct ring *ring, u32 index)
 static void accomplice(long parent)
 {
 	do {
-		struct side *side = &pick(pick(links).sides);
+		struct link *link = &pick(links);
+		struct side *side = &pick(link->sides);
 
 		flicker(&side->qp.sq, one_in(2) ? SEND_WORD(dma.num_sge) : SEND_WORD(dma.length));
 		flicker(recv_ring(side), RECV_WORD(dma.num_sge));
