@@ -260,7 +260,8 @@ user_verbs()
 {
 	confine_faults "$FAR"
 	user_case 4 '*'
-	not grep SKIP "$TMP/verbs"
+	# Whether post_many allocates depends on how many skbs the CPU has at hand.
+	expect "verbs that never failed" "$(sed -n '/post_many/d; /SKIP/p' "$TMP/verbs")" = ""
 	count_faults
 	note "$FAULTS failures"
 }
@@ -402,7 +403,7 @@ ip -batch - <<EOF || bail "cannot add a veth"
 link add $LOWER up type veth peer name $LOWER-peer
 link set $LOWER-peer up
 EOF
-check "adding a port, at each site" at_sites port
+check "adding a port, at each site" slow_on_debug at_sites port
 check "adding a port, at each allocation" sweep "$NEAR" 1 add_own_port
 ip link add link "$LOWER" name "$PORT" up type swdcb || bail "cannot add a port"
 check "adding a device, at each site" slow_on_debug at_sites device
