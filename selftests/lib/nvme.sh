@@ -22,7 +22,7 @@ make_directory()
 # lost its device is closed without that lock.
 replace_link_b()
 {
-	on_b rdma link del "$DEV_B"
+	on_b rdma link del "$DEV_B" || return 0
 	on_b rdma link add "$DEV_B" type "$TYPE" netdev "$IF_B"
 	wait_gid "$NS_B" "$DEV_B" "$IP4_B"
 }
