@@ -292,7 +292,15 @@ int weir_link_init(void)
 
 void weir_link_exit(void)
 {
+	struct weir_device *dev;
+	unsigned long index = 0;
+
 	rdma_link_unregister(&weir_link_ops);
+	/* All at once, since each may wait a second for its peers. */
+	while ((dev = weir_link_next(&index))) {
+		ib_unregister_device_queued(&dev->ibdev);
+		ib_device_put(&dev->ibdev);
+	}
 	ib_unregister_driver(WEIR_ABI_DRIVER_ID);
 	weir_removal_exit();
 	unregister_dcbevent_notifier(&dcb_notifier);
