@@ -136,7 +136,7 @@ kind_of()
 	# Emulated, the debug kernel is too slow for any deadline in real time.
 	[ "${KERNEL:-}" != debug ] || [ "$kind" = counted ] || has_kvm || kind=lockstep
 	# But races need real concurrency, and a long run can afford to be patient.
-	[ -z "${WEIR_STRESS:-}" ] || has_tag "$1" lockstep || kind=parallel
+	[ -z "${WEIR_STRESS:-}" ] || ! has_tag "$1" parallel || kind=parallel
 	echo "${CLOCK:-$kind}"
 }
 
