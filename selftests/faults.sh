@@ -33,14 +33,14 @@ play()
 # A site is dear on a debug kernel, so that has one, with a sample of the faults.
 sample()
 {
-	local faults=() bonded side
+	local some=() bonded side
 
 	ktap_set_plan 1
-	pick "${MILD_FAULTS[@]}" && faults+=("$PICK")
-	pick "${HARSH_FAULTS[@]}" && faults+=("$PICK")
+	pick "${MILD_FAULTS[@]}" && some+=("$PICK")
+	pick "${HARSH_FAULTS[@]}" && some+=("$PICK")
 	pick a b && bonded=$PICK
 	pick a b && side=$PICK
-	play "${faults[*]}" remove_in_trouble unload_weir "$bonded" "$side"
+	play "${some[*]}" remove_in_trouble unload_weir "$bonded" "$side"
 }
 
 # Every fault and every removal once, at a side that the seed picks

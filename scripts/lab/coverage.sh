@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Which of the modules' lines the selftests run, by the debug kernel's gcov.
 
 # Puts the sum of what the guests left beside the objects, where gcov looks for it.
