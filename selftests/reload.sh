@@ -27,15 +27,24 @@ pages_in_use()
 		END { printf "%.0f\n", kb }'
 }
 
+# copy_module NAME FILE: into memory, from where it loads faster.
+copy_module()
+{
+	cp "$2" "$TMP/$1.ko" 2>/dev/null || cp "$(modinfo -n "$1")" "$TMP/$1.ko"
+}
+
 round()
 {
-	load_driver
-	load_swdcb
+	[ -d /sys/module/rdma_weir ] || insmod "$TMP/rdma_weir.ko"
+	[ -d /sys/module/swdcb ] || insmod "$TMP/swdcb.ko"
 	printf '%s\n' "link add link wire-a name $IF_A up type swdcb" \
 		"address add $IP4_A/24 dev $IF_A" | ip -n "$NS_A" -batch -
 	nsenter "--net=/run/netns/$NS_A" rdma link add "$DEV_A" type "$TYPE" netdev "$IF_A"
 	nsenter "--net=/run/netns/$NS_B" rdma link add "$DEV_B" type "$TYPE" netdev "$IF_B"
+	kill -CONT "${LOAD_PID[@]}"
 	expect_progress
+	# It keeps its QPs and their requests, and takes no CPU looking for a device.
+	kill -STOP "${LOAD_PID[@]}"
 	if (($1 % 2)); then
 		rmmod "rdma_$TYPE" swdcb
 	else
@@ -54,12 +63,17 @@ rounds()
 	configure "$NS_B" "$IF_B" "$IP4_B" 2001:db8:a::2
 	on_b tc qdisc add dev "$IF_B" root netem delay 20ms
 	defer load_driver
-	start_verbs_loads
+	load_swdcb
+	copy_module rdma_weir "$WEIR_KO"
+	copy_module swdcb "$SWDCB_KO"
+	start_load verbs verbs "$DEV_A" "$IP4_A" "$DEV_B" "$IP4_B"
+	kill -STOP "${LOAD_PID[@]}"
 
 	for ((i = 0; i < ROUNDS; i++)); do
 		[ "$i" != "$SETTLING" ] || before=$(pages_in_use)
 		round "$i"
 	done
+	kill -CONT "${LOAD_PID[@]}"
 	before=$(($(pages_in_use) - before))
 	note "$((ROUNDS - SETTLING)) rounds kept $before kB of pages"
 	expect "kB kept" "$before" -lt $((1024 + 8 * ROUNDS))
