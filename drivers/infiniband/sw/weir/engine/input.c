@@ -70,12 +70,13 @@ static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
 		return 0;
 	}
 
-	qp->unanswered = false;
 	qp->notifier.marked |= weir_cnp_is_wanted(qp, rx);
 	if (!(weir_packet_flags(pkt) & WEIR_IS_RESPONSE)) {
 		weir_responder_input(qp, pkt, now);
 		return RUN_RESPONDER;
 	}
+	/* Only a response shows that the peer hears us. */
+	qp->unanswered = false;
 	if (rx->congested)
 		weir_response_marked(qp, rx, pkt);
 	weir_requester_input(qp, pkt, now);

@@ -88,7 +88,7 @@ struct weir_qp {
 	bool report_drained;
 	bool told_too_big;	/* in the log */
 	bool replying;		/* READ responses are under way */
-	bool unanswered;	/* nothing has come since a roll call */
+	bool unanswered;	/* no response has come since a roll call */
 	u64 reply_hold;		/* after our own host dropped some */
 	u64 early_until;	/* when @early_requests go stale */
 
