@@ -296,11 +296,10 @@ void weir_link_exit(void)
 	unsigned long index = 0;
 
 	rdma_link_unregister(&weir_link_ops);
-	/* All at once, since each may wait a second for its peers. */
-	while ((dev = weir_link_next(&index))) {
-		ib_unregister_device_queued(&dev->ibdev);
-		ib_device_put(&dev->ibdev);
-	}
+	while ((dev = weir_link_next(&index)))
+		weir_removal_prepare(&dev->ibdev);
+	weir_removal_wait();
+	/* In turn, or a consumer could be taking leave of a peer here that has just gone. */
 	ib_unregister_driver(WEIR_ABI_DRIVER_ID);
 	weir_removal_exit();
 	unregister_dcbevent_notifier(&dcb_notifier);

@@ -9,6 +9,7 @@
  * the newest first. So we are a client, and register again behind each consumer.
  */
 
+#include <linux/async.h>
 #include <linux/delay.h>
 
 #include "engine/roll_call.h"
@@ -21,40 +22,67 @@
 
 static void register_again(struct work_struct *work);
 static DECLARE_WORK(client_work, register_again);
+static ASYNC_DOMAIN_EXCLUSIVE(roll_calls);
 
 static int client_add(struct ib_device *ibdev)
 {
 	return ibdev->ops.driver_id == WEIR_ABI_DRIVER_ID ? 0 : -EOPNOTSUPP;
 }
 
-static void client_remove(struct ib_device *ibdev, void *data)
+static void call_the_roll(struct ib_device *ibdev)
 {
-	unsigned int failed;
+	unsigned int failed = weir_roll_call(to_weir_adapter(ibdev));
 
-	if (current_work() == &client_work)
-		return;
-
-	failed = weir_roll_call(to_weir_adapter(ibdev));
 	if (failed) {
 		ibdev_info(ibdev, "going away; the peers of %u QPs did not answer\n", failed);
 		msleep(NOTICE_MS);
 	}
 }
 
-static struct ib_client client = {
-	.name	= KBUILD_MODNAME,
-	.add	= client_add,
-	.remove	= client_remove,
+static void client_remove(struct ib_device *ibdev, void *data)
+{
+	if (current_work() != &client_work)
+		call_the_roll(ibdev);
+}
+
+/* They take turns, so that there is never a moment without one. */
+static struct ib_client clients[] = {
+	{ .name = KBUILD_MODNAME, .add = client_add, .remove = client_remove },
+	{ .name = KBUILD_MODNAME, .add = client_add, .remove = client_remove },
 };
 
 /* Belongs to the work item. Without memory, removals are just slower. */
-static bool registered;
+static struct ib_client *registered;
 
 static void register_again(struct work_struct *work)
 {
+	struct ib_client *next = &clients[registered == &clients[0]];
+
+	if (ib_register_client(next))
+		return;
 	if (registered)
-		ib_unregister_client(&client);
-	registered = !ib_register_client(&client);
+		ib_unregister_client(registered);
+	registered = next;
+}
+
+static void call_and_put(void *ibdev, async_cookie_t cookie)
+{
+	call_the_roll(ibdev);
+	ib_device_put(ibdev);
+}
+
+/*
+ * Before many devices go in turn, which would each take a second to find silent
+ * peers. This takes the caller's reference. Then call weir_removal_wait().
+ */
+void weir_removal_prepare(struct ib_device *ibdev)
+{
+	async_schedule_domain(call_and_put, ibdev, &roll_calls);
+}
+
+void weir_removal_wait(void)
+{
+	async_synchronize_full_domain(&roll_calls);
 }
 
 /* The caller may hold the core's locks. */
@@ -68,5 +96,5 @@ void weir_removal_exit(void)
 {
 	cancel_work_sync(&client_work);
 	if (registered)
-		ib_unregister_client(&client);
+		ib_unregister_client(registered);
 }

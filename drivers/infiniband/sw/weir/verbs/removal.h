@@ -2,6 +2,10 @@
 #ifndef WEIR_VERBS_REMOVAL_H
 #define WEIR_VERBS_REMOVAL_H
 
+struct ib_device;
+
+void weir_removal_prepare(struct ib_device *ibdev);
+void weir_removal_wait(void);
 void weir_removal_exit(void);
 void weir_removal_note_consumer(void);
 
