@@ -5,6 +5,7 @@
  * dying namespace sweeps.
  */
 
+#include <net/arp.h>
 #include <net/ip6_fib.h>
 #include <net/route.h>
 
@@ -39,20 +40,25 @@ int weir_path_from_attr(struct weir_path *path, const struct rdma_ah_attr *attr)
 }
 
 /*
- * Without a route, IPv4 tries the destination on the link. For one that we know
- * to be elsewhere that does harm: when ARP fails, the CM gives up all connections
- * to it, though the route may long be back.
+ * Without a route, IPv4 tries the destination on the link. Unless it is known to be
+ * there, that does harm: when ARP fails, the CM gives up all connections to it,
+ * though the route may long be back.
  */
-static bool is_wrong_guess(struct net *net, struct flowi4 *fl4, const struct rtable *rt,
-			   const struct weir_route *route)
+static bool is_blind_guess(struct net *net, struct flowi4 *fl4, const struct rtable *rt)
 {
+	const struct neighbour *neigh;
 	struct fib_result result;
 
-	return route->by_gateway && !rt->rt_uses_gateway && fib_lookup(net, fl4, &result, 0);
+	if (rt->rt_type != RTN_UNICAST || rt->rt_uses_gateway)
+		return false;
+
+	neigh = __ipv4_neigh_lookup_noref(rt->dst.dev, (__force u32)fl4->daddr);
+	if (neigh && READ_ONCE(neigh->nud_state) & NUD_VALID)
+		return false;
+	return fib_lookup(net, fl4, &result, 0);
 }
 
-static struct dst_entry *lookup4(struct net *net, const struct weir_path *path,
-				 struct weir_route *route)
+static struct dst_entry *lookup4(struct net *net, const struct weir_path *path)
 {
 	struct flowi4 fl4 = {
 		.flowi4_oif	= path->source.ifindex,
@@ -68,12 +74,10 @@ static struct dst_entry *lookup4(struct net *net, const struct weir_path *path,
 	rt = ip_route_output_key(net, &fl4);
 	if (IS_ERR(rt))
 		return NULL;
-	if (is_wrong_guess(net, &fl4, rt, route)) {
+	if (is_blind_guess(net, &fl4, rt)) {
 		ip_rt_put(rt);
 		return NULL;
 	}
-
-	route->by_gateway = rt->rt_uses_gateway;
 	return &rt->dst;
 }
 
@@ -131,14 +135,11 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 		   dst_check(dst, route->cookie)))
 		return dst;
 
-	if (!weir_path_equal(&route->path, path))
-		route->by_gateway = false;
-
 	net = weir_gid_net(&path->source);
 	if (!net)
 		dst = NULL;
 	else if (weir_path_is_ipv4(path))
-		dst = lookup4(net, path, route);
+		dst = lookup4(net, path);
 	else
 		dst = lookup6(net, path, &route->cookie);
 
@@ -151,7 +152,6 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 
 void weir_route_reset(struct weir_route *route)
 {
-	route->by_gateway = false;
 	spin_lock_bh(&routes_lock);
 	store(route, NULL, NULL);
 	spin_unlock_bh(&routes_lock);

@@ -22,7 +22,6 @@ struct weir_path {
 struct weir_route {
 	struct dst_entry __rcu *dst;
 	u32 cookie;
-	bool by_gateway;		/* when @path last had a route; IPv4 only */
 	struct weir_path path;		/* that @dst is for */
 	struct net *net;		/* good while @dst is set */
 	struct hlist_node node;
