@@ -52,7 +52,7 @@ void weir_qp_raise(struct weir_qp *qp, enum ib_event_type event)
 static void run_requester(struct weir_qp *qp, u64 now)
 {
 	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_SQE)
-		weir_sq_flush(qp, WEIR_WR_BUDGET);
+		weir_sq_flush(qp);
 	if (!weir_qp_can_send(qp))
 		return;
 
@@ -111,14 +111,28 @@ static void store_state(struct weir_qp *qp, enum ib_qp_state state)
 	smp_store_mb(qp->state, state);
 }
 
+/* An owner that leaves SQE may have seen the error before the flush had its turn. Sleeps. */
+void weir_qp_finish_flush(struct weir_qp *qp)
+{
+	u32 runs = DIV_ROUND_UP(weir_ring_capacity(&qp->sq.ring), WEIR_WR_BUDGET);
+	bool more = true;
+
+	while (more && runs--) {
+		weir_qp_lock(qp);
+		more = qp->state == IB_QPS_SQE && weir_sq_flush(qp);
+		weir_qp_unlock(qp);
+		cond_resched();
+	}
+}
+
 /* A transition that the QP's owner asked for. */
 void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 {
 	u64 now = ktime_get_ns();
 
-	/* The owner may have seen the error before the flush had its turn. */
+	/* It may have failed since weir_qp_finish_flush(). */
 	if (qp->state == IB_QPS_SQE && state != IB_QPS_RESET)
-		weir_sq_flush(qp, weir_ring_capacity(&qp->sq.ring));
+		weir_sq_flush(qp);
 
 	if (state != qp->state)
 		qp->draining = state == IB_QPS_SQD;

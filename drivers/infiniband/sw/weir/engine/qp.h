@@ -160,6 +160,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 			       struct ib_qp_init_attr *init, struct ib_ucontext *user,
 			       struct weir_account *account);
 void weir_qp_destroy(struct weir_qp *qp);
+void weir_qp_finish_flush(struct weir_qp *qp);
 
 /* With the QP locked */
 void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state);

@@ -175,20 +175,22 @@ void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status)
 		weir_qp_complete(qp, sq->cq, &wc, false);
 }
 
-/* At most @budget requests now, however fast a user refills the ring; others later. */
-void weir_sq_flush(struct weir_qp *qp, u32 budget)
+/* One run's worth, however fast a user refills the ring. Return true if another is due. */
+bool weir_sq_flush(struct weir_qp *qp)
 {
 	struct weir_sq *sq = &qp->sq;
+	u32 budget = WEIR_WR_BUDGET;
 
 	while (budget--) {
 		if (weir_sq_is_drained(sq)) {
 			if (!weir_sq_peek(qp))
-				return;
+				return false;
 			sq->started++;
 		}
 		weir_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
 	}
 	weir_task_kick(&qp->requester);
+	return true;
 }
 
 /* Forget all requests, with no completion. */

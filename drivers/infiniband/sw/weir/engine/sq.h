@@ -46,7 +46,7 @@ void weir_sq_grow(struct weir_qp *qp);
 struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp);
 struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn);
 void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status);
-void weir_sq_flush(struct weir_qp *qp, u32 budget);
+bool weir_sq_flush(struct weir_qp *qp);
 void weir_sq_discard(struct weir_sq *sq);
 
 #endif

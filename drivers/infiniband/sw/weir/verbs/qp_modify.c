@@ -174,6 +174,9 @@ int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (err)
 		goto out;
 
+	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RTS)
+		weir_qp_finish_flush(qp);
+
 	weir_qp_lock(qp);
 	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
 	err = check_transition(qp, attr, mask, next);
