@@ -51,6 +51,10 @@ static netdev_tx_t swdcb_start_xmit(struct sk_buff *skb, struct net_device *dev)
 {
 	struct swdcb_port *port = netdev_priv(dev);
 
+	/* pktgen keeps a reference, whatever our flags say. */
+	skb = skb_share_check(skb, GFP_ATOMIC);
+	if (unlikely(!skb))
+		return refuse(port, NULL, SKB_DROP_REASON_NOMEM);
 	if (unlikely(!pskb_may_pull(skb, ETH_HLEN)))
 		return refuse(port, skb, SKB_DROP_REASON_PKT_TOO_SMALL);
 	/* Or a container on a macvlan could pause the link for everyone. */
