@@ -103,6 +103,31 @@ container_pays()
 	wait_for 10 charge_is -lt $((limit / 2))
 }
 
+container_is_served()
+{
+	add_cgroup
+	add_container
+	set_port n x rx-rate 100mbit
+	set_port n x rate 100mbit
+	echo 0 >"$CGROUP/memory.max"
+	at x ping -c 3 -i 0.1 -w 5 "$N"
+}
+
+shared_skbs()
+{
+	modprobe -q pktgen || skip "this kernel has no pktgen"
+	defer rmmod pktgen
+	add_cgroup
+	add_container
+	set_port n x rate 1mbit
+	at n sh -ec 'cd /proc/net/pktgen
+		echo add_device to-x >kpktgend_0
+		echo count 20 >to-x
+		echo dst 198.18.1.1 >to-x
+		echo start >pgctrl'
+	wait_for 5 stat_is n x tx_prio0_packets -ge 20
+}
+
 # At this rate the longest pause lasts 8 us.
 pauses_are_rare()
 {
@@ -177,10 +202,12 @@ log_is_limited()
 }
 
 begin_port_test dmesg unshare
-ktap_set_plan 6
+ktap_set_plan 8
 check "runts take of a buffer by their memory" runts_fill_a_buffer
 check "a container pays for what waits to come in" container_pays rx-rate rx
 check "a container pays for what waits to leave" container_pays rate tx
+check "one at its limit is still served" container_is_served
+check "its port takes skbs that the sender keeps" shared_skbs
 check "a full buffer repeats its pause rarely, at any rate" pauses_are_rare
 check "no pause frame leaves from above the port" no_pause_from_above
 check "refusals and moves do not flood the log" log_is_limited

@@ -290,7 +290,8 @@ static bool enqueue(struct swdcb_port *port, struct sk_buff *skb,
 	u8 bit = BIT(class.prio);
 	bool storm, admit;
 
-	if (!swdcb_port_bill(port, skb, SWDCB_TX_OTHER_DISCARD))
+	if (!swdcb_port_bill(port, skb, skb_queue_empty_lockless(&queues->fifo[class.prio]),
+			     SWDCB_TX_OTHER_DISCARD))
 		return false;
 	swdcb_ticket_issue(skb, skb->len, class.prio, true);
 

@@ -23,7 +23,8 @@ void swdcb_intake_add(struct swdcb_port *port, struct sk_buff *skb, int prio)
 	struct swdcb_intake *intake = &port->intake;
 	bool admit;
 
-	if (!swdcb_port_bill(port, skb, SWDCB_RX_OTHER_DISCARD))
+	if (!swdcb_port_bill(port, skb, skb_queue_empty_lockless(&intake->queues.fifo[prio]),
+			     SWDCB_RX_OTHER_DISCARD))
 		return;
 	swdcb_ticket_issue(skb, ETH_HLEN + skb->len, prio, false);
 	if (!swdcb_ingress_charge(port, skb))

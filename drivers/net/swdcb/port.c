@@ -138,10 +138,13 @@ struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio)
 
 /*
  * @skb is about to wait. Move it to memory that the port's tenant pays for, or drop
- * it and return false. GFP_ATOMIC would be let past the cgroup's limit.
+ * it and return false. Only the @first in a queue may pass the cgroup's limit: one
+ * that is full of page cache cannot be reclaimed from here, and must not starve.
  */
-bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, enum swdcb_counter failure)
+bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, bool first,
+		     enum swdcb_counter failure)
 {
+	gfp_t gfp = (first ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT | __GFP_NOWARN;
 	struct mem_cgroup *old;
 	int err;
 
@@ -149,7 +152,7 @@ bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, enum swdcb_co
 		return true;
 
 	old = set_active_memcg(port->tenant);
-	err = pskb_expand_head(skb, 0, skb->data_len, GFP_NOWAIT | __GFP_ACCOUNT);
+	err = pskb_expand_head(skb, 0, skb->data_len, gfp);
 	set_active_memcg(old);
 	if (!err && !skb_linearize(skb))
 		return true;

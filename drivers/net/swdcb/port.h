@@ -80,7 +80,8 @@ u64 swdcb_prio_counter(const struct swdcb_port *port, int prio,
 		       enum swdcb_prio_counter counter);
 struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio);
 
-bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, enum swdcb_counter failure);
+bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, bool first,
+		     enum swdcb_counter failure);
 void swdcb_drop(struct swdcb_port *port, struct sk_buff *skb, int prio,
 		enum swdcb_prio_counter why);
 
