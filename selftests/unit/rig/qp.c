@@ -56,7 +56,7 @@ void rig_run_timer(struct weir_task *task)
 static void run_requester(struct weir_qp *qp, u64 now)
 {
 	if (qp->state == IB_QPS_ERR)
-		weir_sq_flush(qp, WEIR_WR_BUDGET);
+		weir_sq_flush(qp);
 	else
 		weir_requester_run(qp, now);
 }

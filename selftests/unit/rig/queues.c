@@ -47,12 +47,12 @@ void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status)
 	world_complete_send(rig_of(qp), weir_sq_at(sq, sq->ring.tail++)->wr_id, status);
 }
 
-void weir_sq_flush(struct weir_qp *qp, u32 budget)
+bool weir_sq_flush(struct weir_qp *qp)
 {
-	assert(budget >= RIG_SQ_SIZE);
 	qp->sq.started = qp->sq.ring.head;
 	while (!weir_sq_is_drained(&qp->sq))
 		weir_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
+	return false;
 }
 
 bool weir_rq_take(struct weir_qp *qp)
