@@ -176,6 +176,7 @@ check "nor does deregistering, unmapping or forking under traffic" verbs 4 in_us
 check "others' keys and AHs are of no use, and keys show no pattern" verbs 4 foreign
 check "bad responses and mappings are refused, and rings come clean" verbs 4 responses
 check "long queues are resized, flushed and worked off in order" verbs 4 backlog
-check "its kernel memory is charged to it until it dies" charging charges
-check "a limit on its memory stops only it" with_reports_of_no_memory charging limit
+check "its kernel memory is charged to it until it dies" slow_on_debug charging charges
+check "a limit on its memory stops only it" \
+	slow_on_debug with_reports_of_no_memory charging limit
 ktap_finished
