@@ -7,8 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 # Seconds. Without help from the driver, removal would wait for the programs.
-# wait_for allows up to one more.
-PROMPTLY=$(time_is_counted && echo 4 || echo 20)
+PROMPTLY=20
 
 link_is_gone()
 {
@@ -41,7 +40,7 @@ unload()
 # under_traffic ACTION TOOL
 under_traffic()
 {
-	local pid
+	local pid start took limit
 
 	weir_only "way to take a device from its programs"
 	topo_routed
@@ -54,11 +53,13 @@ under_traffic()
 	# Stopped, they cannot let go by exiting at the first error; what they
 	# posted takes seconds more to cross.
 	kill -STOP "${FLOW_PIDS[@]}"
-	"$1" &
-	pid=$!
-	wait_for "$PROMPTLY" has_exited "$pid"
-	wait "$pid"
+	start=${EPOCHREALTIME/./}
+	"$1"
 	wait_for "$PROMPTLY" link_is_gone "$DEV_A"
+	took=$(((${EPOCHREALTIME/./} - start) / 1000))
+	note "$1: $took ms"
+	time_is_counted && limit=5 || limit=$PROMPTLY
+	expect "milliseconds" "$took" -le $((limit * 1000))
 
 	for pid in "${FLOW_PIDS[@]}"; do
 		stop_process "$pid"
