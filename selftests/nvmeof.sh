@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's NVMe-oF host and target, with fio verifying every block.
-# lab: backports debug
+# lab: backports long-debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

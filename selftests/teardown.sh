@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Things are taken away from under programs that hold busy QPs.
-# lab: long-backports debug parallel
+# lab: long-backports long-debug parallel
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
