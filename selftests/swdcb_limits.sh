@@ -109,8 +109,11 @@ container_is_served()
 	add_container
 	set_port n x rx-rate 100mbit
 	set_port n x rate 100mbit
-	echo 0 >"$CGROUP/memory.max"
-	at x ping -c 3 -i 0.1 -w 5 "$N"
+	# This takes back what the CPUs had in stock. A maximum below the charge would
+	# call the OOM killer.
+	echo 0 >"$CGROUP/memory.high"
+	cat "$CGROUP/memory.current" >"$CGROUP/memory.max"
+	at x ping -c 3 -i 0.1 -s 1400 -w 5 "$N"
 }
 
 shared_skbs()
