@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weirctl: what it sets arrives, what it shows is true, and a refusal changes nothing.
-# lab: long-backports
+# lab: long-backports coverage
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
