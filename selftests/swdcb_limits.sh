@@ -109,8 +109,9 @@ container_is_served()
 	add_container
 	set_port n x rx-rate 100mbit
 	set_port n x rate 100mbit
-	# This takes back what the CPUs had in stock. A maximum below the charge would
-	# call the OOM killer.
+	# A maximum below the charge would call the OOM killer. So the charge must be at
+	# its least: what the commands left is freed, and the CPUs' stock taken back.
+	sleep 1
 	echo 0 >"$CGROUP/memory.high"
 	cat "$CGROUP/memory.current" >"$CGROUP/memory.max"
 	at x ping -c 3 -i 0.1 -s 1400 -w 5 "$N"
