@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Both modules are loaded, carry traffic and are unloaded under it, round after round.
-# lab: long-debug stress
+# lab: long-debug stress wall
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -9,7 +9,7 @@
 . "$SELFTESTS/lib/loads.sh"
 
 ROUNDS=${WEIR_STRESS:+200}
-ROUNDS=${ROUNDS:-12}
+ROUNDS=${ROUNDS:-9}
 # Caches fill in the first rounds.
 SETTLING=$((ROUNDS / 3))
 

@@ -119,7 +119,7 @@ start_guest()
 
 kind_of()
 {
-	local kind
+	local kind real
 
 	# Two guests cannot share counted time, so CLOCK does not apply to them.
 	for kind in peer host; do
@@ -135,8 +135,10 @@ kind_of()
 	[ "${KERNEL:-}/$kind" != backports/parallel ] || kind=wall
 	# Emulated, the debug kernel is too slow for any deadline in real time.
 	[ "${KERNEL:-}" != debug ] || [ "$kind" = counted ] || has_kvm || kind=lockstep
-	# But races need real concurrency, and a long run can afford to be patient.
-	[ -z "${WEIR_STRESS:-}" ] || ! has_tag "$1" parallel || kind=parallel
+	# But a long run can be patient: races need real concurrency, and lockstep is slow.
+	for real in wall parallel; do
+		[ -z "${WEIR_STRESS:-}" ] || ! has_tag "$1" "$real" || kind=$real
+	done
 	echo "${CLOCK:-$kind}"
 }
 
