@@ -9,10 +9,34 @@ sources()
 		awk '/^-/ { print $NF }' | grep -E "$1" || true
 }
 
+checksums()
+{
+	(cd "$WORK" && xargs -r sha256sum)
+}
+
+# lint_each KEY COMMAND...: on the files named on standard input, but for those that
+# have passed as they are. KEY stands for all else that the verdict depends on.
+lint_each()
+{
+	local passed new
+
+	passed=$CACHE/lint/$(sha256sum <<<"$*" | cut -c -32)
+	mkdir -p "$CACHE/lint"
+	touch "$passed"
+	find "$CACHE/lint" -type f -mtime +30 -delete
+
+	new=$(checksums) || return
+	new=$(grep -vxFf "$passed" <<<"$new") || return 0
+	awk '{ print $2 }' <<<"$new" | in_root xargs -n 8 -P "$(nproc)" "${@:2}" || return
+	echo "$new" >>"$passed"
+}
+
 # checkpatch OPTION...: on the files named on standard input.
 checkpatch()
 {
-	in_root xargs -r -n 8 -P "$(nproc)" "$KSRC/scripts/checkpatch.pl" \
+	local script=$KSRC/scripts/checkpatch.pl
+
+	lint_each "$(sha256sum <"$ROOT$script")" "$script" \
 		--no-tree --root="/lib/modules/$RELEASE/source" --strict \
 		--quiet --terse --no-summary --show-types "$@" --file
 }
@@ -30,13 +54,19 @@ check_style()
 
 check_shell()
 {
-	local file
+	local file key scripts=() libraries=()
 
 	for file in $(sources .); do
 		if [[ $file = *.sh ]] || head -n 1 "$WORK/$file" | grep -qE '^#!.*sh$'; then
-			echo "$file"
+			scripts+=("$file")
 		fi
-	done | in_root xargs -n 8 -P "$(nproc)" shellcheck --external-sources --source-path=SCRIPTDIR
+		if [[ $file = */lib.sh || ($file = *.sh && ! -x $WORK/$file) ]]; then
+			libraries+=("$file")
+		fi
+	done
+	key=$(in_root shellcheck --version && printf '%s\n' "${libraries[@]}" | checksums)
+	printf '%s\n' "${scripts[@]}" |
+		lint_each "$key" shellcheck --external-sources --source-path=SCRIPTDIR
 }
 
 check_python()
