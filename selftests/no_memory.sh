@@ -383,6 +383,7 @@ fail_at_random()
 # They allocate too, and give up for good if they cannot.
 checkers_are_on()
 {
+	! grep -qw kmemleak=off /proc/cmdline || skip "they were off from the start"
 	expect "the log" "$(dmesg | sed -n '/leak detector disabled\|ODEBUG disabled/p')" = ""
 }
 
