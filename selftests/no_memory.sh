@@ -30,6 +30,7 @@ plan_for()
 	*:genl_register_family | *:net/crc.c:* | *:__kmem_cache_create_args)
 						PLAN="loading" ;;
 
+	swdcb:port.c:swdcb_port_bill:*)		PLAN="container send_from_container" ;;
 	swdcb:port.c:*:kmemdup)			PLAN="setting edit_port" ;;
 	swdcb:port.c:* | swdcb:link.c:* | swdcb:ingress.c:*:__kmalloc*)
 						PLAN="port add_own_port" ;;
@@ -108,10 +109,12 @@ load()
 	failing insmod "$2" || [ ! -d "/sys/module/$1" ]
 }
 
-# loading STRIDE NAME FILE: its code has no address yet, so no site can be aimed at.
+# loading NAME FILE: its code has no address yet, so no site can be aimed at.
 loading()
 {
-	with_reports_of_no_memory sweep "$FAR" "$1" load "${@:2}"
+	# If it fails, it leaks the cache's name.
+	spare sysfs_slab_add
+	with_reports_of_no_memory sweep "$FAR" 1 load "$@"
 }
 
 same_speed()
@@ -126,6 +129,21 @@ add_own_port()
 		ip link del "$PORT"
 	fi
 	[ ! -e "/sys/class/net/$PORT" ]
+}
+
+# A packet that waits in its port is copied. Each that cannot be is a counted drop.
+send_from_container()
+{
+	failing unshare --map-root-user --net sh -ec "
+		sysctl -qw net.ipv6.conf.default.disable_ipv6=1
+		ip link add $LOWER up type veth peer name $LOWER-peer
+		ip link set $LOWER-peer up
+		ip link add link $LOWER name $PORT up type swdcb
+		weirctl port set dev $PORT rate 1kbit
+		$STREAM frames $PORT 0 20 ffffffffffff02000000000188b5
+		ethtool -S $PORT"
+	expect "packets sent or dropped" "$(awk '/tx_other_discard|tx_prio0_packets/ { n += $2 }
+		END { print n }' "$TMP/failing")" = 20
 }
 
 add_own_device()
@@ -387,17 +405,17 @@ checkers_are_on()
 	expect "the log" "$(dmesg | sed -n '/leak detector disabled\|ODEBUG disabled/p')" = ""
 }
 
-begin_test dcb nsenter weirctl "$STREAM"
+begin_test dcb ethtool nsenter unshare weirctl "$STREAM"
 [ "$TYPE" = weir ] || skip_all "the sites are weir's"
 can_inject_faults || skip_all "this kernel has no fault injection"
 [ -s "$SITES" ] || skip_all "sites/list is not built"
 defer stop_faults
 load_swdcb || bail "cannot load swdcb"
-ktap_set_plan 16
+ktap_set_plan 17
 
 check "every call of an allocator is accounted for" plan_sites
-check "loading swdcb" slow_on_debug loading 2 swdcb "$SWDCB_KO"
-check "loading rdma_weir" slow_on_debug loading 12 rdma_weir "$WEIR_KO"
+check "loading swdcb" slow_on_debug loading swdcb "$SWDCB_KO"
+check "loading rdma_weir" slow_on_debug loading rdma_weir "$WEIR_KO"
 
 defer ip link del "$LOWER"
 ip -batch - <<EOF || bail "cannot add a veth"
@@ -406,6 +424,7 @@ link set $LOWER-peer up
 EOF
 check "adding a port, at each site" slow_on_debug at_sites port
 check "adding a port, at each allocation" sweep "$NEAR" 1 add_own_port
+check "a container's port, at each site" slow_on_debug at_sites container
 ip link add link "$LOWER" name "$PORT" up type swdcb || bail "cannot add a port"
 check "adding a device, at each site" slow_on_debug at_sites device
 check "adding a device, at chance allocations" slow_on_debug sweep "$NEAR" 3 add_own_device

@@ -69,6 +69,15 @@ aim_faults()
 	confine_faults "$FAR" $((base + 0x$3 + 4)) $((base + 0x${4:-$3} + 5))
 }
 
+# spare FUNCTION: nothing fails in that one of the kernel's, nor in what it calls.
+spare()
+{
+	local from to
+
+	{ read -r from _ && read -r to _; } < <(grep -m1 -A1 " $1\$" /proc/kallsyms) || return 0
+	set_all_faults "reject-start=0x$from" "reject-end=0x$to"
+}
+
 # fail_atomic DIRECTORY PERCENT [TIMES]: allocations that cannot wait, in any context.
 fail_atomic()
 {
