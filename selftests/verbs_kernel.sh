@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What only kernel consumers use: DMA keys, fast registration, invalidation, drain.
+# The verbs of kernel consumers: their requests, DMA keys, fast registration and drain.
 # lab: backports debug
 
 # shellcheck source=selftests/lib.sh

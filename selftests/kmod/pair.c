@@ -23,6 +23,8 @@ static int gid_indices[2];
 module_param_named(gid_a, gid_indices[0], int, 0444);
 module_param_named(gid_b, gid_indices[1], int, 0444);
 
+static const struct test_case *const suites[] = { request_cases, region_cases };
+
 /* Held while a case runs, so that its devices stay. */
 static DEFINE_MUTEX(devices_lock);
 static struct ib_device *devices[2];
@@ -79,11 +81,13 @@ static int end_create_qp(struct end *end)
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.send_cq = end->cq,
 		.recv_cq = end->cq,
+		.srq = end->srq,
 		.cap = {
 			.max_send_wr = MAX_OPS,
 			.max_recv_wr = MAX_OPS,
 			.max_send_sge = 1,
 			.max_recv_sge = 1,
+			.max_inline_data = MAX_INLINE,
 		},
 	};
 
@@ -92,8 +96,9 @@ static int end_create_qp(struct end *end)
 }
 
 /* Whether or not this succeeds, end_destroy() follows. */
-static int end_create(struct end *end, int side, unsigned int pd_flags)
+static int end_create(struct end *end, int side, unsigned int pd_flags, bool has_srq)
 {
+	struct ib_srq_init_attr srq = { .attr = { .max_wr = MAX_OPS, .max_sge = 1 } };
 	struct ib_device *dev = devices[side];
 	struct page *pages;
 
@@ -124,6 +129,9 @@ static int end_create(struct end *end, int side, unsigned int pd_flags)
 			      side ? IB_POLL_WORKQUEUE : IB_POLL_SOFTIRQ);
 	if (IS_ERR(end->cq))
 		return PTR_ERR(end->cq);
+	end->srq = has_srq ? ib_create_srq(end->pd, &srq) : NULL;
+	if (IS_ERR(end->srq))
+		return PTR_ERR(end->srq);
 
 	return end_create_qp(end) ?:
 	       rdma_query_gid(dev, PORT, end->gid_index, &end->gid);
@@ -133,6 +141,8 @@ static void end_destroy(struct end *end)
 {
 	if (!IS_ERR_OR_NULL(end->qp))
 		ib_destroy_qp(end->qp);
+	if (!IS_ERR_OR_NULL(end->srq))
+		ib_destroy_srq(end->srq);
 	if (!IS_ERR_OR_NULL(end->cq))
 		ib_free_cq(end->cq);
 	if (!IS_ERR_OR_NULL(end->mr))
@@ -159,7 +169,7 @@ static int end_connect(struct end *end, struct end *peer)
 	struct ib_qp_attr attr = {
 		.port_num = PORT,
 		.qp_access_flags = IB_ACCESS_REMOTE_READ |
-				   IB_ACCESS_REMOTE_WRITE,
+				   IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC,
 		.ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
 		.path_mtu = IB_MTU_1024,
 		.dest_qp_num = peer->qp->qp_num,
@@ -194,7 +204,8 @@ static int run_case(const struct test_case *test)
 		return -ENOMEM;
 
 	mutex_lock(&devices_lock);
-	err = end_create(&p->a, 0, 0) ?: end_create(&p->b, 1, test->pd_flags) ?:
+	err = end_create(&p->a, 0, 0, false) ?:
+	      end_create(&p->b, 1, test->pd_flags, test->has_srq) ?:
 	      end_connect(&p->a, &p->b) ?: end_connect(&p->b, &p->a);
 	if (err) {
 		pr_info("cannot connect: %pe\n", ERR_PTR(err));
@@ -216,9 +227,10 @@ static int run_set(const char *name, const struct kernel_param *param)
 {
 	const struct test_case *test;
 
-	for (test = test_cases; test->name; test++)
-		if (sysfs_streq(name, test->name))
-			return run_case(test);
+	for (int i = 0; i < ARRAY_SIZE(suites); i++)
+		for (test = suites[i]; test->name; test++)
+			if (sysfs_streq(name, test->name))
+				return run_case(test);
 	return -ENOENT;
 }
 
@@ -227,8 +239,9 @@ static int run_get(char *buf, const struct kernel_param *param)
 	const struct test_case *test;
 	int len = 0;
 
-	for (test = test_cases; test->name; test++)
-		len += sysfs_emit_at(buf, len, "%s\n", test->name);
+	for (int i = 0; i < ARRAY_SIZE(suites); i++)
+		for (test = suites[i]; test->name; test++)
+			len += sysfs_emit_at(buf, len, "%s\n", test->name);
 	return len;
 }
 

@@ -10,6 +10,7 @@
 #define BUF_SIZE	(PAGE_SIZE << BUF_ORDER)
 #define GUARD_BYTE	0xa5
 #define MAX_OPS		32
+#define MAX_INLINE	40
 #define MR_PAGES	3
 
 /* One work request's completion. */
@@ -25,6 +26,7 @@ struct end {
 	union ib_gid gid;
 	struct ib_pd *pd;
 	struct ib_cq *cq;
+	struct ib_srq *srq;
 	struct ib_qp *qp;
 	u8 *buf;
 	u64 dma;
@@ -46,11 +48,13 @@ struct test_case {
 	const char *name;
 	void (*run)(struct pair *p, long arg);
 	long arg;
+	/* Of B: */
 	unsigned int pd_flags;
+	bool has_srq;
 };
 
-/* Ends with an empty entry. */
-extern const struct test_case test_cases[];
+/* Each ends with an empty entry. */
+extern const struct test_case request_cases[], region_cases[];
 
 /* A case carries on after a failure, but waits for nothing more. */
 #define expect(p, cond) expect_at(p, cond, #cond, __func__, __LINE__)
@@ -59,5 +63,14 @@ bool expect_at(struct pair *p, bool ok, const char *text, const char *func,
 	       int line);
 struct op *op_new(struct pair *p);
 void expect_status(struct pair *p, struct op *op, enum ib_wc_status status);
+
+struct op *post(struct pair *p, struct end *end, struct ib_send_wr *wr);
+struct ib_sge dma_sge(struct end *end, size_t offset, u32 len);
+struct op *post_recv(struct pair *p, struct end *end, struct ib_sge sge);
+struct op *post_send(struct pair *p, struct end *end, struct ib_sge sge, u32 key);
+void rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
+	  u32 len, enum ib_wc_status status);
+bool is_guard(const u8 *buf, size_t len);
+void expect_landed(struct pair *p, size_t offset, size_t len);
 
 #endif

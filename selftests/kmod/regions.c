@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A is the requester throughout, and B registers the memory. */
+/* Fast registration. A is the requester throughout, and B registers the memory. */
 #include <linux/random.h>
 #include <linux/scatterlist.h>
 #include <linux/sched/mm.h>
@@ -18,84 +18,9 @@
 
 static const int region_pages[MR_PAGES] = { 5, 1, 3 };
 
-static struct op *post(struct pair *p, struct end *end, struct ib_send_wr *wr)
-{
-	struct op *op = op_new(p);
-
-	wr->wr_cqe = &op->cqe;
-	wr->send_flags |= IB_SEND_SIGNALED;
-	expect(p, !ib_post_send(end->qp, wr, NULL));
-	return op;
-}
-
-static struct ib_sge dma_sge(struct end *end, size_t offset, u32 len)
-{
-	return (struct ib_sge) {
-		.addr = end->dma + offset,
-		.length = len,
-		.lkey = end->pd->local_dma_lkey,
-	};
-}
-
-static struct op *post_recv(struct pair *p, struct end *end, struct ib_sge sge)
-{
-	struct op *op = op_new(p);
-	struct ib_recv_wr wr = {
-		.wr_cqe = &op->cqe,
-		.sg_list = &sge,
-		.num_sge = 1,
-	};
-
-	expect(p, !ib_post_recv(end->qp, &wr, NULL));
-	return op;
-}
-
-/* With a key, the SEND invalidates it. */
-static struct op *post_send(struct pair *p, struct end *end, struct ib_sge sge,
-			    u32 key)
-{
-	struct ib_send_wr wr = {
-		.opcode = key ? IB_WR_SEND_WITH_INV : IB_WR_SEND,
-		.ex.invalidate_rkey = key,
-		.sg_list = &sge,
-		.num_sge = 1,
-	};
-
-	return post(p, end, &wr);
-}
-
-/* Between the start of A's buffer and @addr of B. */
-static void rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
-		 u32 len, enum ib_wc_status status)
-{
-	struct ib_sge sge = dma_sge(&p->a, 0, len);
-	struct ib_rdma_wr wr = {
-		.wr = { .opcode = opcode, .sg_list = &sge, .num_sge = 1 },
-		.remote_addr = addr,
-		.rkey = rkey,
-	};
-
-	expect_status(p, post(p, &p->a, &wr.wr), status);
-}
-
 static void write_region(struct pair *p, u32 rkey, enum ib_wc_status status)
 {
 	rdma(p, IB_WR_RDMA_WRITE, p->b.mr->iova, rkey, REGION_LEN, status);
-}
-
-static bool is_guard(const u8 *buf, size_t len)
-{
-	return !memchr_inv(buf, GUARD_BYTE, len);
-}
-
-/* B holds the start of A's buffer at @offset, and nothing else. */
-static void expect_landed(struct pair *p, size_t offset, size_t len)
-{
-	const u8 *buf = p->b.buf;
-
-	expect(p, is_guard(buf, offset));
-	expect(p, !memcmp(buf + offset, p->a.buf, len));
-	expect(p, is_guard(buf + offset + len, BUF_SIZE - offset - len));
 }
 
 /* B's region holds the start of A's buffer, and nothing else has changed. */
@@ -193,48 +118,6 @@ static void invalidate(struct pair *p, u32 key, bool remotely)
 		invalidate_locally(p, key);
 }
 
-static void dma_lkey(struct pair *p, long irqs_off)
-{
-	const u32 len = 3 * PAGE_SIZE + 1;
-	struct op *recv, *send;
-	unsigned long flags = 0;
-
-	if (irqs_off)
-		local_irq_save(flags);
-	recv = post_recv(p, &p->b, dma_sge(&p->b, 13, len + 100));
-	send = post_send(p, &p->a, dma_sge(&p->a, 0, len), 0);
-	if (irqs_off) {
-		expect(p, irqs_disabled());
-		local_irq_restore(flags);
-	}
-
-	expect_status(p, send, IB_WC_SUCCESS);
-	expect_status(p, recv, IB_WC_SUCCESS);
-	expect(p, send->wc.opcode == IB_WC_SEND && send->wc.qp == p->a.qp);
-	expect(p, recv->wc.opcode == IB_WC_RECV && recv->wc.qp == p->b.qp);
-	expect(p, recv->wc.byte_len == len);
-	expect(p, !(recv->wc.wc_flags & IB_WC_WITH_INVALIDATE));
-	expect_landed(p, 13, len);
-}
-
-static void dma_rkey(struct pair *p, long unused)
-{
-	const u32 rkey = p->b.pd->unsafe_global_rkey, len = 2 * PAGE_SIZE + 5;
-
-	rdma(p, IB_WR_RDMA_WRITE, p->b.dma + 7, rkey, len, IB_WC_SUCCESS);
-	expect_landed(p, 7, len);
-	memset(p->a.buf, 0, len);
-	rdma(p, IB_WR_RDMA_READ, p->b.dma + 7, rkey, len, IB_WC_SUCCESS);
-	expect_landed(p, 7, len);
-}
-
-static void dma_lkey_is_no_rkey(struct pair *p, long opcode)
-{
-	rdma(p, opcode, p->b.dma, p->b.pd->local_dma_lkey, 64,
-	     IB_WC_REM_ACCESS_ERR);
-	expect(p, is_guard(p->b.buf, BUF_SIZE));
-}
-
 static void region_remote(struct pair *p, long unused)
 {
 	u32 rkey = register_region(p, ACCESS_ALL);
@@ -316,21 +199,23 @@ static void key_changes(struct pair *p, long remotely)
 	write_region(p, old, IB_WC_REM_ACCESS_ERR);
 }
 
-/* B has no receive, so A's sends are still queued when the drain begins. */
-static void drain(struct pair *p, long unused)
+static void atomic(struct pair *p, long opcode)
 {
-	for (int i = 0; i < 8; i++) {
-		post_recv(p, &p->a, dma_sge(&p->a, 0, 64));
-		post_send(p, &p->a, dma_sge(&p->a, 0, 64), 0);
-	}
-	ib_drain_qp(p->a.qp);
-	for (int i = 0; i < p->nr_ops; i++) {
-		expect(p, completion_done(&p->ops[i].done));
-		expect_status(p, &p->ops[i], IB_WC_WR_FLUSH_ERR);
-	}
-	/* An idle QP drains as well, and so does one in error. */
-	ib_drain_qp(p->b.qp);
-	ib_drain_qp(p->b.qp);
+	const u64 before = 0x0123456789abcdefULL, swap = 0xfedcba9876543210ULL;
+	u64 *target = (u64 *)(p->b.buf + region_pages[1] * PAGE_SIZE);
+	struct ib_sge sge = dma_sge(&p->a, 0, sizeof(u64));
+	struct ib_atomic_wr wr = {
+		.wr = { .opcode = opcode, .sg_list = &sge, .num_sge = 1 },
+		.compare_add = before,
+		.swap = swap,
+	};
+
+	*target = before;
+	wr.rkey = register_region(p, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_ATOMIC);
+	wr.remote_addr = p->b.mr->iova + HEAD_LEN;
+	expect_status(p, post(p, &p->a, &wr.wr), IB_WC_SUCCESS);
+	expect(p, *(u64 *)p->a.buf == before);
+	expect(p, *target == (opcode == IB_WR_ATOMIC_CMP_AND_SWP ? swap : 2 * before));
 }
 
 /* Three pieces of B's buffer that are neither aligned nor adjacent. */
@@ -396,27 +281,7 @@ static void destroy_in_reclaim(struct pair *p, long unused)
 	expect(p, completion_done(&op->done));
 }
 
-/* The MAD layer makes these in atomic context. */
-static void address_handle(struct pair *p, long flags)
-{
-	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_ROCE, .port_num = 1 };
-	struct ib_ah *ah;
-
-	rdma_ah_set_grh(&attr, &p->b.gid, 0, p->a.gid_index, 64, 0);
-	ah = rdma_create_ah(p->a.pd, &attr, flags);
-	p->err = PTR_ERR_OR_ZERO(ah);
-	if (p->err)
-		return;
-	expect(p, ah->sgid_attr->index == p->a.gid_index);
-	rdma_destroy_ah(ah, 0);
-}
-
-const struct test_case test_cases[] = {
-	{ "dma_lkey", dma_lkey, false },
-	{ "post_with_interrupts_off", dma_lkey, true },
-	{ "dma_rkey", dma_rkey, 0, IB_PD_UNSAFE_GLOBAL_RKEY },
-	{ "dma_lkey_refuses_write", dma_lkey_is_no_rkey, IB_WR_RDMA_WRITE },
-	{ "dma_lkey_refuses_read", dma_lkey_is_no_rkey, IB_WR_RDMA_READ },
+const struct test_case region_cases[] = {
 	{ "region_by_rkey", region_remote },
 	{ "region_by_lkey", region_local },
 	{ "region_before_start", region_range, -1 },
@@ -427,10 +292,10 @@ const struct test_case test_cases[] = {
 	{ "send_with_invalidate", key_dies, true },
 	{ "new_key_after_local_invalidate", key_changes, false },
 	{ "new_key_after_send_with_invalidate", key_changes, true },
+	{ "compare_and_swap", atomic, IB_WR_ATOMIC_CMP_AND_SWP },
+	{ "fetch_and_add", atomic, IB_WR_ATOMIC_FETCH_AND_ADD },
 	{ "region_with_gaps", region_with_gaps },
 	{ "cq_moderation", cq_moderation },
 	{ "destroy_in_reclaim", destroy_in_reclaim },
-	{ "drain", drain },
-	{ "atomic_address_handle", address_handle, 0 },
 	{}
 };
