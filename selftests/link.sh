@@ -51,6 +51,15 @@ name_taken()
 	add_link "$NS_A" "$DEV_B" "$IF_B"
 }
 
+describes_itself()
+{
+	local file=/sys/class/infiniband/$DEV_A/node_desc
+
+	add_port init
+	echo -n "rack 4" >"$file"
+	expect "the description" "$(<"$file")" = "rack 4"
+}
+
 # gid_follows ADDRESS PREFIX-LENGTH
 gid_follows()
 {
@@ -142,10 +151,11 @@ excludes()
 }
 
 begin_test ibv_devinfo ss
-ktap_set_plan 12
+ktap_set_plan 13
 check "add and delete in the initial namespace" add_and_delete init
 check "add and delete in another namespace" add_and_delete
 check "a name in use is refused, and leaves the netdev free" name_taken
+check "the node description can be set" describes_itself
 check "GIDs follow IPv4 addresses" gid_follows 192.0.2.7 24
 check "GIDs follow IPv6 addresses" gid_follows 2001:db8::7 64
 check "port state follows the netdev" state_follows "$IF_A"
