@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The loop from CE marks through CNPs to the rate of a QP.
-# lab: long-backports counted coverage
+# lab: long-backports counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

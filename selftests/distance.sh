@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # One QP over 500 Mb/s with loss or delay, and what happens to the packets behind a hole.
-# lab: counted coverage
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # One port and its pauses: those that it obeys and sends, and its defences.
-# lab: counted coverage
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weir on a DCB port: its priorities, and what a pause does to its QPs.
-# lab: counted coverage
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

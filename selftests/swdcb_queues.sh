@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What is set on a port takes effect: rates, classes, buffers and marks.
-# lab: counted coverage
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
