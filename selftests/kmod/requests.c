@@ -155,6 +155,12 @@ static void bad_requests(struct pair *p, long unused)
 	dma_lkey(p, false);
 }
 
+/* As long as a case runs, this module does not let its devices go. */
+static void outstay_removal(struct pair *p, long unused)
+{
+	expect_status(p, post_recv(p, &p->a, dma_sge(&p->a, 0, 64)), IB_WC_WR_FLUSH_ERR);
+}
+
 const struct test_case request_cases[] = {
 	{ "dma_lkey", dma_lkey, false },
 	{ "post_with_interrupts_off", dma_lkey, true },
@@ -168,5 +174,6 @@ const struct test_case request_cases[] = {
 	{ "send_inline", send_inline },
 	{ "shared_receive", shared_receive, .has_srq = true },
 	{ "bad_requests", bad_requests },
+	{ "outstay_removal", outstay_removal },
 	{}
 };

@@ -125,6 +125,7 @@ static void weir_dealloc_driver(struct ib_device *ibdev)
 	if (dev->link_id)
 		xa_erase_bh(&links, dev->link_id);
 	cancel_work_sync(&dev->netdev_work);
+	weir_removal_forget_device(dev);
 	if (dev->ns)
 		weir_netns_put(dev->ns);
 	weir_device_cleanup(dev);
@@ -148,6 +149,7 @@ static int register_link(struct weir_device *dev, const char *name,
 	int err;
 
 	INIT_WORK(&dev->netdev_work, read_netdev);
+	weir_removal_init_device(dev);
 	err = weir_device_init(dev, netdev);
 	ib_set_device_ops(&dev->ibdev, &weir_link_device_ops);
 	if (err)

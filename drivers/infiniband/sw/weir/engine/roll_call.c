@@ -75,3 +75,9 @@ unsigned int weir_roll_call(struct weir_adapter *adapter)
 	}
 	return visit(adapter, false, give_up);
 }
+
+/* Likewise, but whatever their peers say. */
+unsigned int weir_dismiss_all(struct weir_adapter *adapter)
+{
+	return visit(adapter, true, give_up);
+}

@@ -5,5 +5,6 @@
 struct weir_adapter;
 
 unsigned int weir_roll_call(struct weir_adapter *adapter);
+unsigned int weir_dismiss_all(struct weir_adapter *adapter);
 
 #endif

@@ -29,6 +29,7 @@ struct weir_device {
 	bool warned_of_gid;		/* since the GIDs last changed */
 	u32 link_id;			/* 0 until it has one */
 	struct work_struct netdev_work;
+	struct delayed_work evict_work;
 	struct xarray counter_sets;	/* by the ID of a struct rdma_counter */
 	u32 next_counter_id;
 	atomic_t nr_pds;

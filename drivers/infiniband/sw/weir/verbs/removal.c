@@ -5,6 +5,9 @@
  * a peer that is out of reach, NVMe waits for up to a minute. So such a QP must
  * fail before its consumer hears of the removal.
  *
+ * One whose peer answers may still never let go. Built into the kernel, the NVMe
+ * host is told after RDMA CM, which waits for it. So in the end every QP fails.
+ *
  * Not every core tells a driver that a removal begins. But all tell their clients,
  * the newest first. So we are a client, and register again behind each consumer.
  */
@@ -19,6 +22,8 @@
 
 /* For a consumer to take the flushed requests from its CQ */
 #define NOTICE_MS	50
+/* For it to take leave of a peer that has answered */
+#define GRACE		(2 * HZ)
 
 static void register_again(struct work_struct *work);
 static DECLARE_WORK(client_work, register_again);
@@ -39,10 +44,34 @@ static void call_the_roll(struct ib_device *ibdev)
 	}
 }
 
+/* Until the device has gone, for a consumer may connect again. */
+static void evict(struct work_struct *work)
+{
+	struct weir_device *dev = container_of(work, struct weir_device, evict_work.work);
+	unsigned int failed = weir_dismiss_all(&dev->adapter);
+
+	if (failed)
+		ibdev_info(&dev->ibdev, "going away; %u QPs were not given up in time\n", failed);
+	queue_delayed_work(system_long_wq, &dev->evict_work, GRACE);
+}
+
 static void client_remove(struct ib_device *ibdev, void *data)
 {
-	if (current_work() != &client_work)
-		call_the_roll(ibdev);
+	if (current_work() == &client_work)
+		return;
+
+	call_the_roll(ibdev);
+	queue_delayed_work(system_long_wq, &to_weir_device(ibdev)->evict_work, GRACE);
+}
+
+void weir_removal_init_device(struct weir_device *dev)
+{
+	INIT_DELAYED_WORK(&dev->evict_work, evict);
+}
+
+void weir_removal_forget_device(struct weir_device *dev)
+{
+	cancel_delayed_work_sync(&dev->evict_work);
 }
 
 /* They take turns, so that there is never a moment without one. */
