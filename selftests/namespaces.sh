@@ -4,6 +4,8 @@
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/consumer.sh
+. "$SELFTESTS/lib/consumer.sh"
 
 IP4_A=192.0.2.1 IP6_A=2001:db8:a::1
 IP4_B=192.0.2.2 IP6_B=2001:db8:a::2
@@ -67,6 +69,24 @@ exclusive()
 	rdma dev set "$DEV_A" netns "$NS_A"
 	wait_gid "$NS_A" "$DEV_A" "$IP6_A"
 	run_rping "$IP6_A" "$IP6_B" 5 20000
+}
+
+# To the core's clients a move is a removal, after which QPs have two seconds.
+move_is_no_removal()
+{
+	[ -f "$SELFTESTS/kmod/$CONSUMER.ko" ] || skip "kmod/$CONSUMER.ko is not built"
+	enter_mode exclusive
+	add_network
+	on_a rdma dev set "$DEV_A" netns "$NS_INIT"
+	rdma dev set "$DEV_A" netns "$NS_A"
+	GID4_A=$(wait_for 20 gid_index "$NS_A" "$DEV_A" "$IP4_A")
+	GID4_B=$(gid_index "$NS_B" "$DEV_B" "$IP4_B")
+	load_consumer
+	hold_device
+	sleep 2.5
+	is_connected "$NS_A" "$DEV_A"
+	on_a rdma link del "$DEV_A"
+	wait "$HOLDER"
 }
 
 sockets()
@@ -170,10 +190,11 @@ container()
 
 begin_test rping ss
 [ "$TYPE" = weir ] || skip_all "$TYPE cannot move between namespaces"
-ktap_set_plan 5
+ktap_set_plan 6
 check "shared: a container borrows its host's link, and takes only its own sockets" container
 check "shared: a namespace's sockets close with its last link" last_link
 check "shared: a deleted namespace takes its link and sockets" deleted shared
 check "exclusive: a device works where it is moved, and is seen only there" exclusive
+check "exclusive: kernel QPs last on a device that has moved" move_is_no_removal
 check "exclusive: a deleted namespace takes its link and sockets" deleted exclusive
 ktap_finished

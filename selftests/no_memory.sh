@@ -6,6 +6,8 @@
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/consumer.sh
+. "$SELFTESTS/lib/consumer.sh"
 # shellcheck source=selftests/lib/fabric.sh
 . "$SELFTESTS/lib/fabric.sh"
 # shellcheck source=selftests/lib/inject.sh
@@ -14,7 +16,6 @@
 . "$SELFTESTS/verbs/run.sh"
 
 SITES=$SELFTESTS/sites/list
-CONSUMER=weir_consumer_test
 LOWER=weir-lower PORT=weir-port DEV=weir_own
 IF_A=to-b IF_B=to-a
 
@@ -247,11 +248,6 @@ settings()
 	at_sites setting
 }
 
-run_case()
-{
-	echo "$1" >"/sys/module/$CONSUMER/parameters/run"
-}
-
 kernel_case()
 {
 	failing run_case "$1" || true
@@ -260,9 +256,7 @@ kernel_case()
 # with_consumer COMMAND...: afterwards its verbs still work.
 with_consumer()
 {
-	insmod "$SELFTESTS/kmod/$CONSUMER.ko" dev_a="$DEV_A" gid_a="$GID4_A" \
-		dev_b="$DEV_B" gid_b="$GID4_B"
-	defer rmmod "$CONSUMER"
+	load_consumer
 	"$@"
 	run_case dma_rkey
 }

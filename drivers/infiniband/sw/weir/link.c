@@ -107,6 +107,8 @@ static int weir_enable_driver(struct ib_device *ibdev)
 	struct net_device *netdev = ib_device_get_netdev(ibdev, WEIR_PORT);
 	struct weir_device *dev = to_weir_device(ibdev);
 
+	weir_removal_done(dev);
+
 	rtnl_lock();
 	if (netdev && netdev->reg_state == NETREG_REGISTERED &&
 	    rcu_access_pointer(dev->ns->net) == dev_net(netdev))
@@ -125,7 +127,7 @@ static void weir_dealloc_driver(struct ib_device *ibdev)
 	if (dev->link_id)
 		xa_erase_bh(&links, dev->link_id);
 	cancel_work_sync(&dev->netdev_work);
-	weir_removal_forget_device(dev);
+	weir_removal_done(dev);
 	if (dev->ns)
 		weir_netns_put(dev->ns);
 	weir_device_cleanup(dev);

@@ -44,7 +44,7 @@ static void call_the_roll(struct ib_device *ibdev)
 	}
 }
 
-/* Until the device has gone, for a consumer may connect again. */
+/* Again and again, for a consumer may reconnect. */
 static void evict(struct work_struct *work)
 {
 	struct weir_device *dev = container_of(work, struct weir_device, evict_work.work);
@@ -69,7 +69,8 @@ void weir_removal_init_device(struct weir_device *dev)
 	INIT_DELAYED_WORK(&dev->evict_work, evict);
 }
 
-void weir_removal_forget_device(struct weir_device *dev)
+/* The consumers have let go, of a device that has gone or only moved. */
+void weir_removal_done(struct weir_device *dev)
 {
 	cancel_delayed_work_sync(&dev->evict_work);
 }

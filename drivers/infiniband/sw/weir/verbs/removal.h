@@ -6,7 +6,7 @@ struct ib_device;
 struct weir_device;
 
 void weir_removal_init_device(struct weir_device *dev);
-void weir_removal_forget_device(struct weir_device *dev);
+void weir_removal_done(struct weir_device *dev);
 void weir_removal_prepare(struct ib_device *ibdev);
 void weir_removal_wait(void);
 void weir_removal_exit(void);
