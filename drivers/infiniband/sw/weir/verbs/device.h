@@ -30,6 +30,7 @@ struct weir_device {
 	u32 link_id;			/* 0 until it has one */
 	struct work_struct netdev_work;
 	struct delayed_work evict_work;
+	atomic_t own_clients;		/* see removal.c */
 	struct xarray counter_sets;	/* by the ID of a struct rdma_counter */
 	u32 next_counter_id;
 	atomic_t nr_pds;

@@ -29,9 +29,16 @@ static void register_again(struct work_struct *work);
 static DECLARE_WORK(client_work, register_again);
 static ASYNC_DOMAIN_EXCLUSIVE(roll_calls);
 
+/* Belongs to the work item. Without memory, a removal is left to the consumers. */
+static struct ib_client *registered;
+
 static int client_add(struct ib_device *ibdev)
 {
-	return ibdev->ops.driver_id == WEIR_ABI_DRIVER_ID ? 0 : -EOPNOTSUPP;
+	if (ibdev->ops.driver_id != WEIR_ABI_DRIVER_ID)
+		return -EOPNOTSUPP;
+
+	atomic_inc(&to_weir_device(ibdev)->own_clients);
+	return 0;
 }
 
 static void call_the_roll(struct ib_device *ibdev)
@@ -57,11 +64,17 @@ static void evict(struct work_struct *work)
 
 static void client_remove(struct ib_device *ibdev, void *data)
 {
-	if (current_work() == &client_work)
+	struct weir_device *dev = to_weir_device(ibdev);
+
+	/* A device that stays has the next client already. One that goes gets no other. */
+	if (!atomic_dec_and_test(&dev->own_clients))
+		return;
+	/* The core is undoing the first registration. */
+	if (current_work() == &client_work && !registered)
 		return;
 
 	call_the_roll(ibdev);
-	queue_delayed_work(system_long_wq, &to_weir_device(ibdev)->evict_work, GRACE);
+	queue_delayed_work(system_long_wq, &dev->evict_work, GRACE);
 }
 
 void weir_removal_init_device(struct weir_device *dev)
@@ -80,9 +93,6 @@ static struct ib_client clients[] = {
 	{ .name = KBUILD_MODNAME, .add = client_add, .remove = client_remove },
 	{ .name = KBUILD_MODNAME, .add = client_add, .remove = client_remove },
 };
-
-/* Belongs to the work item. Without memory, removals are just slower. */
-static struct ib_client *registered;
 
 static void register_again(struct work_struct *work)
 {
