@@ -89,6 +89,7 @@ struct weir_qp {
 	bool told_too_big;	/* in the log */
 	bool replying;		/* READ responses are under way */
 	bool unanswered;	/* no response has come since a roll call */
+	bool muted;		/* takes no more requests; read without the lock */
 	u64 reply_hold;		/* after our own host dropped some */
 	u64 early_until;	/* when @early_requests go stale */
 

@@ -15,6 +15,8 @@
 #define FIRST_WAIT_MS	8
 #define CALLS		7
 
+#define POLL_MS		20
+
 static void call(struct weir_qp *qp)
 {
 	struct weir_packet pkt = {
@@ -42,8 +44,29 @@ static bool is_connected(const struct weir_qp *qp)
 	return weir_qp_can_send(qp) && weir_qp_is_reliable(qp) && qp->domain.kernel;
 }
 
-/* Do @act to @all those QPs, or to those that have not answered. Return to how many. */
-static unsigned int visit(struct weir_adapter *adapter, bool all, void (*act)(struct weir_qp *qp))
+static bool is_silent(const struct weir_qp *qp)
+{
+	return is_connected(qp) && qp->unanswered;
+}
+
+static bool is_connecting(const struct weir_qp *qp)
+{
+	return qp->state == IB_QPS_INIT && weir_qp_is_reliable(qp) && qp->domain.kernel;
+}
+
+static bool is_gsi(const struct weir_qp *qp)
+{
+	return qp->qpn == WEIR_GSI_QPN;
+}
+
+static void mute(struct weir_qp *qp)
+{
+	WRITE_ONCE(qp->muted, true);
+}
+
+/* Count the QPs that are @chosen, and do @act to them, if there is one. */
+static unsigned int visit(struct weir_adapter *adapter, bool (*chosen)(const struct weir_qp *qp),
+			  void (*act)(struct weir_qp *qp))
 {
 	unsigned int count = 0;
 	unsigned long qpn;
@@ -52,9 +75,10 @@ static unsigned int visit(struct weir_adapter *adapter, bool all, void (*act)(st
 	rcu_read_lock();
 	xa_for_each(&adapter->qps.objects, qpn, qp) {
 		weir_qp_lock(qp);
-		if (is_connected(qp) && (all || qp->unanswered)) {
-			act(qp);
+		if (chosen(qp)) {
 			count++;
+			if (act)
+				act(qp);
 		}
 		weir_qp_unlock(qp);
 		cond_resched_rcu();
@@ -69,15 +93,32 @@ unsigned int weir_roll_call(struct weir_adapter *adapter)
 	int n;
 
 	for (n = 0; n < CALLS; n++) {
-		if (!visit(adapter, !n, call))
+		if (!visit(adapter, n ? is_silent : is_connected, call))
 			return 0;
 		msleep(FIRST_WAIT_MS << n);
 	}
-	return visit(adapter, false, give_up);
+	return visit(adapter, is_silent, give_up);
 }
 
 /* Likewise, but whatever their peers say. */
 unsigned int weir_dismiss_all(struct weir_adapter *adapter)
 {
-	return visit(adapter, true, give_up);
+	return visit(adapter, is_connected, give_up);
+}
+
+/* Return false if a kernel consumer is still connecting at @deadline. Sleeps. */
+bool weir_await_connections(struct weir_adapter *adapter, unsigned long deadline)
+{
+	while (visit(adapter, is_connecting, NULL)) {
+		if (time_after(jiffies, deadline))
+			return false;
+		msleep(POLL_MS);
+	}
+	return true;
+}
+
+/* The CM reports a request that it cannot repeat. One that is flushed, it forgets. */
+void weir_refuse_connections(struct weir_adapter *adapter)
+{
+	visit(adapter, is_gsi, mute);
 }

@@ -2,9 +2,13 @@
 #ifndef WEIR_ENGINE_ROLL_CALL_H
 #define WEIR_ENGINE_ROLL_CALL_H
 
+#include <linux/types.h>
+
 struct weir_adapter;
 
 unsigned int weir_roll_call(struct weir_adapter *adapter);
 unsigned int weir_dismiss_all(struct weir_adapter *adapter);
+bool weir_await_connections(struct weir_adapter *adapter, unsigned long deadline);
+void weir_refuse_connections(struct weir_adapter *adapter);
 
 #endif

@@ -94,7 +94,7 @@ static int post_one_send(struct weir_qp *qp, const struct ib_send_wr *wr)
 
 	lockdep_assert_held(&qp->sq.post_lock);
 
-	if (!weir_qp_accepts_sends(qp))
+	if (!weir_qp_accepts_sends(qp) || READ_ONCE(qp->muted))
 		return -EINVAL;
 	if (!wqe)
 		return -ENOMEM;

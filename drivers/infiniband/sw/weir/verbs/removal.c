@@ -8,6 +8,9 @@
  * One whose peer answers may still never let go. Built into the kernel, the NVMe
  * host is told after RDMA CM, which waits for it. So in the end every QP fails.
  *
+ * One that is connecting must have failed even before RDMA CM hears, which from
+ * then on tells it nothing, but waits for it.
+ *
  * Not every core tells a driver that a removal begins. But all tell their clients,
  * the newest first. So we are a client, and register again behind each consumer.
  */
@@ -24,6 +27,9 @@
 #define NOTICE_MS	50
 /* For it to take leave of a peer that has answered */
 #define GRACE		(2 * HZ)
+/* For a connection that is being made, and for RDMA CM to repeat its request */
+#define CONNECT_TIME	(HZ / 10)
+#define REPEAT_TIME	(6 * HZ)
 
 static void register_again(struct work_struct *work);
 static DECLARE_WORK(client_work, register_again);
@@ -43,12 +49,25 @@ static int client_add(struct ib_device *ibdev)
 
 static void call_the_roll(struct ib_device *ibdev)
 {
-	unsigned int failed = weir_roll_call(to_weir_adapter(ibdev));
+	struct weir_adapter *adapter = to_weir_adapter(ibdev);
+	unsigned long start = jiffies;
+	unsigned int failed;
+	bool refused;
 
+	refused = !weir_await_connections(adapter, start + CONNECT_TIME);
+	if (refused) {
+		ibdev_info(ibdev, "going away; giving up connections that are not yet made\n");
+		weir_refuse_connections(adapter);
+	}
+
+	failed = weir_roll_call(adapter);
 	if (failed) {
 		ibdev_info(ibdev, "going away; the peers of %u QPs did not answer\n", failed);
 		msleep(NOTICE_MS);
 	}
+
+	if (refused)
+		weir_await_connections(adapter, start + REPEAT_TIME);
 }
 
 /* Again and again, for a consumer may reconnect. */
