@@ -106,9 +106,11 @@ unsigned int weir_dismiss_all(struct weir_adapter *adapter)
 	return visit(adapter, is_connected, give_up);
 }
 
-/* Return false if a kernel consumer is still connecting at @deadline. Sleeps. */
-bool weir_await_connections(struct weir_adapter *adapter, unsigned long deadline)
+/* Return false if a kernel consumer is still connecting after @timeout. Sleeps. */
+bool weir_await_connections(struct weir_adapter *adapter, unsigned long timeout)
 {
+	unsigned long deadline = jiffies + timeout;
+
 	while (visit(adapter, is_connecting, NULL)) {
 		if (time_after(jiffies, deadline))
 			return false;

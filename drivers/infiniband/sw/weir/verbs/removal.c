@@ -29,7 +29,7 @@
 #define GRACE		(2 * HZ)
 /* For a connection that is being made, and for RDMA CM to repeat its request */
 #define CONNECT_TIME	(HZ / 10)
-#define REPEAT_TIME	(6 * HZ)
+#define REPEAT_TIME	(5 * HZ)
 
 static void register_again(struct work_struct *work);
 static DECLARE_WORK(client_work, register_again);
@@ -47,27 +47,32 @@ static int client_add(struct ib_device *ibdev)
 	return 0;
 }
 
+static bool refuse_if_connecting(struct ib_device *ibdev)
+{
+	struct weir_adapter *adapter = to_weir_adapter(ibdev);
+
+	if (weir_await_connections(adapter, CONNECT_TIME))
+		return false;
+
+	ibdev_info(ibdev, "going away; giving up connections that are not yet made\n");
+	weir_refuse_connections(adapter);
+	return true;
+}
+
 static void call_the_roll(struct ib_device *ibdev)
 {
 	struct weir_adapter *adapter = to_weir_adapter(ibdev);
-	unsigned long start = jiffies;
-	unsigned int failed;
-	bool refused;
+	bool refused = refuse_if_connecting(ibdev);
+	unsigned int failed = weir_roll_call(adapter);
 
-	refused = !weir_await_connections(adapter, start + CONNECT_TIME);
-	if (refused) {
-		ibdev_info(ibdev, "going away; giving up connections that are not yet made\n");
-		weir_refuse_connections(adapter);
-	}
-
-	failed = weir_roll_call(adapter);
 	if (failed) {
 		ibdev_info(ibdev, "going away; the peers of %u QPs did not answer\n", failed);
 		msleep(NOTICE_MS);
 	}
 
-	if (refused)
-		weir_await_connections(adapter, start + REPEAT_TIME);
+	/* One may have begun to reconnect meanwhile. */
+	if (refused || refuse_if_connecting(ibdev))
+		weir_await_connections(adapter, REPEAT_TIME);
 }
 
 /* Again and again, for a consumer may reconnect. */
