@@ -74,7 +74,7 @@ exclusive()
 # To the core's clients a move is a removal, after which QPs have two seconds.
 move_is_no_removal()
 {
-	[ -f "$SELFTESTS/kmod/$CONSUMER.ko" ] || skip "kmod/$CONSUMER.ko is not built"
+	need_consumer skip
 	enter_mode exclusive
 	add_network
 	on_a rdma dev set "$DEV_A" netns "$NS_INIT"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A link goes within five seconds, whatever its kernel consumers are waiting for.
+# A link goes within five seconds under kernel consumers that would wait for ever.
 # lab: counted long-backports long-debug
 
 # shellcheck source=selftests/lib.sh
@@ -23,7 +23,7 @@ goes_in_time()
 
 outstays()
 {
-	[ -f "$SELFTESTS/kmod/$CONSUMER.ko" ] || skip "kmod/$CONSUMER.ko is not built"
+	need_consumer skip
 	topo_alone
 	load_consumer
 	hold_device

@@ -9,7 +9,7 @@
 . "$SELFTESTS/lib/consumer.sh"
 
 begin_test
-[ -f "$SELFTESTS/kmod/$CONSUMER.ko" ] || skip_all "kmod/$CONSUMER.ko is not built"
+need_consumer skip_all
 topo_direct
 load_consumer || bail "cannot load $CONSUMER"
 

@@ -3,11 +3,18 @@
 # The kernel consumer in kmod/, which runs a case between A and B.
 
 CONSUMER=weir_consumer_test
+CONSUMER_FILE=$SELFTESTS/kmod/$CONSUMER.ko
 CASES=/sys/module/$CONSUMER/parameters/run
+
+# need_consumer SKIP-FUNCTION
+need_consumer()
+{
+	[ -f "$CONSUMER_FILE" ] || "$1" "kmod/$CONSUMER.ko is not built"
+}
 
 load_consumer()
 {
-	insmod "$SELFTESTS/kmod/$CONSUMER.ko" dev_a="$DEV_A" gid_a="$GID4_A" \
+	insmod "$CONSUMER_FILE" dev_a="$DEV_A" gid_a="$GID4_A" \
 		dev_b="$DEV_B" gid_b="$GID4_B" && defer rmmod "$CONSUMER"
 }
 

@@ -76,6 +76,7 @@ spare()
 
 	{ read -r from _ && read -r to _; } < <(grep -m1 -A1 " $1\$" /proc/kallsyms) || return 0
 	set_all_faults "reject-start=0x$from" "reject-end=0x$to"
+	defer set_all_faults reject-start=0 reject-end=0
 }
 
 # fail_atomic DIRECTORY PERCENT [TIMES]: allocations that cannot wait, in any context.
