@@ -279,12 +279,25 @@ static void repeat(const char *what, struct packet pkt, enum key_kind key, long 
 	counted(DUPLICATE_REQUEST, 1);
 }
 
-static void repeat_without_right(void)
+/* Each gets a NAK, which does not end the connection. */
+static void repeat_out_of_reach(void)
 {
 	struct ibv_qp_attr attr = { .qp_access_flags = ACCESS_REMOTE & ~IBV_ACCESS_REMOTE_READ };
 
+	repeat("before the region", (struct packet) { READ, .length = 8 }, KEY_GOOD, -1);
+	expect_ack(0, NAK_ACCESS, 1);
+
+	repeat("a range that wraps", (struct packet) { READ, .length = MTU }, KEY_GOOD,
+	       -8 - windows[KEY_GOOD].base);
+	expect_ack(0, NAK_ACCESS, 1);
+
+	repeat("one byte more", (struct packet) { READ, .length = MTU + REST + 1 }, KEY_GOOD, TAIL);
+	expect_packet((struct packet) { READ_FIRST, .msn = 1, .len = MTU, .data = model + TAIL });
+	expect_ack(1, NAK_ACCESS, 1);
+
 	expect_eq(ibv_modify_qp(target.qp, &attr, IBV_QP_ACCESS_FLAGS), 0);
 	repeat("a right that the QP has lost", (struct packet) { READ, .length = 8 }, KEY_GOOD, 0);
+	expect_ack(0, NAK_ACCESS, 1);
 	expect_nothing_else();
 }
 
@@ -308,8 +321,8 @@ void greedy_duplicates(long unused)
 		  { ATOMIC_WRITE, .psn = 2, .length = 8, .len = 8 } },
 		{ "another PD's key", { READ, .length = 8 }, KEY_OTHER_PD },
 		{ "a key without the right", { READ, .length = 8 }, KEY_NO_READ },
-		{ "before the region", { READ, .length = 8 }, KEY_GOOD, -1 },
-		{ "a range that wraps", { READ, .length = MTU }, KEY_TOP, REGION_SIZE - 8 },
+		{ "a wrong guess at a key", { READ, .length = 8 }, KEY_WRONG_INDEX },
+		{ "a right guess at a key", { READ, .length = 8 }, KEY_NO_WRITE },
 	};
 
 	target_open(IBV_QPT_RC);
@@ -323,12 +336,7 @@ void greedy_duplicates(long unused)
 			expect_nothing_else();
 		}
 
-		repeat("one byte more", (struct packet) { READ, .length = MTU + REST + 1 },
-		       KEY_GOOD, TAIL);
-		expect_packet((struct packet) {
-			READ_FIRST, .msn = 1, .len = MTU, .data = model + TAIL,
-		});
-		repeat_without_right();
+		repeat_out_of_reach();
 		expect_alive(4, 4);
 	}
 }

@@ -127,22 +127,6 @@ TEST_F(rc, an_atomic_is_answered_again_but_done_once)
 	EXPECT_EQ(1, self->out.original);
 }
 
-TEST_F(rc, only_a_first_reply_can_fail_the_qp)
-{
-	struct weir_receiver *r = &self->r;
-
-	request(r, WEIR_OP_READ, 0, 0, 8);
-	respond(r, &self->out);
-	request(r, WEIR_OP_READ, 0, 0, 8);
-	EXPECT_FALSE(weir_receiver_reply_failed(r, weir_receiver_next_reply(r), WEIR_NAK_ACCESS));
-
-	request(r, WEIR_OP_READ, 1, 0, 8);
-	EXPECT_TRUE(weir_receiver_reply_failed(r, weir_receiver_next_reply(r), WEIR_NAK_ACCESS));
-	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
-	EXPECT_EQ(BASE + 1, self->out.psn);
-	EXPECT_EQ(WEIR_RECEIVER_CLOSED, request(r, WEIR_OP_SEND_ONLY, 2, 0, 0));
-}
-
 /* The peer has all of a READ, from a patch, while the reply itself has some to send. */
 static struct weir_reply *overtaken_reply(struct weir_receiver *r, struct weir_packet *out)
 {
@@ -162,21 +146,13 @@ TEST_F(rc, a_key_may_go_once_a_repeat_has_finished_its_reply)
 	struct weir_reply *reply = overtaken_reply(&self->r, &self->out);
 
 	ASSERT_EQ(BASE + 2, reply->next);
-	EXPECT_FALSE(weir_receiver_reply_failed(&self->r, reply, WEIR_NAK_ACCESS));
+	EXPECT_EQ(reply, weir_receiver_find_sent(&self->r, BASE + 3));
+	EXPECT_TRUE(weir_reply_refuse_repeat(reply, WEIR_NAK_ACCESS, &self->out));
 	EXPECT_EQ(-1, respond(&self->r, &self->out));
 	EXPECT_EQ(WEIR_RECEIVER_EXECUTE, request(&self->r, WEIR_OP_SEND_ONLY, 4, 0, 0));
 }
 
-TEST_F(rc, a_path_may_shrink_once_a_repeat_has_finished_its_reply)
-{
-	struct weir_reply *reply = overtaken_reply(&self->r, &self->out);
-
-	EXPECT_EQ(reply, weir_receiver_find_sent(&self->r, BASE + 3));
-	EXPECT_TRUE(weir_reply_refuse_repeat(reply, &self->out));
-	EXPECT_EQ(-1, respond(&self->r, &self->out));
-}
-
-TEST_F(rc, a_repeat_that_no_longer_fits_is_refused)
+TEST_F(rc, only_a_packet_that_was_never_sent_can_fail_the_qp)
 {
 	struct weir_receiver *r = &self->r;
 	struct weir_reply *reply;
@@ -187,14 +163,15 @@ TEST_F(rc, a_repeat_that_no_longer_fits_is_refused)
 	weir_receiver_unsend(r, BASE + 1, BASE + 2);
 
 	reply = weir_receiver_next_reply(r);
-	EXPECT_TRUE(weir_reply_refuse_repeat(reply, &self->out));
+	EXPECT_TRUE(weir_reply_refuse_repeat(reply, WEIR_NAK_OPERATIONAL, &self->out));
 	EXPECT_EQ(WEIR_NAK_OPERATIONAL, self->out.syndrome);
 	EXPECT_EQ(BASE + 1, self->out.psn);
 
-	EXPECT_FALSE(weir_reply_refuse_repeat(reply, &self->out));
-	EXPECT_TRUE(weir_receiver_reply_failed(r, reply, WEIR_NAK_OPERATIONAL));
+	EXPECT_FALSE(weir_reply_refuse_repeat(reply, WEIR_NAK_OPERATIONAL, &self->out));
+	weir_receiver_reply_failed(r, reply, WEIR_NAK_OPERATIONAL);
 	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
 	EXPECT_EQ(BASE + 2, self->out.psn);
+	EXPECT_EQ(WEIR_RECEIVER_CLOSED, request(r, WEIR_OP_SEND_ONLY, 3, 0, 0));
 }
 
 TEST_F(rc, a_train_stops_before_the_last_packet_and_at_a_gap)

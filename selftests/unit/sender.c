@@ -93,6 +93,39 @@ TEST(an_ack_does_not_cover_a_read)
 	EXPECT_EQ(2, weir_sender_grant(&s, 2, 0));
 }
 
+/* A READ of one packet and a SEND are out, and the NAK of the SEND has come first. */
+static struct weir_sender after_an_early_refusal(void)
+{
+	struct weir_sender s = after_sends(0);
+
+	send_at(&s, 1, 0);
+	send_one(&s);
+	ack(&s, 1, WEIR_NAK_ACCESS);
+	response(&s, 0);
+	weir_sender_answered(&s, 1, 0);
+	send_one(&s);
+	return s;
+}
+
+TEST(a_refusal_that_overtakes_a_response_is_not_forgotten)
+{
+	struct weir_sender s = after_an_early_refusal();
+
+	EXPECT_EQ(BASE + 1, s.una);
+	EXPECT_EQ(WEIR_SENDER_REFUSED, weir_sender_expire(&s, false, s.probe_at));
+	EXPECT_EQ(WEIR_NAK_ACCESS, s.refusal);
+}
+
+TEST(an_answer_outweighs_an_early_refusal)
+{
+	struct weir_sender s = after_an_early_refusal();
+
+	EXPECT_EQ(WEIR_SENDER_OK, ack(&s, 1, WEIR_AETH_ACK));
+	send_one(&s);
+	EXPECT_EQ(WEIR_SENDER_REFUSED, ack(&s, 2, WEIR_NAK_INVALID));
+	EXPECT_EQ(WEIR_NAK_INVALID, s.refusal);
+}
+
 TEST(only_the_hole_is_resent_to_a_peer_that_holds)
 {
 	struct weir_sender s = after_sends(100);

@@ -159,6 +159,9 @@ static void apply(struct weir_qp *qp, enum weir_sender_verdict verdict)
 	case WEIR_SENDER_TIMEOUT:
 		note_loss(qp, verdict, WEIR_TIMEOUTS);
 		break;
+	case WEIR_SENDER_REFUSED:
+		fail_oldest(qp, nak_status(qp->sender.refusal));
+		break;
 	case WEIR_SENDER_NO_RETRIES:
 		fail_oldest(qp, IB_WC_RETRY_EXC_ERR);
 		break;
@@ -192,8 +195,6 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 
 	if (verdict == WEIR_SENDER_EXPECTED)
 		take_response(qp, pkt, now);
-	else if (verdict == WEIR_SENDER_REFUSED)
-		fail_oldest(qp, nak_status(pkt->syndrome));
 	else if (verdict == WEIR_SENDER_EARLY ||
 		 (verdict == WEIR_SENDER_IMPLIED_NAK && pkt->opcode != WEIR_OP_ACK))
 		hold(qp, pkt);

@@ -8,9 +8,24 @@
 
 static void abandon(struct weir_qp *qp, struct weir_reply *reply, u8 syndrome)
 {
-	if (weir_receiver_reply_failed(&qp->receiver, reply, syndrome))
-		weir_qp_raise(qp, syndrome == WEIR_NAK_ACCESS ?
-			      IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_FATAL);
+	weir_receiver_reply_failed(&qp->receiver, reply, syndrome);
+	weir_qp_raise(qp, syndrome == WEIR_NAK_ACCESS ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_FATAL);
+}
+
+/* The memory of @reply is out of reach. Return false if the burst must end. */
+static bool handle_no_access(struct weir_qp *qp, struct weir_burst *burst,
+			     struct weir_reply *reply, struct weir_packet *pkt)
+{
+	if (!weir_reply_refuse_repeat(reply, WEIR_NAK_ACCESS, pkt)) {
+		abandon(qp, reply, WEIR_NAK_ACCESS);
+		return true;
+	}
+
+	if (!weir_tx_reserve(&burst->tx, pkt))
+		return false;
+	weir_tx_commit(&burst->tx);
+	burst->packets--;
+	return !weir_burst_is_spent(burst);
 }
 
 /* Return false if the burst must end. @pkt is left with the last PSN that was tried. */
@@ -31,12 +46,8 @@ static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
 				 IB_ACCESS_REMOTE_READ);
 		sent = weir_train_send(burst, pkt, count, &cursor);
 	}
-	if (!sent) {
-		if (burst->tx.err)
-			return false;
-		abandon(qp, reply, WEIR_NAK_ACCESS);
-		return true;
-	}
+	if (!sent)
+		return !burst->tx.err && handle_no_access(qp, burst, reply, pkt);
 
 	if (reply->next != reply->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
@@ -65,7 +76,7 @@ static void handle_too_big(struct weir_qp *qp, struct weir_reply *reply,
 {
 	struct weir_tx tx;
 
-	if (weir_reply_refuse_repeat(reply, pkt)) {
+	if (weir_reply_refuse_repeat(reply, WEIR_NAK_OPERATIONAL, pkt)) {
 		weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, &qp->path);
 		weir_tx_one(&tx, pkt);
 	} else {

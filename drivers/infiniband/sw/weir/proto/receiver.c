@@ -102,6 +102,9 @@ static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 			continue;
 		if (reply->opcode != pkt->opcode || npsn > reply->end - psn)
 			return;
+		/* A repeat is never fatal, so it must be no way to try keys. */
+		if (pkt->opcode == WEIR_OP_READ && pkt->rkey != reply->rkey)
+			return;
 
 		reply = place_for_repeat(r, reply, psn, npsn);
 		if (!reply)
@@ -396,41 +399,31 @@ void weir_reply_sent(struct weir_reply *reply, u32 count)
 }
 
 /*
- * The next packet of @reply cannot be made. That is final, unless it was sent
- * before: a duplicate that the network delayed may name a region that has since
- * been invalidated, rightly. Return true if it is final.
+ * The next packet of @reply cannot be sent, now or later. If it was sent before,
+ * skip to what was not, describe a NAK for it and return true. That NAK is not
+ * final here, since a delayed duplicate may name a key that has rightly gone: a
+ * peer that has the packet ignores it, and one that lacks it fails.
  */
-bool weir_receiver_reply_failed(struct weir_receiver *r,
-				struct weir_reply *reply, u8 syndrome)
-{
-	if (weir_psn_before(reply->next, first_unsent(reply))) {
-		reply->next = reply->stop;
-		return false;
-	}
-
-	owe_ack(r, reply->next, syndrome);
-	weir_receiver_drop_replies(r);
-	r->closed = true;
-	return true;
-}
-
-/*
- * The next packet of @reply will never fit the path. If it was sent before, skip
- * to what was not, describe a NAK for it and return true. That NAK is not final
- * here: a peer that has the packet ignores it, and one that lacks it fails.
- */
-bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt)
+bool weir_reply_refuse_repeat(struct weir_reply *reply, u8 syndrome, struct weir_packet *pkt)
 {
 	if (!weir_psn_before(reply->next, first_unsent(reply)))
 		return false;
 
 	pkt->opcode = WEIR_OP_ACK;
 	pkt->psn = reply->next;
-	pkt->syndrome = WEIR_NAK_OPERATIONAL;
+	pkt->syndrome = syndrome;
 	pkt->msn = reply->msn;
 	pkt->payload_len = 0;
 	reply->next = weir_psn_min(first_unsent(reply), reply->stop);
 	return true;
+}
+
+/* The same, for a packet that was never sent. That is final. */
+void weir_receiver_reply_failed(struct weir_receiver *r, struct weir_reply *reply, u8 syndrome)
+{
+	owe_ack(r, reply->next, syndrome);
+	weir_receiver_drop_replies(r);
+	r->closed = true;
 }
 
 /* The reply, of those remembered, that has sent a packet with @psn; or NULL. */

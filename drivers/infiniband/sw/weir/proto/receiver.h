@@ -87,9 +87,8 @@ u64 weir_receiver_fill_reply(const struct weir_receiver *r,
 			     struct weir_packet *pkt);
 u32 weir_reply_train(const struct weir_reply *reply);
 void weir_reply_sent(struct weir_reply *reply, u32 count);
-bool weir_receiver_reply_failed(struct weir_receiver *r,
-				struct weir_reply *reply, u8 syndrome);
-bool weir_reply_refuse_repeat(struct weir_reply *reply, struct weir_packet *pkt);
+bool weir_reply_refuse_repeat(struct weir_reply *reply, u8 syndrome, struct weir_packet *pkt);
+void weir_receiver_reply_failed(struct weir_receiver *r, struct weir_reply *reply, u8 syndrome);
 const struct weir_reply *weir_receiver_find_sent(const struct weir_receiver *r, u32 psn);
 void weir_receiver_unsend(struct weir_receiver *r, u32 psn, u32 end);
 void weir_receiver_drop_replies(struct weir_receiver *r);

@@ -65,6 +65,8 @@ static void advance(struct weir_sender *s, u32 from, u64 now)
 	s->back_mark = weir_psn_max(s->back_mark, una);
 	s->hole_mark = weir_psn_max(s->hole_mark, una);
 	s->probe_mark = weir_psn_max(s->probe_mark, una);
+	if (weir_psn_before(s->refused, una))
+		s->refusal = 0;
 	if (una == s->seen)
 		s->in_repair = 0;
 	weir_timers_progress(s, now);
@@ -264,6 +266,16 @@ static enum weir_sender_verdict take_ack(struct weir_sender *s, u32 psn, u64 now
 	return verdict;
 }
 
+/* It may have overtaken responses, and a peer that has failed will not say it again. */
+static void note_refusal(struct weir_sender *s, u32 psn, u8 syndrome)
+{
+	if (s->refusal && weir_psn_before(s->refused, psn))
+		return;
+
+	s->refusal = syndrome;
+	s->refused = psn;
+}
+
 /* An ACK or a NAK has come for @psn, as it stood on the wire. */
 enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
 					 u8 syndrome, u64 now)
@@ -285,13 +297,16 @@ enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
 	if (kind != WEIR_AETH_RNR && kind != WEIR_AETH_NAK)
 		return WEIR_SENDER_STALE;
 
+	if (kind == WEIR_AETH_NAK && !sequence)
+		note_refusal(s, psn, syndrome);
+
 	verdict = hear(s, psn, sequence && s->selective, now);
 	if (sequence && psn == s->seen)
 		return out_of_sequence(s, now);
 	if (verdict != WEIR_SENDER_OK)
 		return verdict;
 
-	/* It will come again, when the responses before it have. */
+	/* Its turn comes when the responses before it have. */
 	if (sequence || psn != s->una)
 		return WEIR_SENDER_STALE;
 	if (kind == WEIR_AETH_RNR)

@@ -64,6 +64,8 @@ struct weir_sender {
 	bool recovering;	/* a loss was acted on, and @seen has not moved since */
 	bool testing;		/* the answer to that request will show what the peer is */
 	bool peer_holds;	/* it keeps what comes after a hole */
+	u8 refusal;		/* the syndrome of a fatal NAK for @refused, or 0 */
+	u32 refused;
 	u8 go_backs;		/* left, before an ordinary peer is tested again */
 	u8 repair_head;
 	u8 repair_tail;
