@@ -12,7 +12,6 @@
 #define PAPER_G		(1.0 / 256)
 #define PAPER_K		55000
 #define PAPER_TIMER	55000
-#define PAPER_B		10000000
 #define PAPER_F		5
 #define PAPER_R_AI	40.0
 #define PAPER_R_HAI	200.0

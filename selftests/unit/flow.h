@@ -11,6 +11,7 @@
 #define MTU	1024
 #define US	NSEC_PER_USEC
 #define START	(1000 * NSEC_PER_MSEC)
+#define PAPER_B	10000000	/* the paper's byte counter */
 
 #define ASSERT_NEAR(want, got, error) ASSERT_TRUE(is_near(#got, want, got, error))
 
