@@ -114,6 +114,19 @@ TEST_F(rc, a_repeat_may_finish_a_reply)
 	EXPECT_EQ(WEIR_RECEIVER_EXECUTE, request(r, WEIR_OP_READ, 5, 0, 256));
 }
 
+/* The key of an empty READ is not checked. */
+TEST_F(rc, an_empty_read_is_repeated_only_as_such)
+{
+	struct weir_receiver *r = &self->r;
+
+	request(r, WEIR_OP_READ, 0, 0, 0);
+	respond(r, &self->out);
+	request(r, WEIR_OP_READ, 0, 0, 8);
+	EXPECT_EQ(-1, respond(r, &self->out));
+	request(r, WEIR_OP_READ, 0, 0, 0);
+	EXPECT_EQ(WEIR_OP_READ_ONLY, respond(r, &self->out));
+}
+
 TEST_F(rc, an_atomic_is_answered_again_but_done_once)
 {
 	request(&self->r, WEIR_OP_FETCH_ADD, 0, 0, 0);

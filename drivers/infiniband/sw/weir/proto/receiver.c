@@ -88,6 +88,12 @@ static struct weir_reply *place_for_repeat(struct weir_receiver *r, struct weir_
 	return patch;
 }
 
+/* A repeat is never fatal, so it must be no way to try keys. An empty READ needs none. */
+static bool has_checked_key(const struct weir_reply *reply, const struct weir_packet *pkt)
+{
+	return pkt->rkey == reply->rkey && !pkt->length == !reply->length;
+}
+
 /* A READ is done again, perhaps from its middle; the others are not. */
 static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 			 u32 psn)
@@ -102,8 +108,7 @@ static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 			continue;
 		if (reply->opcode != pkt->opcode || npsn > reply->end - psn)
 			return;
-		/* A repeat is never fatal, so it must be no way to try keys. */
-		if (pkt->opcode == WEIR_OP_READ && pkt->rkey != reply->rkey)
+		if (pkt->opcode == WEIR_OP_READ && !has_checked_key(reply, pkt))
 			return;
 
 		reply = place_for_repeat(r, reply, psn, npsn);
