@@ -116,6 +116,22 @@ TEST(a_refusal_that_overtakes_a_response_is_not_forgotten)
 	EXPECT_EQ(WEIR_NAK_ACCESS, s.refusal);
 }
 
+TEST(an_early_refusal_acknowledges_the_requests_before_it)
+{
+	struct weir_sender s = after_sends(0);
+
+	send_at(&s, 1, 0);
+	send_one(&s);
+	send_one(&s);
+	ack(&s, 2, WEIR_NAK_ACCESS);
+	response(&s, 0);
+	weir_sender_answered(&s, 1, 0);
+	send_one(&s);
+
+	EXPECT_EQ(WEIR_SENDER_REFUSED, weir_sender_expire(&s, false, s.probe_at));
+	EXPECT_EQ(BASE + 2, s.una);
+}
+
 TEST(an_answer_outweighs_an_early_refusal)
 {
 	struct weir_sender s = after_an_early_refusal();

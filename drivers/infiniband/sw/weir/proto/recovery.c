@@ -276,6 +276,17 @@ static void note_refusal(struct weir_sender *s, u32 psn, u8 syndrome)
 	s->refused = psn;
 }
 
+/* Move up to a refused request, if there is one, and no response is missing before it. */
+bool weir_sender_reach_refusal(struct weir_sender *s, u64 now)
+{
+	if (!s->refusal || first_response(s, s->una, s->refused) != s->refused)
+		return false;
+
+	see(s, s->refused, now);
+	advance(s, s->una, now);
+	return s->refusal;
+}
+
 /* An ACK or a NAK has come for @psn, as it stood on the wire. */
 enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
 					 u8 syndrome, u64 now)

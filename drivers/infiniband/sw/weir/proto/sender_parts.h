@@ -16,6 +16,7 @@ void weir_sender_repair(struct weir_sender *s, u32 psn, u32 end);
 void weir_sender_go_back(struct weir_sender *s);
 
 void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now);
+bool weir_sender_reach_refusal(struct weir_sender *s, u64 now);
 
 void weir_timers_stop(struct weir_sender *s);
 void weir_timers_start_deadline(struct weir_sender *s, u64 now);

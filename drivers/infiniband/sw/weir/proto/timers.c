@@ -195,7 +195,7 @@ enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
 		return WEIR_SENDER_OK;
 	}
 	/* Only now, as a refused repeat's first copy may have been close behind. */
-	if (s->refusal && s->refused == s->una)
+	if (weir_sender_reach_refusal(s, now))
 		return WEIR_SENDER_REFUSED;
 	if (now >= s->deadline)
 		return time_out(s, now);
