@@ -27,9 +27,10 @@
 #define NOTICE_MS	50
 /* For it to take leave of a peer that has answered */
 #define GRACE		(2 * HZ)
-/* For a connection that is being made, and for RDMA CM to repeat its request */
+/* For a connection that is being made */
 #define CONNECT_TIME	(HZ / 10)
-#define REPEAT_TIME	(5 * HZ)
+/* For the CM to repeat its request: after 4.6 s, or 66 s once Linux has sent it an MRA */
+#define REPEAT_TIME	(75 * HZ)
 
 static void register_again(struct work_struct *work);
 static DECLARE_WORK(client_work, register_again);
@@ -71,8 +72,10 @@ static void call_the_roll(struct ib_device *ibdev)
 	}
 
 	/* One may have begun to reconnect meanwhile. */
-	if (refused || refuse_if_connecting(ibdev))
-		weir_await_connections(adapter, REPEAT_TIME);
+	if (!refused && !refuse_if_connecting(ibdev))
+		return;
+	if (!weir_await_connections(adapter, REPEAT_TIME))
+		ibdev_info(ibdev, "going away; a kernel consumer is still connecting\n");
 }
 
 /* Again and again, for a consumer may reconnect. */
@@ -89,12 +92,13 @@ static void evict(struct work_struct *work)
 static void client_remove(struct ib_device *ibdev, void *data)
 {
 	struct weir_device *dev = to_weir_device(ibdev);
+	bool last = atomic_dec_and_test(&dev->own_clients);
 
-	/* A device that stays has the next client already. One that goes gets no other. */
-	if (!atomic_dec_and_test(&dev->own_clients))
-		return;
-	/* The core is undoing the first registration. */
-	if (current_work() == &client_work && !registered)
+	/*
+	 * When the clients change, a device that stays has the other one, unless
+	 * the core is undoing the very first registration.
+	 */
+	if (current_work() == &client_work && (!last || !registered))
 		return;
 
 	call_the_roll(ibdev);
@@ -124,6 +128,12 @@ static void register_again(struct work_struct *work)
 
 	if (ib_register_client(next))
 		return;
+
+	/* If nobody came between, the old one will do, and the core's IDs do not grow. */
+	if (registered && next->client_id == registered->client_id + 1) {
+		ib_unregister_client(next);
+		return;
+	}
 	if (registered)
 		ib_unregister_client(registered);
 	registered = next;
