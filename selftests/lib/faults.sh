@@ -168,11 +168,16 @@ delete_netdev()
 	ip link del "weir-$1"
 }
 
-# The netdev goes there first, and neither is left.
-delete_namespace()
+# The port and its link stay, for as long as that namespace does.
+move_wire_away()
 {
 	ip netns add "$NS_R-doomed"
 	ip link set "wire-${PORTED}0" netns "$NS_R-doomed"
+	! link_is_gone "$PORTED" || fail "the link went before the namespace"
+}
+
+delete_namespace()
+{
 	ip netns del "$NS_R-doomed"
 }
 
@@ -189,9 +194,11 @@ unload_swdcb()
 # remove REMOVAL SIDE: sets TOOK to the milliseconds until the link was gone.
 remove()
 {
-	local start=${EPOCHREALTIME/./} side=$2
+	local start side=$2
 
 	[[ $1 != @(delete_namespace|unload_swdcb) ]] || side=$PORTED
+	[ "$1" != delete_namespace ] || move_wire_away
+	start=${EPOCHREALTIME/./}
 	"$1" "$side"
 	wait_for "$PATIENCE" link_is_gone "$side"
 	TOOK=$(((${EPOCHREALTIME/./} - start) / 1000))
