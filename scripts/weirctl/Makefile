@@ -7,13 +7,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes \
 
 MNL_CFLAGS = $(shell $(PKG_CONFIG) --cflags libmnl)
 MNL_LIBS = $(shell $(PKG_CONFIG) --libs libmnl)
-OBJECTS := $(patsubst %.c,%.o,$(wildcard *.c))
+OBJECTS := $(patsubst %.c,%.o,$(wildcard *.c */*.c))
 
 weirctl: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS)
 
-%.o: %.c $(wildcard *.h ../../include/uapi/*.h) | libmnl
-	$(CC) -D_GNU_SOURCE -I../../include $(MNL_CFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -c $<
+%.o: %.c $(wildcard *.h */*.h ../../include/uapi/*.h) | libmnl
+	$(CC) -D_GNU_SOURCE -I. -I../../include $(MNL_CFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
 
 libmnl:
 	@$(PKG_CONFIG) --exists libmnl || { \
@@ -21,6 +21,6 @@ libmnl:
 		exit 1; }
 
 clean:
-	$(RM) weirctl *.o
+	$(RM) weirctl $(OBJECTS)
 
 .PHONY: libmnl clean

@@ -8,10 +8,15 @@
 #include "output.h"
 
 static const struct object *const objects[] = {
+	&show_object,
+	&top_object,
+	&doctor_object,
 	&port_object,
 	&qos_object,
 	&cc_object,
 	&monitor_object,
+	&save_object,
+	&restore_object,
 };
 
 static noreturn void usage(FILE *to, int status)

@@ -31,6 +31,7 @@ struct object {
 	void (*run)(struct args *args);
 };
 
+extern const struct object show_object, top_object, doctor_object, save_object, restore_object;
 extern const struct object port_object, qos_object, cc_object, monitor_object;
 
 #endif
