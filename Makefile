@@ -3,7 +3,8 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-LAB_TARGETS := demo test test-all test-long stress coverage check bench shell run
+LAB_TARGETS := demo test test-all test-long test-arm64 test-install stress coverage check \
+	bench shell run
 
 modules:
 	@test -f $(KDIR)/Makefile || { \

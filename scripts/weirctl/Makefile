@@ -5,6 +5,8 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	    -Wno-unused-parameter -Wno-missing-field-initializers
 
+VERSION := $(file < ../../VERSION)
+
 MNL_CFLAGS = $(shell $(PKG_CONFIG) --cflags libmnl)
 MNL_LIBS = $(shell $(PKG_CONFIG) --libs libmnl)
 OBJECTS := $(patsubst %.c,%.o,$(wildcard *.c */*.c))
@@ -14,6 +16,9 @@ weirctl: $(OBJECTS)
 
 %.o: %.c $(wildcard *.h */*.h ../../include/uapi/*.h) | libmnl
 	$(CC) -D_GNU_SOURCE -I. -I../../include $(MNL_CFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -c -o $@ $<
+
+main.o: override CPPFLAGS += -DWEIR_VERSION='"$(VERSION)"'
+main.o: ../../VERSION
 
 libmnl:
 	@$(PKG_CONFIG) --exists libmnl || { \
