@@ -79,3 +79,9 @@ void attr_copy(const struct nlattr *attr, void *to, size_t size)
 		malformed_reply();
 	memcpy(to, mnl_attr_get_payload(attr), size);
 }
+
+void attr_copy_string(const struct nlattr *attr, char *to, size_t size)
+{
+	if (!memccpy(to, attr_string(attr), '\0', size))
+		malformed_reply();
+}

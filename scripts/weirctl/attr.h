@@ -25,5 +25,6 @@ const char *attr_string(const struct nlattr *attr);
 
 /* Copies the first @size bytes: a structure may grow, and may be misaligned. */
 void attr_copy(const struct nlattr *attr, void *to, size_t size);
+void attr_copy_string(const struct nlattr *attr, char *to, size_t size);
 
 #endif

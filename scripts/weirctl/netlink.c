@@ -8,16 +8,25 @@
 /* Beside 0 and an errno: the answer to a request has more to come. */
 #define UNFINISHED	1
 
-void nl_open(struct nl *nl, int bus)
+bool nl_try_open(struct nl *nl, int bus)
 {
 	int on = 1;
 
 	nl->seq = 0;
 	nl->extack = (struct extack){};
 	nl->socket = mnl_socket_open(bus);
+	if (!nl->socket && errno == EPROTONOSUPPORT)
+		return false;
 	if (!nl->socket || mnl_socket_bind(nl->socket, 0, MNL_SOCKET_AUTOPID) ||
 	    mnl_socket_setsockopt(nl->socket, NETLINK_CAP_ACK, &on, sizeof(on)) ||
 	    mnl_socket_setsockopt(nl->socket, NETLINK_EXT_ACK, &on, sizeof(on)))
+		err(EXIT_REFUSED, "cannot open a netlink socket");
+	return true;
+}
+
+void nl_open(struct nl *nl, int bus)
+{
+	if (!nl_try_open(nl, bus))
 		err(EXIT_REFUSED, "cannot open a netlink socket");
 }
 

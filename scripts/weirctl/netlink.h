@@ -33,6 +33,8 @@ struct nl {
 
 typedef void nl_handler(const struct nlmsghdr *nlh, void *data);
 
+/* If the kernel has no such bus, the first fails and the second ends the program. */
+bool nl_try_open(struct nl *nl, int bus);
 void nl_open(struct nl *nl, int bus);
 void nl_close(struct nl *nl);
 

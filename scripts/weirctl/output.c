@@ -25,6 +25,11 @@ void output_stream(void)
 	out.pretty = false;
 }
 
+bool output_is_json(void)
+{
+	return out.json;
+}
+
 void text_word(const char *word)
 {
 	if (!out.json)
@@ -132,10 +137,10 @@ void json_string(const char *key, const char *value)
 		put_quoted(value);
 }
 
-void json_number(const char *key, uint32_t value)
+void json_number(const char *key, uint64_t value)
 {
 	if (begin_value(key))
-		printf("%u", value);
+		printf("%ju", (uintmax_t)value);
 }
 
 void json_bool(const char *key, bool value)
@@ -150,7 +155,7 @@ void json_null(const char *key)
 		fputs("null", stdout);
 }
 
-static void flush(void)
+void output_flush(void)
 {
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_REFUSED, "cannot write the output");
@@ -167,9 +172,10 @@ void record_open(const char *dev)
 {
 	begin_records();
 	json_open_object(NULL);
-	json_string("dev", dev);
-	if (!out.json)
-		printf("%s:", dev);
+	if (dev) {
+		json_string("dev", dev);
+		text_printf("%s:", dev);
+	}
 }
 
 void record_close(void)
@@ -178,12 +184,12 @@ void record_close(void)
 	if (!out.json)
 		putchar('\n');
 	if (out.stream)
-		flush();
+		output_flush();
 }
 
 void records_end(void)
 {
 	begin_records();
 	json_close_array();
-	flush();
+	output_flush();
 }

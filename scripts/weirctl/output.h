@@ -6,6 +6,8 @@
 #ifndef WEIRCTL_OUTPUT_H
 #define WEIRCTL_OUTPUT_H
 
+#include <stdio.h>
+
 #include "weirctl.h"
 
 void output_init(bool json, bool pretty);
@@ -13,11 +15,21 @@ void output_init(bool json, bool pretty);
 /* Makes each record a line of its own, written at once, and not part of an array. */
 void output_stream(void);
 
-/* A record is about one device. records_end() follows the last, even of none. */
+/* Is the output JSON? */
+bool output_is_json(void);
+
+/* Ends the program if what was printed cannot be written. */
+void output_flush(void);
+
+/*
+ * A record is a line of text or an object of the JSON array, about the device @dev
+ * unless that is NULL. records_end() follows the last, even of none.
+ */
 void record_open(const char *dev);
 void record_close(void);
 void records_end(void);
 
+#define text_printf(...)	((void)(output_is_json() || printf(__VA_ARGS__)))
 void text_word(const char *word);
 void text_pair(const char *keyword, const char *value);	/* @keyword may be NULL */
 void text_new_line(unsigned int level);
@@ -28,7 +40,7 @@ void json_close_object(void);
 void json_open_array(const char *key);
 void json_close_array(void);
 void json_string(const char *key, const char *value);
-void json_number(const char *key, uint32_t value);
+void json_number(const char *key, uint64_t value);
 void json_bool(const char *key, bool value);
 void json_null(const char *key);
 
