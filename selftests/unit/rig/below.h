@@ -144,6 +144,7 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane);
 
 struct weir_flow {
 	u64 *counters;
+	struct weir_totals totals;
 	u8 drops;
 };
 

@@ -3,6 +3,8 @@
 #ifndef WEIR_COUNTERS_H
 #define WEIR_COUNTERS_H
 
+#include "pure.h"
+
 enum weir_counter {
 	WEIR_TX_PACKETS,
 	WEIR_TX_BYTES,
@@ -38,6 +40,15 @@ enum weir_counter {
 	WEIR_CNP_HANDLED,
 	WEIR_CNP_IGNORED,
 	WEIR_NR_COUNTERS
+};
+
+/* The few that every QP also keeps for itself, under its lock, for as long as it lives */
+struct weir_totals {
+	u64 tx_bytes;
+	u64 rx_bytes;
+	u64 retransmitted;
+	u64 cnp_sent;
+	u64 cnp_handled;
 };
 
 #endif

@@ -168,6 +168,7 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 		return;
 
 	weir_qp_count(qp, WEIR_CNP_SENT);
+	qp->flow.totals.cnp_sent++;
 	trace_weir_cnp(qp, true);
 }
 
@@ -182,6 +183,7 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 		return;
 	}
 	weir_qp_count(qp, WEIR_CNP_HANDLED);
+	qp->flow.totals.cnp_handled++;
 	trace_weir_cnp(qp, false);
 
 	describe_flow(qp);

@@ -137,7 +137,7 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 	do {
 		unsigned int task;
 
-		weir_rx_claim(rx, 1, qp->flow.counters);
+		weir_rx_claim(rx, 1, &qp->flow);
 		task = take_packet(qp, rx, pkt, now);
 		take_train(qp, rx, task, now);
 		run |= task;

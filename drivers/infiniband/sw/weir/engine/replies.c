@@ -51,6 +51,7 @@ static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
 
 	if (reply->next != reply->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
+		qp->flow.totals.retransmitted++;
 		trace_weir_retransmit(qp, pkt);
 	}
 	weir_reply_sent(reply, sent);

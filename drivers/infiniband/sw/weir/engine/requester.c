@@ -295,6 +295,7 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 
 	if (pkt.psn != s->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
+		qp->flow.totals.retransmitted++;
 		trace_weir_retransmit(qp, &pkt);
 	}
 	weir_sender_sent(s, query ? next->npsn : sent, query, pkt.ack_req, now);

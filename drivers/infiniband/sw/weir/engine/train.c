@@ -59,6 +59,6 @@ u32 weir_train_take(struct weir_qp *qp, struct weir_rx *rx, u8 opcode, u32 psn, 
 	}
 
 	weir_cursor_close(cursor);
-	weir_rx_claim(rx, taken, qp->flow.counters);
+	weir_rx_claim(rx, taken, &qp->flow);
 	return taken;
 }

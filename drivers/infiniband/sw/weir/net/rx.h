@@ -6,6 +6,7 @@
 #include <linux/skbuff.h>
 
 #include "net/gid.h"
+#include "net/tx.h"
 #include "proto/icrc.h"
 
 struct weir_rx {
@@ -64,12 +65,12 @@ static inline unsigned int weir_rx_middles(const struct weir_rx *rx, u32 mtu)
 	return left / rx->stride;
 }
 
-/* Count so many packets, as long as the current one, in @counters and not as the port's. */
-static inline void weir_rx_claim(struct weir_rx *rx, unsigned int packets,
-				 struct weir_counters __percpu *counters)
+/* Count so many packets, as long as the current one, as @flow's and not as the port's. */
+static inline void weir_rx_claim(struct weir_rx *rx, unsigned int packets, struct weir_flow *flow)
 {
-	weir_counters_add(counters, WEIR_RX_PACKETS, packets);
-	weir_counters_add(counters, WEIR_RX_BYTES, packets * rx->len);
+	weir_counters_add(flow->counters, WEIR_RX_PACKETS, packets);
+	weir_counters_add(flow->counters, WEIR_RX_BYTES, packets * rx->len);
+	flow->totals.rx_bytes += packets * rx->len;
 	rx->claimed_packets += packets;
 	rx->claimed_bytes += packets * rx->len;
 }

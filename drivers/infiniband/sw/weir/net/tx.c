@@ -249,6 +249,7 @@ static int send_batch(struct weir_tx *tx)
 	weir_counters_add(tx->flow->counters, WEIR_TX_BATCHES, 1);
 	weir_counters_add(tx->flow->counters, WEIR_TX_PACKETS, tx->packets);
 	weir_counters_add(tx->flow->counters, WEIR_TX_BYTES, bytes);
+	tx->flow->totals.tx_bytes += bytes;
 	return 0;
 
 dropped:

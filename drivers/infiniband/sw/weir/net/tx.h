@@ -19,6 +19,7 @@
 struct weir_flow {
 	struct weir_route route;
 	struct weir_counters __percpu *counters;	/* the port's, or a bound set */
+	struct weir_totals totals;
 	u16 ip_id;
 	u8 drops;		/* recent batches that our own host dropped */
 };

@@ -4,6 +4,7 @@
  *
  * An event is counted in one place: in the set that its QP is bound to, or else
  * in the port's. The core adds up the sets, past and present, for the port.
+ * A few are also in the QP's own totals, so that watching it needs no binding.
  */
 
 #include <net/netlink.h>
@@ -19,6 +20,15 @@
 /* What stands behind a struct rdma_counter, which not every kernel lets us extend */
 struct counter_set {
 	struct weir_counters __percpu *counters;
+};
+
+struct qp_status {
+	u32 rate_mbps;
+	u32 alpha;
+	u32 window;
+	u32 rtt_us;
+	int prio;	/* -1 if it has none */
+	struct weir_totals totals;
 };
 
 static const struct rdma_stat_desc counter_descs[WEIR_NR_COUNTERS] = {
@@ -190,34 +200,66 @@ static int weir_counter_unbind_qp(WEIR_COUNTER_TAIL)
 	return rebind(ibqp, NULL);
 }
 
+/* QP1 serves every priority, and a UD QP has none until it has sent. */
+static int priority_of(const struct weir_qp *qp)
+{
+	if (qp->qpn == WEIR_GSI_QPN || ipv6_addr_any(&qp->path.daddr))
+		return -1;
+	return weir_path_priority(&qp->path, &qp->adapter->port);
+}
+
+static void read_status(struct weir_qp *qp, struct qp_status *status)
+{
+	u64 now;
+
+	weir_qp_lock(qp);
+	now = ktime_get_ns();
+	status->rate_mbps = DIV_ROUND_UP_ULL(weir_qp_rate(qp, now), 1000);
+	status->alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now) >>
+			(WEIR_ALPHA_SHIFT - ALPHA_BITS);
+	status->window = weir_qp_is_reliable(qp) ? qp->sender.window.size : 0;
+	status->rtt_us = min_t(u64, DIV_ROUND_UP_ULL(qp->sender.srtt, NSEC_PER_USEC), U32_MAX);
+	status->prio = priority_of(qp);
+	status->totals = qp->flow.totals;
+	weir_qp_unlock(qp);
+}
+
+static int put_total(struct sk_buff *msg, enum weir_counter counter, u64 value)
+{
+	return rdma_nl_put_driver_u64(msg, counter_descs[counter].name, value);
+}
+
+static int put_status(struct sk_buff *msg, const struct qp_status *status)
+{
+	if (rdma_nl_put_driver_u32(msg, "rate_mbps", status->rate_mbps) ||
+	    rdma_nl_put_driver_u32(msg, "alpha", status->alpha) ||
+	    rdma_nl_put_driver_u32(msg, "window", status->window) ||
+	    rdma_nl_put_driver_u32(msg, "rtt_us", status->rtt_us) ||
+	    (status->prio >= 0 && rdma_nl_put_driver_u32(msg, "prio", status->prio)) ||
+	    put_total(msg, WEIR_TX_BYTES, status->totals.tx_bytes) ||
+	    put_total(msg, WEIR_RX_BYTES, status->totals.rx_bytes) ||
+	    put_total(msg, WEIR_RETRANSMITTED, status->totals.retransmitted) ||
+	    put_total(msg, WEIR_CNP_SENT, status->totals.cnp_sent) ||
+	    put_total(msg, WEIR_CNP_HANDLED, status->totals.cnp_handled))
+		return -EMSGSIZE;
+	return 0;
+}
+
 static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct weir_qp *qp = to_weir_qp(ibqp);
+	struct qp_status status;
 	struct nlattr *table;
-	u32 rate, alpha, window, rtt;
-	u64 now;
 
 	guard(rcu)();
 	if (weir_qp_is_dying(ibqp))
 		return 0;
-
-	weir_qp_lock(qp);
-	now = ktime_get_ns();
-	rate = weir_qp_rate(qp, now);
-	alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now);
-	window = weir_qp_is_reliable(qp) ? qp->sender.window.size : 0;
-	rtt = min_t(u64, DIV_ROUND_UP_ULL(qp->sender.srtt, NSEC_PER_USEC), U32_MAX);
-	weir_qp_unlock(qp);
+	read_status(to_weir_qp(ibqp), &status);
 
 	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
 	if (!table)
 		return -EMSGSIZE;
 
-	if (rdma_nl_put_driver_u32(msg, "rate_mbps", DIV_ROUND_UP_ULL(rate, 1000)) ||
-	    rdma_nl_put_driver_u32(msg, "alpha",
-				   alpha >> (WEIR_ALPHA_SHIFT - ALPHA_BITS)) ||
-	    rdma_nl_put_driver_u32(msg, "window", window) ||
-	    rdma_nl_put_driver_u32(msg, "rtt_us", rtt)) {
+	if (put_status(msg, &status)) {
 		nla_nest_cancel(msg, table);
 		return -EMSGSIZE;
 	}
