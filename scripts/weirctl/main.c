@@ -10,23 +10,32 @@
 static const struct object *const objects[] = {
 	&show_object,
 	&top_object,
+	&monitor_object,
 	&doctor_object,
 	&port_object,
 	&qos_object,
 	&cc_object,
-	&monitor_object,
 	&save_object,
 	&restore_object,
 };
 
+static void list_objects(FILE *to, const char *title, bool commands)
+{
+	fprintf(to, "\n%s:\n", title);
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++)
+		if (!!objects[i]->run == commands)
+			fprintf(to, "  %-15s%s\n", objects[i]->name, objects[i]->summary);
+}
+
 static noreturn void usage(FILE *to, int status)
 {
-	fputs("Usage: weirctl [ -j ] [ -p ] OBJECT { COMMAND | help }\n\nOBJECT:\n", to);
-	for (size_t i = 0; i < ARRAY_SIZE(objects); i++)
-		fprintf(to, "  %-14s%s\n", objects[i]->name, objects[i]->summary);
-	fputs("\nOptions:\n"
-	      "  -j, --json    print JSON\n"
-	      "  -p, --pretty  indent it\n", to);
+	fputs("Usage: weirctl [ OPTIONS ] COMMAND [ ARGUMENT... | help ]\n"
+	      "       weirctl [ OPTIONS ] OBJECT [ { show | set } ARGUMENT... | help ]\n", to);
+	list_objects(to, "COMMAND", true);
+	list_objects(to, "OBJECT", false);
+	fputs("\nOPTIONS:\n"
+	      "  -j, --json     print JSON\n"
+	      "  -p, --pretty   indent it\n", to);
 	exit(status);
 }
 

@@ -91,8 +91,8 @@ static void find_weirs(struct rdma_devs *devs)
 
 	genl_request(&genl, WEIR_CMD_CC_GET, NLM_F_DUMP);
 	ret = nl_talk(&genl.nl, mark_as_weir, devs);
-	/* The module may have gone since, and its devices with it. */
-	if (ret && ret != -ENOENT)
+	/* The module may have gone since, or be going, and its devices with it. */
+	if (ret && ret != -ENOENT && ret != -EPROTONOSUPPORT)
 		errx(EXIT_REFUSED, "weir devices: %s", nl_strerror(&genl.nl, ret));
 	genl_close(&genl);
 }
@@ -116,6 +116,29 @@ void rdma_devs_get(struct rdma_devs *devs)
 void rdma_devs_free(struct rdma_devs *devs)
 {
 	free(devs->dev);
+}
+
+void weir_devs_get(struct rdma_devs *devs, const char *name)
+{
+	size_t kept = 0;
+
+	rdma_devs_get(devs);
+	for (size_t i = 0; i < devs->count; i++)
+		if (devs->dev[i].is_weir && (!name || !strcmp(devs->dev[i].name, name)))
+			devs->dev[kept++] = devs->dev[i];
+	devs->count = kept;
+}
+
+void weir_dev_require(const char *name)
+{
+	struct genl genl;
+
+	genl_open(&genl, &weir_family);
+	if (name) {
+		mnl_attr_put_strz(genl_request(&genl, WEIR_CMD_CC_GET, 0), WEIR_A_DEVICE, name);
+		nl_must_talk(&genl.nl, name, NULL, NULL);
+	}
+	genl_close(&genl);
 }
 
 const struct rdma_dev *rdma_devs_find(const struct rdma_devs *devs, const char *name)

@@ -33,6 +33,12 @@ struct rdma_devs {
 void rdma_devs_get(struct rdma_devs *devs);
 void rdma_devs_free(struct rdma_devs *devs);
 
+/* Lists only weir's, and of those only @name unless that is NULL. */
+void weir_devs_get(struct rdma_devs *devs, const char *name);
+
+/* Ends the program if rdma_weir is not loaded, or has no device @name, which may be NULL. */
+void weir_dev_require(const char *name);
+
 /* NULL if no device has this name. */
 const struct rdma_dev *rdma_devs_find(const struct rdma_devs *devs, const char *name);
 
