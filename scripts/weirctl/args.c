@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ const char *args_peek(const struct args *args)
 
 bool args_match(struct args *args, const char *keyword)
 {
-	if (!*args->next || strcmp(*args->next, keyword))
+	if (!*args->next || strcasecmp(*args->next, keyword))
 		return false;
 	args->next++;
 	return true;
@@ -21,7 +22,7 @@ bool args_match(struct args *args, const char *keyword)
 const char *args_value(struct args *args)
 {
 	if (!*args->next)
-		errx(EXIT_USAGE, "\"%s\" needs a value", args->next[-1]);
+		args_fail(args, EXIT_USAGE, "\"%s\" needs a value", args->next[-1]);
 	return *args->next++;
 }
 
@@ -30,7 +31,7 @@ bool args_match_dev(struct args *args, const char **name, size_t size)
 	if (!args_match(args, "dev"))
 		return false;
 	if (*name)
-		errx(EXIT_USAGE, "\"dev\" is given twice");
+		args_fail(args, EXIT_USAGE, "\"dev\" is given twice");
 
 	*name = args_value(args);
 	if (!**name || strlen(*name) >= size)
@@ -38,22 +39,52 @@ bool args_match_dev(struct args *args, const char **name, size_t size)
 	return true;
 }
 
+bool args_match_path(struct args *args, const char **path)
+{
+	const char *word = args_peek(args);
+
+	if (*path || !word || !strcasecmp(word, "help") || (word[0] == '-' && word[1]))
+		return false;
+	*path = *args->next++;
+	return true;
+}
+
+void args_begin_error(const struct args *args)
+{
+	fprintf(stderr, "%s: ", program_invocation_short_name);
+	if (args->file)
+		fprintf(stderr, "%s:%u: ", args->file, args->line);
+}
+
+void args_end_error(int status)
+{
+	fputc('\n', stderr);
+	exit(status);
+}
+
+static void answer_help(const struct args *args, const char *word)
+{
+	if (args->file || strcasecmp(word, "help"))
+		return;
+	fputs(args->object->usage, stdout);
+	exit(EXIT_SUCCESS);
+}
+
 void args_reject(struct args *args)
 {
-	if (args_match(args, "help")) {
-		fputs(args->object->usage, stdout);
-		exit(EXIT_SUCCESS);
-	}
-	errx(EXIT_USAGE, "unexpected \"%s\"; try \"weirctl %s help\"",
-	     *args->next, args->object->name);
+	answer_help(args, *args->next);
+	args_fail(args, EXIT_USAGE, "unexpected \"%s\"; try \"weirctl %s help\"",
+		  *args->next, args->object->name);
 }
 
 void args_invalid(const struct args *args, const char *why)
 {
-	errx(EXIT_USAGE, "%s \"%s\": %s", args->next[-2], args->next[-1], why);
+	answer_help(args, args->next[-1]);
+	args_fail(args, EXIT_USAGE, "%s \"%s\": %s", args->next[-2], args->next[-1], why);
 }
 
 void args_missing(const struct args *args, const char *what)
 {
-	errx(EXIT_USAGE, "%s is missing; try \"weirctl %s help\"", what, args->object->name);
+	args_fail(args, EXIT_USAGE, "%s is missing; try \"weirctl %s help\"",
+		  what, args->object->name);
 }

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The command line, read a word at a time. Keywords are never abbreviated. */
+/* A command, read a word at a time. Keywords may be in any case, but are never abbreviated. */
 #ifndef WEIRCTL_ARGS_H
 #define WEIRCTL_ARGS_H
+
+#include <stdio.h>
 
 #include "weirctl.h"
 
 struct args {
 	char **next;
 	const struct object *object;
+	const char *file;	/* NULL on the command line */
+	unsigned int line;
 };
 
 /* The next word, or NULL at the end. */
@@ -22,10 +26,19 @@ const char *args_value(struct args *args);
 /* Takes "dev NAME" if it is next. @size is that of the kernel's buffer for a name. */
 bool args_match_dev(struct args *args, const char **name, size_t size);
 
+/* Takes the next word as a file's name, unless *@path is set or it is "help" or an option. */
+bool args_match_path(struct args *args, const char **path);
+
+/* Ends the program, with the line's number if the command is in a file. */
+#define args_fail(args, status, ...) \
+	(args_begin_error(args), fprintf(stderr, __VA_ARGS__), args_end_error(status))
+void args_begin_error(const struct args *args);
+noreturn void args_end_error(int status);
+
 /* The next word fits nowhere, unless it is "help". */
 noreturn void args_reject(struct args *args);
 
-/* The value just taken is wrong. */
+/* The value just taken is wrong, unless it is "help". */
 noreturn void args_invalid(const struct args *args, const char *why);
 
 /* The command ended without @what. */

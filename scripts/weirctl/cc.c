@@ -1,28 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* weirctl cc: a weir device's congestion control. */
 #include <net/if.h>
-#include <uapi/weir.h>
 
 #include "cc.h"
-#include "field.h"
-#include "genl.h"
 #include "output.h"
-
-/* The kernel's IB_DEVICE_NAME_MAX */
-#define RDMA_NAME_SIZE	64
+#include "rdma.h"
 
 static const char usage[] =
 	"Usage: weirctl cc show [ dev RDMADEV ]\n"
 	"       weirctl cc set dev RDMADEV [ profile { auto | paper | connectx } ]\n"
 	"               [ scale NUMBER ] [ selective { on | off } ] [ dcqcn { on | off } ]\n"
-	"               [ rp { LIST | off } ] [ np { LIST | off } ] [ PARAMETER NUMBER ]...\n"
+	"               [ rp { LIST | off } ] [ np { LIST | off } ] [ PARAMETER VALUE ]...\n"
 	"\n"
 	"profile loads its own values, and then the rest of the command applies. scale\n"
 	"divides the parameters' rates and multiplies their times. selective resends only\n"
 	"what was lost. rp lists the priorities that slow down for a CNP, np those that\n"
 	"answer a mark with one; dcqcn sets both. LIST is like 3 or 3,4 or 0-2 or all.\n"
 	"\n"
-	"PARAMETER, by the unit of its NUMBER:\n"
+	"A rate, time or size may have a unit: 200mbit, 1.5g, 55us, 256k.\n"
+	"PARAMETER, by the unit of a plain number:\n"
 	"  Mb/s      rp_rate_to_set_on_first_cnp rp_min_rate rp_max_rate rp_ai_rate\n"
 	"            rp_hai_rate\n"
 	"  us        rp_dce_tcp_rtt rp_rate_reduce_monitor_period rp_time_reset\n"
@@ -45,40 +41,36 @@ static const struct type type_profile = { parse_name, print_name, .names = profi
 /* No attribute of its own: it stands for both masks. */
 static const struct field dcqcn_field = { WEIR_A_UNSPEC, "dcqcn", "dcqcn", &type_switch };
 
-#define PARAMETER(attr, name, flags) { attr, #name, #name, &type_number, flags }
+#define PARAMETER(attr, name, type, flags) { WEIR_A_##attr, #name, #name, &type_##type, flags }
 
-static const struct field cc_fields[] = {
+const struct field cc_fields[] = {
 	{ WEIR_A_RP_PRIOS,	"rp",		"rp",		&type_prios_or_off },
 	{ WEIR_A_NP_PRIOS,	"np",		"np",		&type_prios_or_off },
 	{ WEIR_A_SELECTIVE,	"selective",	"selective",	&type_switch },
 	{ WEIR_A_PROFILE,	"profile",	"profile",	&type_profile },
 	{ WEIR_A_SCALE,		"scale",	"scale",	&type_number },
-	PARAMETER(WEIR_A_RP_DCE_TCP_G, rp_dce_tcp_g, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_DCE_TCP_RTT, rp_dce_tcp_rtt, 0),
-	PARAMETER(WEIR_A_RP_INITIAL_ALPHA_VALUE, rp_initial_alpha_value, 0),
-	PARAMETER(WEIR_A_RP_RATE_TO_SET_ON_FIRST_CNP, rp_rate_to_set_on_first_cnp, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_GD, rp_gd, 0),
-	PARAMETER(WEIR_A_RP_MIN_DEC_FAC, rp_min_dec_fac, 0),
-	PARAMETER(WEIR_A_RP_MIN_RATE, rp_min_rate, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_MAX_RATE, rp_max_rate, 0),
-	PARAMETER(WEIR_A_RP_RATE_REDUCE_MONITOR_PERIOD, rp_rate_reduce_monitor_period, 0),
-	PARAMETER(WEIR_A_RP_CLAMP_TGT_RATE, rp_clamp_tgt_rate, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_CLAMP_TGT_RATE_ATI, rp_clamp_tgt_rate_ati, 0),
-	PARAMETER(WEIR_A_RP_TIME_RESET, rp_time_reset, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_BYTE_RESET, rp_byte_reset, 0),
-	PARAMETER(WEIR_A_RP_THRESHOLD, rp_threshold, 0),
-	PARAMETER(WEIR_A_RP_AI_RATE, rp_ai_rate, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_RP_HAI_RATE, rp_hai_rate, 0),
-	PARAMETER(WEIR_A_NP_MIN_TIME_BETWEEN_CNPS, np_min_time_between_cnps, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_NP_CNP_DSCP, np_cnp_dscp, FIELD_NEW_LINE),
-	PARAMETER(WEIR_A_NP_CNP_PRIO, np_cnp_prio, 0),
-	PARAMETER(WEIR_A_NP_CNP_PRIO_MODE, np_cnp_prio_mode, 0),
+	PARAMETER(RP_DCE_TCP_G, rp_dce_tcp_g, number, FIELD_NEW_LINE),
+	PARAMETER(RP_DCE_TCP_RTT, rp_dce_tcp_rtt, plain_us, 0),
+	PARAMETER(RP_INITIAL_ALPHA_VALUE, rp_initial_alpha_value, number, 0),
+	PARAMETER(RP_RATE_TO_SET_ON_FIRST_CNP, rp_rate_to_set_on_first_cnp, plain_rate,
+		  FIELD_NEW_LINE),
+	PARAMETER(RP_GD, rp_gd, number, 0),
+	PARAMETER(RP_MIN_DEC_FAC, rp_min_dec_fac, plain_percent, 0),
+	PARAMETER(RP_MIN_RATE, rp_min_rate, plain_rate, FIELD_NEW_LINE),
+	PARAMETER(RP_MAX_RATE, rp_max_rate, plain_rate, 0),
+	PARAMETER(RP_RATE_REDUCE_MONITOR_PERIOD, rp_rate_reduce_monitor_period, plain_us, 0),
+	PARAMETER(RP_CLAMP_TGT_RATE, rp_clamp_tgt_rate, number, FIELD_NEW_LINE),
+	PARAMETER(RP_CLAMP_TGT_RATE_ATI, rp_clamp_tgt_rate_ati, number, 0),
+	PARAMETER(RP_TIME_RESET, rp_time_reset, plain_us, FIELD_NEW_LINE),
+	PARAMETER(RP_BYTE_RESET, rp_byte_reset, plain_64_bytes, 0),
+	PARAMETER(RP_THRESHOLD, rp_threshold, number, 0),
+	PARAMETER(RP_AI_RATE, rp_ai_rate, plain_rate, FIELD_NEW_LINE),
+	PARAMETER(RP_HAI_RATE, rp_hai_rate, plain_rate, 0),
+	PARAMETER(NP_MIN_TIME_BETWEEN_CNPS, np_min_time_between_cnps, plain_us, FIELD_NEW_LINE),
+	PARAMETER(NP_CNP_DSCP, np_cnp_dscp, number, FIELD_NEW_LINE),
+	PARAMETER(NP_CNP_PRIO, np_cnp_prio, number, 0),
+	PARAMETER(NP_CNP_PRIO_MODE, np_cnp_prio_mode, number, 0),
 	{}
-};
-
-struct change {
-	bool wanted;
-	uint32_t value;
 };
 
 struct cnp_query {
@@ -164,33 +156,33 @@ static void cc_show(struct args *args)
 	genl_close(&genl);
 }
 
-/* @changes is indexed by attribute. A later word overrides an earlier one. */
-static bool match_change(struct args *args, struct change *changes)
+static struct change change_to(uint32_t value, const struct args *args)
+{
+	return (struct change){ .wanted = true, .value = value, .line = args->line };
+}
+
+static bool match_change(struct args *args, struct cc_changes *changes)
 {
 	const struct field *field;
 
 	if (args_match(args, dcqcn_field.keyword)) {
 		uint32_t prios = parse_value(dcqcn_field.type, args) ? ALL_PRIOS : 0;
 
-		changes[WEIR_A_RP_PRIOS] = (struct change){ true, prios };
-		changes[WEIR_A_NP_PRIOS] = (struct change){ true, prios };
+		changes->of[WEIR_A_RP_PRIOS] = change_to(prios, args);
+		changes->of[WEIR_A_NP_PRIOS] = change_to(prios, args);
 		return true;
 	}
 
 	field = field_match(cc_fields, args);
 	if (field)
-		changes[field->attr] = (struct change){ true, parse_value(field->type, args) };
+		changes->of[field->attr] = change_to(parse_value(field->type, args), args);
 	return field;
 }
 
-static void cc_set(struct args *args)
+const char *cc_parse(struct args *args, struct cc_changes *changes)
 {
-	struct change changes[WEIR_A_MAX + 1] = {};
 	const char *dev = NULL;
-	struct nlmsghdr *nlh;
-	struct genl genl;
 	bool any = false;
-	int ret;
 
 	while (args_peek(args)) {
 		if (match_change(args, changes))
@@ -202,17 +194,57 @@ static void cc_set(struct args *args)
 		args_missing(args, "\"dev\"");
 	if (!any)
 		args_missing(args, "a setting");
+	return dev;
+}
 
-	genl_open(&genl, &weir_family);
-	nlh = genl_request(&genl, WEIR_CMD_CC_SET, 0);
+static void take_device(const struct nlmsghdr *nlh, void *data)
+{
+	const struct nlattr *attrs[WEIR_A_MAX + 1];
+	struct cc_changes *shown = data;
+
+	genl_parse(nlh, attrs, WEIR_A_MAX);
+	for (const struct field *field = cc_fields; field->type; field++) {
+		if (!attrs[field->attr])
+			continue;
+		shown->of[field->attr].wanted = true;
+		shown->of[field->attr].value = attr_u32(attrs[field->attr]);
+	}
+}
+
+int cc_read(struct genl *genl, const char *dev, struct cc_changes *shown)
+{
+	*shown = (struct cc_changes){};
+	mnl_attr_put_strz(genl_request(genl, WEIR_CMD_CC_GET, 0), WEIR_A_DEVICE, dev);
+	return nl_talk(&genl->nl, take_device, shown);
+}
+
+int cc_send(struct genl *genl, const char *dev, const struct cc_changes *changes,
+	    char why[REASON_SIZE])
+{
+	struct nlmsghdr *nlh = genl_request(genl, WEIR_CMD_CC_SET, 0);
+	int ret;
+
 	mnl_attr_put_strz(nlh, WEIR_A_DEVICE, dev);
 	for (uint16_t attr = 0; attr <= WEIR_A_MAX; attr++)
-		if (changes[attr].wanted)
-			mnl_attr_put_u32(nlh, attr, changes[attr].value);
+		if (changes->of[attr].wanted)
+			mnl_attr_put_u32(nlh, attr, changes->of[attr].value);
 
-	ret = nl_talk(&genl.nl, NULL, NULL);
+	ret = nl_talk(&genl->nl, NULL, NULL);
 	if (ret)
-		fields_refused(cc_fields, &genl.nl, dev, ret);
+		fields_explain(cc_fields, &genl->nl, ret, why);
+	return ret;
+}
+
+static void cc_set(struct args *args)
+{
+	struct cc_changes changes = {};
+	const char *dev = cc_parse(args, &changes);
+	char why[REASON_SIZE];
+	struct genl genl;
+
+	genl_open(&genl, &weir_family);
+	if (cc_send(&genl, dev, &changes, why))
+		errx(EXIT_REFUSED, "%s: %s", dev, why);
 	genl_close(&genl);
 }
 

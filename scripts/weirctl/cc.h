@@ -2,9 +2,27 @@
 #ifndef WEIRCTL_CC_H
 #define WEIRCTL_CC_H
 
-#include "weirctl.h"
+#include <uapi/weir.h>
+
+#include "field.h"
+#include "genl.h"
+
+/* What one "set" asks for, by attribute. A later word overrides an earlier one. */
+struct cc_changes {
+	struct change of[WEIR_A_MAX + 1];
+};
+
+extern const struct field cc_fields[];
 
 /* The DSCP of the CNPs that weir sends by a netdev, or -1 if it is not on that one. */
 int cc_cnp_dscp(uint32_t ifindex);
+
+/* Adds the rest of a "cc set" to @changes, and returns the device's name. */
+const char *cc_parse(struct args *args, struct cc_changes *changes);
+
+/* Both return 0 or a negative errno. The first gives the changes that would bring all back. */
+int cc_read(struct genl *genl, const char *dev, struct cc_changes *shown);
+int cc_send(struct genl *genl, const char *dev, const struct cc_changes *changes,
+	    char why[REASON_SIZE]);
 
 #endif

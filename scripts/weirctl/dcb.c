@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/rtnetlink.h>
+#include <string.h>
 
 #include "dcb.h"
+
+/* The kernel's DCB_ATTR_DCB_APP, which carries the selectors that IEEE does not define */
+#define ATTR_OTHER_APP	2
 
 static struct nlmsghdr *dcb_request(struct nl *nl, const char *dev, uint8_t cmd)
 {
@@ -61,6 +65,49 @@ int dcb_get(struct nl *nl, const char *dev, struct dcb_config *config)
 	return nl_talk(nl, read_config, config);
 }
 
+/* The kernel lists the newest first. */
+static void read_other_apps(const struct nlattr *table, struct dcb_apps *apps)
+{
+	const struct nlattr *attr;
+	struct dcb_app app;
+
+	mnl_attr_for_each_nested(attr, table) {
+		if (mnl_attr_get_type(attr) != DCB_ATTR_IEEE_APP &&
+		    mnl_attr_get_type(attr) != ATTR_OTHER_APP)
+			continue;
+		attr_copy(attr, &app, sizeof(app));
+		if (app.selector == IEEE_8021QAZ_APP_SEL_DSCP)
+			continue;
+		if (apps->count == DCB_MAX_APPS)
+			malformed_reply();
+		memmove(apps->entries + 1, apps->entries, apps->count++ * sizeof(app));
+		apps->entries[0] = app;
+	}
+}
+
+static void read_extras(const struct nlmsghdr *nlh, void *data)
+{
+	const struct nlattr *attrs[DCB_ATTR_IEEE_MAX + 1];
+	struct dcb_extras *extras = data;
+
+	attrs_of_nest(ieee_attr(nlh), attrs, DCB_ATTR_IEEE_MAX);
+	if (attrs[DCB_ATTR_IEEE_ETS])
+		attr_copy(attrs[DCB_ATTR_IEEE_ETS], &extras->ets, sizeof(extras->ets));
+	if (attrs[DCB_ATTR_IEEE_MAXRATE])
+		attr_copy(attrs[DCB_ATTR_IEEE_MAXRATE], &extras->maxrate, sizeof(extras->maxrate));
+	if (attrs[DCB_ATTR_DCB_BUFFER])
+		attr_copy(attrs[DCB_ATTR_DCB_BUFFER], &extras->buffer, sizeof(extras->buffer));
+	if (attrs[DCB_ATTR_IEEE_APP_TABLE])
+		read_other_apps(attrs[DCB_ATTR_IEEE_APP_TABLE], &extras->apps);
+}
+
+int dcb_get_extras(struct nl *nl, const char *dev, struct dcb_extras *extras)
+{
+	*extras = (struct dcb_extras){};
+	dcb_request(nl, dev, DCB_CMD_IEEE_GET);
+	return nl_talk(nl, read_extras, extras);
+}
+
 /* A driver's refusal comes in a successful reply, as a negative errno cut to 8 bits. */
 static void read_driver_error(const struct nlmsghdr *nlh, void *data)
 {
@@ -77,14 +124,19 @@ static int send_change(struct nl *nl)
 	return nl_talk(nl, read_driver_error, &driver_error) ?: driver_error;
 }
 
-int dcb_set_pfc(struct nl *nl, const char *dev, const struct ieee_pfc *pfc)
+int dcb_set_struct(struct nl *nl, const char *dev, uint16_t type, const void *data, size_t size)
 {
 	struct nlmsghdr *nlh = dcb_request(nl, dev, DCB_CMD_IEEE_SET);
 	struct nlattr *ieee = mnl_attr_nest_start(nlh, DCB_ATTR_IEEE);
 
-	mnl_attr_put(nlh, DCB_ATTR_IEEE_PFC, sizeof(*pfc), pfc);
+	mnl_attr_put(nlh, type, size, data);
 	mnl_attr_nest_end(nlh, ieee);
 	return send_change(nl);
+}
+
+int dcb_set_pfc(struct nl *nl, const char *dev, const struct ieee_pfc *pfc)
+{
+	return dcb_set_struct(nl, dev, DCB_ATTR_IEEE_PFC, pfc, sizeof(*pfc));
 }
 
 static int change_dscps(struct nl *nl, const char *dev, uint8_t cmd, const struct dscp_map *map)
@@ -111,4 +163,28 @@ int dcb_add_dscps(struct nl *nl, const char *dev, const struct dscp_map *map)
 int dcb_del_dscps(struct nl *nl, const char *dev, const struct dscp_map *map)
 {
 	return change_dscps(nl, dev, DCB_CMD_IEEE_DEL, map);
+}
+
+static int change_apps(struct nl *nl, const char *dev, uint8_t cmd, const struct dcb_apps *apps)
+{
+	struct nlmsghdr *nlh = dcb_request(nl, dev, cmd);
+	struct nlattr *ieee = mnl_attr_nest_start(nlh, DCB_ATTR_IEEE);
+	struct nlattr *table = mnl_attr_nest_start(nlh, DCB_ATTR_IEEE_APP_TABLE);
+
+	for (const struct dcb_app *app = apps->entries; app < apps->entries + apps->count; app++)
+		mnl_attr_put(nlh, app->selector == APP_SEL_PCP ? ATTR_OTHER_APP : DCB_ATTR_IEEE_APP,
+			     sizeof(*app), app);
+	mnl_attr_nest_end(nlh, table);
+	mnl_attr_nest_end(nlh, ieee);
+	return apps->count ? send_change(nl) : 0;
+}
+
+int dcb_add_apps(struct nl *nl, const char *dev, const struct dcb_apps *apps)
+{
+	return change_apps(nl, dev, DCB_CMD_IEEE_SET, apps);
+}
+
+int dcb_del_apps(struct nl *nl, const char *dev, const struct dcb_apps *apps)
+{
+	return change_apps(nl, dev, DCB_CMD_IEEE_DEL, apps);
 }

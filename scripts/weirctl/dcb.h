@@ -18,11 +18,36 @@ struct dcb_config {
 	struct ieee_pfc pfc;
 };
 
+/* The APP entries that select by anything else, oldest first. swdcb holds no more. */
+#define DCB_MAX_APPS	256
+
+struct dcb_apps {
+	struct dcb_app entries[DCB_MAX_APPS];
+	size_t count;
+};
+
+/* The kernel's DCB_APP_SEL_PCP, which the headers of Linux 6.1 lack */
+#define APP_SEL_PCP	255
+
+/* What a netdev lacks of these is left as zeros. */
+struct dcb_extras {
+	struct ieee_ets ets;
+	struct ieee_maxrate maxrate;
+	struct dcbnl_buffer buffer;
+	struct dcb_apps apps;
+};
+
 int dcb_get(struct nl *nl, const char *dev, struct dcb_config *config);
+int dcb_get_extras(struct nl *nl, const char *dev, struct dcb_extras *extras);
+
+/* Sets the structure that has this @type in DCB_ATTR_IEEE. */
+int dcb_set_struct(struct nl *nl, const char *dev, uint16_t type, const void *data, size_t size);
 int dcb_set_pfc(struct nl *nl, const char *dev, const struct ieee_pfc *pfc);
 
 /* These stop at the first entry that is refused, and leave the earlier ones done. */
 int dcb_add_dscps(struct nl *nl, const char *dev, const struct dscp_map *map);
 int dcb_del_dscps(struct nl *nl, const char *dev, const struct dscp_map *map);
+int dcb_add_apps(struct nl *nl, const char *dev, const struct dcb_apps *apps);
+int dcb_del_apps(struct nl *nl, const char *dev, const struct dcb_apps *apps);
 
 #endif

@@ -5,16 +5,28 @@
 #include "field.h"
 #include "netlink.h"
 #include "output.h"
-#include "units.h"
 
+/* A space may stand between a number and its unit, since no keyword is a unit. */
 static uint32_t parse_quantity(const struct type *type, struct args *args)
 {
-	const char *problem;
+	const char *word = args_value(args), *unit = args_peek(args), *problem;
+	char joined[2 * QUANTITY_TEXT_SIZE];
 	uint32_t value;
 
-	problem = quantity_parse(type->quantity, args_value(args), &value);
+	if (!unit || !quantity_has_unit(type->quantity, unit) ||
+	    word[strspn(word, "0123456789.,")] ||
+	    snprintf(joined, sizeof(joined), "%s%s", word, unit) >= (int)sizeof(joined)) {
+		problem = quantity_parse(type->quantity, word, &value);
+		if (problem)
+			args_invalid(args, problem);
+		return value;
+	}
+
+	problem = quantity_parse(type->quantity, joined, &value);
 	if (problem)
-		args_invalid(args, problem);
+		args_fail(args, EXIT_USAGE, "%s \"%s %s\": %s",
+			  args->next[-2], word, unit, problem);
+	args->next++;
 	return value;
 }
 
@@ -22,8 +34,8 @@ static void print_quantity(const struct field *field, uint32_t value)
 {
 	char text[QUANTITY_TEXT_SIZE];
 
-	quantity_format(field->type->quantity, value, text);
-	text_pair(field->keyword, !value && field->type->zero ? field->type->zero : text);
+	format_value(field->type, value, text);
+	text_pair(field->keyword, text);
 	json_number(field->key, value);
 }
 
@@ -45,7 +57,7 @@ uint32_t parse_name(const struct type *type, struct args *args)
 	for (uint32_t i = 0; type->names[i]; i++) {
 		size_t used = strlen(why);
 
-		if (!strcmp(word, type->names[i]))
+		if (!strcasecmp(word, type->names[i]))
 			return i;
 		snprintf(why + used, sizeof(why) - used, " %s", type->names[i]);
 	}
@@ -53,15 +65,19 @@ uint32_t parse_name(const struct type *type, struct args *args)
 }
 
 /* A value that is newer than this program has its number for a name. */
+static void format_name(const struct type *type, uint32_t value, char text[QUANTITY_TEXT_SIZE])
+{
+	quantity_format(&in_ones, value, text);
+	for (uint32_t i = 0; type->names[i]; i++)
+		if (i == value)
+			snprintf(text, QUANTITY_TEXT_SIZE, "%s", type->names[i]);
+}
+
 void print_name(const struct field *field, uint32_t value)
 {
-	char number[QUANTITY_TEXT_SIZE];
-	const char *name = number;
+	char name[QUANTITY_TEXT_SIZE];
 
-	quantity_format(&in_ones, value, number);
-	for (uint32_t i = 0; field->type->names[i]; i++)
-		if (i == value)
-			name = field->type->names[i];
+	format_name(field->type, value, name);
 	text_pair(field->keyword, name);
 	json_string(field->key, name);
 }
@@ -92,7 +108,7 @@ static uint32_t parse_prios(const struct type *type, struct args *args)
 	const char *text = args_value(args);
 	uint32_t prios = 0;
 
-	if (!strcmp(text, "all"))
+	if (!strcasecmp(text, "all"))
 		return ALL_PRIOS;
 
 	while (scan_prio_range(&text, &prios)) {
@@ -106,23 +122,28 @@ static uint32_t parse_prios(const struct type *type, struct args *args)
 		     "expected priorities from 0 to 7, such as 3,4 or 0-2, or all");
 }
 
+static void format_prios(uint32_t prios, char text[QUANTITY_TEXT_SIZE])
+{
+	char *end = text;
+
+	sprintf(text, prios ? "all" : "off");
+	for (unsigned int prio = 0; prios != ALL_PRIOS && prio < NR_PRIOS; prio++)
+		if (prios & BIT(prio))
+			end += sprintf(end, end == text ? "%u" : ",%u", prio);
+}
+
 static void print_prios(const struct field *field, uint32_t prios)
 {
-	char list[2 * NR_PRIOS + 1] = "", *end = list;
+	char list[QUANTITY_TEXT_SIZE];
 
 	json_open_array(field->key);
-	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
-		if (prios & BIT(prio)) {
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		if (prios & BIT(prio))
 			json_number(NULL, prio);
-			end += sprintf(end, ",%u", prio);
-		}
-	}
 	json_close_array();
 
-	if (prios == ALL_PRIOS)
-		text_pair(field->keyword, "all");
-	else
-		text_pair(field->keyword, *list ? list + 1 : "off");
+	format_prios(prios, list);
+	text_pair(field->keyword, list);
 }
 
 static const char *const off_on[] = { "off", "on", NULL };
@@ -139,6 +160,22 @@ const struct type type_number_or_off	= { parse_quantity, print_quantity, &in_one
 const struct type type_switch		= { parse_name, print_switch, .names = off_on };
 const struct type type_prios		= { parse_prios, print_prios };
 const struct type type_prios_or_off	= { parse_prios, print_prios, .zero = "off" };
+const struct type type_plain_rate	= { parse_quantity, print_quantity, &in_plain_mbps };
+const struct type type_plain_us		= { parse_quantity, print_quantity, &in_plain_us };
+const struct type type_plain_64_bytes	= { parse_quantity, print_quantity, &in_plain_64_bytes };
+const struct type type_plain_percent	= { parse_quantity, print_quantity, &in_plain_percent };
+
+void format_value(const struct type *type, uint32_t value, char text[QUANTITY_TEXT_SIZE])
+{
+	if (!value && type->zero)
+		snprintf(text, QUANTITY_TEXT_SIZE, "%s", type->zero);
+	else if (type->quantity)
+		quantity_format(type->quantity, value, text);
+	else if (type->names)
+		format_name(type, value, text);
+	else
+		format_prios(value, text);
+}
 
 uint32_t parse_value(const struct type *type, struct args *args)
 {
@@ -200,17 +237,26 @@ static void describe_range(const struct field *field, const struct nlattr *polic
 	snprintf(text, size, " (%s to %s)", min, max);
 }
 
-void fields_refused(const struct field *fields, const struct nl *nl, const char *dev, int error)
+void fields_explain(const struct field *fields, const struct nl *nl, int error,
+		    char why[REASON_SIZE])
 {
 	const struct nlattr *culprit = nl->extack.culprit;
 	char range[3 * QUANTITY_TEXT_SIZE] = "";
 
+	snprintf(why, REASON_SIZE, "%s", nl_strerror(nl, error));
 	for (const struct field *field = fields; culprit && field->type; field++) {
 		if (field->attr != mnl_attr_get_type(culprit))
 			continue;
 		describe_range(field, nl->extack.policy, range, sizeof(range));
-		errx(EXIT_REFUSED, "%s: %s: %s%s", dev, field->keyword,
-		     nl_strerror(nl, error), range);
+		snprintf(why, REASON_SIZE, "%s: %s%s", field->keyword,
+			 nl_strerror(nl, error), range);
 	}
-	errx(EXIT_REFUSED, "%s: %s", dev, nl_strerror(nl, error));
+}
+
+void fields_refused(const struct field *fields, const struct nl *nl, const char *dev, int error)
+{
+	char why[REASON_SIZE];
+
+	fields_explain(fields, nl, error, why);
+	errx(EXIT_REFUSED, "%s: %s", dev, why);
 }

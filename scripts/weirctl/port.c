@@ -2,9 +2,7 @@
 /* weirctl port: what DCB netlink cannot say about a swdcb port. */
 #include <net/if.h>
 #include <string.h>
-#include <uapi/swdcb.h>
 
-#include "field.h"
 #include "output.h"
 #include "port.h"
 
@@ -22,7 +20,7 @@ static const char usage[] =
 	"           alarm-rate { N | off } | alarm-time { TIME | off }\n"
 	"\n"
 	"LIST is like 3 or 3,4 or 0-2 or all; RATE like 200mbit, 200Mb/s or 1.5g;\n"
-	"TIME like 55us, 200ms or 1s; SIZE like 9000, 256k or 1m.\n"
+	"TIME like 55us, 200ms or 1s; SIZE like 9000, 256k or 1MiB.\n"
 	"N% of a threshold is of the priority's present buffer.\n";
 
 static const char *const actions[] = {
@@ -35,7 +33,7 @@ static const char *const actions[] = {
 
 static const struct type type_action = { parse_name, print_name, .names = actions };
 
-static const struct field port_fields[] = {
+const struct field port_fields[] = {
 	{ SWDCB_A_RATE,		"rate",		"rate_kbps",	  &type_rate },
 	{ SWDCB_A_RX_RATE,	"rx-rate",	"rx_rate_kbps",	  &type_rate },
 	{ SWDCB_A_DELAY,	"delay",	"delay_us",	  &type_us },
@@ -46,7 +44,7 @@ static const struct field port_fields[] = {
 	{}
 };
 
-static const struct field prio_fields[] = {
+const struct field port_prio_fields[] = {
 	{ SWDCB_A_PRIO_INDEX,	   "prio",	 "prio",	  &type_number, FIELD_READ_ONLY },
 	{ SWDCB_A_PRIO_PFC,	   "pfc",	 "pfc",		  &type_switch, FIELD_READ_ONLY },
 	{ SWDCB_A_PRIO_BUFFER,	   "buffer",	 "buffer_bytes",  &type_size, FIELD_READ_ONLY },
@@ -74,20 +72,6 @@ static const struct {
 	{ SWDCB_STATE_PAUSING,	"pausing" },
 	{ SWDCB_STATE_STORM,	"storm" },
 	{ SWDCB_STATE_STUCK,	"stuck" },
-};
-
-struct change {
-	bool wanted;
-	bool percent;	/* of the buffer */
-	uint32_t value;
-};
-
-/* What one "set" asks for, by attribute. A later word overrides an earlier one. */
-struct changes {
-	struct change port[SWDCB_A_MAX + 1];
-	struct change prio[NR_PRIOS][SWDCB_A_PRIO_MAX + 1];
-	uint32_t prios;		/* those that have any */
-	bool need_buffers;
 };
 
 void port_get(struct genl *genl, const char *dev, nl_handler *handler, void *data)
@@ -137,7 +121,7 @@ static void print_prios(const struct nlmsghdr *nlh, uint32_t prios)
 			continue;
 		json_open_object(NULL);
 		text_new_line(1);
-		fields_print(prio_fields, attrs);
+		fields_print(port_prio_fields, attrs);
 		print_state(attr_u32(attrs[SWDCB_A_PRIO_STATE]));
 		json_close_object();
 	}
@@ -176,19 +160,23 @@ static void port_show(struct args *args)
 	genl_close(&genl);
 }
 
+static bool is_percentage(char *const *words)
+{
+	return words[0] && (strchr(words[0], '%') || (words[1] && !strcmp(words[1], "%")));
+}
+
 static struct change parse_change(const struct field *field, struct args *args)
 {
-	struct change change = { .wanted = true };
-	const char *word = args_peek(args);
+	struct change change = { .wanted = true, .line = args->line };
 
-	change.percent = field->type == &type_threshold && word && strchr(word, '%');
+	change.percent = field->type == &type_threshold && is_percentage(args->next);
 	change.value = parse_value(change.percent ? &type_percent : field->type, args);
 	if (change.percent && !change.value)
 		args_invalid(args, "must be above 0, or auto");
 	return change;
 }
 
-static bool match_port_change(struct args *args, struct changes *changes)
+static bool match_port_change(struct args *args, struct port_changes *changes)
 {
 	const struct field *field = field_match(port_fields, args);
 
@@ -197,27 +185,24 @@ static bool match_port_change(struct args *args, struct changes *changes)
 	return field;
 }
 
-static bool match_prio_change(struct args *args, uint32_t prios, struct changes *changes)
+static bool match_prio_change(struct args *args, uint32_t prios, struct port_changes *changes)
 {
-	const struct field *field = field_match(prio_fields, args);
+	const struct field *field = field_match(port_prio_fields, args);
 	struct change change;
 
 	if (!field)
 		return false;
 	if (!prios)
-		errx(EXIT_USAGE, "\"%s\" must come after \"prio LIST\"", field->keyword);
+		args_fail(args, EXIT_USAGE, "\"%s\" must come after \"prio LIST\"", field->keyword);
 
 	change = parse_change(field, args);
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		if (prios & BIT(prio))
 			changes->prio[prio][field->attr] = change;
-	changes->prios |= prios;
-	changes->need_buffers |= change.percent;
 	return true;
 }
 
-/* Returns the port's name. */
-static const char *parse_changes(struct args *args, struct changes *changes)
+const char *port_parse(struct args *args, struct port_changes *changes)
 {
 	bool any = false, bare_prio = false;
 	const char *dev = NULL;
@@ -248,32 +233,58 @@ static const char *parse_changes(struct args *args, struct changes *changes)
 	return dev;
 }
 
-static void read_buffers(const struct nlmsghdr *nlh, void *data)
+static void take_fields(const struct field *fields, const struct nlattr *const *attrs,
+			struct change *changes)
+{
+	for (const struct field *field = fields; field->type; field++) {
+		if (!attrs[field->attr])
+			continue;
+		changes[field->attr].wanted = !(field->flags & FIELD_READ_ONLY);
+		changes[field->attr].value = attr_u32(attrs[field->attr]);
+	}
+}
+
+static void take_port(const struct nlmsghdr *nlh, void *data)
 {
 	const struct nlattr *port[SWDCB_A_MAX + 1], *attrs[SWDCB_A_PRIO_MAX + 1], *attr;
-	uint32_t *buffers = data;
+	struct port_changes *shown = data;
 
 	genl_parse(nlh, port, SWDCB_A_MAX);
+	take_fields(port_fields, port, shown->port);
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN) {
 		int prio = parse_prio_nest(attr, attrs);
 
 		if (prio >= 0)
-			buffers[prio] = attr_u32(attrs[SWDCB_A_PRIO_BUFFER]);
+			take_fields(port_prio_fields, attrs, shown->prio[prio]);
 	}
 }
 
-static void put_changes(struct nlmsghdr *nlh, const struct change *changes, uint16_t max,
-			uint64_t buffer)
+int port_read(struct genl *genl, uint32_t ifindex, struct port_changes *shown)
 {
-	for (uint16_t attr = 0; attr <= max; attr++) {
-		uint32_t value = changes[attr].value;
+	*shown = (struct port_changes){};
+	mnl_attr_put_u32(genl_request(genl, SWDCB_CMD_GET, 0), SWDCB_A_IFINDEX, ifindex);
+	return nl_talk(&genl->nl, take_port, shown);
+}
 
-		/* However small the buffer, a share of it must not turn into "auto". */
-		if (changes[attr].percent)
-			value = buffer * value / 100 ?: 1;
-		if (changes[attr].wanted)
-			mnl_attr_put_u32(nlh, attr, value);
+void port_size_shares(struct port_changes *changes, const uint32_t buffers[NR_PRIOS])
+{
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
+		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++) {
+			struct change *change = &changes->prio[prio][attr];
+
+			/* However small the buffer, a share of it must not turn into "auto". */
+			if (change->percent)
+				change->value = (uint64_t)buffers[prio] * change->value / 100 ?: 1;
+			change->percent = false;
+		}
 	}
+}
+
+static void put_changes(struct nlmsghdr *nlh, const struct change *changes, uint16_t max)
+{
+	for (uint16_t attr = 0; attr <= max; attr++)
+		if (changes[attr].wanted)
+			mnl_attr_put_u32(nlh, attr, changes[attr].value);
 }
 
 /* The table that the attribute blamed for a refusal comes from */
@@ -284,40 +295,47 @@ static const struct field *fields_of_culprit(const struct nl *nl)
 	mnl_attr_for_each(attr, &nl->request, GENL_HDRLEN)
 		if (attr == nl->extack.culprit)
 			return port_fields;
-	return prio_fields;
+	return port_prio_fields;
+}
+
+int port_send(struct genl *genl, uint32_t ifindex, const struct port_changes *changes,
+	      char why[REASON_SIZE])
+{
+	struct nlmsghdr *nlh = genl_request(genl, SWDCB_CMD_SET, 0);
+	int ret;
+
+	mnl_attr_put_u32(nlh, SWDCB_A_IFINDEX, ifindex);
+	put_changes(nlh, changes->port, SWDCB_A_MAX);
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
+		struct nlattr *nest = mnl_attr_nest_start(nlh, SWDCB_A_PRIO);
+
+		mnl_attr_put_u32(nlh, SWDCB_A_PRIO_INDEX, prio);
+		put_changes(nlh, changes->prio[prio], SWDCB_A_PRIO_MAX);
+		mnl_attr_nest_end(nlh, nest);
+	}
+
+	ret = nl_talk(&genl->nl, NULL, NULL);
+	if (ret)
+		fields_explain(fields_of_culprit(&genl->nl), &genl->nl, ret, why);
+	return ret;
 }
 
 static void port_set(struct args *args)
 {
-	uint32_t buffers[NR_PRIOS] = {};
-	struct changes changes = {};
-	struct nlmsghdr *nlh;
+	struct port_changes changes = {}, shown = {};
+	const char *dev = port_parse(args, &changes);
+	uint32_t buffers[NR_PRIOS];
+	char why[REASON_SIZE];
 	struct genl genl;
-	const char *dev;
-	int ret;
 
-	dev = parse_changes(args, &changes);
 	genl_open(&genl, &swdcb_family);
-	if (changes.need_buffers)
-		port_get(&genl, dev, read_buffers, buffers);
+	port_get(&genl, dev, take_port, &shown);
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		buffers[prio] = shown.prio[prio][SWDCB_A_PRIO_BUFFER].value;
+	port_size_shares(&changes, buffers);
 
-	nlh = genl_request(&genl, SWDCB_CMD_SET, 0);
-	mnl_attr_put_u32(nlh, SWDCB_A_IFINDEX, ifindex_of(dev));
-	put_changes(nlh, changes.port, SWDCB_A_MAX, 0);
-	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
-		struct nlattr *nest;
-
-		if (!(changes.prios & BIT(prio)))
-			continue;
-		nest = mnl_attr_nest_start(nlh, SWDCB_A_PRIO);
-		mnl_attr_put_u32(nlh, SWDCB_A_PRIO_INDEX, prio);
-		put_changes(nlh, changes.prio[prio], SWDCB_A_PRIO_MAX, buffers[prio]);
-		mnl_attr_nest_end(nlh, nest);
-	}
-
-	ret = nl_talk(&genl.nl, NULL, NULL);
-	if (ret)
-		fields_refused(fields_of_culprit(&genl.nl), &genl.nl, dev, ret);
+	if (port_send(&genl, ifindex_of(dev), &changes, why))
+		errx(EXIT_REFUSED, "%s: %s", dev, why);
 	genl_close(&genl);
 }
 

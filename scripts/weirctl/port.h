@@ -2,9 +2,31 @@
 #ifndef WEIRCTL_PORT_H
 #define WEIRCTL_PORT_H
 
+#include <uapi/swdcb.h>
+
+#include "field.h"
 #include "genl.h"
+
+/* What one "set" asks for, by attribute. A later word overrides an earlier one. */
+struct port_changes {
+	struct change port[SWDCB_A_MAX + 1];
+	struct change prio[NR_PRIOS][SWDCB_A_PRIO_MAX + 1];
+};
+
+extern const struct field port_fields[], port_prio_fields[];
 
 /* Gives @handler the swdcb port @dev, or every port if that is NULL. */
 void port_get(struct genl *genl, const char *dev, nl_handler *handler, void *data);
+
+/* Adds the rest of a "port set" to @changes, and returns the port's name. */
+const char *port_parse(struct args *args, struct port_changes *changes);
+
+/* Turns each percentage into bytes of its priority's buffer. */
+void port_size_shares(struct port_changes *changes, const uint32_t buffers[NR_PRIOS]);
+
+/* Both return 0 or a negative errno. The first gives what "show" does. */
+int port_read(struct genl *genl, uint32_t ifindex, struct port_changes *shown);
+int port_send(struct genl *genl, uint32_t ifindex, const struct port_changes *changes,
+	      char why[REASON_SIZE]);
 
 #endif

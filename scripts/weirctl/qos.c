@@ -12,10 +12,8 @@
 #include <string.h>
 
 #include "cc.h"
-#include "dcb.h"
-#include "field.h"
 #include "output.h"
-#include "units.h"
+#include "qos.h"
 
 #define DEFAULT_CNP_DSCP	48
 
@@ -31,16 +29,6 @@ static const char usage[] =
 static const struct field pfc_field = { 0, "pfc", "pfc", &type_prios_or_off };
 static const struct field cnp_prio_field = { 0, "cnp-prio", "cnp_prio", &type_number };
 static const struct field cnp_dscp_field = { 0, "cnp-dscp", "cnp_dscp", &type_number };
-
-/* What one "set" asks for. A number that was not given is -1. */
-struct changes {
-	const char *dev;
-	bool has_map;
-	struct dscp_map map;
-	int pfc;
-	int cnp_prio;
-	int cnp_dscp;
-};
 
 static unsigned int cnp_dscp_of(uint32_t ifindex)
 {
@@ -154,7 +142,7 @@ static struct dscp_map parse_map(struct args *args)
 	struct dscp_map map = {};
 	uint64_t dscp, prio;
 
-	if (!strcmp(text, "none"))
+	if (!strcasecmp(text, "none"))
 		return map;
 
 	while (scan_number(&text, NR_DSCPS - 1, &dscp) && scan_char(&text, ':') &&
@@ -170,9 +158,9 @@ static struct dscp_map parse_map(struct args *args)
 	args_invalid(args, "expected pairs such as 26:3,48:6 (DSCP to 63, priority to 7), or none");
 }
 
-static struct changes parse_changes(struct args *args)
+struct qos_changes qos_parse(struct args *args)
 {
-	struct changes changes = { .pfc = -1, .cnp_prio = -1, .cnp_dscp = -1 };
+	struct qos_changes changes = { .pfc = -1, .cnp_prio = -1, .cnp_dscp = -1 };
 
 	while (args_peek(args)) {
 		if (args_match(args, "dscp")) {
@@ -198,9 +186,10 @@ static struct changes parse_changes(struct args *args)
 	return changes;
 }
 
-static void map_cnps(const struct changes *changes, struct dscp_map *map)
+static void map_cnps(const struct args *args, const struct qos_changes *changes, int weirs,
+		     struct dscp_map *map)
 {
-	int weirs = cc_cnp_dscp(ifindex_of(changes->dev)), dscp = changes->cnp_dscp;
+	int dscp = changes->cnp_dscp;
 
 	if (dscp < 0)
 		dscp = weirs < 0 ? DEFAULT_CNP_DSCP : weirs;
@@ -208,18 +197,20 @@ static void map_cnps(const struct changes *changes, struct dscp_map *map)
 		warnx("warning: weir's own CNPs leave %s with DSCP %d", changes->dev, weirs);
 
 	if (changes->map.prios[dscp] & ~BIT(changes->cnp_prio))
-		errx(EXIT_USAGE, "\"dscp\" and \"cnp-prio\" disagree about DSCP %d", dscp);
+		args_fail(args, EXIT_USAGE,
+			  "\"dscp\" and \"cnp-prio\" disagree about DSCP %d", dscp);
 	map->prios[dscp] = BIT(changes->cnp_prio);
 }
 
-static void edit_config(const struct changes *changes, struct dcb_config *config)
+void qos_edit(const struct args *args, const struct qos_changes *changes, int weirs_dscp,
+	      struct dcb_config *config)
 {
 	if (changes->has_map)
 		config->map = changes->map;
 	if (changes->cnp_prio >= 0)
-		map_cnps(changes, &config->map);
+		map_cnps(args, changes, weirs_dscp, &config->map);
 	if (changes->pfc > 0 && !config->has_pfc)
-		errx(EXIT_REFUSED, "%s: it has no PFC", changes->dev);
+		args_fail(args, EXIT_REFUSED, "%s: it has no PFC", changes->dev);
 	if (changes->pfc >= 0)
 		config->pfc.pfc_en = changes->pfc;
 }
@@ -252,7 +243,10 @@ static int delete_entries(struct nl *nl, const char *dev, const struct dcb_confi
 static int switch_pfc(struct nl *nl, const char *dev, const struct dcb_config *now,
 		      const struct dcb_config *goal)
 {
-	return now->pfc.pfc_en == goal->pfc.pfc_en ? 0 : dcb_set_pfc(nl, dev, &goal->pfc);
+	if (now->pfc.pfc_en == goal->pfc.pfc_en && now->pfc.delay == goal->pfc.delay &&
+	    now->pfc.mbc == goal->pfc.mbc)
+		return 0;
+	return dcb_set_pfc(nl, dev, &goal->pfc);
 }
 
 /* The kernel reports success for a setting that the driver has no operation for. */
@@ -277,7 +271,8 @@ static const struct {
 };
 
 /* Each step looks afresh: some drivers drop a DSCP's old entry when it gets a new one. */
-static bool walk_to(struct nl *nl, const char *dev, const struct dcb_config *goal)
+int qos_walk_to(struct nl *nl, const char *dev, const struct dcb_config *goal,
+		char why[REASON_SIZE])
 {
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		struct dcb_config now;
@@ -285,18 +280,20 @@ static bool walk_to(struct nl *nl, const char *dev, const struct dcb_config *goa
 
 		ret = dcb_get(nl, dev, &now) ?: steps[i].take(nl, dev, &now, goal);
 		if (ret) {
-			warnx("%s: %s: %s", dev, steps[i].failure, nl_strerror(nl, ret));
-			return false;
+			snprintf(why, REASON_SIZE, "%s: %s", steps[i].failure,
+				 nl_strerror(nl, ret));
+			return ret;
 		}
 	}
-	return true;
+	return 0;
 }
 
 static void qos_set(struct args *args)
 {
-	struct changes changes = parse_changes(args);
+	struct qos_changes changes = qos_parse(args);
 	struct dcb_config before, goal;
 	const char *dev = changes.dev;
+	char why[REASON_SIZE];
 	struct nl nl;
 	int ret;
 
@@ -305,11 +302,12 @@ static void qos_set(struct args *args)
 	if (ret)
 		cannot_read(&nl, dev, ret);
 	goal = before;
-	edit_config(&changes, &goal);
+	qos_edit(args, &changes, cc_cnp_dscp(ifindex_of(dev)), &goal);
 
-	if (!walk_to(&nl, dev, &goal)) {
-		if (!walk_to(&nl, dev, &before))
-			warnx("%s: the earlier settings could not be put back", dev);
+	if (qos_walk_to(&nl, dev, &goal, why)) {
+		warnx("%s: %s", dev, why);
+		if (qos_walk_to(&nl, dev, &before, why))
+			warnx("%s: the earlier settings could not be put back: %s", dev, why);
 		exit(EXIT_REFUSED);
 	}
 	nl_close(&nl);

@@ -8,6 +8,10 @@
 /* So that a fraction times any unit's factor fits in 64 bits */
 #define MAX_DECIMALS	9
 
+#define KILO	1000
+#define MEGA	1000000
+#define GIGA	1000000000
+
 struct unit {
 	const char *suffix;
 	uint64_t factor;
@@ -17,27 +21,37 @@ struct quantity {
 	const struct unit *units;	/* ascending; of equals, the first is printed */
 	uint64_t step;			/* the factor of the kernel's unit */
 	uint32_t max;
+	bool plain;			/* a number alone counts steps */
 	const char *expected;
 	const char *too_fine;
 };
 
 static const struct unit rates[] = {
-	{ "bit", 1 },		{ "b/s", 1 },
-	{ "kbit", 1000 },	{ "kb/s", 1000 },	{ "k", 1000 },
-	{ "mbit", 1000000 },	{ "mb/s", 1000000 },	{ "m", 1000000 },
-	{ "gbit", 1000000000 },	{ "gb/s", 1000000000 },	{ "g", 1000000000 },
+	{ "bit", 1 },		{ "bit/s", 1 },		{ "bits/s", 1 },	{ "b/s", 1 },
+	{ "kbit", KILO },	{ "kbit/s", KILO },	{ "kbits/s", KILO },	{ "kb/s", KILO },
+	{ "kbits", KILO },	{ "kbits/sec", KILO },	{ "kb", KILO },		{ "k", KILO },
+	{ "mbit", MEGA },	{ "mbit/s", MEGA },	{ "mbits/s", MEGA },	{ "mb/s", MEGA },
+	{ "mbits", MEGA },	{ "mbits/sec", MEGA },	{ "mb", MEGA },		{ "m", MEGA },
+	{ "gbit", GIGA },	{ "gbit/s", GIGA },	{ "gbits/s", GIGA },	{ "gb/s", GIGA },
+	{ "gbits", GIGA },	{ "gbits/sec", GIGA },	{ "gb", GIGA },		{ "g", GIGA },
 	{}
 };
 
 static const struct unit times[] = {
-	{ "us", 1 }, { "ms", 1000 }, { "s", 1000000 }, {}
+	{ "ns", 1 },		{ "nsec", 1 },
+	{ "us", KILO },		{ "usec", KILO },	{ "usecs", KILO },
+	/* The micro sign, the Greek letter that looks like it, and the capital of both */
+	{ "\u00b5s", KILO },	{ "\u03bcs", KILO },	{ "\u039cs", KILO },
+	{ "ms", MEGA },		{ "msec", MEGA },	{ "msecs", MEGA },
+	{ "s", GIGA },		{ "sec", GIGA },	{ "secs", GIGA },
+	{}
 };
 
 static const struct unit sizes[] = {
-	{ "", 1 },		{ "b", 1 },
-	{ "k", 1 << 10 },	{ "kb", 1 << 10 },	{ "kib", 1 << 10 },
-	{ "m", 1 << 20 },	{ "mb", 1 << 20 },	{ "mib", 1 << 20 },
-	{ "g", 1 << 30 },	{ "gb", 1 << 30 },	{ "gib", 1 << 30 },
+	{ "", 1 },		{ "b", 1 },		{ "byte", 1 },		{ "bytes", 1 },
+	{ "k", 1 << 10 },	{ "kb", 1 << 10 },	{ "ki", 1 << 10 },	{ "kib", 1 << 10 },
+	{ "m", 1 << 20 },	{ "mb", 1 << 20 },	{ "mi", 1 << 20 },	{ "mib", 1 << 20 },
+	{ "g", 1 << 30 },	{ "gb", 1 << 30 },	{ "gi", 1 << 30 },	{ "gib", 1 << 30 },
 	{}
 };
 
@@ -45,19 +59,19 @@ static const struct unit percent[] = { { "%", 1 }, {} };
 static const struct unit ones[] = { { "", 1 }, {} };
 
 const struct quantity in_kbps = {
-	.units = rates, .step = 1000, .max = UINT32_MAX,
+	.units = rates, .step = KILO, .max = UINT32_MAX,
 	.expected = "expected a rate such as 200mbit, 200Mb/s or 1.5g",
 	.too_fine = "not a whole number of kbit",
 };
 
 const struct quantity in_us = {
-	.units = times, .step = 1, .max = UINT32_MAX,
+	.units = times, .step = KILO, .max = UINT32_MAX,
 	.expected = "expected a time such as 55us, 200ms or 1s",
 	.too_fine = "not a whole number of microseconds",
 };
 
 const struct quantity in_ms = {
-	.units = times, .step = 1000, .max = UINT32_MAX,
+	.units = times, .step = MEGA, .max = UINT32_MAX,
 	.expected = "expected a time such as 200ms or 1s",
 	.too_fine = "not a whole number of milliseconds",
 };
@@ -78,6 +92,30 @@ const struct quantity in_ones = {
 	.units = ones, .step = 1, .max = UINT32_MAX,
 	.expected = "expected a number",
 	.too_fine = "not a whole number",
+};
+
+const struct quantity in_plain_mbps = {
+	.units = rates, .step = MEGA, .max = UINT32_MAX, .plain = true,
+	.expected = "expected a number of Mb/s, or a rate such as 200mbit or 1.5g",
+	.too_fine = "not a whole number of Mb/s",
+};
+
+const struct quantity in_plain_us = {
+	.units = times, .step = KILO, .max = UINT32_MAX, .plain = true,
+	.expected = "expected a number of microseconds, or a time such as 55us or 1.5ms",
+	.too_fine = "not a whole number of microseconds",
+};
+
+const struct quantity in_plain_64_bytes = {
+	.units = sizes, .step = 64, .max = UINT32_MAX, .plain = true,
+	.expected = "expected a number of 64 bytes, or a size such as 256k or 10m",
+	.too_fine = "not a whole number of 64 bytes",
+};
+
+const struct quantity in_plain_percent = {
+	.units = percent, .step = 1, .max = UINT32_MAX, .plain = true,
+	.expected = "expected a percentage such as 50 or 50%",
+	.too_fine = "not a whole percentage",
 };
 
 bool scan_number(const char **text, uint64_t max, uint64_t *number)
@@ -111,44 +149,66 @@ static bool scan_fraction(const char **text, uint64_t *numerator, uint64_t *deno
 	return true;
 }
 
-static const struct unit *find_unit(const struct quantity *quantity, const char *suffix)
+/* Returns 0 if there is no such unit. */
+static uint64_t factor_of(const struct quantity *quantity, const char *suffix)
 {
+	if (quantity->plain && !*suffix)
+		return quantity->step;
 	for (const struct unit *unit = quantity->units; unit->suffix; unit++)
 		if (!strcasecmp(suffix, unit->suffix))
-			return unit;
-	return NULL;
+			return unit->factor;
+	return 0;
 }
 
 /* To tc, "mbps" is megabytes; to nearly everyone else, megabits. */
 static bool might_mean_bytes(const char *suffix)
 {
-	return strcasestr(suffix, "bps") || strstr(suffix, "B/s") || strstr(suffix, "B/S");
+	if (*suffix && strchr("kKmMgG", *suffix))
+		suffix++;
+	return !strcasecmp(suffix, "bps") || (suffix[0] == 'B' && (!suffix[1] || suffix[1] == '/'));
+}
+
+static const char *ambiguity(const struct quantity *quantity, const char *suffix)
+{
+	if (quantity->units == rates && might_mean_bytes(suffix))
+		return "the unit may mean bits or bytes; write kbit, mbit or gbit";
+	if (quantity->units == times && !strcasecmp(suffix, "m"))
+		return "the unit may mean minutes or milliseconds; write s or ms";
+	return NULL;
+}
+
+bool quantity_has_unit(const struct quantity *quantity, const char *word)
+{
+	return *word && (factor_of(quantity, word) || ambiguity(quantity, word));
 }
 
 const char *quantity_parse(const struct quantity *quantity, const char *text, uint32_t *value)
 {
-	uint64_t total, numerator = 0, denominator = 1;
-	const struct unit *unit;
+	uint64_t total = 0, numerator = 0, denominator = 1, factor;
 
 	*value = 0;
 	if (!strcmp(text, "0"))
 		return NULL;
 
-	if (!isdigit((unsigned char)*text))
+	if (*text != '.' && !isdigit((unsigned char)*text))
 		return quantity->expected;
-	if (!scan_number(&text, UINT64_MAX, &total))
+	if (*text != '.' && !scan_number(&text, UINT64_MAX, &total))
 		return "too large";
 	if (scan_char(&text, '.') && !scan_fraction(&text, &numerator, &denominator))
 		return quantity->expected;
+	if (*text == ',')
+		return "a comma may mean decimals or thousands; write 1.5 or 1500";
+	if (!*text && denominator == 1000)
+		return "the point may mean decimals or thousands; leave it out";
 
-	if (quantity->units == rates && might_mean_bytes(text))
-		return "the unit may mean bits or bytes; write kbit, mbit or gbit";
-	unit = find_unit(quantity, text);
-	if (!unit)
+	if (ambiguity(quantity, text))
+		return ambiguity(quantity, text);
+	factor = factor_of(quantity, text);
+	if (!factor)
 		return quantity->expected;
 
-	numerator *= unit->factor;
-	if (__builtin_mul_overflow(total, unit->factor, &total) ||
+	numerator *= factor;
+	if (__builtin_mul_overflow(total, factor, &total) ||
 	    __builtin_add_overflow(total, numerator / denominator, &total) ||
 	    total / quantity->step > quantity->max)
 		return "too large";
@@ -164,6 +224,11 @@ void quantity_format(const struct quantity *quantity, uint32_t value,
 {
 	unsigned long long total = value * quantity->step;
 	const struct unit *best = quantity->units;
+
+	if (quantity->plain) {
+		snprintf(text, QUANTITY_TEXT_SIZE, "%u", value);
+		return;
+	}
 
 	/* The largest unit that divides it; for 0, the kernel's. */
 	for (const struct unit *unit = best; unit->suffix; unit++)

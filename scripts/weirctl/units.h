@@ -12,6 +12,12 @@ struct quantity;
 /* Each is named for the unit that the kernel counts it in. */
 extern const struct quantity in_kbps, in_us, in_ms, in_bytes, in_percent, in_ones;
 
+/* These take a plain number for one of the kernel's unit, and are written so. */
+extern const struct quantity in_plain_mbps, in_plain_us, in_plain_64_bytes, in_plain_percent;
+
+/* Is @word one of the units of @quantity, or one that it refuses by name? */
+bool quantity_has_unit(const struct quantity *quantity, const char *word);
+
 /* Returns NULL, or what is wrong with @text. */
 const char *quantity_parse(const struct quantity *quantity, const char *text, uint32_t *value);
 
