@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel tells names apart by their case, and a file need not. So a name
+ * means the device that has exactly that name, or else the only one that has it
+ * in another case. A new device is named as its "link add" spells it.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "defaults.h"
+#include "plan.h"
+
+#define MAX_DEVICES	4096
+#define POLL_MS		100
+
+/* The search for the device that a statement means */
+struct search {
+	const char *wanted;
+	bool exact;
+	const char *found;
+	const char *rival;
+};
+
+static void consider(struct search *search, const char *name)
+{
+	if (search->exact || strcasecmp(name, search->wanted))
+		return;
+	search->exact = !strcmp(name, search->wanted);
+	if (search->exact || !search->found)
+		search->found = name;
+	else if (strcmp(name, search->found))
+		search->rival = name;
+}
+
+static void consider_netdevs(struct search *search, const struct host *host)
+{
+	const struct host_netdev *named = host_netdev_named(host, search->wanted);
+
+	if (named && !search->exact)
+		*search = (struct search){ search->wanted, true, named->name };
+	for (size_t i = 0; i < host->nr_netdevs; i++)
+		consider(search, host->netdevs[i].name);
+}
+
+/* The netdev that must be there for a statement, or NULL */
+static const char *netdev_needed(const struct statement *statement)
+{
+	if (statement->verb == VERB_LINK)
+		return statement->link.netdev;
+	return statement->verb == VERB_CC ? NULL : statement->dev;
+}
+
+static bool makes_port(const struct statement *statement)
+{
+	return statement->verb == VERB_LINK && statement->link.kind == KIND_PORT;
+}
+
+static bool is_to_be_had(const struct host *host, const struct script *script, const char *netdev)
+{
+	struct search search = { netdev };
+
+	consider_netdevs(&search, host);
+	for (const struct statement *each = script->first; each; each = each->next)
+		if (makes_port(each))
+			consider(&search, each->dev);
+	return search.found;
+}
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+void plan_wait(struct host *host, const struct script *script, uint32_t ms)
+{
+	const struct timespec interval = { .tv_nsec = POLL_MS * 1000000 };
+	uint64_t deadline = now_ms() + ms;
+
+	for (const struct statement *each = script->first; each; each = each->next) {
+		const char *netdev = netdev_needed(each);
+
+		if (!netdev || now_ms() >= deadline || is_to_be_had(host, script, netdev))
+			continue;
+		warnx("waiting for %s", netdev);
+		do {
+			nanosleep(&interval, NULL);
+			host_look(host);
+		} while (now_ms() < deadline && !is_to_be_had(host, script, netdev));
+	}
+}
+
+static bool is_weir(const struct device *device)
+{
+	return device->kind == KIND_WEIR;
+}
+
+/* Netdevs and RDMA devices have names of their own. */
+static struct device *find_device(const struct plan *plan, bool weir, const char *name)
+{
+	for (struct device *device = plan->first; device; device = device->next)
+		if (is_weir(device) == weir && !strcmp(device->name, name))
+			return device;
+	return NULL;
+}
+
+/* Writes the name of the netdev, or the weir device, that @args means by @wanted. */
+static void resolve(const struct plan *plan, const struct host *host, const struct args *args,
+		    bool weir, const char *wanted, char *name)
+{
+	struct search search = { wanted };
+
+	for (struct device *device = plan->first; device; device = device->next)
+		if (is_weir(device) == weir)
+			consider(&search, device->name);
+	for (size_t i = 0; weir && i < host->rdma.count; i++)
+		if (host->rdma.dev[i].is_weir)
+			consider(&search, host->rdma.dev[i].name);
+	if (!weir)
+		consider_netdevs(&search, host);
+
+	if (!search.found)
+		args_fail(args, EXIT_REFUSED, "there is no %s \"%s\"",
+			  weir ? "weir device" : "netdev", wanted);
+	if (!search.exact && search.rival)
+		args_fail(args, EXIT_USAGE, "\"%s\" may mean %s or %s; write it in the right case",
+			  wanted, search.found, search.rival);
+	sprintf(name, "%s", search.found);
+}
+
+static struct device *new_device(struct plan *plan, const struct args *args, enum kind kind,
+				 const char *name)
+{
+	struct device *device;
+
+	if (plan->count == MAX_DEVICES)
+		args_fail(args, EXIT_USAGE, "a file has at most %d devices", MAX_DEVICES);
+	device = calloc(1, sizeof(*device));
+	if (!device)
+		errx(EXIT_REFUSED, "out of memory");
+	*plan->tail = device;
+	plan->tail = &device->next;
+	plan->count++;
+
+	device->kind = kind;
+	snprintf(device->name, sizeof(device->name), "%s", name);
+	device->file = args->file;
+	device->first_line = args->line;
+	return device;
+}
+
+static void read_before(struct device *device, struct host *host, const struct args *args)
+{
+	int ret = state_read(host, device->kind, device->name, &device->before);
+
+	if (ret)
+		args_fail(args, EXIT_REFUSED, "%s: %s", device->name,
+			  ret == -EOPNOTSUPP ? "it has no DCB; put a swdcb port on it" :
+					       strerror(-ret));
+	device->exists = true;
+}
+
+/* The name of the port or the weir device that is on @lower already, or NULL */
+static const char *link_on(const struct host *host, enum kind kind, const struct host_netdev *lower)
+{
+	for (size_t i = 0; lower && kind == KIND_PORT && i < host->nr_netdevs; i++)
+		if (host->netdevs[i].is_port && host->netdevs[i].lower == lower->ifindex)
+			return host->netdevs[i].name;
+	for (size_t i = 0; lower && kind == KIND_WEIR && i < host->rdma.count; i++)
+		if (host->rdma.dev[i].is_weir && host->rdma.dev[i].ifindex == lower->ifindex)
+			return host->rdma.dev[i].name;
+	return NULL;
+}
+
+/* Nothing that is there is deleted or renamed to make way. */
+static void check_room(const struct plan *plan, const struct host *host,
+		       const struct statement *statement, const char *netdev, const char *present)
+{
+	enum kind kind = statement->link.kind;
+	const struct args *args = &statement->args;
+	const char *name = present ?: statement->dev;
+
+	for (struct device *other = plan->first; other; other = other->next)
+		if (other->kind == kind &&
+		    (!strcmp(other->name, name) || !strcmp(other->netdev, netdev)))
+			args_fail(args, EXIT_USAGE, "line %u has added %s on %s already",
+				  other->first_line, other->name, other->netdev);
+
+	if (present && strcasecmp(present, statement->dev))
+		args_fail(args, EXIT_REFUSED, "%s has the %s link %s already",
+			  netdev, kind_name(kind), present);
+	if (!present && (kind == KIND_PORT ? !!host_netdev_named(host, name) :
+					     !!rdma_devs_find(&host->rdma, name)))
+		args_fail(args, EXIT_REFUSED, "%s exists, and is not a %s link on %s",
+			  name, kind_name(kind), netdev);
+}
+
+static void start_port(struct device *device, const struct statement *statement,
+		       const struct host_netdev *lower)
+{
+	const struct link_state *link = &statement->link.state;
+	static const uint8_t no_address[ETH_ALEN];
+
+	if (!lower || lower->is_port)
+		args_fail(&statement->args, EXIT_USAGE, "%s is a port itself", device->netdev);
+	if (link->mtu > lower->link.mtu)
+		args_fail(&statement->args, EXIT_REFUSED, "mtu %u is above that of %s, which is %u",
+			  link->mtu, lower->name, lower->link.mtu);
+
+	port_defaults(&device->before, &lower->link);
+	device->goal = device->before;
+	device->before.link.up = false;
+
+	device->goal.link.up = link->up;
+	device->goal.link.mtu = link->mtu ?: lower->link.mtu;
+	if (memcmp(link->address, no_address, ETH_ALEN))
+		memcpy(device->goal.link.address, link->address, ETH_ALEN);
+	device->lower_is_down = link->up && !lower->link.up;
+}
+
+/* A device that the file adds starts from its defaults, even if it is there already. */
+static void plan_link(struct plan *plan, struct host *host, const struct statement *statement)
+{
+	enum kind kind = statement->link.kind;
+	const struct host_netdev *lower;
+	char netdev[IF_NAMESIZE];
+	struct device *device;
+	const char *present;
+
+	resolve(plan, host, &statement->args, false, statement->link.netdev, netdev);
+	lower = host_netdev_named(host, netdev);
+	/* As the driver does */
+	while (kind == KIND_WEIR && lower && lower->is_vlan && host_netdev_at(host, lower->lower))
+		lower = host_netdev_at(host, lower->lower);
+	if (lower)
+		memcpy(netdev, lower->name, IF_NAMESIZE);
+
+	present = link_on(host, kind, lower);
+	check_room(plan, host, statement, netdev, present);
+	device = new_device(plan, &statement->args, kind, present ?: statement->dev);
+	memcpy(device->netdev, netdev, IF_NAMESIZE);
+	device->lines[VERB_LINK] = statement->args.line;
+
+	if (kind == KIND_PORT)
+		start_port(device, statement, lower);
+	else
+		weir_defaults(&device->goal);
+	if (present)
+		read_before(device, host, &statement->args);
+}
+
+/* One that the file does not add starts from what it has. */
+static struct device *adopt(struct plan *plan, struct host *host, const struct args *args,
+			    bool weir, const char *name)
+{
+	const struct host_netdev *netdev = host_netdev_named(host, name);
+	struct device *device;
+
+	if (weir) {
+		device = new_device(plan, args, KIND_WEIR, name);
+		memcpy(device->netdev, rdma_devs_find(&host->rdma, name)->netdev, IF_NAMESIZE);
+		read_before(device, host, args);
+		return device;
+	}
+	device = new_device(plan, args, netdev && netdev->is_port ? KIND_PORT : KIND_NIC, name);
+	read_before(device, host, args);
+	device->goal = device->before;
+	return device;
+}
+
+/* As cc_cnp_dscp() will say once the plan is carried out */
+static int cnp_dscp_on(const struct plan *plan, const char *netdev)
+{
+	uint32_t ifindex = if_nametoindex(netdev);
+
+	for (struct device *device = plan->first; device; device = device->next) {
+		const struct change *dscp = &device->goal.cc.of[WEIR_A_NP_CNP_DSCP];
+
+		if (dscp->wanted && !strcmp(device->netdev, netdev))
+			return dscp->value;
+	}
+	return ifindex ? cc_cnp_dscp(ifindex) : -1;
+}
+
+static void plan_settings(struct plan *plan, struct host *host, const struct statement *statement)
+{
+	const struct args *args = &statement->args;
+	bool weir = statement->verb == VERB_CC, qos = statement->verb == VERB_QOS;
+	char name[RDMA_NAME_SIZE];
+	struct device *device;
+
+	resolve(plan, host, args, weir, statement->dev, name);
+	device = find_device(plan, weir, name) ?: adopt(plan, host, args, weir, name);
+	if (device->kind == KIND_NIC && !qos)
+		args_fail(args, EXIT_REFUSED, "%s is not a swdcb port", name);
+
+	statement_edit(statement, qos ? cnp_dscp_on(plan, name) : -1, &device->goal);
+	device->lines[statement->verb] = args->line;
+}
+
+static void size_shares(struct state *state)
+{
+	uint32_t buffers[NR_PRIOS];
+
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		buffers[prio] = state_buffer(state, prio);
+	port_size_shares(&state->port, buffers);
+}
+
+/* Each pass needs those before it, in whatever order the lines are. */
+void plan_make(struct plan *plan, struct host *host, const struct script *script)
+{
+	*plan = (struct plan){ .tail = &plan->first };
+
+	for (const struct statement *each = script->first; each; each = each->next)
+		if (makes_port(each))
+			plan_link(plan, host, each);
+	for (const struct statement *each = script->first; each; each = each->next)
+		if (each->verb == VERB_LINK && !makes_port(each))
+			plan_link(plan, host, each);
+
+	for (const struct statement *each = script->first; each; each = each->next)
+		if (each->verb == VERB_CC)
+			plan_settings(plan, host, each);
+	for (struct device *device = plan->first; device; device = device->next)
+		if (device->kind == KIND_WEIR)
+			device_check(device);
+
+	for (const struct statement *each = script->first; each; each = each->next)
+		if (each->verb != VERB_CC && each->verb != VERB_LINK)
+			plan_settings(plan, host, each);
+	for (struct device *device = plan->first; device; device = device->next) {
+		if (device->kind != KIND_PORT)
+			continue;
+		size_shares(&device->goal);
+		device_check(device);
+	}
+}
+
+void plan_free(struct plan *plan)
+{
+	while (plan->first) {
+		struct device *device = plan->first;
+
+		plan->first = device->next;
+		free(device);
+	}
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a script means on this host: for each device, what it has and what it is to have. */
+#ifndef WEIRCTL_SETTINGS_PLAN_H
+#define WEIRCTL_SETTINGS_PLAN_H
+
+#include "script.h"
+
+struct device {
+	struct device *next;
+	enum kind kind;
+	char name[RDMA_NAME_SIZE];
+	char netdev[IF_NAMESIZE];	/* the one below it, if that is known */
+	bool exists;
+	bool touched;			/* by plan_apply() */
+	bool lower_is_down;		/* and must come up with this port */
+	const char *file;
+	unsigned int first_line;
+	unsigned int lines[NR_VERBS];	/* the last of each verb, or 0 */
+	struct state before;		/* of a port that is to be made, as it will start */
+	struct state goal;
+};
+
+struct plan {
+	struct device *first;
+	struct device **tail;
+	size_t count;
+};
+
+/* Returns once @host has each netdev that @script needs and does not make, or after @ms. */
+void plan_wait(struct host *host, const struct script *script, uint32_t ms);
+
+/* Changes nothing. What cannot be done ends the program, with its line. */
+void plan_make(struct plan *plan, struct host *host, const struct script *script);
+void plan_free(struct plan *plan);
+
+/* The same, for a goal that its driver would refuse */
+void device_check(const struct device *device);
+
+/* Does all, or undoes what it did and returns false. It says why on standard error. */
+bool plan_apply(const struct plan *plan, struct host *host);
+
+#endif

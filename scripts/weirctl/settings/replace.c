@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "replace.h"
+
+/* @old is NULL for a new file. */
+static int copy_access(int fd, const struct stat *old)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	if (!old)
+		return fchmod(fd, 0666 & ~mask);
+	/* Only root can give a file away. */
+	if (fchown(fd, old->st_uid, old->st_gid) && errno != EPERM)
+		return -1;
+	return fchmod(fd, old->st_mode & 0777);
+}
+
+/* The file is replaced by now, and not every directory can be opened or synced. */
+static void sync_directory_of(char *path)
+{
+	int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	fsync(fd);
+	close(fd);
+}
+
+static void write_and_rename(const char *path, const struct stat *old, const char *text)
+{
+	char *temporary;
+	int fd;
+
+	if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
+		errx(EXIT_REFUSED, "out of memory");
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0)
+		err(EXIT_REFUSED, "%s", path);
+
+	if (copy_access(fd, old) || dprintf(fd, "%s", text) < 0 || fsync(fd) || close(fd) ||
+	    rename(temporary, path)) {
+		warn("%s", path);
+		unlink(temporary);
+		exit(EXIT_REFUSED);
+	}
+	sync_directory_of(temporary);
+	free(temporary);
+}
+
+static void write_in_place(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+	if (fd < 0 || dprintf(fd, "%s", text) < 0 || close(fd))
+		err(EXIT_REFUSED, "%s", path);
+}
+
+void replace_file(const char *path, const char *text)
+{
+	sigset_t all, before;
+	struct stat old;
+	char *target;
+	bool exists;
+
+	/* A pipe or a device must stay what it is. */
+	exists = !stat(path, &old);
+	if (exists && !S_ISREG(old.st_mode)) {
+		write_in_place(path, text);
+		return;
+	}
+
+	/* So must a symbolic link, and a signal must not leave the temporary file behind. */
+	target = realpath(path, NULL);
+	if (!target && !lstat(path, &old))
+		errx(EXIT_REFUSED, "%s: the symbolic link leads nowhere", path);
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	write_and_rename(target ?: path, exists ? &old : NULL, text);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	free(target);
+}

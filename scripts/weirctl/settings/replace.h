@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef WEIRCTL_SETTINGS_REPLACE_H
+#define WEIRCTL_SETTINGS_REPLACE_H
+
+#include "weirctl.h"
+
+/* A reader, or the next boot after a crash, finds either the old file or all of @text. */
+void replace_file(const char *path, const char *text);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A settings file as statements, each well formed, whatever devices there are. */
+#ifndef WEIRCTL_SETTINGS_SCRIPT_H
+#define WEIRCTL_SETTINGS_SCRIPT_H
+
+#include "source.h"
+#include "tables.h"
+
+enum verb {
+	VERB_PFC = GROUP_PFC,
+	VERB_ETS = GROUP_ETS,
+	VERB_MAXRATE = GROUP_MAXRATE,
+	VERB_BUFFER = GROUP_BUFFER,
+	VERB_APP = NR_GROUPS,
+	VERB_QOS,
+	VERB_PORT,
+	VERB_CC,
+	VERB_LINK,
+	NR_VERBS
+};
+
+/* What "link add" says. An MTU or an address that was not given is zeros. */
+struct link_request {
+	enum kind kind;
+	const char *netdev;
+	struct link_state state;
+};
+
+struct statement {
+	struct statement *next;
+	enum verb verb;
+	char **words;
+	struct args args;	/* at the word after the verb */
+	const char *dev;
+	struct link_request link;
+};
+
+struct script {
+	struct source source;
+	struct statement *first;
+};
+
+/* An error ends the program, with its line. */
+void script_read(struct script *script, const char *path);
+void script_free(struct script *script);
+
+/* Makes in @state the changes of a statement other than "link add". See qos_edit(). */
+void statement_edit(const struct statement *statement, int weirs_dscp, struct state *state);
+
+#endif

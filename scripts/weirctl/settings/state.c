@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "apps.h"
+#include "defaults.h"
+#include "tables.h"
+
+const char *kind_name(enum kind kind)
+{
+	static const char *const names[NR_KINDS] = {
+		[KIND_PORT]	= "swdcb",
+		[KIND_NIC]	= "netdev",
+		[KIND_WEIR]	= "weir",
+	};
+
+	return names[kind];
+}
+
+uint32_t maxrate_unit(void)
+{
+	FILE *file = fopen("/sys/module/swdcb/parameters/maxrate_kbps", "re");
+	bool kbps = file && fgetc(file) == 'Y';
+
+	if (file)
+		fclose(file);
+	return kbps ? 1 : 1000 / 8;
+}
+
+uint32_t state_buffer(const struct state *state, unsigned int prio)
+{
+	const struct dcbnl_buffer *buffer = &state->dcb.buffer;
+
+	return buffer->buffer_size[buffer->prio2buffer[prio] % DCBX_MAX_BUFFERS];
+}
+
+uint32_t state_prio_value(const struct state *state, unsigned int prio, uint16_t attr)
+{
+	if (attr == SWDCB_A_PRIO_ECN && state->port.port[SWDCB_A_BOUNDARY].value)
+		return 1;
+	return state->port.prio[prio][attr].value ?:
+	       auto_threshold(attr, state_buffer(state, prio));
+}
+
+/* The kernel shows what is in force, which is not always what was set. */
+static void infer_choices(struct state *state)
+{
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
+		struct change *shown = state->port.prio[prio];
+
+		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++)
+			if (shown[attr].value == auto_threshold(attr, state_buffer(state, prio)))
+				shown[attr].value = 0;
+		if (state->port.port[SWDCB_A_BOUNDARY].value)
+			shown[SWDCB_A_PRIO_ECN].wanted = false;
+	}
+}
+
+static int read_port(struct host *host, const char *name, struct state *state)
+{
+	const struct host_netdev *netdev = host_netdev_named(host, name);
+	struct genl *genl = host_genl(host, &swdcb_family);
+	uint32_t unit = maxrate_unit();
+	int ret;
+
+	if (!netdev || !genl)
+		return -ENODEV;
+	ret = dcb_get(&host->route, name, &state->qos) ?:
+	      dcb_get_extras(&host->route, name, &state->dcb) ?:
+	      port_read(genl, netdev->ifindex, &state->port);
+	if (ret)
+		return ret;
+
+	state->link = netdev->link;
+	for (unsigned int tc = 0; tc < IEEE_8021QAZ_MAX_TCS; tc++)
+		state->dcb.maxrate.tc_maxrate[tc] /= unit;
+	apps_sort(&state->dcb.apps);
+	infer_choices(state);
+	return 0;
+}
+
+int state_read(struct host *host, enum kind kind, const char *name, struct state *state)
+{
+	struct genl *genl;
+
+	memset(state, 0, sizeof(*state));
+	if (kind == KIND_PORT)
+		return read_port(host, name, state);
+	if (kind == KIND_NIC)
+		return dcb_get(&host->route, name, &state->qos);
+
+	genl = host_genl(host, &weir_family);
+	return genl ? cc_read(genl, name, &state->cc) : -ENODEV;
+}
+
+static bool cc_meets(const struct cc_changes *now, const struct cc_changes *goal)
+{
+	const struct change *profile = &goal->of[WEIR_A_PROFILE];
+
+	for (const struct field *field = cc_fields; field->type; field++) {
+		uint32_t value = now->of[field->attr].value;
+
+		if (goal->of[field->attr].wanted)
+			value = goal->of[field->attr].value;
+		else if (profile->wanted && is_of_profile(field->attr))
+			value = cc_default(profile->value, field->attr);
+		if (value != now->of[field->attr].value)
+			return false;
+	}
+	return true;
+}
+
+static bool port_meets(const struct state *now, const struct state *goal)
+{
+	for (uint16_t attr = 0; attr <= SWDCB_A_MAX; attr++)
+		if (goal->port.port[attr].wanted &&
+		    goal->port.port[attr].value != now->port.port[attr].value)
+			return false;
+
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++)
+			if (goal->port.prio[prio][attr].wanted &&
+			    state_prio_value(goal, prio, attr) != state_prio_value(now, prio, attr))
+				return false;
+
+	for (enum group group = 0; group < NR_GROUPS; group++)
+		if (!tables_equal(group, now, goal))
+			return false;
+
+	return now->link.up == goal->link.up && now->link.mtu == goal->link.mtu &&
+	       !memcmp(now->link.address, goal->link.address, ETH_ALEN) &&
+	       apps_equal(&now->dcb.apps, &goal->dcb.apps);
+}
+
+bool state_meets(enum kind kind, const struct state *now, const struct state *goal)
+{
+	if (kind == KIND_WEIR)
+		return cc_meets(&now->cc, &goal->cc);
+	return now->qos.pfc.pfc_en == goal->qos.pfc.pfc_en &&
+	       !memcmp(&now->qos.map, &goal->qos.map, sizeof(now->qos.map)) &&
+	       (kind == KIND_NIC || port_meets(now, goal));
+}
