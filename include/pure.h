@@ -20,7 +20,11 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 #include <linux/types.h>
+#if __has_include(<linux/unaligned.h>)
 #include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
 #else
 #include "host.h"
 #endif

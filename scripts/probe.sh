@@ -10,8 +10,8 @@ set -- "$@" -fsyntax-only -Werror=incompatible-pointer-types "$source"
 # Otherwise broken headers would pass for a kernel that has nothing.
 "$@"
 
-sed -n 's/^#ifdef PROBE_//p' "$source" | while read -r name; do
-	if "$@" "-DPROBE_$name" 2>/dev/null; then
-		echo "#define HAVE_$name 1"
-	fi
-done
+# shellcheck disable=SC2016
+sed -n 's/^#ifdef PROBE_//p' "$source" | xargs -P "$(nproc)" -I @@ sh -c '
+	if "$@" -DPROBE_@@ 2>/dev/null; then
+		echo "#define HAVE_@@ 1"
+	fi' sh "$@" | sort

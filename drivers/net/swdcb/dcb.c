@@ -225,11 +225,13 @@ static int swdcb_cee_setapp(struct net_device *dev, u8 type, u16 id, u8 prio)
 	return -EOPNOTSUPP;
 }
 
+#ifdef HAVE_DCB_REWRITE
 /* It would keep these, to no effect, even after the port has gone. */
 static int swdcb_setrewr(struct net_device *dev, struct dcb_app *app)
 {
 	return -EOPNOTSUPP;
 }
+#endif
 
 /*
  * The port has come to a namespace, and the core has forgotten its entries. If
@@ -280,7 +282,9 @@ const struct dcbnl_rtnl_ops swdcb_dcb_ops = {
 	.ieee_setapp		= swdcb_setapp,
 	.ieee_delapp		= swdcb_delapp,
 	.setapp			= swdcb_cee_setapp,
+#ifdef HAVE_DCB_REWRITE
 	.dcbnl_setrewr		= swdcb_setrewr,
+#endif
 	.getdcbx		= swdcb_getdcbx,
 	.setdcbx		= swdcb_setdcbx,
 	.dcbnl_getbuffer	= swdcb_getbuffer,

@@ -7,7 +7,6 @@
 
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
-#include <net/gso.h>
 #include <net/inet_ecn.h>
 
 #include "classify.h"
@@ -253,9 +252,9 @@ static void egress_work(struct work_struct *work)
 {
 	struct swdcb_port *port = container_of(work, struct swdcb_port, egress.home.work);
 
-	spin_lock(&port->egress.lock);
+	spin_lock_bh(&port->egress.lock);
 	run(port);
-	spin_unlock(&port->egress.lock);
+	spin_unlock_bh(&port->egress.lock);
 }
 
 static enum hrtimer_restart egress_timer(struct hrtimer *timer)

@@ -113,7 +113,7 @@ static int swdcb_get_link_ksettings(struct net_device *dev,
 
 static void swdcb_get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {
-	strscpy(info->driver, KBUILD_MODNAME);
+	strscpy(info->driver, KBUILD_MODNAME, sizeof(info->driver));
 }
 
 const struct ethtool_ops swdcb_ethtool_ops = {

@@ -11,6 +11,8 @@
 #include <linux/netdevice.h>
 #include <linux/workqueue.h>
 
+#include "compat/compat.h"
+
 struct swdcb_home {
 	int cpu;
 	struct work_struct work;

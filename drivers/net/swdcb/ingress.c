@@ -247,7 +247,9 @@ void swdcb_ingress_refresh(struct swdcb_ingress *ingress)
 
 static void ingress_work(struct work_struct *work)
 {
+	local_bh_disable();
 	swdcb_ingress_refresh(container_of(work, struct swdcb_ingress, home.work));
+	local_bh_enable();
 }
 
 static enum hrtimer_restart ingress_timer(struct hrtimer *timer)

@@ -67,7 +67,6 @@ static void swdcb_setup(struct net_device *dev)
 	dev->priv_destructor = swdcb_destroy;
 	dev->needs_free_netdev = true;
 	dev->max_mtu = ETH_MAX_MTU;	/* until the lower device is known */
-	dev->lltx = true;
 	dev->priv_flags &= ~IFF_TX_SKB_SHARING;
 	dev->priv_flags |= IFF_NO_QUEUE | IFF_UNICAST_FLT | IFF_LIVE_ADDR_CHANGE;
 
@@ -75,6 +74,7 @@ static void swdcb_setup(struct net_device *dev)
 	dev->vlan_features = OFFLOADS;
 	/* Tags must stay beside the frame, where their PCP is set. */
 	dev->features = OFFLOADS | NETIF_F_HW_VLAN_CTAG_TX | NETIF_F_HW_VLAN_STAG_TX;
+	swdcb_set_lltx(dev);
 }
 
 /*
@@ -276,9 +276,12 @@ static int __init swdcb_module_init(void)
 {
 	int err;
 
-	err = swdcb_netlink_init();
+	err = bh_wq_init();
 	if (err)
 		return err;
+	err = swdcb_netlink_init();
+	if (err)
+		goto err_wq;
 	err = register_netdevice_notifier(&netdev_notifier);
 	if (err)
 		goto err_netlink;
@@ -291,6 +294,8 @@ err_notifier:
 	unregister_netdevice_notifier(&netdev_notifier);
 err_netlink:
 	swdcb_netlink_exit();
+err_wq:
+	bh_wq_exit();
 	return err;
 }
 
@@ -299,6 +304,7 @@ static void __exit swdcb_module_exit(void)
 	rtnl_link_unregister(&swdcb_link_ops);
 	unregister_netdevice_notifier(&netdev_notifier);
 	swdcb_netlink_exit();
+	bh_wq_exit();
 }
 
 module_init(swdcb_module_init);

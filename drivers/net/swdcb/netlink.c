@@ -5,6 +5,7 @@
 #include <net/genetlink.h>
 #include <net/sock.h>
 
+#include "compat/genl.h"
 #include "netlink.h"
 #include "port.h"
 #include "trace.h"
@@ -14,9 +15,9 @@
 
 static struct genl_family family;
 
-static const struct netlink_range_validation delay_range = { .max = MAX_DELAY };
+static struct netlink_range_validation delay_range __ro_after_init = { .max = MAX_DELAY };
 
-static const struct netlink_range_validation watch_range = {
+static struct netlink_range_validation watch_range __ro_after_init = {
 	.min = 1,
 	.max = MAX_WATCH_TIME,
 };
@@ -34,11 +35,6 @@ static const struct nla_policy prio_policy[] = {
 	[SWDCB_A_PRIO_RESTORE]		= NLA_POLICY_FULL_RANGE(NLA_U32, &watch_range),
 	[SWDCB_A_PRIO_ALARM_RATE]	= { .type = NLA_U32 },
 	[SWDCB_A_PRIO_ALARM_TIME]	= NLA_POLICY_MAX(NLA_U32, MSEC_PER_SEC),
-};
-
-/* Without any policy, an attribute that looks like a filter would be ignored. */
-static const struct nla_policy dump_policy[] = {
-	[SWDCB_A_IFINDEX]	= { .type = NLA_REJECT },
 };
 
 static const struct nla_policy get_policy[] = {
@@ -97,16 +93,16 @@ static bool put_name(struct sk_buff *msg, const struct net_device *dev)
 	char name[IFNAMSIZ];
 
 	/* An event may race with a rename. */
-	strscpy(name, dev->name);
+	strscpy(name, dev->name, sizeof(name));
 	return nla_put_u32(msg, SWDCB_A_IFINDEX, READ_ONCE(dev->ifindex)) ||
 	       nla_put_string(msg, SWDCB_A_IFNAME, name);
 }
 
-static int put_port(struct sk_buff *msg, const struct genl_info *info,
+static int put_port(struct sk_buff *msg, u32 portid, u32 seq, int flags,
 		    struct swdcb_port *port)
 {
 	const struct swdcb_config *config = swdcb_config(port);
-	void *header = genlmsg_iput(msg, info);
+	void *header = genlmsg_put(msg, portid, seq, &family, flags, SWDCB_CMD_GET);
 	int prio;
 
 	if (!header)
@@ -133,33 +129,28 @@ cancel:
 	return -EMSGSIZE;
 }
 
-/* For a command that names a port: take RTNL, and find it. */
-static int lock_port(const struct genl_split_ops *ops, struct sk_buff *skb,
-		     struct genl_info *info)
+/* Run @act, under RTNL, on the port that the request names. */
+static int with_port(struct genl_info *info,
+		     int (*act)(struct genl_info *info, struct swdcb_port *port))
 {
 	const struct nlattr *ifindex = info->attrs[SWDCB_A_IFINDEX];
+	struct swdcb_port *port;
+	int err = -ENODEV;
 
 	if (GENL_REQ_ATTR_CHECK(info, SWDCB_A_IFINDEX))
 		return -EINVAL;
 
 	rtnl_lock();
-	info->user_ptr[0] = swdcb_port_of(__dev_get_by_index(genl_info_net(info),
-							     nla_get_u32(ifindex)));
-	if (info->user_ptr[0])
-		return 0;
-
+	port = swdcb_port_of(__dev_get_by_index(genl_info_net(info), nla_get_u32(ifindex)));
+	if (port)
+		err = act(info, port);
+	else
+		NL_SET_ERR_MSG_ATTR(info->extack, ifindex, "Not a swdcb port");
 	rtnl_unlock();
-	NL_SET_ERR_MSG_ATTR(info->extack, ifindex, "Not a swdcb port");
-	return -ENODEV;
+	return err;
 }
 
-static void unlock_port(const struct genl_split_ops *ops, struct sk_buff *skb,
-			struct genl_info *info)
-{
-	rtnl_unlock();
-}
-
-static int get_doit(struct sk_buff *skb, struct genl_info *info)
+static int get_port(struct genl_info *info, struct swdcb_port *port)
 {
 	struct sk_buff *msg = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	int err;
@@ -167,11 +158,16 @@ static int get_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!msg)
 		return -ENOMEM;
 
-	err = put_port(msg, info, info->user_ptr[0]);
+	err = put_port(msg, info->snd_portid, info->snd_seq, 0, port);
 	if (!err)
 		return genlmsg_reply(msg, info);
 	nlmsg_free(msg);
 	return err;
+}
+
+static int get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return with_port(info, get_port);
 }
 
 static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
@@ -181,16 +177,18 @@ static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	int err = 0;
 
 	rtnl_lock();
-	for_each_netdev_dump(sock_net(msg->sk), dev, ifindex) {
+	for (; (dev = swdcb_netdev_from(sock_net(msg->sk), &ifindex)); ifindex++) {
 		struct swdcb_port *port = swdcb_port_of(dev);
 
-		err = port ? put_port(msg, genl_info_dump(cb), port) : 0;
+		if (port)
+			err = put_port(msg, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+				       NLM_F_MULTI, port);
 		if (err)
 			break;
 	}
 	rtnl_unlock();
 	cb->args[0] = ifindex;
-	return err;
+	return genl_dump_result(msg, err);
 }
 
 static void take_u32(u32 *setting, const struct nlattr *attr)
@@ -227,9 +225,8 @@ static int take_prio(struct swdcb_config *config, const struct nlattr *nest,
 	return 0;
 }
 
-static int set_doit(struct sk_buff *skb, struct genl_info *info)
+static int set_port(struct genl_info *info, struct swdcb_port *port)
 {
-	struct swdcb_port *port = info->user_ptr[0];
 	struct swdcb_config *config = swdcb_port_edit(port);
 	const struct nlattr *nest;
 	int left, err;
@@ -243,8 +240,9 @@ static int set_doit(struct sk_buff *skb, struct genl_info *info)
 	take_u32(&config->boundary, info->attrs[SWDCB_A_BOUNDARY]);
 	take_u32(&config->roce_rate, info->attrs[SWDCB_A_ROCE_RATE]);
 
-	nla_for_each_attr_type(nest, SWDCB_A_PRIO, genlmsg_data(info->genlhdr),
-			       genlmsg_len(info->genlhdr), left) {
+	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(nest) != SWDCB_A_PRIO)
+			continue;
 		err = take_prio(config, nest, info->extack);
 		if (err) {
 			kfree(config);
@@ -252,6 +250,11 @@ static int set_doit(struct sk_buff *skb, struct genl_info *info)
 		}
 	}
 	return swdcb_port_commit(port, config, info->extack);
+}
+
+static int set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return with_port(info, set_port);
 }
 
 static void send_event(const struct net_device *dev, int prio, enum swdcb_dir dir,
@@ -318,27 +321,18 @@ void swdcb_report(struct swdcb_port *port, int prio, enum swdcb_dir dir,
 	}
 }
 
-static const struct genl_split_ops ops[] = {
+static const struct genl_ops ops[] = {
 	{
 		.cmd		= SWDCB_CMD_GET,
-		.flags		= GENL_CMD_CAP_DO,
-		.pre_doit	= lock_port,
 		.doit		= get_doit,
-		.post_doit	= unlock_port,
+		.start		= genl_refuse_attrs,
+		.dumpit		= get_dumpit,
 		.policy		= get_policy,
 		.maxattr	= ARRAY_SIZE(get_policy) - 1,
 	}, {
-		.cmd		= SWDCB_CMD_GET,
-		.flags		= GENL_CMD_CAP_DUMP,
-		.dumpit		= get_dumpit,
-		.policy		= dump_policy,
-		.maxattr	= ARRAY_SIZE(dump_policy) - 1,
-	}, {
 		.cmd		= SWDCB_CMD_SET,
-		.flags		= GENL_CMD_CAP_DO | GENL_UNS_ADMIN_PERM,
-		.pre_doit	= lock_port,
+		.flags		= GENL_UNS_ADMIN_PERM,
 		.doit		= set_doit,
-		.post_doit	= unlock_port,
 		.policy		= set_policy,
 		.maxattr	= ARRAY_SIZE(set_policy) - 1,
 	},
@@ -354,8 +348,8 @@ static struct genl_family family __ro_after_init = {
 	.module		= THIS_MODULE,
 	.netnsok	= true,
 	.parallel_ops	= true,
-	.split_ops	= ops,
-	.n_split_ops	= ARRAY_SIZE(ops),
+	.ops		= ops,
+	.n_ops		= ARRAY_SIZE(ops),
 	.mcgrps		= groups,
 	.n_mcgrps	= ARRAY_SIZE(groups),
 };

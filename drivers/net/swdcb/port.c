@@ -80,7 +80,7 @@ void swdcb_port_explain(const struct swdcb_port *port, const char *fault,
 			struct netlink_ext_ack *extack)
 {
 	if (extack)
-		NL_SET_ERR_MSG_FMT(extack, "%s", fault);
+		swdcb_set_err_msg(extack, fault);
 	else
 		net_info_ratelimited("%s: refused: %s\n", port->dev->name, fault);
 }
@@ -98,7 +98,7 @@ int swdcb_port_commit(struct swdcb_port *port, struct swdcb_config *config,
 		return -EINVAL;
 	}
 
-	old = rcu_replace_pointer_rtnl(port->config, config);
+	old = rcu_replace_pointer(port->config, config, lockdep_rtnl_is_held());
 	refresh(port);
 	if (config->speed != old->speed)
 		netdev_state_change(port->dev);

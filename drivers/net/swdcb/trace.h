@@ -28,7 +28,7 @@ TRACE_EVENT(swdcb_pause,
 			     __field(u8, prio)
 			     __field(u8, dir)
 			     __field(u16, quanta)),
-	    TP_fast_assign(strscpy_pad(__entry->name, dev->name);
+	    TP_fast_assign(strscpy_pad(__entry->name, dev->name, IFNAMSIZ);
 			   __entry->prio = prio;
 			   __entry->dir = dir;
 			   __entry->quanta = quanta;),
@@ -44,7 +44,7 @@ TRACE_EVENT(swdcb_event,
 			     __field(u8, dir)
 			     __field(u8, event)
 			     __array(u8, mac, ETH_ALEN)),
-	    TP_fast_assign(strscpy_pad(__entry->name, dev->name);
+	    TP_fast_assign(strscpy_pad(__entry->name, dev->name, IFNAMSIZ);
 			   __entry->prio = prio;
 			   __entry->dir = dir;
 			   __entry->event = event;
@@ -66,7 +66,7 @@ TRACE_EVENT(swdcb_drop,
 			     __field(u8, prio)
 			     __field(u8, why)
 			     __field(u32, len)),
-	    TP_fast_assign(strscpy_pad(__entry->name, dev->name);
+	    TP_fast_assign(strscpy_pad(__entry->name, dev->name, IFNAMSIZ);
 			   __entry->prio = prio;
 			   __entry->why = why;
 			   __entry->len = len;),
@@ -83,7 +83,7 @@ TRACE_EVENT(swdcb_mark,
 	    TP_ARGS(dev, prio),
 	    TP_STRUCT__entry(__array(char, name, IFNAMSIZ)
 			     __field(u8, prio)),
-	    TP_fast_assign(strscpy_pad(__entry->name, dev->name);
+	    TP_fast_assign(strscpy_pad(__entry->name, dev->name, IFNAMSIZ);
 			   __entry->prio = prio;),
 	    TP_printk("dev=%s prio=%u", __entry->name, __entry->prio));
 

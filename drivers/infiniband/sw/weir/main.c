@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
+#include "compat/compat.h"
 #include "engine/qp.h"
 #include "link.h"
 #include "mem/mr.h"
@@ -25,9 +26,12 @@ static int __init weir_init(void)
 	weir_mr_init();
 	weir_crc_init();
 	weir_icrc_setup();
-	err = weir_qp_cache_init();
+	err = bh_wq_init();
 	if (err)
 		goto err_crc;
+	err = weir_qp_cache_init();
+	if (err)
+		goto err_wq;
 	err = weir_rx_init();
 	if (err)
 		goto err_cache;
@@ -50,6 +54,8 @@ err_rx:
 	weir_rx_exit();
 err_cache:
 	weir_qp_cache_exit();
+err_wq:
+	bh_wq_exit();
 err_crc:
 	weir_crc_exit();
 	weir_rival_exit();
@@ -67,6 +73,7 @@ static void __exit weir_exit(void)
 	weir_pages_exit();
 	weir_rx_exit();
 	weir_qp_cache_exit();
+	bh_wq_exit();
 	weir_crc_exit();
 	weir_rival_exit();
 }

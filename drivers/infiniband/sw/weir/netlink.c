@@ -6,25 +6,23 @@
 #include <net/sock.h>
 
 #include "cc/params.h"
+#include "compat/genl.h"
 #include "link.h"
 #include "netlink.h"
 #include "uapi/weir.h"
 #include "verbs/device.h"
 
-/* Without any policy, an attribute that looks like a filter would be ignored. */
-static const struct nla_policy dump_policy[] = {
-	[WEIR_A_DEVICE]		= { .type = NLA_REJECT },
-};
+static struct genl_family family;
 
 static const struct nla_policy get_policy[] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 };
 
 /* By attribute. The settings are those from WEIR_A_PROFILE on. */
-static const struct {
+static struct {
 	size_t offset;
 	struct netlink_range_validation range;
-} settings[WEIR_A_MAX + 1] = {
+} settings[WEIR_A_MAX + 1] __ro_after_init = {
 #define SETTING(attr, field, least, most) \
 	[WEIR_A_##attr] = { offsetof(struct weir_cc_params, field), { least, most } }
 #include "cc/limits.h"
@@ -55,33 +53,30 @@ static struct weir_device *next_visible(struct net *net, unsigned long *index)
 	return dev;
 }
 
-static int hold_device(const struct genl_split_ops *ops, struct sk_buff *skb,
-		       struct genl_info *info)
+/* Run @act on the device that the request names. */
+static int with_device(struct sk_buff *skb, struct genl_info *info,
+		       int (*act)(struct sk_buff *skb, struct genl_info *info,
+				  struct weir_device *dev))
 {
 	const struct nlattr *name = info->attrs[WEIR_A_DEVICE];
 	struct weir_device *dev;
 	unsigned long index = 0;
+	int err;
 
 	if (GENL_REQ_ATTR_CHECK(info, WEIR_A_DEVICE))
 		return -EINVAL;
 
-	while ((dev = next_visible(genl_info_net(info), &index))) {
-		if (!strncmp(nla_data(name), dev->ibdev.name, IB_DEVICE_NAME_MAX)) {
-			info->user_ptr[0] = dev;
-			return 0;
-		}
+	while ((dev = next_visible(genl_info_net(info), &index)) &&
+	       strncmp(nla_data(name), dev->ibdev.name, IB_DEVICE_NAME_MAX))
 		ib_device_put(&dev->ibdev);
+	if (!dev) {
+		NL_SET_ERR_MSG_ATTR(info->extack, name, "No weir device has this name");
+		return -ENODEV;
 	}
-	NL_SET_ERR_MSG_ATTR(info->extack, name, "No weir device has this name");
-	return -ENODEV;
-}
 
-static void release_device(const struct genl_split_ops *ops, struct sk_buff *skb,
-			   struct genl_info *info)
-{
-	struct weir_device *dev = info->user_ptr[0];
-
+	err = act(skb, info, dev);
 	ib_device_put(&dev->ibdev);
+	return err;
 }
 
 static int put_ifindex(struct sk_buff *msg, struct net *net, struct weir_device *dev)
@@ -110,19 +105,20 @@ static int put_settings(struct sk_buff *msg, struct weir_device *dev)
 	return 0;
 }
 
-static int put_cc(struct sk_buff *msg, const struct genl_info *info,
+static int put_cc(struct sk_buff *msg, const struct sk_buff *request, u32 seq, int flags,
 		  struct weir_device *dev)
 {
-	void *header = genlmsg_iput(msg, info);
+	void *header = genlmsg_put(msg, NETLINK_CB(request).portid, seq, &family, flags,
+				   WEIR_CMD_CC_GET);
 	char name[IB_DEVICE_NAME_MAX];
 
 	if (!header)
 		return -EMSGSIZE;
 
 	/* It may be renamed meanwhile. */
-	strscpy(name, dev->ibdev.name);
+	strscpy(name, dev->ibdev.name, sizeof(name));
 	if (nla_put_string(msg, WEIR_A_DEVICE, name) ||
-	    put_ifindex(msg, genl_info_net(info), dev) ||
+	    put_ifindex(msg, sock_net(request->sk), dev) ||
 	    put_settings(msg, dev)) {
 		genlmsg_cancel(msg, header);
 		return -EMSGSIZE;
@@ -131,7 +127,7 @@ static int put_cc(struct sk_buff *msg, const struct genl_info *info,
 	return 0;
 }
 
-static int cc_get_doit(struct sk_buff *skb, struct genl_info *info)
+static int cc_get(struct sk_buff *skb, struct genl_info *info, struct weir_device *dev)
 {
 	struct sk_buff *msg = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	int err;
@@ -139,27 +135,31 @@ static int cc_get_doit(struct sk_buff *skb, struct genl_info *info)
 	if (!msg)
 		return -ENOMEM;
 
-	err = put_cc(msg, info, info->user_ptr[0]);
+	err = put_cc(msg, skb, info->snd_seq, 0, dev);
 	if (!err)
 		return genlmsg_reply(msg, info);
 	nlmsg_free(msg);
 	return err;
 }
 
+static int cc_get_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return with_device(skb, info, cc_get);
+}
+
 static int cc_get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 {
-	const struct genl_info *info = genl_info_dump(cb);
 	unsigned long index = cb->args[0];
 	struct weir_device *dev;
 	int err = 0;
 
-	while (!err && (dev = next_visible(genl_info_net(info), &index))) {
-		err = put_cc(msg, info, dev);
+	while (!err && (dev = next_visible(sock_net(msg->sk), &index))) {
+		err = put_cc(msg, cb->skb, cb->nlh->nlmsg_seq, NLM_F_MULTI, dev);
 		if (!err)
 			cb->args[0] = index;
 		ib_device_put(&dev->ibdev);
 	}
-	return err;
+	return genl_dump_result(msg, err);
 }
 
 /* In shared mode every namespace sees every device. */
@@ -194,9 +194,8 @@ static void apply_settings(struct weir_cc_params *params, struct nlattr **attrs)
 			*value_of(params, attr) = nla_get_u32(attrs[attr]);
 }
 
-static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
+static int cc_set(struct sk_buff *skb, struct genl_info *info, struct weir_device *dev)
 {
-	struct weir_device *dev = info->user_ptr[0];
 	struct weir_port *port = &dev->adapter.port;
 	struct weir_settings *old, *new;
 
@@ -217,27 +216,22 @@ static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
 	return 0;
 }
 
-static const struct genl_split_ops ops[] = {
+static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	return with_device(skb, info, cc_set);
+}
+
+static const struct genl_ops ops[] = {
 	{
 		.cmd		= WEIR_CMD_CC_GET,
-		.flags		= GENL_CMD_CAP_DO,
-		.pre_doit	= hold_device,
 		.doit		= cc_get_doit,
-		.post_doit	= release_device,
+		.start		= genl_refuse_attrs,
+		.dumpit		= cc_get_dumpit,
 		.policy		= get_policy,
 		.maxattr	= ARRAY_SIZE(get_policy) - 1,
 	}, {
-		.cmd		= WEIR_CMD_CC_GET,
-		.flags		= GENL_CMD_CAP_DUMP,
-		.dumpit		= cc_get_dumpit,
-		.policy		= dump_policy,
-		.maxattr	= ARRAY_SIZE(dump_policy) - 1,
-	}, {
 		.cmd		= WEIR_CMD_CC_SET,
-		.flags		= GENL_CMD_CAP_DO,
-		.pre_doit	= hold_device,
 		.doit		= cc_set_doit,
-		.post_doit	= release_device,
 		.policy		= set_policy,
 		.maxattr	= ARRAY_SIZE(set_policy) - 1,
 	},
@@ -248,8 +242,8 @@ static struct genl_family family __ro_after_init = {
 	.version	= WEIR_GENL_VERSION,
 	.module		= THIS_MODULE,
 	.netnsok	= true,
-	.split_ops	= ops,
-	.n_split_ops	= ARRAY_SIZE(ops),
+	.ops		= ops,
+	.n_ops		= ARRAY_SIZE(ops),
 };
 
 int __init weir_netlink_init(void)

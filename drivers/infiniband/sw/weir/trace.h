@@ -15,6 +15,10 @@ TRACE_DEFINE_ENUM(WEIR_SENDER_RNR);
 TRACE_DEFINE_ENUM(WEIR_SENDER_PROBE);
 TRACE_DEFINE_ENUM(WEIR_SENDER_TIMEOUT);
 
+/* Kernels disagree on __assign_str(), and a rename may have made the name longer. */
+#define assign_device(qp) \
+	strscpy(__get_str(dev), (qp)->ibqp->device->name, __get_dynamic_array_len(dev))
+
 TRACE_EVENT(weir_rate,
 	    TP_PROTO(const struct weir_qp *qp),
 	    TP_ARGS(qp),
@@ -23,7 +27,7 @@ TRACE_EVENT(weir_rate,
 			     __field(u32, rate)
 			     __field(u32, target)
 			     __field(u32, alpha)),
-	    TP_fast_assign(__assign_str(dev);
+	    TP_fast_assign(assign_device(qp);
 			   __entry->qpn = qp->qpn;
 			   __entry->rate = qp->cc.rate;
 			   __entry->target = qp->cc.target;
@@ -37,7 +41,7 @@ TRACE_EVENT(weir_cnp,
 	    TP_STRUCT__entry(__string(dev, qp->ibqp->device->name)
 			     __field(u32, qpn)
 			     __field(bool, sent)),
-	    TP_fast_assign(__assign_str(dev);
+	    TP_fast_assign(assign_device(qp);
 			   __entry->qpn = qp->qpn;
 			   __entry->sent = sent;),
 	    TP_printk("dev=%s qpn=%u dir=%s", __get_str(dev), __entry->qpn,
@@ -51,7 +55,7 @@ TRACE_EVENT(weir_loss,
 			     __field(u32, psn)
 			     __field(u32, window)
 			     __field(u8, cause)),
-	    TP_fast_assign(__assign_str(dev);
+	    TP_fast_assign(assign_device(qp);
 			   __entry->qpn = qp->qpn;
 			   __entry->psn = qp->sender.una & WEIR_PSN_MASK;
 			   __entry->window = qp->sender.window.size;
@@ -72,7 +76,7 @@ TRACE_EVENT(weir_retransmit,
 			     __field(u32, qpn)
 			     __field(u32, psn)
 			     __field(u8, opcode)),
-	    TP_fast_assign(__assign_str(dev);
+	    TP_fast_assign(assign_device(qp);
 			   __entry->qpn = qp->qpn;
 			   __entry->psn = pkt->psn & WEIR_PSN_MASK;
 			   __entry->opcode = pkt->opcode;),

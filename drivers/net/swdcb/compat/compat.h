@@ -3,17 +3,67 @@
 #ifndef SWDCB_COMPAT_H
 #define SWDCB_COMPAT_H
 
+#include <linux/ethtool.h>
 #include <net/rtnetlink.h>
 
+#include "compat/bh_wq.h"
 #include "compat/hrtimer.h"
 #include "probed.h"
 
-#ifdef HAVE_NETDEV_LOCK_H
+#if __has_include(<net/gso.h>)
+#include <net/gso.h>
+#endif
+#if __has_include(<net/netdev_lock.h>)
 #include <net/netdev_lock.h>
 #endif
 
-#if !IS_ENABLED(CONFIG_DCB)
-#error "swdcb needs a kernel with CONFIG_DCB"
+#ifndef HAVE_ETHTOOL_PUTS
+static inline void ethtool_puts(u8 **data, const char *name)
+{
+	strscpy_pad(*data, name, ETH_GSTRING_LEN);
+	*data += ETH_GSTRING_LEN;
+}
+#endif
+
+static inline void swdcb_set_lltx(struct net_device *dev)
+{
+#ifdef HAVE_NETDEV_LLTX
+	dev->lltx = true;
+#else
+	dev->features |= NETIF_F_LLTX;
+#endif
+}
+
+/* @message must outlive the request. */
+static inline void swdcb_set_err_msg(struct netlink_ext_ack *extack, const char *message)
+{
+#ifdef NL_SET_ERR_MSG_FMT
+	NL_SET_ERR_MSG_FMT(extack, "%s", message);
+#else
+	extack->_msg = message;
+#endif
+}
+
+/* The netdev with the least index from *@ifindex on, which is set to that. */
+static inline struct net_device *swdcb_netdev_from(struct net *net, unsigned long *ifindex)
+{
+	struct net_device *dev, *first = NULL;
+
+#ifdef for_each_netdev_dump
+	for_each_netdev_dump(net, dev, *ifindex)
+		return dev;
+#else
+	for_each_netdev(net, dev)
+		if (dev->ifindex >= *ifindex && (!first || dev->ifindex < first->ifindex))
+			first = dev;
+	if (first)
+		*ifindex = first->ifindex;
+#endif
+	return first;
+}
+
+#ifndef kfree_rcu_mightsleep
+#define kfree_rcu_mightsleep	kvfree_rcu
 #endif
 
 #ifdef HAVE_NEWLINK_PARAMS

@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Never linked: see probe.sh. */
 
+#include <linux/ethtool.h>
 #include <linux/hrtimer.h>
 #include <net/rtnetlink.h>
 
-#ifdef PROBE_NETDEV_LOCK_H
-#include <net/netdev_lock.h>
-#endif
-
-static void __maybe_unused probe(void)
+static void __maybe_unused probe(struct net_device *dev)
 {
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;
+#endif
+#ifdef PROBE_BH_WQ
+	(void)system_bh_wq;
+#endif
+#ifdef PROBE_ETHTOOL_PUTS
+	(void)ethtool_puts;
+#endif
+#ifdef PROBE_NETDEV_LLTX
+	dev->lltx = true;
+#endif
+#ifdef PROBE_DCB_REWRITE
+	(void)dev->dcbnl_ops->dcbnl_setrewr;
 #endif
 #ifdef PROBE_NEWLINK_PARAMS
 	(void)rtnl_newlink_link_net;

@@ -7,6 +7,10 @@
 
 #include "pure.h"
 
+#ifndef DCB_APP_SEL_PCP
+#define DCB_APP_SEL_PCP	255
+#endif
+
 #define SWDCB_MAX_APPS	256
 #define SWDCB_DSCPS	64
 #define SWDCB_ABSENT	(-1)

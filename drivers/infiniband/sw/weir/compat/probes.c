@@ -6,12 +6,19 @@
 
 #include <linux/crc32.h>
 #include <linux/hrtimer.h>
+#include <linux/mm.h>
 #include <net/udp_tunnel.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
 static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *sk)
 {
+#ifdef PROBE_BH_WQ
+	(void)system_bh_wq;
+#endif
+#ifdef PROBE_VM_FLAGS_SET
+	(void)vm_flags_set;
+#endif
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;
 #endif
@@ -23,6 +30,24 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #endif
 #ifdef PROBE_UDP_TUNNEL_SK
 	udp_tunnel_sock_release(sk);
+#endif
+#ifdef PROBE_ATOMIC_WRITE
+	(void)IB_WR_ATOMIC_WRITE;
+#endif
+#ifdef PROBE_FLUSH
+	(void)IB_WR_FLUSH;
+#endif
+#ifdef PROBE_VIRT_DMA_TO_PTR
+	(void)ib_virt_dma_to_ptr;
+#endif
+#ifdef PROBE_DEVICE_GET_NETDEV
+	(void)ib_device_get_netdev;
+#endif
+#ifdef PROBE_REGISTERED_EVENT_HANDLER
+	(void)offsetof(struct ib_qp, registered_event_handler);
+#endif
+#ifdef PROBE_CREATE_CQ_ATTRS
+	ops->create_cq(NULL, NULL, (struct uverbs_attr_bundle *)NULL);
 #endif
 #ifdef PROBE_IB_UMEM_GET_VA
 	(void)ib_umem_get_va;

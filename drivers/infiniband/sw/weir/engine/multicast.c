@@ -75,6 +75,16 @@ static void leave(struct weir_qp *qp, struct weir_group *group)
 	kfree_rcu(group, rcu);
 }
 
+static int add_member(struct weir_group *group, struct weir_member *member)
+{
+	if (group->nr_members == WEIR_MAX_MEMBERS)
+		return -ENOMEM;
+
+	list_add_tail_rcu(&member->node, &group->members);
+	group->nr_members++;
+	return 0;
+}
+
 int weir_group_attach(struct weir_qp *qp, const struct in6_addr *addr)
 {
 	struct weir_adapter *adapter = qp->adapter;
@@ -93,10 +103,8 @@ int weir_group_attach(struct weir_qp *qp, const struct in6_addr *addr)
 		err = PTR_ERR(group);
 	else if (find_member(group, qp))
 		err = -EEXIST;
-	else if (list_count_nodes(&group->members) == WEIR_MAX_MEMBERS)
-		err = -ENOMEM;
 	else
-		list_add_tail_rcu(&member->node, &group->members);
+		err = add_member(group, member);
 	mutex_unlock(&adapter->groups_lock);
 
 	if (err)
@@ -117,7 +125,7 @@ int weir_group_detach(struct weir_qp *qp, const struct in6_addr *addr)
 	if (member) {
 		list_del_rcu(&member->node);
 		kfree_rcu(member, rcu);
-		if (list_empty(&group->members))
+		if (!--group->nr_members)
 			leave(qp, group);
 		err = 0;
 	}

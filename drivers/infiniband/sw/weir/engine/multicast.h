@@ -11,6 +11,7 @@
 struct weir_group {
 	struct list_head node;
 	struct list_head members;
+	unsigned int nr_members;
 	struct weir_gid *gid;
 	struct rcu_head rcu;
 };

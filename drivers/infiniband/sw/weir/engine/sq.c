@@ -124,7 +124,7 @@ struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn)
 	return weir_sq_at(sq, first);
 }
 
-static enum ib_wc_opcode wc_opcode(enum ib_wr_opcode opcode)
+static enum ib_wc_opcode wc_opcode(u32 opcode)
 {
 	switch (opcode) {
 	case IB_WR_RDMA_WRITE:

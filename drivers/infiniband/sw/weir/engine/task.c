@@ -11,7 +11,7 @@
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 
-/* Run @work in a softirq soon, on @cpu if that is online. Any context. */
+/* Run @work soon, as a rule in a softirq, on @cpu if that is online. Any context. */
 void weir_queue_bh(int cpu, struct work_struct *work)
 {
 	preempt_disable();

@@ -94,10 +94,10 @@ static bool read_operands(struct weir_send_wqe *wqe, const struct rxe_send_wr *w
 		wqe->remote.swap = READ_ONCE(wr->wr.atomic.swap);
 		return true;
 	case IB_WR_FLUSH:
-		wqe->remote.addr = READ_ONCE(wr->wr.flush.remote_addr);
-		wqe->remote.rkey = READ_ONCE(wr->wr.flush.rkey);
-		wqe->remote.flush_type = READ_ONCE(wr->wr.flush.type);
-		wqe->remote.flush_level = READ_ONCE(wr->wr.flush.level);
+		wqe->remote.addr = READ_ONCE(weir_flush_operands(wr)->remote_addr);
+		wqe->remote.rkey = READ_ONCE(weir_flush_operands(wr)->rkey);
+		wqe->remote.flush_type = READ_ONCE(weir_flush_operands(wr)->type);
+		wqe->remote.flush_level = READ_ONCE(weir_flush_operands(wr)->level);
 		return true;
 	case IB_WR_BIND_MW:
 		read_binding(&wqe->bind, wr);

@@ -5,6 +5,7 @@
 
 #include <rdma/ib_verbs.h>
 
+#include "compat/compat.h"
 #include "mem/table.h"
 
 /* A key is an index into the device's table above a tag of eight bits. */

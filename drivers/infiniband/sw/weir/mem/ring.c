@@ -4,6 +4,7 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
+#include "compat/compat.h"
 #include "mem/abi.h"
 #include "mem/ring.h"
 

@@ -12,7 +12,7 @@ struct weir_path;
 
 struct weir_send_wqe {
 	u64 wr_id;
-	enum ib_wr_opcode opcode;
+	u32 opcode;			/* enum ib_wr_opcode */
 	enum ib_wc_status status;	/* an error, until its turn comes */
 	u8 flags;			/* enum ib_send_flags */
 	u8 num_sge;			/* 0 if inline */

@@ -7,6 +7,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "cc/params.h"
+#include "compat/compat.h"
 #include "counters.h"
 #include "net/lane.h"
 #include "net/priority.h"

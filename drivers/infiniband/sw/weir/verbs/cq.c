@@ -14,9 +14,9 @@ static int weir_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 }
 
 static int weir_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-			  struct uverbs_attr_bundle *attrs)
+			  WEIR_CREATE_CQ_TAIL)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct ib_udata *udata = weir_create_cq_udata();
 	struct weir_device *dev = to_weir_device(ibcq->device);
 	struct weir_cq *cq = to_weir_cq(ibcq);
 	int cpu, err;
