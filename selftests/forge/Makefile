@@ -10,6 +10,7 @@ CFLAGS ?= -O2 -g
 CFLAGS += -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 CPPFLAGS += -D_GNU_SOURCE -I../verbs -isystem $(KSFT_DIR)
 LDLIBS += -libverbs -lmnl
+include ../verbs/flush.mk
 
 forge_test: $(OBJECTS)
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)

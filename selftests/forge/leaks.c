@@ -110,6 +110,8 @@ static void check_placements(u32 psn)
 	answer_query((struct packet) { ATOMIC_WRITE, .length = 8, .len = 8 },
 		     (struct packet) { READ_ONLY }, psn++);
 	expect_done(IBV_WC_ATOMIC_WRITE, 8);
+	if (!CAN_FLUSH)
+		return;
 
 	start_extended();
 	ibv_wr_flush(qp, PEER_KEY, PEER_ADDR, 99, IBV_FLUSH_GLOBAL, IBV_FLUSH_RANGE);
@@ -159,8 +161,10 @@ static void check_responses(void)
 		expect_read(psn, ++msn, 0, lengths[i]);
 		psn += lengths[i] / MTU + 1;
 	}
-	ask((struct packet) { FLUSH, .feth = IBV_FLUSH_GLOBAL, .length = 99 }, psn);
-	expect_read(psn++, ++msn, 0, 0);
+	if (CAN_FLUSH) {
+		ask((struct packet) { FLUSH, .feth = IBV_FLUSH_GLOBAL, .length = 99 }, psn);
+		expect_read(psn++, ++msn, 0, 0);
+	}
 
 	memcpy(&word, model, sizeof(word));
 	ask((struct packet) { FETCH_ADD }, psn);

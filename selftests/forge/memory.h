@@ -3,6 +3,7 @@
 #ifndef FORGE_MEMORY_H
 #define FORGE_MEMORY_H
 
+#include "flush.h"
 #include "pair.h"
 
 /* It starts and ends in the middle of a page. */

@@ -16,6 +16,7 @@ CFLAGS ?= -O2 -g
 CFLAGS += -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
 CPPFLAGS += -D_GNU_SOURCE -isystem $(KSFT_DIR)
 LDLIBS += -libverbs
+include flush.mk
 
 all: $(PROGS)
 

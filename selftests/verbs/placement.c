@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory placement extensions: ATOMIC WRITE and FLUSH. */
+#include "flush.h"
 #include "pair.h"
 
 #define REGION		(64 * KIB)
@@ -132,9 +133,10 @@ static void flush_without_right(long type)
 /* To accept it would be to promise what a power cut breaks. */
 static void ram_is_not_persistent(long unused)
 {
-	struct ibv_mr *mr = ibv_reg_mr(rsp.pd, rsp.buf, REGION,
-				       ACCESS_ALL | IBV_ACCESS_FLUSH_PERSISTENT);
+	struct ibv_mr *mr;
 
+	need_flush();
+	mr = ibv_reg_mr(rsp.pd, rsp.buf, REGION, ACCESS_ALL | IBV_ACCESS_FLUSH_PERSISTENT);
 	if (mr)
 		defer(destroy_mr, mr);
 	expect(!mr);

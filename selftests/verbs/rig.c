@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "flush.h"
 #include "rig.h"
 
 #define REGION_STRIDE	(32 * KIB)
@@ -149,7 +150,8 @@ enum ibv_wr_opcode some_opcode(const struct side *side)
 		/* Not on UD */
 		IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_BIND_MW, IBV_WR_LOCAL_INV,
 		/* Nor on UC */
-		IBV_WR_RDMA_READ, IBV_WR_RDMA_READ, IBV_WR_SEND_WITH_INV, IBV_WR_FLUSH,
+		IBV_WR_RDMA_READ, IBV_WR_RDMA_READ, IBV_WR_SEND_WITH_INV,
+		CAN_FLUSH ? IBV_WR_FLUSH : IBV_WR_RDMA_READ,
 		IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_WR_ATOMIC_WRITE,
 	};
 	enum ibv_qp_type type = side->qp.qp.qp_type;
@@ -208,10 +210,12 @@ static void write_target(const struct memory *target, struct rxe_send_wr *wr, u3
 		wr->wr.atomic.remote_addr = range.addr;
 		wr->wr.atomic.rkey = rkey;
 		wr->wr.atomic.compare_add = random();
+#if CAN_FLUSH
 	} else if (wr->opcode == IBV_WR_FLUSH) {
 		wr->wr.flush.remote_addr = range.addr;
 		wr->wr.flush.rkey = rkey;
 		wr->wr.flush.type = IBV_FLUSH_GLOBAL;
+#endif
 	} else {
 		wr->wr.rdma.remote_addr = range.addr;
 		wr->wr.rdma.rkey = rkey;
