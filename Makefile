@@ -4,7 +4,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
 LAB_TARGETS := demo test test-all test-long test-arm64 test-install stress coverage check \
-	bench shell run
+	check-clang bench shell run
 
 modules:
 	@test -f $(KDIR)/Makefile || { \

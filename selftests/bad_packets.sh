@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Packets with a valid ICRC and wrong contents: see forge/cases.c.
 # An argument is a pattern for the names of the cases to run.
-# lab: debug stress
+# lab: arm64 debug stress
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

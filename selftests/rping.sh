@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # RDMA CM, SEND, READ and WRITE between two subnets, with the data compared.
-# lab: backports long-debug
+# lab: arm64 oldstable backports long-debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

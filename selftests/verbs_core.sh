@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What the InfiniBand specification demands of each verb, across a router.
-# lab: backports long-debug
+# lab: arm64 backports long-debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The verbs of kernel consumers: their requests, DMA keys, fast registration and drain.
-# lab: backports debug
+# lab: arm64 oldstable backports debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

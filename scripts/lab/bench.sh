@@ -73,6 +73,6 @@ cmd_bench()
 		[ ! -f "$RUNS/bench-$part/samples" ] || samples+=("$RUNS/bench-$part/samples")
 	done
 	echo
-	cat /dev/null "${samples[@]}" | in_root python3 scripts/bench/report.py || rc=1
+	cat /dev/null "${samples[@]}" | ROOT=$MAIN_ROOT in_root python3 scripts/bench/report.py || rc=1
 	[ "$rc" = 0 ] || die "some of the benchmark failed"
 }

@@ -11,18 +11,23 @@ kernel_release()
 
 	releases=$(cd "$ROOT/boot" && printf '%s\n' vmlinuz-* | cut -d - -f 2- | sort -V)
 	case $1 in
-	stable) grep -v -- '-debug$' <<<"$releases" | sed -n 1p ;;
+	stable | oldstable | arm64) grep -v -- '-debug$' <<<"$releases" | sed -n 1p ;;
 	backports) grep -v -- '-debug$' <<<"$releases" | tail -n 1 ;;
 	debug) grep -- '-debug$' <<<"$releases" ;;
 	esac
 }
 
-# find_work_dir [SUFFIX]: sets RELEASE, WORK and RUNS for this checkout and $KERNEL.
+# find_work_dir [SUFFIX]: sets ROOT, RELEASE, WORK and RUNS for this checkout and $KERNEL.
 find_work_dir()
 {
 	local kernel=${KERNEL:-stable} base
 
-	[ "$kernel" != debug ] || locked debug need_debug_kernel
+	ROOT=$MAIN_ROOT
+	case $kernel in
+	oldstable) need_oldstable_root ;;
+	arm64) need_arm64_root ;;
+	debug) locked debug need_debug_kernel ;;
+	esac
 	RELEASE=$(kernel_release "$kernel")
 
 	base=$CACHE/work/$(digest <<<"$TREE" | cut -c 1-8)
@@ -49,10 +54,20 @@ copy_tree()
 		"$TREE/" "$1/"
 }
 
+# in_toolchain COMMAND...: where the host can build for the guest.
+in_toolchain()
+{
+	if [ "$ROOT" = "$ARM64_ROOT" ]; then
+		in_cross_root "$@"
+	else
+		in_root "$@"
+	fi
+}
+
 # cached_make ARGUMENT...: ccache serves every checkout, and repeats the warnings.
 cached_make()
 {
-	in_root env PATH=/usr/lib/ccache:/usr/sbin:/usr/bin CCACHE_DEPEND=1 \
+	in_toolchain env PATH=/usr/lib/ccache:/usr/sbin:/usr/bin CCACHE_DEPEND=1 \
 		CCACHE_MAXSIZE=500M make -j"$(nproc)" "$@"
 }
 
@@ -70,9 +85,10 @@ kbuild()
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" modules
 }
 
+# With W=1, so that ccache has the work of `make check`.
 build_module()
 {
-	[ "$TYPE" = rxe ] || kbuild "the driver" /weir "${MODULE_FLAGS[@]}"
+	[ "$TYPE" = rxe ] || kbuild "the driver" /weir W=1 "${MODULE_FLAGS[@]}"
 }
 
 build_selftests()

@@ -84,13 +84,13 @@ check_types()
 		scripts/bench/report.py scripts/scenario selftests/unit/topology_test.py
 }
 
-# compiles_quietly MAKE-ARGUMENT...: leaves make's output in $RUNS/build.log.
+# compiles_quietly KERNEL-DIRECTORY MAKE-ARGUMENT...: leaves make's output in $RUNS/build.log.
 compiles_quietly()
 {
-	local make=(cached_make -C "/lib/modules/$RELEASE/build" M=/weir)
+	local make=(cached_make -C "$1" M=/weir)
 
 	"${make[@]}" -s clean || return
-	"${make[@]}" CONFIG_DEBUG_INFO_BTF_MODULES= "$@" modules \
+	"${make[@]}" CONFIG_DEBUG_INFO_BTF_MODULES= W=1 "${@:2}" modules \
 		>"$RUNS/build.log" 2>"$RUNS/build.err" || echo "make failed" >>"$RUNS/build.err"
 	cat "$RUNS/build.err"
 	[ ! -s "$RUNS/build.err" ]
@@ -100,7 +100,7 @@ check_stable_build()
 {
 	local compiled checked
 
-	compiles_quietly W=1 C=1 || return
+	compiles_quietly "/lib/modules/$RELEASE/build" C=1 || return
 
 	# kbuild skips a sparse that it finds too old, and carries on.
 	compiled=$(grep -E '^ +CC \[M\]' "$RUNS/build.log" | grep -cvE '\.mod\.o|module-common')
@@ -113,7 +113,7 @@ check_stable_build()
 
 check_weirctl_build()
 {
-	in_root make -s -B -j"$(nproc)" -C scripts/weirctl CFLAGS='-O2 -Werror'
+	in_root make -s -B -j"$(nproc)" -C scripts/weirctl CFLAGS='-O2 -Werror' "$@"
 }
 
 # lint TITLE COMMAND...
@@ -121,6 +121,12 @@ lint()
 {
 	say "$1"
 	"${@:2}" || FAILED+=("$1")
+}
+
+end_lint()
+{
+	[ "${#FAILED[@]}" = 0 ] || die "not clean:$(printf ' [%s]' "${FAILED[@]}")"
+	say "clean"
 }
 
 cmd_check()
@@ -135,9 +141,9 @@ cmd_check()
 	lint "weirctl with -Wall -Wextra" check_weirctl_build
 	lint "sparse and W=1 on $RELEASE" check_stable_build
 
-	KERNEL=backports open_work_dir check
-	lint "W=1 on $RELEASE" compiles_quietly W=1
-
-	[ "${#FAILED[@]}" = 0 ] || die "not clean:$(printf ' [%s]' "${FAILED[@]}")"
-	say "clean"
+	for KERNEL in oldstable backports; do
+		open_work_dir check
+		lint "W=1 on $RELEASE" compiles_quietly "/lib/modules/$RELEASE/build"
+	done
+	end_lint
 }

@@ -3,7 +3,8 @@
 # Paths, messages and host prerequisites shared by the parts of the lab.
 
 CACHE=${WEIR_CACHE:-/var/cache/weir}
-ROOT=$CACHE/root
+MAIN_ROOT=$CACHE/root
+ROOT=$MAIN_ROOT
 SHARE=
 
 say()
@@ -57,12 +58,12 @@ apt_install()
 		apt-get install -y --no-install-recommends "$@"
 }
 
+# need_host_tools PROGRAM:PACKAGE...
 need_host_tools()
 {
 	local pair missing=()
 
-	for pair in qemu-system-x86_64:qemu-system-x86 mmdebstrap:mmdebstrap \
-		    cpio:cpio rsync:rsync; do
+	for pair; do
 		command -v "${pair%:*}" >/dev/null || missing+=("${pair#*:}")
 	done
 	[ "${#missing[@]}" != 0 ] || return 0

@@ -22,7 +22,7 @@ build_for_peer()
 {
 	build "the program for both guests" -C selftests/peer
 	copy_tree "$WORK/.peer"
-	RELEASE=$(kernel_release backports) kbuild swdcb /weir/.peer/drivers/net/swdcb
+	ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) kbuild swdcb /weir/.peer/drivers/net/swdcb
 }
 
 # run_with_peer NAME LIMIT COMMAND: as run_guest. The peer's files are left in
@@ -37,7 +37,7 @@ run_with_peer()
 	rm -rf "$out"
 
 	plug_in "$sockets" 2 1
-	RELEASE=$(kernel_release backports) TYPE=rxe INTERACTIVE='' \
+	ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) TYPE=rxe INTERACTIVE='' \
 		run_guest "$1-rxe" wall "$2" "scripts/lab/guest/join peer" &
 	peer=$!
 	plug_in "$sockets" 1 2

@@ -11,9 +11,10 @@ NETWORK=()
 # The root's QEMU, run in place. Before 8.1, as in Debian 12, a CPU with a thread
 # of its own can miss the other's patches to the kernel, and oops on an int3;
 # and in counted time one CPU can starve the other.
-LIBS=$ROOT/usr/lib/x86_64-linux-gnu
+LIBS=$MAIN_ROOT/usr/lib/x86_64-linux-gnu
 NEW_QEMU=(env "QEMU_MODULE_DIR=$LIBS/qemu" "$LIBS/ld-linux-x86-64.so.2" --library-path "$LIBS"
-	  "$ROOT/usr/bin/qemu-system-x86_64" -L "$ROOT/usr/share/qemu" -L "$ROOT/usr/share/seabios")
+	  "$MAIN_ROOT/usr/bin/qemu-system-x86_64"
+	  -L "$MAIN_ROOT/usr/share/qemu" -L "$MAIN_ROOT/usr/share/seabios")
 
 SPLAT='WARNING:|BUG:|BUG at|Oops|Kernel panic|Call Trace:|KASAN:|UBSAN:'
 SPLAT+='|INFO: (task|rcu|trying)|rcu: INFO|unreferenced object'
@@ -27,11 +28,11 @@ make_initramfs()
 	mkdir -p "$dir/modules"
 	cp "$ROOT/usr/bin/busybox" "$dir/"
 	cp "$LAB/guest/initramfs" "$dir/init"
-	in_root modprobe -S "$RELEASE" -a --show-depends \
+	in_toolchain modprobe -S "$RELEASE" -a --show-depends \
 		virtio_pci 9pnet_virtio 9p overlay |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 		while read -r module; do
-			in_root xzcat -f "$module" </dev/null >"$dir/modules/${module##*/}.ko"
+			in_toolchain xzcat -f "$module" </dev/null >"$dir/modules/${module##*/}.ko"
 			echo "${module##*/}.ko"
 		done >"$dir/modules/order"
 	(cd "$dir" && find . | cpio --quiet -o -H newc) >"$1/initrd"
@@ -45,16 +46,17 @@ preload_root()
 	local boot
 
 	boot=$(</proc/sys/kernel/random/boot_id)
-	! is_fresh "$CACHE/preload.stamp" "$boot" || return 0
+	! is_fresh "$ROOT.preloaded" "$boot" || return 0
 	find "$ROOT"/usr/{bin,sbin,lib,libexec,share} -type f -print0 |
 		xargs -0 -n 200 -P 8 cat >/dev/null
-	echo "$boot" >"$CACHE/preload.stamp"
+	echo "$boot" >"$ROOT.preloaded"
 }
 
 # Some sandboxes have a /dev/kvm that hangs, and neither flag.
 has_kvm()
 {
-	grep -qwE 'vmx|svm' /proc/cpuinfo && (: <>/dev/kvm) 2>/dev/null
+	[ "$ROOT" != "$ARM64_ROOT" ] && grep -qwE 'vmx|svm' /proc/cpuinfo &&
+		(: <>/dev/kvm) 2>/dev/null
 }
 
 # cpu_options CLOCK
@@ -64,6 +66,7 @@ cpu_options()
 	# FSRM, a copy of any length would cost an instruction for each byte.
 	local cpu=max,-la57,-erms,-fsrm cpus=1
 
+	[ "$ROOT" != "$ARM64_ROOT" ] || cpu=neoverse-n1
 	if [[ $1 = @(counted|lockstep) ]]; then
 		[ "$1" = counted ] || cpus=2
 		# An instruction is a nanosecond.
@@ -90,6 +93,7 @@ share()
 qemu()
 {
 	local out=$1 cpu signal=on emulator=(qemu-system-x86_64)
+	local terminals=(-serial chardev:log -serial chardev:job)
 	local cmdline='console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off'
 
 	# On a busy host these self-tests take long enough to look like a lockup.
@@ -105,13 +109,17 @@ qemu()
 	read -ra cpu < <(cpu_options "$2")
 	# Only where it is needed, since it is slower.
 	[[ ${cpu[*]} != *thread=multi* && $2 != lockstep ]] || emulator=("${NEW_QEMU[@]}")
+	if [ "$ROOT" = "$ARM64_ROOT" ]; then
+		emulator=(qemu-system-aarch64 -machine virt)
+		terminals=(-device 'pci-serial-2x,chardev1=log,chardev2=job')
+	fi
 
 	timeout --foreground -k 5 "$3" "${emulator[@]}" "${cpu[@]}" -m 2G \
 		-nodefaults -display none -no-reboot "${NETWORK[@]}" \
 		-kernel "$ROOT/boot/vmlinuz-$RELEASE" -initrd "$out/initrd" \
 		-append "$cmdline no_timer_check ${BOOT_OPTIONS:-}" \
-		-serial "file:$out/console.log" \
-		-chardev "stdio,id=job,signal=$signal" -serial chardev:job \
+		-chardev "file,id=log,path=${out//,/,,}/console.log" \
+		-chardev "stdio,id=job,signal=$signal" "${terminals[@]}" \
 		-virtfs "$(share root "$ROOT" readonly=on)" \
 		-virtfs "$(share weir "$WORK" readonly=on)" \
 		-virtfs "$(share out "$out")"

@@ -23,7 +23,8 @@ topology_file()
 # scenario_tool ACTION DIRECTORY LABEL OPTION...
 scenario_tool()
 {
-	SHARE=$2 in_root env PYTHONPATH=scripts python3 -B -m scenario "$1" /mnt "${@:3}"
+	ROOT=$MAIN_ROOT SHARE=$2 in_root env PYTHONPATH=scripts \
+		python3 -B -m scenario "$1" /mnt "${@:3}"
 }
 
 as_user()

@@ -132,7 +132,7 @@ kind_of()
 		! has_tag "$1" "$kind" || break
 	done
 	# Such a guest has the host to itself, which one kernel can afford.
-	[ "${KERNEL:-}/$kind" != backports/parallel ] || kind=wall
+	[[ ${KERNEL:-}/$kind != @(oldstable|backports)/parallel ]] || kind=wall
 	# Emulated, the debug kernel is too slow for any deadline in real time.
 	[ "${KERNEL:-}" != debug ] || [ "$kind" = counted ] || has_kvm || kind=lockstep
 	# But a long run can be patient: races need real concurrency, and lockstep is slow.
@@ -218,13 +218,16 @@ cmd_test()
 
 	# One test shows its output as it comes.
 	[ "${#selftests[@]}" != 1 ] || JOBS=1
-	# The host's tests are not worth building a kernel for.
-	[ "${#selftests[@]}" != 0 ] || KERNEL=stable
 
 	begin_tally
-	open_work_dir
-	[ "${#units[@]}" = 0 ] || run_unit_tests "${units[@]}"
-	start_selftests "${selftests[@]}"
+	if [ "${#units[@]}" != 0 ]; then
+		KERNEL=stable open_work_dir
+		run_unit_tests "${units[@]}"
+	fi
+	if [ "${#selftests[@]}" != 0 ]; then
+		open_work_dir
+		start_selftests "${selftests[@]}"
+	fi
 	end_tally
 }
 
@@ -234,7 +237,7 @@ cmd_test_all()
 
 	begin_tally
 	# The debug kernel's guest takes longest, so it starts first.
-	for KERNEL in debug backports stable; do
+	for KERNEL in debug oldstable backports stable; do
 		open_work_dir
 		[ "$KERNEL" != stable ] || run_unit_tests
 		mapfile -t tests < <(selftests_for "$KERNEL")
