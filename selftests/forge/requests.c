@@ -252,7 +252,8 @@ void edges_are_within_reach(long unused)
 		for (size_t i = 0; i < ARRAY_SIZE(accesses); i++) {
 			struct packet pkt = accesses[i].pkt;
 
-			if (pkt.opcode == WRITE_FIRST || pkt.opcode == WRITE_ONLY_IMM)
+			if (pkt.opcode == WRITE_FIRST || pkt.opcode == WRITE_ONLY_IMM ||
+			    (pkt.opcode == FLUSH && !CAN_FLUSH))
 				continue;
 			psn = reach(pkt, key, 0, psn, ++msn);
 			psn = reach(pkt, key, REGION_SIZE - pkt.length, psn, ++msn);

@@ -91,7 +91,7 @@ static void send_packets(const struct bytes *packets, u32 count)
 			wire_send(&along, &packets[--count], 1);
 			continue;
 		}
-		while (!is_batch(packets, n))
+		while (n > 1 && !(wire_takes_batches() && is_batch(packets, n)))
 			n--;
 		wire_send(&along, packets, n);
 		packets += n;

@@ -62,6 +62,11 @@ void wire_send_frame(const struct frame *frame)
 	transmit(frame, &none);
 }
 
+bool wire_takes_batches(void)
+{
+	return !kernel_is_before(6, 2);
+}
+
 void wire_send(const struct path *path, const struct bytes *packets, u32 count)
 {
 	u32 udp = ETH_HLEN + ip_header_len(path);
@@ -74,6 +79,8 @@ void wire_send(const struct path *path, const struct bytes *packets, u32 count)
 	static struct frame frame;
 
 	if (count > 1) {
+		if (!wire_takes_batches())
+			skip("this kernel's packet sockets take no UDP batch");
 		offloads.gso_type = GSO_UDP_L4;
 		offloads.gso_size = packets->len + ICRC_LEN;
 	}

@@ -19,6 +19,9 @@ extern struct arrival got;
 void wire_open(const char *netdev);
 void wire_send_frame(const struct frame *frame);
 
+/* If not, wire_send() skips a case that gives it several packets. */
+bool wire_takes_batches(void);
+
 /* All but the last of several must be equally long, and that one no longer. */
 void wire_send(const struct path *path, const struct bytes *packets, u32 count);
 

@@ -253,6 +253,8 @@ void dcb_bad_apps(long unused)
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
 		struct dcb_app good = { limits[i].selector, LAST, limits[i].good };
 
+		if (good.selector == SEL_PCP && kernel_is_before(6, 2))
+			continue;
 		change_app(DCB_CMD_IEEE_SET, (struct dcb_app) { good.selector, 0, limits[i].bad });
 		expect_refused(EINVAL, "out of range");
 		change_app(DCB_CMD_IEEE_SET, (struct dcb_app) { good.selector, 8, good.protocol });
@@ -322,6 +324,10 @@ void dcb_other_commands(long unused)
 	put(DCB_APP_ATTR_ID, &port, sizeof(port));
 	put(DCB_APP_ATTR_PRIORITY, &priority, sizeof(priority));
 	expect_refused(EOPNOTSUPP, NULL);
+
+	/* An older core ignores the attributes below. */
+	if (kernel_is_before(6, 3))
+		return;
 
 	step("rewriting");
 	build_app(DCB_CMD_IEEE_SET, ATTR_REWRITE, an_app, sizeof(an_app));

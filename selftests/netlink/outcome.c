@@ -69,6 +69,15 @@ void expect_blamed(int error, u32 offset)
 	expect_eq(verdict.blamed, offset);
 }
 
+/* An older core lets the start of a dump give no reason. */
+void expect_dump_refused(u32 offset)
+{
+	if (kernel_is_before(6, 5))
+		expect_refused(EINVAL, NULL);
+	else
+		expect_blamed(EINVAL, offset);
+}
+
 void expect_missing(u16 type)
 {
 	expect_eq(refusal(EINVAL).missing, type);

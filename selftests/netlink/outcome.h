@@ -16,6 +16,7 @@ void record_reply(const struct nlmsghdr *reply);
  */
 void expect_refused(int error, const char *reason);
 void expect_blamed(int error, u32 offset);
+void expect_dump_refused(u32 offset);
 void expect_missing(u16 type);
 void expect_changed(void);
 

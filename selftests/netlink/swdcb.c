@@ -165,7 +165,7 @@ void port_bad_commands(long unused)
 
 	step("a dump with an index, which would not filter it");
 	begin_generic(SWDCB_GENL_NAME, SWDCB_CMD_GET, NLM_F_DUMP);
-	expect_blamed(EINVAL, put_u32(SWDCB_A_IFINDEX, ifindex));
+	expect_dump_refused(put_u32(SWDCB_A_IFINDEX, ifindex));
 }
 
 void port_bad_numbers(long unused)

@@ -138,7 +138,7 @@ void cc_bad_commands(long unused)
 
 	step("a dump with a name, which would not filter it");
 	begin_generic(WEIR_GENL_NAME, WEIR_CMD_CC_GET, NLM_F_DUMP);
-	expect_blamed(EINVAL, put_string(WEIR_A_DEVICE, device()));
+	expect_dump_refused(put_string(WEIR_A_DEVICE, device()));
 }
 
 void cc_bad_numbers(long unused)

@@ -12,6 +12,7 @@
  */
 #include <fnmatch.h>
 #include <setjmp.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #include "pair.h"
@@ -109,6 +110,16 @@ long env_long(const char *name, long fallback)
 	const char *text = getenv(name);
 
 	return text && *text ? strtol(text, NULL, 0) : fallback;
+}
+
+bool kernel_is_before(int major, int minor)
+{
+	struct utsname kernel;
+	char release[16];
+
+	uname(&kernel);
+	snprintf(release, sizeof(release), "%d.%d", major, minor);
+	return strverscmp(kernel.release, release) < 0;
 }
 
 bool shell(const char *fmt, ...)

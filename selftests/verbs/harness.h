@@ -56,6 +56,9 @@ pid_t fork_case(void (*run)(long arg), long arg);
 
 long env_long(const char *name, long fallback);
 
+/* For what the kernel itself has lacked */
+bool kernel_is_before(int major, int minor);
+
 /* Runs a shell command, and tells whether it succeeded. */
 __printf(1, 2) bool shell(const char *fmt, ...);
 
