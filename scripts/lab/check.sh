@@ -81,7 +81,13 @@ check_python()
 check_types()
 {
 	in_root env MYPYPATH=scripts mypy --strict --no-error-summary --cache-dir=/var/cache/mypy \
-		scripts/bench/report.py scripts/scenario selftests/unit/topology_test.py
+		scripts/bench/report.py scripts/lab/links.py scripts/scenario \
+		selftests/unit/topology_test.py
+}
+
+check_links()
+{
+	sources '\.md$' | in_root xargs python3 scripts/lab/links.py
 }
 
 # compiles_quietly KERNEL-DIRECTORY MAKE-ARGUMENT...: leaves make's output in $RUNS/build.log.
@@ -138,6 +144,7 @@ cmd_check()
 	lint shellcheck check_shell
 	lint ruff check_python
 	lint mypy check_types
+	lint "the manual's links" check_links
 	lint "weirctl with -Wall -Wextra" check_weirctl_build
 	lint "sparse and W=1 on $RELEASE" check_stable_build
 
