@@ -46,10 +46,11 @@ help_everywhere()
 {
 	local words
 
-	for words in '' port 'port set' 'qos show' cc monitor; do
+	for words in '' {port,qos,cc}{,' show',' set'} 'port set dev p prio 3 xoff' \
+		'qos set dev p dscp' monitor save restore 'restore check'; do
 		# shellcheck disable=SC2086
 		weirctl $words help >"$TMP/out"
-		[[ $(<"$TMP/out") = "Usage: weirctl ${words% *}"* ]] || fail "no help for '$words'"
+		[[ $(<"$TMP/out") = "Usage: weirctl ${words%% *}"* ]] || fail "no help for '$words'"
 	done
 }
 
@@ -88,7 +89,14 @@ bad_usage()
 	expected priorities|port show prio 4-3
 	expected priorities|cc set dev d rp 3,
 	one of: auto paper connectx|cc set dev d profile mlx5
-	expected a|cc set dev d rp_ai_rate 5mbit
+	"5mbps": the unit may mean bits or bytes|cc set dev d rp_ai_rate 5mbps
+	"5 GB": the unit may mean bits or bytes|port set dev p rate 5 GB
+	"1m": the unit may mean minutes|port set dev p prio 3 detect 1m
+	"1,500k": a comma may mean|port set dev p rate 1,500k
+	"100.000": the point may mean|port set dev p prio 3 xoff 100.000
+	whole number of Mb/s|cc set dev d rp_ai_rate 500kbit
+	whole number of 64 bytes|cc set dev d rp_byte_reset 100b
+	expected a number|cc set dev d rp_gd 10us
 	expected pairs|qos set dev p dscp 64:1
 	two priorities|qos set dev p dscp 26:3,26:4
 	from 0 to 7|qos set dev p cnp-prio 8
@@ -124,6 +132,16 @@ port_round_trip()
 	shows '.[] | [.rate_kbps, .rx_rate_kbps, .delay_us,
 		      (.prios[3] | .ecn, .watchdog, .alarm_rate, .alarm_time_ms)]' \
 		'[0,0,0,false,"forward",0,0]' port show dev "$PORT"
+}
+
+port_units()
+{
+	add_port "$PORT" "$IF_A"
+	weirctl PORT Set dev "$PORT" rate 1.5Gbit/s rx-rate 200 Mb/s roce-rate .5G delay 55µs \
+		prio 3 xoff 200KiB xon 25 % detect 2sec restore 300 ms Watchdog ALERT
+	shows '.[] | [.rate_kbps, .rx_rate_kbps, .roce_rate_kbps, .delay_us,
+		      (.prios[3] | .xoff_bytes, .xon_bytes, .detect_ms, .restore_ms, .watchdog)]' \
+		'[1500000,200000,500000,55,204800,65536,2000,300,"alert"]' port show dev "$PORT"
 }
 
 boundary()
@@ -279,6 +297,10 @@ cc_parameters()
 	shows "$numbers" "\"${all_most[*]}\"" cc
 	weirctl cc set dev "$DEV_A" "${all_least[@]}"
 	shows "$numbers" "\"${all_least[*]}\"" cc
+	weirctl cc set dev "$DEV_A" rp_hai_rate 1.5g rp_ai_rate 20Mb/s rp_time_reset 1.5ms \
+		rp_byte_reset 256k rp_min_dec_fac 30%
+	shows '.[] | [.rp_hai_rate, .rp_ai_rate, .rp_time_reset, .rp_byte_reset, .rp_min_dec_fac]' \
+		'[1500,20,1500,4096,30]' cc
 
 	before=$(weirctl cc)
 	while read -r name least most; do
@@ -287,6 +309,18 @@ cc_parameters()
 			dev "$DEV_A" profile paper "$name" $((least ? least - 1 : most + 1))
 	done <<<"$CC_RANGES"
 	expect "the settings" "$(weirctl cc)" = "$before"
+}
+
+# restore has its own copy of the ranges, to check a file before the driver is loaded.
+cc_ranges_in_files()
+{
+	local name least most text=$'version 1\nlink add weir0 type weir netdev lo\ncc set dev weir0'
+
+	while read -r name least most; do
+		((least || most < 2 ** 32 - 1)) || continue
+		exits 1 "stdin:3: $name $((most + 1)) is out of range ($least to $most)" \
+			weirctl restore check - <<<"$text $name $((most + 1))"
+	done <<<"$CC_RANGES"
 }
 
 cc_profiles()
@@ -410,10 +444,11 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 17
+ktap_set_plan 19
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
+check "port: units and letter case as people type them" port_units
 check "port: the boundary and its cap on RoCE" boundary
 check "port: lists of priorities, shares of a buffer, and auto" groups_and_shares
 check "port and qos list this namespace's ports, whatever their names" lists_ports
@@ -423,6 +458,7 @@ check "qos: shows what dcb set" dcb_to_qos
 check "qos: a failed step puts back the earlier ones" qos_refusals
 check "cc: each role by priority, and both at once" cc_roles
 check "cc: every parameter takes its range, and a refusal names it" cc_parameters
+check "cc: restore knows the same ranges" slow cc_ranges_in_files
 check "cc: a profile comes first, and keeps the switches" cc_profiles
 check "an unprivileged user may show but not set" unprivileged
 check "monitor: events as text and as JSON, of one port or of all" monitor_events
