@@ -5,6 +5,12 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	    -Wno-unused-parameter -Wno-missing-field-initializers
 
+PREFIX ?= /usr/local
+SBINDIR ?= $(PREFIX)/sbin
+MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+
 VERSION := $(file < ../../VERSION)
 
 MNL_CFLAGS = $(shell $(PKG_CONFIG) --cflags libmnl)
@@ -25,7 +31,27 @@ libmnl:
 		echo "weirctl needs libmnl and pkg-config: on Debian, libmnl-dev and pkgconf." >&2; \
 		exit 1; }
 
+# fill_in FILE DIRECTORY
+fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|/usr/sbin/weirctl|$(SBINDIR)/weirctl|g' $(1) | \
+	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
+
+install: weirctl weirctl.8 completion.bash weir.service
+	install -D weirctl "$(DESTDIR)$(SBINDIR)/weirctl"
+	install -D -m 644 completion.bash "$(DESTDIR)$(COMPLETIONDIR)/weirctl"
+	$(call fill_in,weirctl.8,$(MANDIR)/man8)
+	$(call fill_in,weir.service,$(UNITDIR))
+	install -d "$(DESTDIR)/etc/weir"
+
+# Directories go only if they are empty, so /etc/weir/weir.conf stays.
+uninstall:
+	$(if $(DESTDIR),,test ! -f "$(UNITDIR)/weir.service" || systemctl -q disable weir.service || true)
+	$(RM) "$(DESTDIR)$(SBINDIR)/weirctl" "$(DESTDIR)$(COMPLETIONDIR)/weirctl" \
+		"$(DESTDIR)$(MANDIR)/man8/weirctl.8" "$(DESTDIR)$(UNITDIR)/weir.service"
+	@for path in /etc/weir "$(MANDIR)/man8" "$(COMPLETIONDIR)" "$(UNITDIR)" \
+		"$(PREFIX)/share/bash-completion" "$(PREFIX)/lib/systemd"; do \
+		rmdir "$(DESTDIR)$$path" 2>/dev/null || true; done
+
 clean:
 	$(RM) weirctl $(OBJECTS)
 
-.PHONY: libmnl clean
+.PHONY: libmnl install uninstall clean
