@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Making a chroot pass for a running machine, and keeping track of its files.
+
+PATH=$KIT/bin:/usr/lib/ccache:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin
+export DEBIAN_FRONTEND=noninteractive
+
+# Oldest first.
+kernels()
+{
+	printf '%s\n' /boot/vmlinuz-* | cut -d - -f 2- | sort -V
+}
+
+set_up_chroot()
+{
+	mkdir "$KIT/bin"
+	cat >"$KIT/bin/uname" <<-EOF
+	#!/bin/sh
+	[ "\$*" = -r ] && echo $(kernels) || exec /usr/bin/uname "\$@"
+	EOF
+	printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
+	chmod +x "$KIT/bin/uname" /usr/sbin/policy-rc.d
+
+	cat >/etc/apt/apt.conf.d/lab <<-EOF
+	APT::Get::Assume-Yes "true";
+	APT::Install-Recommends "false";
+	DPkg::Path "$PATH";
+	DPkg::Options:: "--force-unsafe-io";
+	EOF
+	cat >/etc/sudoers.d/lab <<-EOF
+	Defaults secure_path="$PATH", env_keep+="DEBIAN_FRONTEND http_proxy", !fqdn, !use_pty
+	EOF
+	printf '%s\n' cache_dir=/mnt depend_mode=true max_size=500M >/etc/ccache.conf
+	printf '[Match]\nMACAddress=02:00:00:00:00:01\n[Link]\nName=lan0\n' \
+		>/etc/systemd/network/10-lan.link
+}
+
+# Not the clone, nor what apt, dpkg and sudo keep for themselves, nor DKMS's key.
+list_files()
+{
+	local path prune=()
+
+	for path in /dev /mnt /proc /root /run /srv/kit /tmp /weir /var/cache /var/log \
+		/var/lib/apt '/var/lib/dkms/mok.*' '/var/lib/dpkg/*-old'; do
+		prune+=(-path "$path" -prune -o)
+	done
+	find / "${prune[@]}" -print | sort
+}
+
+note_files()
+{
+	list_files >"$KIT/files"
+	dpkg-query -W -f '${Package}\n' >"$KIT/packages"
+}
+
+# What dpkg has installed since, such as a second kernel, is none of ours.
+files_are_as_noted()
+{
+	local added
+
+	mapfile -t added < <(dpkg-query -W -f '${Package}\n' | grep -vxFf "$KIT/packages")
+	if [ "${#added[@]}" != 0 ]; then
+		apt-get purge "${added[@]}"
+		sed -i -E '/^\/usr\/share\/(doc|bug)\/linux-(image|headers)-amd64/d' "$KIT/files"
+	fi
+	list_files | diff "$KIT/files" -
+}

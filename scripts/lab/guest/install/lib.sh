@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the tests of installation share. They run from a kit: see install.sh.
+
+HERE=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+KIT=$(readlink -f "$HERE/../../../..")
+
+# shellcheck source=selftests/lib.sh
+. "$KIT/selftests/lib.sh"
+
+# begin_checks COUNT: as begin_test, but loading the driver is the kernel's job here.
+begin_checks()
+{
+	# shellcheck source=/dev/null
+	. "$KIT/kselftest/ktap_helpers.sh"
+	ktap_print_header
+	begin_script
+	ktap_set_plan "$1"
+}
+
+# manual HEADING N: the Nth block of commands under that heading of install.md.
+manual()
+{
+	awk -v heading="## $1" -v wanted="$2" '
+		/^## / { here = $0 == heading }
+		/^```$/ { inside = 0 }
+		inside { print; found = 1 }
+		here && /^```sh$/ { inside = ++blocks == wanted }
+		END { exit !found }' "$KIT/Documentation/install.md"
+}
+
+# follow HEADING N [COMMAND...]: runs that block, with the command ahead of its shell.
+follow()
+{
+	local commands
+
+	commands=$(manual "$1" "$2")
+	"${@:3}" bash -exc "$commands"
+}
+
+as_nobody()
+{
+	setpriv --reuid nobody --regid nogroup --clear-groups env HOME=/nonexistent "$@"
+}
