@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* This host's weir devices, and what can be wrong with them whatever the peer. */
+#ifndef WEIRCTL_DOCTOR_HOST_H
+#define WEIRCTL_DOCTOR_HOST_H
+
+#include "gid.h"
+
+struct device {
+	const struct rdma_dev *rdma;
+	struct gid_table gids;
+	int gid_error;		/* why the table could not be read, or 0 */
+};
+
+struct rdma_host {
+	struct rdma_devs all;
+	struct device *device;	/* weir's with a netdev in this namespace, else a GID */
+	size_t count;
+};
+
+void host_get(struct rdma_host *host);
+void host_free(struct rdma_host *host);
+
+/* The device that has the GID @addr, or NULL. Of several, the one on @ifindex. */
+const struct device *host_device_with(const struct rdma_host *host, const struct in6_addr *addr,
+				      uint32_t ifindex);
+
+/* The command that puts a new device on @netdev, which is a word for a shell */
+const char *link_add_command(const struct rdma_host *host, const char *netdev);
+
+/* @ifindex is the netdev towards the peer, or 0. */
+void check_host(const struct rdma_host *host, uint32_t ifindex);
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sockets of either family. An IPv4 address is kept mapped, as in a GID. */
+#ifndef WEIRCTL_DOCTOR_INET_H
+#define WEIRCTL_DOCTOR_INET_H
+
+#include <netinet/in.h>
+
+#include "weirctl.h"
+
+#define ROCE_PORT	4791
+
+#define IPV4_LEN	20
+#define IPV6_LEN	40
+#define UDP_LEN		8
+
+#define DSCP_SHIFT	2
+
+/* Times are in microseconds. */
+#define MSEC		1000
+#define SECOND		1000000
+
+union endpoint {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+/* The 32 bits at @offset from the start of a packet's IP header must be @value. */
+struct match {
+	uint32_t offset;
+	uint32_t value;
+};
+
+#define MAX_MATCHES	4
+
+static inline bool is_ipv4(const struct in6_addr *addr)
+{
+	return IN6_IS_ADDR_V4MAPPED(addr);
+}
+
+static inline int family_of(const struct in6_addr *addr)
+{
+	return is_ipv4(addr) ? AF_INET : AF_INET6;
+}
+
+static inline unsigned int ip_header_len(const struct in6_addr *addr)
+{
+	return is_ipv4(addr) ? IPV4_LEN : IPV6_LEN;
+}
+
+/* @bytes are 4 or 16, as @family says. */
+struct in6_addr address_from(int family, const void *bytes);
+struct in6_addr address_of(const union endpoint *endpoint);
+union endpoint endpoint_of(const struct in6_addr *addr, uint16_t port);
+
+/* Could this be one host's address, without naming a link? */
+bool is_host_address(const struct in6_addr *addr);
+
+/* The traffic class in an IP header of either version */
+uint8_t tos_of(const uint8_t *ip);
+
+/* A socket that never blocks, bound to @source. Returns -1 and sets errno if not. */
+int socket_from(const struct in6_addr *source, int type, int protocol);
+
+/* Sends one packet that nobody may fragment, whatever the route's MTU is thought to be. */
+bool send_whole(int fd, const struct in6_addr *to, uint16_t port, uint8_t tos, uint8_t ttl,
+		const void *data, size_t len);
+
+/* Has the kernel drop all that is not from @peer, or fails one of @matches. */
+bool accept_only(int fd, const struct in6_addr *peer, const struct match *matches, size_t count);
+
+uint64_t now(void);
+
+/* Fails once @deadline has passed, even if @fd is ready. */
+bool wait_until(int fd, short events, uint64_t deadline);
+
+uint32_t random_u32(void);
+
+#endif

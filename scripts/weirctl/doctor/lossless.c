@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "cc.h"
+#include "doctor/inet.h"
+#include "doctor/lossless.h"
+#include "doctor/report.h"
+
+/* What the manuals of NICs and switches use */
+#define USUAL_DSCP	26
+#define USUAL_CNP_DSCP	48
+
+/* 500 km of fibre, there and back */
+#define LONG_LINK_RTT	(5 * MSEC)
+
+/* What swdcb's headroom keeps for batches that are under way */
+#define BATCH_ROOM	(192 << 10)
+
+static int cnp_dscp_of(const struct qos *qos)
+{
+	int dscp = cc_cnp_dscp(if_nametoindex(qos->netdev));
+
+	return dscp < 0 ? USUAL_CNP_DSCP : dscp;
+}
+
+/* A set of the DSCPs, other than the CNP's, that have an entry for one of @prios */
+static uint64_t data_dscps(const struct qos *qos, uint8_t prios)
+{
+	uint64_t dscps = 0;
+
+	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++)
+		if (qos->mapping.by_dscp[dscp] != UNMAPPED &&
+		    prios & BIT(qos->mapping.by_dscp[dscp]))
+			dscps |= 1ULL << dscp;
+	return dscps & ~(1ULL << cnp_dscp_of(qos));
+}
+
+unsigned int likely_dscp(const struct qos *qos)
+{
+	uint64_t dscps = data_dscps(qos, qos->pfc) ?: data_dscps(qos, ALL_PRIOS);
+
+	return !dscps || dscps & 1ULL << USUAL_DSCP ? USUAL_DSCP : ffsll(dscps) - 1;
+}
+
+static uint8_t data_prios(const struct qos *qos)
+{
+	uint64_t dscps = data_dscps(qos, ALL_PRIOS);
+	uint8_t prios = BIT(qos->mapping.otherwise);
+
+	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++)
+		if (dscps & 1ULL << dscp)
+			prios |= BIT(qos->mapping.by_dscp[dscp]);
+	return prios;
+}
+
+static void mend_mapping(const struct qos *qos, unsigned int dscp, uint8_t prios)
+{
+	struct mapping mapping = qos->mapping;
+
+	mapping.by_dscp[dscp] = ffs(prios) - 1;
+	mend(HERE, mapping_command(qos->netdev, &mapping));
+}
+
+static void check_mapping(const struct qos *qos, int dscp)
+{
+	uint8_t roce = data_prios(qos), cnp = BIT(prio_of(&qos->mapping, cnp_dscp_of(qos)));
+	uint8_t idle = qos->pfc & ~roce & ~qos->app_prios;
+
+	if (dscp != ANY_DSCP && !(qos->pfc & BIT(prio_of(&qos->mapping, dscp)))) {
+		found("pfc-unmapped", qos->netdev,
+		      "DSCP %d has priority %u, but PFC is on for %s, so RoCE is lossy.", dscp,
+		      prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
+		mend_mapping(qos, dscp, qos->pfc & roce ?: qos->pfc);
+	} else if (idle && !(qos->pfc & roce)) {
+		found("pfc-unmapped", qos->netdev,
+		      "PFC is on for priority %s, to which no RoCE data is mapped, so RoCE is lossy.",
+		      text_prios(idle));
+		mend_mapping(qos, likely_dscp(qos), idle);
+	} else if (idle & ~cnp) {
+		found("pfc-unmapped", qos->netdev,
+		      "PFC is on for priority %s, to which nothing is mapped.",
+		      text_prios(idle & ~cnp));
+		mend(HERE, text("weirctl qos set dev %s pfc %s", text_quoted(qos->netdev),
+				text_prios(qos->pfc & ~(idle & ~cnp))));
+	}
+}
+
+static bool is_bound(const struct rdma_host *host, const char *netdev)
+{
+	for (size_t i = 0; i < host->count; i++) {
+		const struct gid_table *gids = &host->device[i].gids;
+
+		for (size_t j = 0; j < gids->count; j++)
+			if (gids->gid[j].state == GID_USABLE &&
+			    !IN6_IS_ADDR_LINKLOCAL(&gids->gid[j].addr) &&
+			    !strcmp(gids->gid[j].netdev, netdev))
+				return true;
+	}
+	return false;
+}
+
+/* A switch, or a port below a VLAN, needs no entry: the tag can bring the priority. */
+static bool may_trust_tags(const struct rdma_host *host, const struct qos *qos)
+{
+	return !data_dscps(qos, ALL_PRIOS) && !is_bound(host, qos->netdev);
+}
+
+static void check_marking(const struct qos *qos, unsigned int prio)
+{
+	const struct thresholds *limits = &qos->prio[prio];
+	/* In the proportions of the defaults */
+	uint32_t kmax = MAX(limits->xoff * 6ULL / 7, 1), kmin = MAX(kmax / 3, 1);
+
+	if (!limits->ecn || limits->kmax <= limits->xoff)
+		return;
+
+	found("ecn-above-xoff", qos->netdev,
+	      "Priority %u marks from %s to %s but pauses at %s, so the link stops before the senders have been slowed.",
+	      prio, text_quantity(&in_bytes, limits->kmin), text_quantity(&in_bytes, limits->kmax),
+	      text_quantity(&in_bytes, limits->xoff));
+	mend(HERE, text("weirctl port set dev %s prio %u kmin %u kmax %u",
+			text_quoted(qos->netdev), prio, MIN(limits->kmin, kmin), kmax));
+}
+
+static void found_long_link(const struct qos *qos, const char *evidence)
+{
+	found("pfc-long-link", qos->netdev,
+	      "PFC is on, and %s. A pause acts too late there, and lets a storm pass from one site to the other. End it at both ends of the link.",
+	      evidence);
+	mend(HERE, text(qos->is_swdcb ? "weirctl port set dev %s boundary on" :
+					"weirctl qos set dev %s pfc off",
+			text_quoted(qos->netdev)));
+}
+
+/* The least that a lossless priority can take once it has sent a pause */
+static uint32_t room_above_xoff(const struct qos *qos)
+{
+	uint32_t room = UINT32_MAX;
+
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		if (qos->pfc & BIT(prio))
+			room = MIN(room, qos->prio[prio].buffer - qos->prio[prio].xoff);
+	return MAX(room, qos->headroom);
+}
+
+void check_delay(const struct qos *qos, uint32_t rtt)
+{
+	uint64_t needed = (uint64_t)qos->speed * rtt / (8 * MSEC) + BATCH_ROOM;
+
+	if (rtt >= LONG_LINK_RTT)
+		found_long_link(qos, text("the link's round trip is %.1f ms", (double)rtt / MSEC));
+
+	if (!qos->is_swdcb) {
+		not_checked("headroom", "%s does not tell its headroom.", qos->netdev);
+	} else if (needed > room_above_xoff(qos)) {
+		found("low-headroom", qos->netdev,
+		      "In the link's round trip of %.1f ms, %ju KiB can still arrive after a pause, but there is room for %u.",
+		      (double)rtt / MSEC, (uintmax_t)needed >> 10, room_above_xoff(qos) >> 10);
+		mend(HERE, text("weirctl port set dev %s delay %s", text_quoted(qos->netdev),
+				text_quantity(&in_us, roundup(rtt / 2, 100))));
+	}
+}
+
+static void check_unmeasured(const struct qos *qos)
+{
+	if (qos->delay >= LONG_LINK_RTT / 2)
+		found_long_link(qos, text("the link's delay is given as %s",
+					  text_quantity(&in_us, qos->delay)));
+	else
+		not_checked("delay",
+			    "The headroom of %s and the length of its link: name a peer that is reached by it.",
+			    qos->netdev);
+}
+
+static void check_port(const struct rdma_host *host, const struct qos *qos, int dscp)
+{
+	if (may_trust_tags(host, qos))
+		not_checked("mapping",
+			    "%s has PFC and no DSCP map. That is right only if VLAN tags bring the priority.",
+			    qos->netdev);
+	else
+		check_mapping(qos, dscp);
+
+	if (!qos->is_swdcb)
+		not_checked("marking", "%s does not tell its thresholds.", qos->netdev);
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		if (qos->is_swdcb && qos->pfc & BIT(prio))
+			check_marking(qos, prio);
+}
+
+void check_ports(const struct rdma_host *host, int dscp, const char *measured)
+{
+	struct if_nameindex *netdevs = if_nameindex();
+
+	if (!netdevs)
+		err(EXIT_REFUSED, "cannot list the netdevs");
+
+	for (const struct if_nameindex *netdev = netdevs; netdev->if_index; netdev++) {
+		struct qos qos;
+
+		qos_get(netdev->if_name, &qos);
+		if (!qos.pfc)
+			continue;
+		check_port(host, &qos, dscp);
+		if (strcmp(qos.netdev, measured))
+			check_unmeasured(&qos);
+	}
+	if_freenameindex(netdevs);
+}

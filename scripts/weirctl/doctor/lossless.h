@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Do a port's PFC settings fit its mapping, its marking and its link? */
+#ifndef WEIRCTL_DOCTOR_LOSSLESS_H
+#define WEIRCTL_DOCTOR_LOSSLESS_H
+
+#include "doctor/host.h"
+#include "doctor/settings.h"
+
+/* In place of a DSCP that the user did not name */
+#define ANY_DSCP	(-1)
+
+/* A round trip that any swdcb port's headroom allows for, in us */
+#define SHORT_LINK_RTT	2000
+
+/* The DSCP that RoCE data is most likely to have on this netdev */
+unsigned int likely_dscp(const struct qos *qos);
+
+/* Checks each DCB netdev. The delay of the netdev @measured is left to check_delay(). */
+void check_ports(const struct rdma_host *host, int dscp, const char *measured);
+
+/* @rtt is that of the netdev's own link, in us. */
+void check_delay(const struct qos *qos, uint32_t rtt);
+
+#endif

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The settings that doctor judges: a netdev's DCB and swdcb ones, and a device's DCQCN. */
+#ifndef WEIRCTL_DOCTOR_SETTINGS_H
+#define WEIRCTL_DOCTOR_SETTINGS_H
+
+#include <net/if.h>
+
+#include "weirctl.h"
+
+#define UNMAPPED	0xff
+
+/* How RoCE gets its priority. Without DCB, that is 0. */
+struct mapping {
+	uint8_t by_dscp[NR_DSCPS];	/* or UNMAPPED */
+	uint8_t otherwise;
+};
+
+/* In bytes */
+struct thresholds {
+	uint32_t buffer;
+	uint32_t xoff;
+	uint32_t kmin;
+	uint32_t kmax;
+	bool ecn;
+};
+
+struct qos {
+	char netdev[IF_NAMESIZE];
+	bool has_dcb;
+	struct mapping mapping;
+	uint8_t app_prios;	/* those that an APP entry gives to some other traffic */
+	uint8_t pfc;		/* none at a boundary */
+
+	bool is_swdcb;		/* the rest is only for such a port */
+	bool boundary;
+	uint32_t speed;		/* kb/s */
+	uint32_t delay;		/* us, one way */
+	uint32_t headroom;
+	struct thresholds prio[NR_PRIOS];
+};
+
+struct dcqcn {
+	uint8_t rp_prios;
+	uint8_t np_prios;
+};
+
+void qos_get(const char *netdev, struct qos *qos);
+void dcqcn_get(const char *dev, struct dcqcn *dcqcn);
+
+static inline unsigned int prio_of(const struct mapping *mapping, unsigned int dscp)
+{
+	return mapping->by_dscp[dscp] == UNMAPPED ? mapping->otherwise : mapping->by_dscp[dscp];
+}
+
+/* The command that gives @netdev the DSCP entries of @mapping */
+const char *mapping_command(const char *netdev, const struct mapping *mapping);
+
+#endif
