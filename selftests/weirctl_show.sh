@@ -239,6 +239,27 @@ is_quiet()
 	[ "$(counter weir_b rx_bytes)" = "$before" ]
 }
 
+has_received_more()
+{
+	[ "$(counter weir_b rx_bytes)" -gt "$1" ]
+}
+
+# watch_burst GROUP: top runs at both ends from before the flows start until after they stop.
+watch_burst()
+{
+	local node
+
+	connect_flows "$A_TO_B,tos=$TOS_LOSSLESS,depth=2,stop=300ms,$1"
+	for node in a b; do
+		counters "$node" >"$TMP/before.$node"
+		start_top "$node" dev "weir_$node" interval 200ms
+	done
+	release_flows
+	wait_for 30 has_received_more "$(jq .rx_bytes "$TMP/before.b")"
+	wait_for 30 is_quiet
+	await_samples "$TMP/top.b"
+}
+
 # adds_up NODE KEY...: each has grown, and by just the sum of what top said of it.
 adds_up()
 {
@@ -256,8 +277,6 @@ adds_up()
 # One burst that is marked, lost and paused. DCQCN is so slow that it then stands still.
 sums()
 {
-	local node
-
 	weirctl cc set dev weir_a profile paper scale 10000 rp_min_rate 70000 rp_byte_reset 0 \
 		rp_time_reset 131071 rp_dce_tcp_rtt 131071 rp_initial_alpha_value 600
 	defer weirctl cc set dev weir_a profile auto
@@ -268,16 +287,7 @@ sums()
 	at sw tc qdisc add dev wire-b root netem loss 5%
 	defer at sw tc qdisc del dev wire-b root
 
-	connect_flows "$A_TO_B,tos=$TOS_LOSSLESS,qps=3,busy=2,depth=2,stop=300ms"
-	for node in a b; do
-		counters "$node" >"$TMP/before.$node"
-		start_top "$node" dev "weir_$node" interval 200ms
-	done
-	release_flows
-	has_sent a sw 3
-	wait_for 30 is_quiet
-	await_samples "$TMP/top.b"
-
+	watch_burst qps=3,busy=2
 	adds_up a tx_bytes rx_bytes rp_cnp_handled retransmitted_packets rx_pause rx_pause_us
 	adds_up b tx_bytes rx_bytes np_cnp_sent tx_pause tx_pause_us
 	# shellcheck disable=SC2016
@@ -290,18 +300,9 @@ sums()
 # A READ's responder counts its own retransmissions.
 sums_of_reads()
 {
-	local node
-
 	at sw tc qdisc add dev wire-b root netem loss 5%
 	defer at sw tc qdisc del dev wire-b root
-	connect_flows "$A_TO_B,tos=$TOS_LOSSLESS,op=read,depth=2,stop=300ms"
-	for node in a b; do
-		counters "$node" >"$TMP/before.$node"
-		start_top "$node" dev "weir_$node" interval 200ms
-	done
-	release_flows
-	wait_for 30 is_quiet
-	await_samples "$TMP/top.b"
+	watch_burst op=read
 	adds_up a tx_bytes retransmitted_packets
 	adds_up b rx_bytes
 }

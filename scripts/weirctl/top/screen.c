@@ -52,6 +52,10 @@ void screen_put(struct screen *screen, int width, const char *text)
 {
 	int len = strlen(text);
 
+	/* Part of a number would be read as another. */
+	if (width > 0 && screen->column + (len > width ? len : width) > screen->columns)
+		screen->column = screen->columns;
+
 	for (int i = len; i < width; i++)
 		put_char(screen, ' ');
 	while (*text)
