@@ -27,6 +27,23 @@ static const char *kind_of(const struct nlattr *info)
 	return attrs[IFLA_INFO_KIND] ? attr_string(attrs[IFLA_INFO_KIND]) : "";
 }
 
+/* One that is longer than a netdev's name cannot be in a file. */
+static void take_altnames(struct host *host, const struct nlattr *list, uint32_t ifindex)
+{
+	struct host_altname *altname;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, list) {
+		if (mnl_attr_get_type(attr) != IFLA_ALT_IFNAME ||
+		    strlen(attr_string(attr)) >= IF_NAMESIZE)
+			continue;
+		host->altnames = array_grow(host->altnames, host->nr_altnames, sizeof(*altname));
+		altname = &host->altnames[host->nr_altnames++];
+		attr_copy_string(attr, altname->name, sizeof(altname->name));
+		altname->ifindex = ifindex;
+	}
+}
+
 static void take_netdev(const struct nlmsghdr *nlh, void *data)
 {
 	const struct ifinfomsg *header = mnl_nlmsg_get_payload(nlh);
@@ -40,6 +57,8 @@ static void take_netdev(const struct nlmsghdr *nlh, void *data)
 
 	attr_copy_string(attrs[IFLA_IFNAME], netdev->name, sizeof(netdev->name));
 	netdev->ifindex = header->ifi_index;
+	if (attrs[IFLA_PROP_LIST])
+		take_altnames(host, attrs[IFLA_PROP_LIST], netdev->ifindex);
 	if (attrs[IFLA_LINK] && !attrs[IFLA_LINK_NETNSID])
 		netdev->lower = attr_u32(attrs[IFLA_LINK]);
 	netdev->is_port = !strcmp(kind_of(attrs[IFLA_LINKINFO]), "swdcb");
@@ -56,6 +75,9 @@ static void forget_devices(struct host *host)
 	free(host->netdevs);
 	host->netdevs = NULL;
 	host->nr_netdevs = 0;
+	free(host->altnames);
+	host->altnames = NULL;
+	host->nr_altnames = 0;
 	rdma_devs_free(&host->rdma);
 }
 
@@ -101,10 +123,16 @@ const struct host_netdev *host_netdev_at(const struct host *host, uint32_t ifind
 	return NULL;
 }
 
+/* Not if_nametoindex(): at each miss, the kernel would try to load a module of that name. */
 const struct host_netdev *host_netdev_named(const struct host *host, const char *name)
 {
-	/* The kernel would take "eth0:1" for eth0. */
-	return strchr(name, ':') ? NULL : host_netdev_at(host, if_nametoindex(name));
+	for (size_t i = 0; i < host->nr_netdevs; i++)
+		if (!strcmp(host->netdevs[i].name, name))
+			return &host->netdevs[i];
+	for (size_t i = 0; i < host->nr_altnames; i++)
+		if (!strcmp(host->altnames[i].name, name))
+			return host_netdev_at(host, host->altnames[i].ifindex);
+	return NULL;
 }
 
 int host_add_port(struct host *host, const char *name, uint32_t lower)

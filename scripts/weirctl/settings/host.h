@@ -23,9 +23,16 @@ struct host_netdev {
 	struct link_state link;
 };
 
+struct host_altname {
+	char name[IF_NAMESIZE];
+	uint32_t ifindex;
+};
+
 struct host {
 	struct host_netdev *netdevs;
 	size_t nr_netdevs;
+	struct host_altname *altnames;
+	size_t nr_altnames;
 	struct rdma_devs rdma;
 	struct nl route;
 	struct genl swdcb;	/* these two are opened at their first use */

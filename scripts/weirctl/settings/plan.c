@@ -273,9 +273,9 @@ static struct device *adopt(struct plan *plan, struct host *host, const struct a
 }
 
 /* As cc_cnp_dscp() will say once the plan is carried out */
-static int cnp_dscp_on(const struct plan *plan, const char *netdev)
+static int cnp_dscp_on(const struct plan *plan, const struct host *host, const char *netdev)
 {
-	uint32_t ifindex = if_nametoindex(netdev);
+	const struct host_netdev *present = host_netdev_named(host, netdev);
 
 	for (struct device *device = plan->first; device; device = device->next) {
 		const struct change *dscp = &device->goal.cc.of[WEIR_A_NP_CNP_DSCP];
@@ -283,7 +283,7 @@ static int cnp_dscp_on(const struct plan *plan, const char *netdev)
 		if (dscp->wanted && !strcmp(device->netdev, netdev))
 			return dscp->value;
 	}
-	return ifindex ? cc_cnp_dscp(ifindex) : -1;
+	return present ? cc_cnp_dscp(present->ifindex) : -1;
 }
 
 static void plan_settings(struct plan *plan, struct host *host, const struct statement *statement)
@@ -298,7 +298,7 @@ static void plan_settings(struct plan *plan, struct host *host, const struct sta
 	if (device->kind == KIND_NIC && !qos)
 		args_fail(args, EXIT_REFUSED, "%s is not a swdcb port", name);
 
-	statement_edit(statement, qos ? cnp_dscp_on(plan, name) : -1, &device->goal);
+	statement_edit(statement, qos ? cnp_dscp_on(plan, host, name) : -1, &device->goal);
 	device->lines[statement->verb] = args->line;
 }
 
