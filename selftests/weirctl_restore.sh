@@ -19,15 +19,14 @@ remove_links()
 # As other eyes than those of save see it. Indexes and carriers are left out.
 snapshot()
 {
+	local object
+
 	{
 		ip -o link show type swdcb
-		dcb -N -b - <<-EOF
-		app show dev $PORT
-		pfc show dev $PORT
-		ets show dev $PORT
-		maxrate show dev $PORT
-		buffer show dev $PORT
-		EOF
+		# The dcb of iproute2 6.1 fails at the second line of a batch.
+		for object in app pfc ets maxrate buffer; do
+			dcb -N "$object" show dev "$PORT"
+		done
 		weirctl port show
 		weirctl cc show
 	} | sed -E 's/^[0-9]+: //; s/ (state|qdisc) \w+//g; s/NO-CARRIER,|,LOWER_UP|,M-DOWN//g'
