@@ -50,18 +50,22 @@ list_files()
 note_files()
 {
 	list_files >"$KIT/files"
-	dpkg-query -W -f '${Package}\n' >"$KIT/packages"
 }
 
-# What dpkg has installed since, such as a second kernel, is none of ours.
+# noting_changes COMMAND...: what it adds and removes is expected from now on,
+# but for the modules that it has DKMS build.
+noting_changes()
+{
+	list_files >"$TMP/before"
+	"$@"
+	list_files >"$TMP/after"
+	{
+		comm -12 "$KIT/files" "$TMP/after"
+		comm -13 "$TMP/before" "$TMP/after" | grep -vE 'weir|swdcb|/updates(/|$)'
+	} | sort -o "$KIT/files"
+}
+
 files_are_as_noted()
 {
-	local added
-
-	mapfile -t added < <(dpkg-query -W -f '${Package}\n' | grep -vxFf "$KIT/packages")
-	if [ "${#added[@]}" != 0 ]; then
-		apt-get purge "${added[@]}"
-		sed -i -E '/^\/usr\/share\/(doc|bug)\/linux-(image|headers)-amd64/d' "$KIT/files"
-	fi
 	list_files | diff "$KIT/files" -
 }
