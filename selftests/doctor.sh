@@ -275,7 +275,7 @@ build()
 	wait_gid "weir-d-$$" weir_d "$D"
 }
 
-begin_doctor_test
+begin_doctor_test setpriv prlimit
 ktap_set_plan 19
 check "rdma_rxe in the way" rxe
 check "no device, a netdev that is down, and no GID" from_nothing

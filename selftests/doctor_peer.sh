@@ -343,7 +343,7 @@ bad_icmp()
 	left_out 'bits peer-settings'
 }
 
-begin_doctor_test python3 tcpdump
+begin_doctor_test setpriv python3 tcpdump
 ktap_set_plan 34
 check "healthy: a plain veth" healthy_veth
 check "a peer that is not on this link, and an address that is" slow same_link

@@ -9,10 +9,11 @@ HERE=a THERE=b
 AS=()		# a command that runs doctor with fewer rights
 LISTEN=		# the address that a listener at THERE is to answer, if there is to be one
 
+# begin_doctor_test TOOL...
 begin_doctor_test()
 {
 	[ "$TYPE" = weir ] || { echo "1..0 # SKIP doctor is for weir"; exit 4; }
-	begin_port_test setpriv prlimit "$@"
+	begin_port_test "$@"
 	ulimit -l unlimited
 }
 
@@ -73,7 +74,7 @@ mend()
 
 	[[ $REPORT =~ '"where":"'([a-z]+)'","command":"'([^\"]*) ]]
 	expect "the place" "${BASH_REMATCH[1]}" = "$1"
-	command=${BASH_REMATCH[2]//'\\'/\\}
+	command=${BASH_REMATCH[2]//\\\\/\\}
 	[ "$1" = here ] || node=$THERE
 	[ $# = 1 ] || command=${command/"$2"/$3}
 	at "$node" sh -c "$command"

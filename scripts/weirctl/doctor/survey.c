@@ -33,7 +33,8 @@ static uint32_t patience(const struct survey *survey)
 	return survey->ping.type == REPLY_ECHO ? 300 * MSEC + 2 * survey->ping.rtt : SECOND / 2;
 }
 
-static struct reply ping(struct pinger *pinger, uint32_t size, uint8_t tos, uint8_t ttl, uint32_t time)
+static struct reply ping(struct pinger *pinger, uint32_t size, uint8_t tos, uint8_t ttl,
+			 uint32_t time)
 {
 	struct reply reply = {};
 
