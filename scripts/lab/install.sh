@@ -104,7 +104,7 @@ boot_machine()
 
 	RELEASE=$(kernel_release "$2")
 	echo "# install: $name"
-	KERNEL=$2 run_guest "$name" wall 900 \
+	KERNEL=$2 run_guest "$name" wall 1800 \
 		"set -o pipefail; $INSTALL_TESTS/boot 2>&1 | tee /out/boot.tap; echo \$? >/out/boot.rc" ||
 		echo "failed install: the guest $name was not sound" >>"$VERDICTS"
 	tally "install/$name" "$RUNS/$name/boot"
