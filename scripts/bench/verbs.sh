@@ -5,7 +5,7 @@
 IPERF_PORT=18516
 
 # Headers that a netdev's MTU must hold beside the path MTU.
-ROCE_HEADERS=80
+ROCE_HEADERS=96
 
 is_rdma()
 {

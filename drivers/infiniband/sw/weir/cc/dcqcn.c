@@ -62,7 +62,7 @@ static u32 least_rate(const struct weir_cc *cc)
 	return div_u64((u64)cc->mtu * WEIR_BYTE_TIME, MAX_GAP) + 1;
 }
 
-u32 weir_dcqcn_max_rate(const struct weir_cc *cc, const struct weir_cc_params *p)
+static u32 max_rate(const struct weir_cc *cc, const struct weir_cc_params *p)
 {
 	u32 rate = weir_cc_kbps(p, p->rp_max_rate);
 
@@ -91,7 +91,7 @@ static void restart_stages(struct weir_cc *cc, u64 now)
 /* Start limiting, at @rate unless the settings name one; or lower a limit to @rate. */
 void weir_dcqcn_limit(struct weir_cc *cc, const struct weir_cc_params *p, u32 rate, u64 now)
 {
-	u32 most = cc->rate ?: weir_dcqcn_max_rate(cc, p);
+	u32 most = cc->rate ?: max_rate(cc, p);
 
 	if (!cc->rate)
 		rate = weir_cc_kbps(p, p->rp_rate_to_set_on_first_cnp) ?: rate;
@@ -177,7 +177,7 @@ void weir_dcqcn_cut(struct weir_cc *cc, const struct weir_cc_params *p, u64 now)
 /* Take the step of @n stages at once. */
 static void increase(struct weir_cc *cc, const struct weir_cc_params *p, u32 n)
 {
-	u32 limit = weir_dcqcn_max_rate(cc, p);
+	u32 limit = max_rate(cc, p);
 	u64 step = ops_of(p)->step(cc, p);
 
 	cc->target = min_t(u64, cc->target + min_t(u64, step, limit) * n, limit);

@@ -21,7 +21,6 @@ extern const struct weir_cc_ops weir_paper_ops;
 extern const struct weir_cc_ops weir_connectx_ops;
 
 u64 weir_dcqcn_period(const struct weir_cc *cc, const struct weir_cc_params *p, u32 us);
-u32 weir_dcqcn_max_rate(const struct weir_cc *cc, const struct weir_cc_params *p);
 u32 weir_dcqcn_stages(const struct weir_cc *cc, const struct weir_cc_params *p);
 void weir_dcqcn_limit(struct weir_cc *cc, const struct weir_cc_params *p, u32 rate, u64 now);
 void weir_dcqcn_reset_alpha(struct weir_cc *cc, const struct weir_cc_params *p, u64 now);

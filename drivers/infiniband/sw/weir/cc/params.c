@@ -3,6 +3,8 @@
 
 #include "cc/params.h"
 
+#define ALL_PRIOS	0xff
+
 static const struct weir_cc_params profiles[] = {
 	/* The times are floors: see cc/auto.c. */
 	[WEIR_PROFILE_AUTO] = {
@@ -66,4 +68,16 @@ void weir_cc_load_profile(struct weir_cc_params *p, enum weir_profile profile)
 	p->np_cnp_dscp = old.np_cnp_dscp;
 	p->np_cnp_prio = old.np_cnp_prio;
 	p->np_cnp_prio_mode = old.np_cnp_prio_mode;
+}
+
+void weir_cc_set_defaults(struct weir_cc_params *p)
+{
+	*p = (struct weir_cc_params) {
+		.selective	= true,
+		.rp_prios	= ALL_PRIOS,
+		.np_prios	= ALL_PRIOS,
+		.np_cnp_dscp	= 48,
+		.np_cnp_prio	= 6,
+	};
+	weir_cc_load_profile(p, WEIR_PROFILE_AUTO);
 }

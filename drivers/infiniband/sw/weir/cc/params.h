@@ -37,6 +37,7 @@ struct weir_cc_params {
 	u32 np_cnp_prio_mode;		/* 1: @np_cnp_prio; 0: as the DSCP maps */
 };
 
+void weir_cc_set_defaults(struct weir_cc_params *p);
 void weir_cc_load_profile(struct weir_cc_params *p, enum weir_profile profile);
 
 /* A parameter's time in ns */

@@ -19,8 +19,8 @@ struct weir_adapter {
 	struct weir_table ahs;
 	struct weir_account account;	/* of kernel consumers */
 
-	spinlock_t flows_lock;		/* for writers; inside a QP's lock */
-	DECLARE_HASHTABLE(flows, 10);	/* connected QPs, for ICMP to find */
+	spinlock_t icmp_lock;		/* for writers; inside a QP's lock */
+	DECLARE_HASHTABLE(icmp_hash, 10);	/* connected QPs */
 
 	struct mutex groups_lock;	/* multicast groups and their members */
 	struct list_head groups;

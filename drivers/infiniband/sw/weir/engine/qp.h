@@ -65,8 +65,8 @@ struct weir_qp {
 	struct weir_task requester;
 	struct weir_task responder;
 	struct weir_flow flow;
-	struct hlist_node flow_node;	/* in the adapter's flows */
-	u32 flow_key;
+	struct hlist_node icmp_node;	/* in the adapter's icmp_hash */
+	u32 icmp_key;
 	struct weir_hold early_requests;
 	struct weir_hold early_responses;
 

@@ -35,15 +35,15 @@ void weir_too_big_track(struct weir_qp *qp)
 
 	if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp))
 		key = key_of(&qp->path.daddr, qp->path.sport);
-	if (key == qp->flow_key)
+	if (key == qp->icmp_key)
 		return;
 
-	spin_lock(&adapter->flows_lock);
-	hash_del_rcu(&qp->flow_node);
-	WRITE_ONCE(qp->flow_key, key);
+	spin_lock(&adapter->icmp_lock);
+	hash_del_rcu(&qp->icmp_node);
+	WRITE_ONCE(qp->icmp_key, key);
 	if (key)
-		hash_add_rcu(adapter->flows, &qp->flow_node, key);
-	spin_unlock(&adapter->flows_lock);
+		hash_add_rcu(adapter->icmp_hash, &qp->icmp_node, key);
+	spin_unlock(&adapter->icmp_lock);
 }
 
 static bool is_on_path(const struct weir_qp *qp, const struct weir_too_big *report)
@@ -162,8 +162,8 @@ bool weir_too_big_input(struct weir_port *port, const struct weir_too_big *repor
 	u32 key = key_of(&report->daddr, report->sport);
 	struct weir_qp *qp;
 
-	hash_for_each_possible_rcu(adapter->flows, qp, flow_node, key)
-		if (READ_ONCE(qp->flow_key) == key && offer(qp, report))
+	hash_for_each_possible_rcu(adapter->icmp_hash, qp, icmp_node, key)
+		if (READ_ONCE(qp->icmp_key) == key && offer(qp, report))
 			return true;
 	return false;
 }

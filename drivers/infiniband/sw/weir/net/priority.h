@@ -6,7 +6,6 @@
 #include <linux/netdevice.h>
 
 #define WEIR_PRIOS	8
-#define WEIR_ALL_PRIOS	GENMASK(WEIR_PRIOS - 1, 0)
 #define WEIR_DSCPS	64
 #define WEIR_DSCP_SHIFT	2
 

@@ -5,8 +5,8 @@
 
 #include <linux/skbuff.h>
 
+#include "net/flow.h"
 #include "net/gid.h"
-#include "net/tx.h"
 #include "proto/icrc.h"
 
 struct weir_rx {

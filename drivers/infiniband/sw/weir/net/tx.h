@@ -12,17 +12,8 @@
 #ifndef WEIR_NET_TX_H
 #define WEIR_NET_TX_H
 
-#include "net/path.h"
+#include "net/flow.h"
 #include "proto/icrc.h"
-
-/* What a QP remembers from one burst to the next. */
-struct weir_flow {
-	struct weir_route route;
-	struct weir_counters __percpu *counters;	/* the port's, or a bound set */
-	struct weir_totals totals;
-	u16 ip_id;
-	u8 drops;		/* recent batches that our own host dropped */
-};
 
 struct weir_tx {
 	u8 prio;

@@ -223,17 +223,8 @@ static struct weir_settings *default_settings(void)
 {
 	struct weir_settings *settings = kmalloc(sizeof(*settings), GFP_KERNEL);
 
-	if (!settings)
-		return NULL;
-
-	settings->params = (struct weir_cc_params) {
-		.selective	= true,
-		.rp_prios	= WEIR_ALL_PRIOS,
-		.np_prios	= WEIR_ALL_PRIOS,
-		.np_cnp_dscp	= 48,
-		.np_cnp_prio	= 6,
-	};
-	weir_cc_load_profile(&settings->params, WEIR_PROFILE_AUTO);
+	if (settings)
+		weir_cc_set_defaults(&settings->params);
 	return settings;
 }
 
@@ -268,8 +259,8 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 			WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
 	weir_table_make_secret(&adapter->keys);
 	weir_table_init(&adapter->ahs, offsetof(struct weir_ah, id), 1, S32_MAX, WEIR_MAX_AH);
-	spin_lock_init(&adapter->flows_lock);
-	hash_init(adapter->flows);
+	spin_lock_init(&adapter->icmp_lock);
+	hash_init(adapter->icmp_hash);
 	mutex_init(&adapter->groups_lock);
 	INIT_LIST_HEAD(&adapter->groups);
 	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);

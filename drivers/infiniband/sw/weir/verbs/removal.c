@@ -18,7 +18,7 @@
 #include <linux/async.h>
 #include <linux/delay.h>
 
-#include "engine/roll_call.h"
+#include "engine/removal.h"
 #include "mem/abi.h"
 #include "verbs/device.h"
 #include "verbs/removal.h"

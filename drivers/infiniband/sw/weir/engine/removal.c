@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * The engine's part in a device's removal: calling the roll, dismissing the QPs,
+ * and ending the connections that are being made.
+ *
  * Which kernel consumers can still reach their peers? An idle QP would not find
  * out by itself. But any responder acknowledges a duplicate without executing it,
  * so an empty WRITE with an old PSN asks the question and changes nothing.
@@ -9,7 +12,7 @@
 #include <linux/rcupdate_wait.h>
 
 #include "engine/qp.h"
-#include "engine/roll_call.h"
+#include "engine/removal.h"
 
 /* Calls come at doubling intervals, for a second in all. */
 #define FIRST_WAIT_MS	8

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef WEIR_ENGINE_ROLL_CALL_H
-#define WEIR_ENGINE_ROLL_CALL_H
+#ifndef WEIR_ENGINE_REMOVAL_H
+#define WEIR_ENGINE_REMOVAL_H
 
 #include <linux/types.h>
 
