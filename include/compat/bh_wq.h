@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Where no workqueue runs in softirq, an urgent worker on each CPU stands in.
- * A work function must therefore disable BH for itself.
+ * A work function that locks or sends must therefore disable BH for itself.
  */
 #ifndef COMPAT_BH_WQ_H
 #define COMPAT_BH_WQ_H

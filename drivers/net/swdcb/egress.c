@@ -41,8 +41,7 @@ static bool mark(struct sk_buff *skb)
 	int depth = ETH_HLEN;
 
 	/* A bridge leaves the network header at an inner tag. */
-	if (eth_type_vlan(skb->protocol) &&
-	    !vlan_get_protocol_and_depth(skb, skb->protocol, &depth))
+	if (eth_type_vlan(skb->protocol) && !__vlan_get_protocol(skb, skb->protocol, &depth))
 		return false;
 	if (skb_ensure_writable(skb, min_t(u32, depth + sizeof(struct ipv6hdr), skb->len)))
 		return false;

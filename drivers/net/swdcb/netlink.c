@@ -177,14 +177,12 @@ static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	int err = 0;
 
 	rtnl_lock();
-	for (; (dev = swdcb_netdev_from(sock_net(msg->sk), &ifindex)); ifindex++) {
-		struct swdcb_port *port = swdcb_port_of(dev);
-
-		if (port)
-			err = put_port(msg, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				       NLM_F_MULTI, port);
+	while ((dev = swdcb_netdev_from(sock_net(msg->sk), &ifindex, &swdcb_netdev_ops))) {
+		err = put_port(msg, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, NLM_F_MULTI,
+			       swdcb_port_of(dev));
 		if (err)
 			break;
+		ifindex++;
 	}
 	rtnl_unlock();
 	cb->args[0] = ifindex;

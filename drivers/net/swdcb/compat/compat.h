@@ -44,17 +44,20 @@ static inline void swdcb_set_err_msg(struct netlink_ext_ack *extack, const char 
 #endif
 }
 
-/* The netdev with the least index from *@ifindex on, which is set to that. */
-static inline struct net_device *swdcb_netdev_from(struct net *net, unsigned long *ifindex)
+/* The netdev with @ops that has the least index from *@ifindex on, which is set to that. */
+static inline struct net_device *swdcb_netdev_from(struct net *net, unsigned long *ifindex,
+						   const struct net_device_ops *ops)
 {
 	struct net_device *dev, *first = NULL;
 
 #ifdef for_each_netdev_dump
-	for_each_netdev_dump(net, dev, *ifindex)
-		return dev;
+	for_each_netdev_dump(net, dev, (*ifindex))
+		if (dev->netdev_ops == ops)
+			return dev;
 #else
 	for_each_netdev(net, dev)
-		if (dev->ifindex >= *ifindex && (!first || dev->ifindex < first->ifindex))
+		if (dev->netdev_ops == ops && dev->ifindex >= *ifindex &&
+		    (!first || dev->ifindex < first->ifindex))
 			first = dev;
 	if (first)
 		*ifindex = first->ifindex;

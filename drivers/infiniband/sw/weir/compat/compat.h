@@ -13,6 +13,10 @@
 #include "compat/verbs.h"
 #include "probed.h"
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 #ifndef lockdep_assert_in_rcu_read_lock
 #define lockdep_assert_in_rcu_read_lock()	lockdep_assert_once(rcu_read_lock_held())
 #endif
@@ -23,6 +27,20 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 	vma->vm_flags |= flags;
 }
 #endif
+
+#ifndef SKB_HEAD_ALIGN
+#define SKB_HEAD_ALIGN(len) \
+	(SKB_DATA_ALIGN(len) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info)))
+#endif
+
+static inline void weir_udp_set_gro(struct sock *sk, bool enabled)
+{
+#ifdef udp_assign_bit
+	udp_assign_bit(GRO_ENABLED, sk, enabled);
+#else
+	udp_sk(sk)->gro_enabled = enabled;
+#endif
+}
 
 #ifndef dst_rt6_info
 #define dst_rt6_info(entry)	container_of(entry, struct rt6_info, dst)

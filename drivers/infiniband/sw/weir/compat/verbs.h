@@ -14,9 +14,7 @@
 #define IB_DEVICE_ATOMIC_WRITE	BIT_ULL(40)
 #endif
 
-#ifdef HAVE_FLUSH
-#define weir_flush_operands(user)	(&(user)->wr.flush)
-#else
+#ifndef HAVE_FLUSH
 #define IB_WR_FLUSH		14
 #define IB_WC_FLUSH		8
 #define IB_FLUSH_GLOBAL		BIT(0)
@@ -24,16 +22,6 @@
 #define IB_ACCESS_FLUSH_GLOBAL	BIT(8)
 /* Such a core registers no region with that access, so only a peer's can be flushed. */
 #define IB_DEVICE_FLUSH_GLOBAL	0
-
-struct weir_flush_operands {
-	u64 remote_addr;
-	u32 length;
-	u32 rkey;
-	u8 type;
-	u8 level;
-};
-
-#define weir_flush_operands(user)	((const struct weir_flush_operands *)&(user)->wr)
 #endif
 
 #ifndef HAVE_VIRT_DMA_TO_PTR

@@ -148,7 +148,7 @@ void weir_doorbell_post(struct weir_qp *qp)
 	}
 
 	/* The request may complete at the unlock, and another thread destroy the QP. */
-	guard(rcu)();
+	rcu_read_lock();
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	if (may_cork(qp) && expects_company(&qp->doorbell, qp->sq.started)) {
@@ -162,6 +162,7 @@ void weir_doorbell_post(struct weir_qp *qp)
 
 	if (npsn)
 		note_time(&qp->doorbell, npsn, now);
+	rcu_read_unlock();
 }
 
 void weir_doorbell_work(struct work_struct *work)

@@ -64,6 +64,21 @@ static void read_binding(struct weir_binding *bind, const struct rxe_send_wr *wr
 	bind->access = READ_ONCE(wr->wr.mw.access);
 }
 
+#ifdef HAVE_FLUSH
+#define flush_of(user)	(&(user)->wr.flush)
+#else
+/* What a newer provider puts in the union */
+struct flush_operands {
+	u64 remote_addr;
+	u32 length;
+	u32 rkey;
+	u8 type;
+	u8 level;
+};
+
+#define flush_of(user)	((const struct flush_operands *)&(user)->wr)
+#endif
+
 /* Return false for an opcode that a user may not ask for. */
 static bool read_operands(struct weir_send_wqe *wqe, const struct rxe_send_wr *wr)
 {
@@ -94,10 +109,10 @@ static bool read_operands(struct weir_send_wqe *wqe, const struct rxe_send_wr *w
 		wqe->remote.swap = READ_ONCE(wr->wr.atomic.swap);
 		return true;
 	case IB_WR_FLUSH:
-		wqe->remote.addr = READ_ONCE(weir_flush_operands(wr)->remote_addr);
-		wqe->remote.rkey = READ_ONCE(weir_flush_operands(wr)->rkey);
-		wqe->remote.flush_type = READ_ONCE(weir_flush_operands(wr)->type);
-		wqe->remote.flush_level = READ_ONCE(weir_flush_operands(wr)->level);
+		wqe->remote.addr = READ_ONCE(flush_of(wr)->remote_addr);
+		wqe->remote.rkey = READ_ONCE(flush_of(wr)->rkey);
+		wqe->remote.flush_type = READ_ONCE(flush_of(wr)->type);
+		wqe->remote.flush_level = READ_ONCE(flush_of(wr)->level);
 		return true;
 	case IB_WR_BIND_MW:
 		read_binding(&wqe->bind, wr);

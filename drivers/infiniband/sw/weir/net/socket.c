@@ -147,7 +147,7 @@ static int open_socket(struct net *net, u8 family, struct socket **sock)
 
 	setup_udp_tunnel_sock(net, weir_tunnel_sock(*sock), &tunnel);
 	/* GRO puts together again the batches that a wire took apart. */
-	udp_assign_bit(GRO_ENABLED, (*sock)->sk, IS_ENABLED(CONFIG_NETFILTER));
+	weir_udp_set_gro((*sock)->sk, IS_ENABLED(CONFIG_NETFILTER));
 	return 0;
 }
 

@@ -59,19 +59,11 @@ static int weir_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	return 0;
 }
 
-static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
-			 struct ib_qp_init_attr *init)
+static void read_attributes(struct ib_qp *ibqp, struct ib_qp_attr *attr,
+			    struct ib_qp_init_attr *init)
 {
 	struct weir_verbs_qp *vqp = to_weir_verbs_qp(ibqp);
 	struct weir_qp *qp = vqp->qp;
-
-	guard(rcu)();
-	/* An error would end the whole of a netlink dump. */
-	if (weir_qp_is_dying(ibqp)) {
-		*attr = (struct ib_qp_attr){ .qp_state = IB_QPS_RESET };
-		*init = (struct ib_qp_init_attr){ .qp_type = ibqp->qp_type };
-		return 0;
-	}
 
 	weir_qp_lock(qp);
 	*attr = (struct ib_qp_attr) {
@@ -110,6 +102,20 @@ static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.port_num	= WEIR_PORT,
 	};
 	weir_qp_unlock(qp);
+}
+
+static int weir_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_qp_init_attr *init)
+{
+	rcu_read_lock();
+	/* An error would end the whole of a netlink dump. */
+	if (weir_qp_is_dying(ibqp)) {
+		*attr = (struct ib_qp_attr){ .qp_state = IB_QPS_RESET };
+		*init = (struct ib_qp_init_attr){ .qp_type = ibqp->qp_type };
+	} else {
+		read_attributes(ibqp, attr, init);
+	}
+	rcu_read_unlock();
 	return 0;
 }
 

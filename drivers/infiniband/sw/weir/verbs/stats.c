@@ -162,9 +162,11 @@ static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
 	struct weir_qp *qp = to_weir_qp(ibqp);
 	int err = 0;
 
-	guard(rcu)();
-	if (weir_qp_is_dying(ibqp))
+	rcu_read_lock();
+	if (weir_qp_is_dying(ibqp)) {
+		rcu_read_unlock();
 		return -ENOENT;
+	}
 
 	weir_qp_lock(qp);
 	if (!counter == !ibqp->counter) {
@@ -174,6 +176,7 @@ static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
 		qp->flow.counters = counter ? counters_of(counter) : qp->adapter->port.counters;
 	}
 	weir_qp_unlock(qp);
+	rcu_read_unlock();
 	return err;
 }
 
@@ -250,10 +253,13 @@ static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	struct qp_status status;
 	struct nlattr *table;
 
-	guard(rcu)();
-	if (weir_qp_is_dying(ibqp))
+	rcu_read_lock();
+	if (weir_qp_is_dying(ibqp)) {
+		rcu_read_unlock();
 		return 0;
+	}
 	read_status(to_weir_qp(ibqp), &status);
+	rcu_read_unlock();
 
 	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
 	if (!table)
