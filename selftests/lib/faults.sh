@@ -208,7 +208,8 @@ remove()
 # remove_in_trouble REMOVAL SIDE: no packet leaves either host, and no program runs.
 remove_in_trouble()
 {
-	hold_packets 1000s a b
+	# An older tc takes little more.
+	hold_packets 270s a b
 	sleep 0.2
 	kill -STOP "${LOAD_PID[verbs-a]}" "${LOAD_PID[verbs-b]}"
 	remove "$@"

@@ -135,11 +135,12 @@ peer_as()
 # lossy COMMAND...: 1 % of RoCE packets are lost each way while it runs.
 lossy()
 {
-	local port
+	local port seeded
 
-	# Seeded, so that no run happens to lose nothing.
-	impair "$IF_RA" loss 1% seed 1
-	impair "$IF_RB" loss 1% seed 2
+	# Seeded where tc can, so that no run happens to lose nothing.
+	seeded=$(tc qdisc add netem help 2>&1 | grep -w seed) || true
+	impair "$IF_RA" loss 1% ${seeded:+seed 1}
+	impair "$IF_RB" loss 1% ${seeded:+seed 2}
 	"$@"
 	for port in "$IF_RA" "$IF_RB"; do
 		expect "packets lost on $port" "$(qdisc_counter "$NS_R" "$port" netem drops)" -gt 0
