@@ -311,5 +311,6 @@ module_init(swdcb_module_init);
 module_exit(swdcb_module_exit);
 
 MODULE_DESCRIPTION("A DCB port with PFC, ETS and ECN on any Ethernet device");
+MODULE_VERSION(WEIR_VERSION);
 MODULE_LICENSE("GPL");
 MODULE_ALIAS_RTNL_LINK("swdcb");

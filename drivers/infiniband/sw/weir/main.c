@@ -82,5 +82,6 @@ module_init(weir_init);
 module_exit(weir_exit);
 
 MODULE_DESCRIPTION("RoCE v2 with DCQCN on any Ethernet device");
+MODULE_VERSION(WEIR_VERSION);
 MODULE_LICENSE("GPL");
 MODULE_ALIAS_RDMA_LINK("weir");
