@@ -36,6 +36,8 @@ network()
 NO_HEADER=1 begin_test ethtool "$SELFTESTS/forge/forge_test"
 [ "$TYPE" = weir ] || skip_all "$TYPE has other counters, and some of these packets crash it"
 network || bail "cannot build the network"
+# On a slow machine, alpha would be back at 0 before anybody looked.
+weirctl cc set dev "$DEV_A" rp_dce_tcp_rtt 100ms || bail "cannot set alpha's period"
 
 [ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
 ! short_of_time || export SHORT_OF_TIME=1

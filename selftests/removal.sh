@@ -39,7 +39,7 @@ has_sent()
 # Left to the CM, this removal would never end.
 connects_to_nobody()
 {
-	local pid
+	local pid limit=5
 
 	load_nvme || skip "needs the nvme-rdma module"
 	topo_alone
@@ -48,7 +48,9 @@ connects_to_nobody()
 	wait_for 20 has_sent 1
 	# It repeats every 4.6 s, which would leave this clock's noise no room.
 	sleep 1.5
-	goes_within 5 "$pid"
+	# It was 6.2 s.
+	! kernel_is_before 6.2 || limit=7
+	goes_within "$limit" "$pid"
 	not wait "$pid"
 }
 

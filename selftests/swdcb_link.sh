@@ -121,30 +121,39 @@ works_over_tap()
 	expect_stat a t rx_prio3_pause = 1
 }
 
+# Debian 12's dcb fails at the second line of a batch.
+dcb_each()
+{
+	at a xargs -L 1 dcb
+}
+
 settings()
 {
 	local object
 
 	for object in pfc ets maxrate buffer app dcbx; do
 		echo "$object show dev to-b"
-	done | at a dcb -b -
+	done | dcb_each
 }
 
 dcb_round_trips()
 {
+	local pcp=
+
 	pair
-	at a dcb -b - <<-EOF
+	[[ $(dcb app help 2>&1) != *pcp-prio* ]] || pcp='pcp-prio 2nd:7'
+	dcb_each <<-EOF
 	pfc set dev to-b prio-pfc all:off 1:on 5:on delay 4096 macsec-bypass on
 	ets set dev to-b willing on tc-tsa 1:ets 2:ets tc-bw 1:60 2:40 pg-bw 1:10 2:90 prio-tc 7:2
 	ets set dev to-b reco-tc-tsa 4:ets reco-tc-bw 4:100 reco-prio-tc 1:4
 	maxrate set dev to-b tc-maxrate 2:8mbit
 	buffer set dev to-b prio-buffer 7:6 buffer-size 6:65536 7:0
 	app add dev to-b ethtype-prio 0x8906:3 stream-port-prio 3260:4 default-prio 1
-	app add dev to-b dgram-port-prio 4791:5 port-prio 53:6 pcp-prio 2nd:7
+	app add dev to-b dgram-port-prio 4791:5 port-prio 53:6${pcp:+ $pcp}
 	dcbx set dev to-b host ieee
 	EOF
 	settings | tr -s ' \t' ' ' | sed 's/ $//' >"$TMP/shown"
-	diff - "$TMP/shown" <<-EOF
+	diff -B - "$TMP/shown" <<-EOF
 	pfc-cap 8 macsec-bypass on delay 4096
 	prio-pfc 0:off 1:on 2:off 3:off 4:off 5:on 6:off 7:off
 	willing on ets-cap 8 cbs off
@@ -165,7 +174,7 @@ dcb_round_trips()
 	stream-port-prio 3260:4
 	dgram-port-prio 4791:5
 	port-prio 53:6
-	pcp-prio 2nd:7
+	$pcp
 	host ieee
 	EOF
 }

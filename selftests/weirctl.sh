@@ -31,17 +31,6 @@ says()
 	expect "${*:2}" "${words[*]}" = "$1"
 }
 
-# exits STATUS TEXT COMMAND...: with one line of complaint that holds TEXT, and no output.
-exits()
-{
-	local status=0 lines
-
-	"${@:3}" >"$TMP/out" 2>"$TMP/err" || status=$?
-	mapfile -t lines <"$TMP/err"
-	[[ $status = "$1" && ${#lines[@]} = 1 && ${lines[0]} = *"$2"* && ! -s $TMP/out ]] ||
-		fail "${*:3}: expected $1 and '$2', got $status and '${lines[*]}'"
-}
-
 help_everywhere()
 {
 	local words

@@ -13,17 +13,6 @@
 A=198.18.1.1 B=198.18.2.1
 A_TO_B=from=weir_a/$A,to=weir_b/$B,mtu=1024
 
-# exits STATUS TEXT COMMAND...: with one line of complaint that holds TEXT, and no output.
-exits()
-{
-	local status=0 lines
-
-	"${@:3}" >"$TMP/out" 2>"$TMP/err" || status=$?
-	mapfile -t lines <"$TMP/err"
-	[[ $status = "$1" && ${#lines[@]} = 1 && ${lines[0]} = *"$2"* && ! -s $TMP/out ]] ||
-		fail "${*:3}: expected $1 and '$2', got $status and '${lines[*]}'"
-}
-
 # holds FILE FILTER [OPTION...]: jq's filter is true of the array of the file's values.
 holds()
 {

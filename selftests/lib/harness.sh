@@ -127,6 +127,12 @@ short_of_time()
 	[ -e /proc/lockdep ] && [ -z "${WEIR_LONG:-}" ]
 }
 
+# kernel_is_before VERSION: for what the kernel itself has lacked.
+kernel_is_before()
+{
+	! printf '%s\n' "$1" "$(uname -r)" | sort -CV
+}
+
 # Only then does a deadline mean the same on every host.
 time_is_counted()
 {
@@ -150,6 +156,17 @@ note()
 expect()
 {
 	test "$2" "$3" "$4" || fail "$1: expected $3 '$4', got '$2'"
+}
+
+# exits STATUS TEXT COMMAND...: with one line of complaint that holds TEXT, and no output.
+exits()
+{
+	local status=0 lines
+
+	"${@:3}" >"$TMP/out" 2>"$TMP/err" || status=$?
+	mapfile -t lines <"$TMP/err"
+	[[ $status = "$1" && ${#lines[@]} = 1 && ${lines[0]} = *"$2"* && ! -s $TMP/out ]] ||
+		fail "${*:3}: expected $1 and '$2', got $status and '${lines[*]}'"
 }
 
 # not COMMAND...: `set -e` ignores a command negated with "!".

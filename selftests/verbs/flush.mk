@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # For flush.h
 
-CAN_FLUSH := $(shell $(CC) -E -include infiniband/verbs.h - </dev/null | grep -cm 1 ibv_wr_flush)
+VERBS_H := $(CC) -E -include infiniband/verbs.h - </dev/null
+CAN_FLUSH := $(if $(shell $(VERBS_H) | grep ibv_wr_flush),1,0)
 CPPFLAGS += -DCAN_FLUSH=$(CAN_FLUSH)
