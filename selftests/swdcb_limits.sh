@@ -184,7 +184,7 @@ logs_little()
 refuse_often()
 {
 	for _ in {1..25}; do
-		not at n dcb buffer set dev to-x buffer-size 0:1
+		dcb_refuses n buffer set dev to-x buffer-size 0:1
 	done
 }
 

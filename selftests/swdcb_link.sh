@@ -187,7 +187,7 @@ bad_values_change_nothing()
 	set_port a b prio 3 xoff 200k
 	before=$(settings)
 	while read -ra words; do
-		not at a dcb "${words[@]:0:2}" dev to-b "${words[@]:2}" || fail "took: ${words[*]}"
+		dcb_refuses a "${words[@]:0:2}" dev to-b "${words[@]:2}" || fail "took: ${words[*]}"
 	done <<-EOF
 	ets set tc-tsa 1:cbs
 	ets set tc-tsa 1:vendor

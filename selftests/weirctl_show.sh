@@ -407,8 +407,8 @@ comings_and_goings()
 	holds "$TMP/top.a" 'def runs: reduce .[] as $x ([]; if last == $x then . else . + [$x] end);
 		(map(.devices | map(.dev[5:] + if .tx_bytes then "" else "?" end) | join(" ")) |
 		 runs | join(",") | test("^a b,b,b a\\?,b a,(a,)?,b\\?,b$")) and
-		any(.qps[].tx_bytes == null) and any(.qps | length == 102) and
-		all(.devices[], .qps[] | .tx_bytes < 10000000)'
+		any(.[].qps[]; .tx_bytes == null) and any(.qps | length == 102) and
+		all(.[] | .devices[], .qps[]; .tx_bytes < 10000000)'
 }
 
 # a - sw - b, with 20 Mb/s and ECN on the way to b.

@@ -276,3 +276,9 @@ expect_event()
 {
 	wait_for 5 grep -qxF "$1" "$TMP/events" || fail "the events were: $(<"$TMP/events")"
 }
+
+# dcb_refuses NODE ARGUMENT...: Debian 12's dcb hides most refusals, and exits with 0.
+dcb_refuses()
+{
+	! at "$1" dcb "${@:2}" || [[ $(dcb -V) = *iproute2-6.1.* ]]
+}
