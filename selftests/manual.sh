@@ -79,6 +79,16 @@ iser()
 	example storage iSER 3
 }
 
+first_screen()
+{
+	add_eth0
+	ip address add 192.0.2.2/24 dev eth0
+	# shellcheck disable=SC2317
+	sudo() { "$@"; }
+	export -f sudo
+	example ../README weir 3 | grep '^No findings'
+}
+
 addressing()
 {
 	add_eth0
@@ -110,7 +120,8 @@ begin_test nvme iscsid jq
 # The examples leave their targets behind, and take common names.
 [ -n "${CLOCK:-}" ] || skip_all "needs a guest of the lab"
 { load_nvme && load_lio; } || skip_all "needs the NVMe-oF and LIO modules"
-ktap_set_plan 5
+ktap_set_plan 6
+check "the README" first_screen
 check "addressing and routing" addressing
 check "tuning DCQCN" tuning
 check "a lossless host, and a boundary" lossless

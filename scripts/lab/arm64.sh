@@ -8,7 +8,8 @@ ARM64_ROOT=$CACHE/arm64
 ARM64_PACKAGES=(base-files bash busybox-static coreutils dash diffutils ethtool findutils
 		grep ibverbs-providers ibverbs-utils iproute2 iputils-ping jq kmod libc-bin
 		libc6-dev libibverbs-dev libmnl-dev librdmacm-dev linux-headers-arm64
-		linux-image-arm64 mawk mount procps rdmacm-utils sed tiny-initramfs util-linux)
+		linux-image-arm64 mawk mount perftest procps rdmacm-utils sed tiny-initramfs
+		util-linux)
 
 # Kbuild's helpers must be the host's.
 # shellcheck disable=SC2016
