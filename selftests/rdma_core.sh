@@ -14,6 +14,10 @@ topo_direct
 cp -r "$SUITE" "$TMP/tests"
 find "$TMP/tests" -name '*.gz' -exec gunzip {} +
 
+# rdma-core 44's suite looks for the netdev below a parent, which no software device has.
+mkdir -p "$TMP/net/$DEV_A/$IF_A"
+sed -i "s|/sys/class/infiniband/{}/device/net/|$TMP/net/{}/|" "$TMP/tests/base.py"
+
 # The suite's RDMA CM tests join an IPv4 group, which needs a route.
 on_a ip route add 224.0.0.0/4 dev "$IF_A"
 on_a env PYTHONPATH="${KSFT_DIR:-$SELFTESTS/..}/kselftest:$TMP:$TMP/tests" \
