@@ -7,6 +7,8 @@
 #include "field.h"
 #include "genl.h"
 
+#define DEFAULT_CNP_DSCP	48
+
 /* What one "set" asks for, by attribute. A later word overrides an earlier one. */
 struct cc_changes {
 	struct change of[WEIR_A_MAX + 1];

@@ -163,34 +163,11 @@ const struct gid *gid_table_best(const struct gid_table *table)
 	return best;
 }
 
-const char *gid_format(const struct gid *gid, char text[INET6_ADDRSTRLEN])
+const char *gid_format(const struct in6_addr *addr, char text[INET6_ADDRSTRLEN])
 {
-	if (IN6_IS_ADDR_V4MAPPED(&gid->addr))
-		return inet_ntop(AF_INET, &gid->addr.s6_addr32[3], text, INET6_ADDRSTRLEN);
-	return inet_ntop(AF_INET6, &gid->addr, text, INET6_ADDRSTRLEN);
-}
-
-static void read_mtu(const struct nlmsghdr *nlh, void *data)
-{
-	const struct nlattr *attrs[IFLA_MTU + 1];
-	uint32_t *mtu = data;
-
-	attrs_of_message(nlh, sizeof(struct ifinfomsg), attrs, IFLA_MTU);
-	*mtu = attr_u32(attrs[IFLA_MTU]);
-}
-
-uint32_t netdev_mtu(uint32_t ifindex)
-{
-	struct ifinfomsg *header;
-	uint32_t mtu = 0;
-	struct nl nl;
-
-	nl_open(&nl, NETLINK_ROUTE);
-	header = mnl_nlmsg_put_extra_header(nl_request(&nl, RTM_GETLINK, 0), sizeof(*header));
-	header->ifi_index = ifindex;
-	nl_talk(&nl, read_mtu, &mtu);
-	nl_close(&nl);
-	return mtu;
+	if (IN6_IS_ADDR_V4MAPPED(addr))
+		return inet_ntop(AF_INET, &addr->s6_addr32[3], text, INET6_ADDRSTRLEN);
+	return inet_ntop(AF_INET6, addr, text, INET6_ADDRSTRLEN);
 }
 
 /* Only verbs can ask for it, so this repeats the driver's sum. */

@@ -39,10 +39,7 @@ void gid_table_free(struct gid_table *table);
 const struct gid *gid_table_best(const struct gid_table *table);
 
 /* Writes the address as `ip address` does, and returns @text. */
-const char *gid_format(const struct gid *gid, char text[INET6_ADDRSTRLEN]);
-
-/* The MTU of a netdev of this namespace, or 0 if there is no such netdev. */
-uint32_t netdev_mtu(uint32_t ifindex);
+const char *gid_format(const struct in6_addr *addr, char text[INET6_ADDRSTRLEN]);
 
 /* What a netdev's MTU must have beyond the active MTU: the longest RoCE headers */
 #define ROCE_OVERHEAD	96

@@ -15,8 +15,6 @@
 #include "output.h"
 #include "qos.h"
 
-#define DEFAULT_CNP_DSCP	48
-
 static const char usage[] =
 	"Usage: weirctl qos show [ dev NETDEV ]\n"
 	"       weirctl qos set dev NETDEV [ dscp { DSCP:PRIO,... | none } ]\n"
@@ -30,7 +28,7 @@ static const struct field pfc_field = { 0, "pfc", "pfc", &type_prios_or_off };
 static const struct field cnp_prio_field = { 0, "cnp-prio", "cnp_prio", &type_number };
 static const struct field cnp_dscp_field = { 0, "cnp-dscp", "cnp_dscp", &type_number };
 
-static unsigned int cnp_dscp_of(uint32_t ifindex)
+unsigned int cnp_dscp_of(uint32_t ifindex)
 {
 	int dscp = cc_cnp_dscp(ifindex);
 

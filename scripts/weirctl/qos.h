@@ -15,6 +15,9 @@ struct qos_changes {
 	int cnp_dscp;
 };
 
+/* That of the weir device on the netdev, or else the default */
+unsigned int cnp_dscp_of(uint32_t ifindex);
+
 /* Reads the rest of a "qos set". */
 struct qos_changes qos_parse(struct args *args);
 

@@ -19,7 +19,7 @@ static const char usage[] =
 	"  dcb app add dev PORT ...                              likewise\n"
 	"A device with a \"link add\" has its defaults, but for what the file sets.\n";
 
-static const char *action_of(const struct device *device)
+static const char *action_of(const struct plan_dev *device)
 {
 	if (!device->exists)
 		return "add";
@@ -30,7 +30,7 @@ static const char *action_of(const struct device *device)
 
 static void print_plan(const struct plan *plan)
 {
-	for (struct device *device = plan->first; device; device = device->next) {
+	for (struct plan_dev *device = plan->first; device; device = device->next) {
 		record_open(device->name);
 		json_string("type", kind_name(device->kind));
 		json_string("action", action_of(device));

@@ -7,6 +7,7 @@
 #include "args.h"
 #include "array.h"
 #include "gid.h"
+#include "link.h"
 #include "output.h"
 
 static const char usage[] =
@@ -47,6 +48,7 @@ static bool has_gone(const struct rdma_dev *dev)
 static bool read_listing(const struct rdma_dev *dev, struct listing *listing)
 {
 	int ret = gid_table_get(dev, &listing->gids);
+	struct link link;
 
 	if (ret && has_gone(dev))
 		return false;
@@ -58,7 +60,7 @@ static bool read_listing(const struct rdma_dev *dev, struct listing *listing)
 		errx(EXIT_REFUSED, "%s: cannot read its GIDs: %s", dev->name, strerror(-ret));
 
 	listing->dev = dev;
-	listing->netdev_mtu = dev->ifindex ? netdev_mtu(dev->ifindex) : 0;
+	listing->netdev_mtu = dev->ifindex && !link_get(dev->ifindex, &link) ? link.mtu : 0;
 	return true;
 }
 
@@ -68,7 +70,7 @@ static int longest_address(const struct gid_table *gids)
 	size_t longest = 0;
 
 	for (size_t i = 0; i < gids->count; i++)
-		if (strlen(gid_format(&gids->gid[i], text)) > longest)
+		if (strlen(gid_format(&gids->gid[i].addr, text)) > longest)
 			longest = strlen(text);
 	return longest;
 }
@@ -78,7 +80,7 @@ static void print_gid(const struct gid *gid, int width, bool suggested)
 	const char *remark = suggested ? "suggested" : gid_states[gid->state].remark;
 	char address[INET6_ADDRSTRLEN];
 
-	gid_format(gid, address);
+	gid_format(&gid->addr, address);
 	text_new_line(1);
 	text_printf(" gid %-2u %-*s %s", gid->index, width, address, gid->netdev);
 	if (remark)

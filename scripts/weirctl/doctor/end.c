@@ -59,10 +59,10 @@ static void get_addresses(uint32_t path, struct end *end)
 	freeifaddrs(list);
 }
 
-const struct device *end_get(const struct rdma_host *host, const struct route *route,
+const struct weir_dev *end_get(const struct rdma_host *host, const struct route *route,
 			     struct end *end)
 {
-	const struct device *device = host_device_with(host, &route->source, route->ifindex);
+	const struct weir_dev *device = host_device_with(host, &route->source, route->ifindex);
 	struct link link;
 
 	*end = (struct end){ .has_gateway = route->has_gateway };
@@ -74,7 +74,8 @@ const struct device *end_get(const struct rdma_host *host, const struct route *r
 
 	snprintf(end->dev, sizeof(end->dev), "%s", device->rdma->name);
 	snprintf(end->netdev, sizeof(end->netdev), "%s", device->rdma->netdev);
-	end->mtu = netdev_mtu(device->rdma->ifindex);
+	link_get(device->rdma->ifindex, &link);
+	end->mtu = link.mtu;
 	dcqcn_get(end->dev, &end->dcqcn);
 	/* The route may leave by a VLAN on the port. */
 	if (!end->qos.has_dcb && *end->netdev)

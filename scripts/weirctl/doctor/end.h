@@ -29,7 +29,7 @@ struct end {
 };
 
 /* This host's end of @route. Returns its device, or NULL. */
-const struct device *end_get(const struct rdma_host *host, const struct route *route,
+const struct weir_dev *end_get(const struct rdma_host *host, const struct route *route,
 			     struct end *end);
 
 /* @mtu_is_blamed: this end's MTU has been found too large already. */

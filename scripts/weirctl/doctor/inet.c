@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "doctor/inet.h"
@@ -117,14 +116,6 @@ bool accept_only(int fd, const struct in6_addr *peer, const struct match *matche
 	code[program.len++] = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, UINT32_MAX);
 
 	return !setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program));
-}
-
-uint64_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * SECOND + time.tv_nsec / 1000;
 }
 
 bool wait_until(int fd, short events, uint64_t deadline)

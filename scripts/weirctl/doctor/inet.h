@@ -5,6 +5,7 @@
 
 #include <netinet/in.h>
 
+#include "clock.h"
 #include "weirctl.h"
 
 #define ROCE_PORT	4791
@@ -14,10 +15,6 @@
 #define UDP_LEN		8
 
 #define DSCP_SHIFT	2
-
-/* Times are in microseconds. */
-#define MSEC		1000
-#define SECOND		1000000
 
 union endpoint {
 	struct sockaddr any;
@@ -68,8 +65,6 @@ bool send_whole(int fd, const struct in6_addr *to, uint16_t port, uint8_t tos, u
 
 /* Has the kernel drop all that is not from @peer, or fails one of @matches. */
 bool accept_only(int fd, const struct in6_addr *peer, const struct match *matches, size_t count);
-
-uint64_t now(void);
 
 /* Fails once @deadline has passed, even if @fd is ready. */
 bool wait_until(int fd, short events, uint64_t deadline);

@@ -3,27 +3,19 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "cc.h"
 #include "doctor/inet.h"
 #include "doctor/lossless.h"
 #include "doctor/report.h"
+#include "qos.h"
 
 /* What the manuals of NICs and switches use */
 #define USUAL_DSCP	26
-#define USUAL_CNP_DSCP	48
 
 /* 500 km of fibre, there and back */
 #define LONG_LINK_RTT	(5 * MSEC)
 
 /* What swdcb's headroom keeps for batches that are under way */
 #define BATCH_ROOM	(192 << 10)
-
-static int cnp_dscp_of(const struct qos *qos)
-{
-	int dscp = cc_cnp_dscp(if_nametoindex(qos->netdev));
-
-	return dscp < 0 ? USUAL_CNP_DSCP : dscp;
-}
 
 /* A set of the DSCPs, other than the CNP's, that have an entry for one of @prios */
 static uint64_t data_dscps(const struct qos *qos, uint8_t prios)
@@ -34,7 +26,7 @@ static uint64_t data_dscps(const struct qos *qos, uint8_t prios)
 		if (qos->mapping.by_dscp[dscp] != UNMAPPED &&
 		    prios & BIT(qos->mapping.by_dscp[dscp]))
 			dscps |= 1ULL << dscp;
-	return dscps & ~(1ULL << cnp_dscp_of(qos));
+	return dscps & ~(1ULL << cnp_dscp_of(if_nametoindex(qos->netdev)));
 }
 
 unsigned int likely_dscp(const struct qos *qos)
@@ -65,7 +57,8 @@ static void mend_mapping(const struct qos *qos, unsigned int dscp, uint8_t prios
 
 static void check_mapping(const struct qos *qos, int dscp)
 {
-	uint8_t roce = data_prios(qos), cnp = BIT(prio_of(&qos->mapping, cnp_dscp_of(qos)));
+	uint8_t cnp = BIT(prio_of(&qos->mapping, cnp_dscp_of(if_nametoindex(qos->netdev))));
+	uint8_t roce = data_prios(qos);
 	uint8_t idle = qos->pfc & ~roce & ~qos->app_prios;
 
 	if (dscp != ANY_DSCP && !(qos->pfc & BIT(prio_of(&qos->mapping, dscp)))) {

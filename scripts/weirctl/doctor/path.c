@@ -285,7 +285,7 @@ static void plan(struct survey *s, int dscp)
 
 static bool find_way(const struct rdma_host *host, struct survey *s)
 {
-	const struct device *device;
+	const struct weir_dev *device;
 
 	if (!check_route(s))
 		return false;

@@ -1,18 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What rtnetlink says of a netdev, and of the way that RoCE takes to an address. */
+/* What rtnetlink says of the way that RoCE takes to an address. */
 #ifndef WEIRCTL_DOCTOR_ROUTE_H
 #define WEIRCTL_DOCTOR_ROUTE_H
 
-#include <net/if.h>
-
 #include "doctor/inet.h"
-
-struct link {
-	char name[IF_NAMESIZE];
-	uint32_t flags;		/* IFF_* */
-	bool ethernet;
-	uint32_t lower;		/* the netdev below it or its veth peer, if in this namespace */
-};
+#include "link.h"
 
 struct route {
 	uint8_t type;		/* RTN_* */
@@ -23,8 +15,7 @@ struct route {
 	bool learnt;		/* from ICMP, and will be forgotten */
 };
 
-/* Both return 0 or a negative errno. */
-int link_get(uint32_t ifindex, struct link *link);
+/* Returns 0 or a negative errno. */
 int route_get(const struct in6_addr *to, struct route *route);
 
 #endif

@@ -170,7 +170,6 @@ void survey_take(struct survey *survey)
 
 	pinger_open(&pinger, source, &survey->peer);
 	survey->may_ping = pinger.fd >= 0;
-	survey->sees_errors = pinger.raw;
 	if (survey->may_ping)
 		use_pings(survey, &pinger);
 	use_probes(survey, &pinger);

@@ -16,7 +16,6 @@ struct survey {
 
 	/* By ping */
 	bool may_ping;
-	bool sees_errors;
 	struct reply ping;	/* the fastest echo, else an error */
 	struct reply marked;	/* to a ping with @tos */
 	uint32_t link_rtt;	/* in us, if this end has PFC; 0 if not known */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +6,7 @@
 
 #include "array.h"
 #include "doctor/text.h"
+#include "gid.h"
 
 static char **texts;
 static size_t nr_texts;
@@ -34,9 +34,7 @@ const char *text_address(const struct in6_addr *addr)
 {
 	char buf[INET6_ADDRSTRLEN];
 
-	if (IN6_IS_ADDR_V4MAPPED(addr))
-		return text("%s", inet_ntop(AF_INET, &addr->s6_addr32[3], buf, sizeof(buf)));
-	return text("%s", inet_ntop(AF_INET6, addr, buf, sizeof(buf)));
+	return text("%s", gid_format(addr, buf));
 }
 
 const char *text_quantity(const struct quantity *quantity, uint32_t value)

@@ -15,7 +15,7 @@
 /* The walk of one device */
 struct walk {
 	struct host *host;
-	struct device *device;
+	struct plan_dev *device;
 	struct state now;
 	const struct state *to;
 	enum verb verb;		/* of the line that is to blame for a refusal */
@@ -170,7 +170,7 @@ static const char *weir_refusal(int error)
 
 static int add_link(struct walk *walk)
 {
-	const struct device *device = walk->device;
+	const struct plan_dev *device = walk->device;
 	const char *why;
 	int ret;
 
@@ -188,7 +188,7 @@ static int add_link(struct walk *walk)
 
 static int del_link(struct walk *walk)
 {
-	const struct device *device = walk->device;
+	const struct plan_dev *device = walk->device;
 	const struct rdma_dev *rdma = rdma_devs_find(&walk->host->rdma, device->name);
 	int ret;
 
@@ -200,7 +200,7 @@ static int del_link(struct walk *walk)
 	return ret;
 }
 
-static bool apply_device(struct host *host, struct device *device)
+static bool apply_device(struct host *host, struct plan_dev *device)
 {
 	struct walk walk = { host, device, .verb = VERB_LINK };
 	int ret = 0;
@@ -219,7 +219,7 @@ static bool apply_device(struct host *host, struct device *device)
 	return !ret;
 }
 
-static void undo_device(struct host *host, struct device *device)
+static void undo_device(struct host *host, struct plan_dev *device)
 {
 	const struct host_netdev *lower = host_netdev_named(host, device->netdev);
 	struct walk walk = { host, device };
@@ -239,7 +239,7 @@ static void undo_device(struct host *host, struct device *device)
 static bool apply_all(const struct plan *plan, struct host *host)
 {
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		for (struct device *device = plan->first; device; device = device->next)
+		for (struct plan_dev *device = plan->first; device; device = device->next)
 			if (device->kind == kind && !apply_device(host, device))
 				return false;
 	return true;
@@ -249,7 +249,7 @@ static void undo_all(const struct plan *plan, struct host *host)
 {
 	host_look(host);
 	for (int kind = NR_KINDS - 1; kind >= 0; kind--)
-		for (struct device *device = plan->first; device; device = device->next)
+		for (struct plan_dev *device = plan->first; device; device = device->next)
 			if (device->kind == (enum kind)kind && device->touched)
 				undo_device(host, device);
 }

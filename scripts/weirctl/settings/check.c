@@ -48,7 +48,7 @@ static const struct range prio_ranges[SWDCB_A_PRIO_MAX + 1] = {
 /* @line is 0 if the file is to blame only with what the device has already. */
 #define refuse(device, line, ...) args_fail(blame(device, line), EXIT_USAGE, __VA_ARGS__)
 
-static const struct args *blame(const struct device *device, unsigned int line)
+static const struct args *blame(const struct plan_dev *device, unsigned int line)
 {
 	static struct args place;
 
@@ -56,7 +56,7 @@ static const struct args *blame(const struct device *device, unsigned int line)
 	return &place;
 }
 
-static void check_ranges(const struct device *device, const struct field *fields,
+static void check_ranges(const struct plan_dev *device, const struct field *fields,
 			 const struct change *changes, const struct range *ranges)
 {
 	char value[QUANTITY_TEXT_SIZE], min[QUANTITY_TEXT_SIZE], max[QUANTITY_TEXT_SIZE];
@@ -77,7 +77,7 @@ static void check_ranges(const struct device *device, const struct field *fields
 }
 
 /* The blame goes to the later of the lines that set them, or else to the buffer's. */
-static void check_order(const struct device *device, unsigned int prio, uint16_t low, uint16_t high,
+static void check_order(const struct plan_dev *device, unsigned int prio, uint16_t low, uint16_t high,
 			const char *low_name, const char *high_name)
 {
 	const struct change *changes = device->goal.port.prio[prio];
@@ -97,7 +97,7 @@ static void check_order(const struct device *device, unsigned int prio, uint16_t
 		       strict ? "be below" : "not be above", high_name, above);
 }
 
-static void check_prio(const struct device *device, unsigned int prio)
+static void check_prio(const struct plan_dev *device, unsigned int prio)
 {
 	check_ranges(device, port_prio_fields, device->goal.port.prio[prio], prio_ranges);
 	if (state_buffer(&device->goal, prio) < MIN_BUFFER)
@@ -107,7 +107,7 @@ static void check_prio(const struct device *device, unsigned int prio)
 	check_order(device, prio, SWDCB_A_PRIO_KMIN, SWDCB_A_PRIO_KMAX, "kmin", "kmax");
 }
 
-static void check_ets(const struct device *device)
+static void check_ets(const struct plan_dev *device)
 {
 	const struct ieee_ets *ets = &device->goal.dcb.ets;
 	unsigned int sum = 0;
@@ -127,7 +127,7 @@ static void check_ets(const struct device *device)
 		       "tc-bw: the shares of the ets classes add up to %u, not 100", sum);
 }
 
-static void check_apps(const struct device *device)
+static void check_apps(const struct plan_dev *device)
 {
 	size_t count = device->goal.dcb.apps.count;
 
@@ -138,7 +138,7 @@ static void check_apps(const struct device *device)
 		       "a port has at most %d APP entries, with those of DSCPs", DCB_MAX_APPS);
 }
 
-void device_check(const struct device *device)
+void device_check(const struct plan_dev *device)
 {
 	if (device->kind == KIND_WEIR) {
 		check_ranges(device, cc_fields, device->goal.cc.of, cc_ranges);

@@ -28,7 +28,7 @@ static const uint32_t switch_defaults[WEIR_A_MAX + 1] = {
 	[WEIR_A_SELECTIVE]	= 1,
 	[WEIR_A_RP_PRIOS]	= ALL_PRIOS,
 	[WEIR_A_NP_PRIOS]	= ALL_PRIOS,
-	[WEIR_A_NP_CNP_DSCP]	= 48,
+	[WEIR_A_NP_CNP_DSCP]	= DEFAULT_CNP_DSCP,
 	[WEIR_A_NP_CNP_PRIO]	= 6,
 };
 

@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "clock.h"
 #include "defaults.h"
 #include "plan.h"
 
@@ -68,41 +68,33 @@ static bool is_to_be_had(const struct host *host, const struct script *script, c
 	return search.found;
 }
 
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
-}
-
 void plan_wait(struct host *host, const struct script *script, uint32_t ms)
 {
 	const struct timespec interval = { .tv_nsec = POLL_MS * 1000000 };
-	uint64_t deadline = now_ms() + ms;
+	uint64_t deadline = now() + (uint64_t)ms * MSEC;
 
 	for (const struct statement *each = script->first; each; each = each->next) {
 		const char *netdev = netdev_needed(each);
 
-		if (!netdev || now_ms() >= deadline || is_to_be_had(host, script, netdev))
+		if (!netdev || now() >= deadline || is_to_be_had(host, script, netdev))
 			continue;
 		warnx("waiting for %s", netdev);
 		do {
 			nanosleep(&interval, NULL);
 			host_look(host);
-		} while (now_ms() < deadline && !is_to_be_had(host, script, netdev));
+		} while (now() < deadline && !is_to_be_had(host, script, netdev));
 	}
 }
 
-static bool is_weir(const struct device *device)
+static bool is_weir(const struct plan_dev *device)
 {
 	return device->kind == KIND_WEIR;
 }
 
 /* Netdevs and RDMA devices have names of their own. */
-static struct device *find_device(const struct plan *plan, bool weir, const char *name)
+static struct plan_dev *find_device(const struct plan *plan, bool weir, const char *name)
 {
-	for (struct device *device = plan->first; device; device = device->next)
+	for (struct plan_dev *device = plan->first; device; device = device->next)
 		if (is_weir(device) == weir && !strcmp(device->name, name))
 			return device;
 	return NULL;
@@ -114,7 +106,7 @@ static void resolve(const struct plan *plan, const struct host *host, const stru
 {
 	struct search search = { wanted };
 
-	for (struct device *device = plan->first; device; device = device->next)
+	for (struct plan_dev *device = plan->first; device; device = device->next)
 		if (is_weir(device) == weir)
 			consider(&search, device->name);
 	for (size_t i = 0; weir && i < host->rdma.count; i++)
@@ -132,10 +124,10 @@ static void resolve(const struct plan *plan, const struct host *host, const stru
 	sprintf(name, "%s", search.found);
 }
 
-static struct device *new_device(struct plan *plan, const struct args *args, enum kind kind,
+static struct plan_dev *new_device(struct plan *plan, const struct args *args, enum kind kind,
 				 const char *name)
 {
-	struct device *device;
+	struct plan_dev *device;
 
 	if (plan->count == MAX_DEVICES)
 		args_fail(args, EXIT_USAGE, "a file has at most %d devices", MAX_DEVICES);
@@ -153,7 +145,7 @@ static struct device *new_device(struct plan *plan, const struct args *args, enu
 	return device;
 }
 
-static void read_before(struct device *device, struct host *host, const struct args *args)
+static void read_before(struct plan_dev *device, struct host *host, const struct args *args)
 {
 	int ret = state_read(host, device->kind, device->name, &device->before);
 
@@ -184,7 +176,7 @@ static void check_room(const struct plan *plan, const struct host *host,
 	const struct args *args = &statement->args;
 	const char *name = present ?: statement->dev;
 
-	for (struct device *other = plan->first; other; other = other->next)
+	for (struct plan_dev *other = plan->first; other; other = other->next)
 		if (other->kind == kind &&
 		    (!strcmp(other->name, name) || !strcmp(other->netdev, netdev)))
 			args_fail(args, EXIT_USAGE, "line %u has added %s on %s already",
@@ -199,7 +191,7 @@ static void check_room(const struct plan *plan, const struct host *host,
 			  name, kind_name(kind), netdev);
 }
 
-static void start_port(struct device *device, const struct statement *statement,
+static void start_port(struct plan_dev *device, const struct statement *statement,
 		       const struct host_netdev *lower)
 {
 	const struct link_state *link = &statement->link.state;
@@ -228,7 +220,7 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 	enum kind kind = statement->link.kind;
 	const struct host_netdev *lower;
 	char netdev[IF_NAMESIZE];
-	struct device *device;
+	struct plan_dev *device;
 	const char *present;
 
 	resolve(plan, host, &statement->args, false, statement->link.netdev, netdev);
@@ -254,11 +246,11 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 }
 
 /* One that the file does not add starts from what it has. */
-static struct device *adopt(struct plan *plan, struct host *host, const struct args *args,
+static struct plan_dev *adopt(struct plan *plan, struct host *host, const struct args *args,
 			    bool weir, const char *name)
 {
 	const struct host_netdev *netdev = host_netdev_named(host, name);
-	struct device *device;
+	struct plan_dev *device;
 
 	if (weir) {
 		device = new_device(plan, args, KIND_WEIR, name);
@@ -277,7 +269,7 @@ static int cnp_dscp_on(const struct plan *plan, const struct host *host, const c
 {
 	const struct host_netdev *present = host_netdev_named(host, netdev);
 
-	for (struct device *device = plan->first; device; device = device->next) {
+	for (struct plan_dev *device = plan->first; device; device = device->next) {
 		const struct change *dscp = &device->goal.cc.of[WEIR_A_NP_CNP_DSCP];
 
 		if (dscp->wanted && !strcmp(device->netdev, netdev))
@@ -291,7 +283,7 @@ static void plan_settings(struct plan *plan, struct host *host, const struct sta
 	const struct args *args = &statement->args;
 	bool weir = statement->verb == VERB_CC, qos = statement->verb == VERB_QOS;
 	char name[RDMA_NAME_SIZE];
-	struct device *device;
+	struct plan_dev *device;
 
 	resolve(plan, host, args, weir, statement->dev, name);
 	device = find_device(plan, weir, name) ?: adopt(plan, host, args, weir, name);
@@ -326,14 +318,14 @@ void plan_make(struct plan *plan, struct host *host, const struct script *script
 	for (const struct statement *each = script->first; each; each = each->next)
 		if (each->verb == VERB_CC)
 			plan_settings(plan, host, each);
-	for (struct device *device = plan->first; device; device = device->next)
+	for (struct plan_dev *device = plan->first; device; device = device->next)
 		if (device->kind == KIND_WEIR)
 			device_check(device);
 
 	for (const struct statement *each = script->first; each; each = each->next)
 		if (each->verb != VERB_CC && each->verb != VERB_LINK)
 			plan_settings(plan, host, each);
-	for (struct device *device = plan->first; device; device = device->next) {
+	for (struct plan_dev *device = plan->first; device; device = device->next) {
 		if (device->kind != KIND_PORT)
 			continue;
 		size_shares(&device->goal);
@@ -344,7 +336,7 @@ void plan_make(struct plan *plan, struct host *host, const struct script *script
 void plan_free(struct plan *plan)
 {
 	while (plan->first) {
-		struct device *device = plan->first;
+		struct plan_dev *device = plan->first;
 
 		plan->first = device->next;
 		free(device);

@@ -5,8 +5,8 @@
 
 #include "script.h"
 
-struct device {
-	struct device *next;
+struct plan_dev {
+	struct plan_dev *next;
 	enum kind kind;
 	char name[RDMA_NAME_SIZE];
 	char netdev[IF_NAMESIZE];	/* the one below it, if that is known */
@@ -21,8 +21,8 @@ struct device {
 };
 
 struct plan {
-	struct device *first;
-	struct device **tail;
+	struct plan_dev *first;
+	struct plan_dev **tail;
 	size_t count;
 };
 
@@ -34,7 +34,7 @@ void plan_make(struct plan *plan, struct host *host, const struct script *script
 void plan_free(struct plan *plan);
 
 /* The same, for a goal that its driver would refuse */
-void device_check(const struct device *device);
+void device_check(const struct plan_dev *device);
 
 /* Does all, or undoes what it did and returns false. It says why on standard error. */
 bool plan_apply(const struct plan *plan, struct host *host);

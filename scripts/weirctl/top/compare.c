@@ -18,7 +18,7 @@ static void subtract(uint64_t *gains, uint64_t *totals, const uint64_t *before, 
 	}
 }
 
-static const struct device *find_device(const struct sample *sample, uint32_t index)
+static const struct top_dev *find_device(const struct sample *sample, uint32_t index)
 {
 	for (size_t i = 0; i < sample->nr_devices; i++)
 		if (sample->device[i].link.index == index)
@@ -27,7 +27,7 @@ static const struct device *find_device(const struct sample *sample, uint32_t in
 }
 
 /* One that the last dump missed cannot be told from a new one, so neither is measured. */
-static void compare_qp(struct qp *qp, const struct device *device_before)
+static void compare_qp(struct qp *qp, const struct top_dev *device_before)
 {
 	const struct qp *before;
 
@@ -60,7 +60,7 @@ static void join_group(struct group *group, const struct figures *qp)
 }
 
 /* Priorities are paused side by side, so the device has the time of the worst. */
-static void compare_pauses(struct device *device, const struct device *before)
+static void compare_pauses(struct top_dev *device, const struct top_dev *before)
 {
 	uint64_t *all = device->all.pause_gain;
 
@@ -79,7 +79,7 @@ static void compare_pauses(struct device *device, const struct device *before)
 	}
 }
 
-static void compare_device(struct device *device, const struct device *before)
+static void compare_device(struct top_dev *device, const struct top_dev *before)
 {
 	for (size_t i = 0; i < device->nr_qps; i++) {
 		struct qp *qp = &device->qp[i];

@@ -42,7 +42,7 @@ static void print_group(const struct sample *sample, const struct group *group)
 		number_if(group->pauses_measured, pause_keys[i], group->pause_gain[i]);
 }
 
-static void print_device(const struct sample *sample, const struct device *device)
+static void print_device(const struct sample *sample, const struct top_dev *device)
 {
 	json_open_object(NULL);
 	json_string("dev", device->link.name);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "array.h"
 #include "top/sample.h"
@@ -42,7 +41,7 @@ static void store_counter(uint64_t *totals, const char *name, const struct nlatt
 static void read_port_counters(const struct nlmsghdr *nlh, void *data)
 {
 	const struct nlattr *attrs[RDMA_NLDEV_ATTR_MAX + 1], *table, *entry;
-	struct device *device = data;
+	struct top_dev *device = data;
 
 	attrs_of_message(nlh, 0, attrs, RDMA_NLDEV_ATTR_MAX);
 	table = attrs[RDMA_NLDEV_ATTR_STAT_HWCOUNTERS];
@@ -88,7 +87,7 @@ static void read_driver_table(struct qp *qp, const struct nlattr *table)
 	}
 }
 
-static void add_qp(struct device *device, const struct nlattr *const *attrs)
+static void add_qp(struct top_dev *device, const struct nlattr *const *attrs)
 {
 	struct qp *qp;
 
@@ -133,7 +132,7 @@ int qp_order(const void *a, const void *b)
 }
 
 /* A dump resumes by position, so it can repeat a QP, or miss one, if others come or go. */
-static void sort_qps(struct device *device)
+static void sort_qps(struct top_dev *device)
 {
 	size_t kept = 1;
 
@@ -168,7 +167,7 @@ static void read_comm(uint32_t pid, char comm[COMM_SIZE])
 	fclose(file);
 }
 
-static void name_processes(struct device *device)
+static void name_processes(struct top_dev *device)
 {
 	for (size_t i = 0; i < device->nr_qps; i++) {
 		struct qp *qp = &device->qp[i];
@@ -183,7 +182,7 @@ static void name_processes(struct device *device)
 }
 
 /* Fails if the device has gone, for which the RDMA core has no errno of its own. */
-static bool ask(struct nl *nl, struct device *device, uint16_t cmd, uint16_t flags,
+static bool ask(struct nl *nl, struct top_dev *device, uint16_t cmd, uint16_t flags,
 		nl_handler *handler)
 {
 	int ret;
@@ -197,7 +196,7 @@ static bool ask(struct nl *nl, struct device *device, uint16_t cmd, uint16_t fla
 
 static void add_device(struct sample *sample, struct nl *nl, const struct rdma_dev *link)
 {
-	struct device *device;
+	struct top_dev *device;
 
 	sample->device = array_grow(sample->device, sample->nr_devices, sizeof(*device));
 	device = &sample->device[sample->nr_devices];
@@ -208,20 +207,12 @@ static void add_device(struct sample *sample, struct nl *nl, const struct rdma_d
 	sample->nr_devices++;
 }
 
-static void add_qps(struct nl *nl, struct device *device)
+static void add_qps(struct nl *nl, struct top_dev *device)
 {
 	if (!ask(nl, device, RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, read_qps))
 		device->nr_qps = 0;
 	sort_qps(device);
 	name_processes(device);
-}
-
-static uint64_t microseconds(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * USEC_PER_SEC + now.tv_nsec / 1000;
 }
 
 void sample_read(struct sample *sample, const char *name)
@@ -231,7 +222,7 @@ void sample_read(struct sample *sample, const char *name)
 
 	weir_devs_get(&links, name);
 	*sample = (struct sample){
-		.clock_us = microseconds(CLOCK_MONOTONIC),
+		.clock_us = now(),
 		.time_us = microseconds(CLOCK_REALTIME),
 	};
 	if (links.count && rdma_try_open(&nl)) {

@@ -3,9 +3,9 @@
 #ifndef WEIRCTL_TOP_SAMPLE_H
 #define WEIRCTL_TOP_SAMPLE_H
 
+#include "clock.h"
 #include "rdma.h"
 
-#define USEC_PER_SEC	1000000
 #define ALPHA_ONE	1024
 #define NO_PRIO		(-1)
 
@@ -41,7 +41,7 @@ struct figures {
 };
 
 struct qp {
-	const struct device *device;
+	const struct top_dev *device;
 	uint32_t lqpn;
 	uint32_t rqpn;		/* 0 if it is not connected */
 	uint32_t pid;		/* 0 for the kernel's, or for one of another PID namespace */
@@ -62,7 +62,7 @@ struct group {
 	uint64_t pause_gain[NR_PAUSE_COUNTERS];
 };
 
-struct device {
+struct top_dev {
 	struct rdma_dev link;
 	uint64_t total[NR_COUNTERS];
 	bool has_pauses;
@@ -77,7 +77,7 @@ struct sample {
 	uint64_t clock_us;	/* monotonic */
 	uint64_t time_us;	/* since 1970 */
 	uint64_t interval_us;
-	struct device *device;
+	struct top_dev *device;
 	size_t nr_devices;
 	const struct qp **ranking;	/* the QPs of every device, the busiest first */
 	size_t nr_qps;
@@ -102,7 +102,7 @@ bool group_is_in_use(const struct group *group);
 
 static inline double per_second(const struct sample *sample, uint64_t gain)
 {
-	return (double)gain * USEC_PER_SEC / sample->interval_us;
+	return (double)gain * SECOND / sample->interval_us;
 }
 
 #endif

@@ -131,7 +131,7 @@ static void print_devices(struct page *page)
 	page->number_width = CELL_WIDTH;
 	print_head(page, "QPs", FIGURES_TITLE PAUSES_TITLE, FIGURES_HEAD PAUSES_HEAD);
 	for (size_t i = 0; i < page->sample->nr_devices; i++) {
-		const struct device *device = &page->sample->device[i];
+		const struct top_dev *device = &page->sample->device[i];
 
 		print_group(page, device->link.name, "all", &device->all);
 		for (int prio = 0; prio < NR_PRIOS; prio++)
@@ -166,13 +166,13 @@ static void print_qps(struct page *page, size_t max_qps)
 
 static void print_time(struct page *page)
 {
-	time_t seconds = page->sample->time_us / USEC_PER_SEC;
+	time_t seconds = page->sample->time_us / SECOND;
 	char text[TEXT_SIZE];
 	size_t len;
 
 	len = strftime(text, sizeof(text), "%T", localtime(&seconds));
 	snprintf(text + len, sizeof(text) - len, ", over %.3f s",
-		 (double)page->sample->interval_us / USEC_PER_SEC);
+		 (double)page->sample->interval_us / SECOND);
 	print_line(page, text);
 }
 

@@ -70,7 +70,7 @@ static void parse_options(struct args *args, struct options *options)
 
 static void sleep_until(uint64_t clock_us)
 {
-	struct timespec until = { clock_us / USEC_PER_SEC, clock_us % USEC_PER_SEC * 1000 };
+	struct timespec until = { clock_us / SECOND, clock_us % SECOND * 1000 };
 
 	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
 		continue;
