@@ -112,6 +112,18 @@ unprivileged()
 	finds path-mtu "$B"
 }
 
+# Silence means nothing if no packet was sent that must be answered.
+nothing_to_ask_with()
+{
+	AS=("${NOBODY[@]}")
+	defer chmod "$(stat -c %a /dev/infiniband/rdma_cm)" /dev/infiniband/rdma_cm
+	chmod 600 /dev/infiniband/rdma_cm
+	on_a sysctl -qw net.ipv4.ping_group_range='1 0'
+	until_done r ip rule add ipproto tcp blackhole
+	finds '' "$B"
+	left_out path
+}
+
 no_way()
 {
 	finds address-clash "$A"
@@ -221,6 +233,16 @@ mtu_differs()
 	LISTEN=$A mends peer mtu-mismatch "$B"
 }
 
+# Below 1280 a netdev loses its IPv6 addresses, so no peer may talk this host into that.
+# B loses its own here, so this check comes last.
+tiny_mtu_there()
+{
+	set_mtu b "$IF_B" 1100
+	set_mtu a "$IF_A" 1280
+	LISTEN=$A mends peer mtu-mismatch "$B"
+	[[ $(on_b ip link show "$IF_B") = *" mtu 1280 "* ]]
+}
+
 dcqcn_differs()
 {
 	on_b weirctl cc set dev "$DEV_B" dcqcn off
@@ -277,7 +299,10 @@ both_sides()
 
 	until_done b ip address add 198.18.0.2/24 dev "$IF_B"
 	on_a ip address add 198.18.0.1/24 dev spare
-	mends here prefix-clash "$B"
+	finds prefix-clash "$B"
+	# That address may be the one by which the administrator is logged in.
+	says '"where":"here","command":null'
+	on_a ip address del 198.18.0.1/24 dev spare
 
 	until_done a ip address add 2001:db8:c::1/64 dev "$IF_A" nodad
 	on_b ip address add 2001:db8:c::1/64 dev spare nodad
@@ -322,7 +347,8 @@ bad_answers()
 	local flaw why
 	local -A reasons=([magic]='not weirctl' [version]='another version' [short]='hung up'
 			  [stall]='too long')
-	local flaws=(magic version short stall flags count prio prefix multicast shell escape endless)
+	local flaws=(magic version short stall flags mtu count prio prefix multicast shell escape
+		     endless)
 
 	start_server "$MOCK" answer "$B" none "${flaws[@]}"
 	finds mtu-mismatch "$B"
@@ -344,7 +370,7 @@ bad_icmp()
 }
 
 begin_doctor_test setpriv python3 tcpdump
-ktap_set_plan 34
+ktap_set_plan 36
 check "healthy: a plain veth" healthy_veth
 check "a peer that is not on this link, and an address that is" slow same_link
 
@@ -360,26 +386,29 @@ for family in 'over 4' 'slow over 6'; do
 	read -ra over <<<"$family"
 	name=IPv${over[-1]}
 	check "$name: port 4791 dropped on the way" "${over[@]}" dropped
-	check "$name: a router refuses port 4791" "${over[@]}" refused
+	check "$name: a router refuses port 4791" slow "${over[@]}" refused
 	check "$name: a router's MTU, and a stale one" "${over[@]}" small_router
-	check "$name: large packets dropped in silence" "${over[@]}" black_hole
+	check "$name: large packets dropped in silence" slow "${over[@]}" black_hole
 	check "$name: ECN cleared before a router" "${over[@]}" cleared_before_router
 	check "$name: DSCP cleared on the last link" "${over[@]}" cleared_on_last_link
-	check "$name: both cleared for all traffic" "${over[@]}" cleared_for_all
-	check "$name: the listener answers one address, for a time" "${over[@]}" strangers
+	check "$name: both cleared for all traffic" slow "${over[@]}" cleared_for_all
+	check "$name: the listener answers one address, for a time" slow "${over[@]}" strangers
 done
 check "packets go only to the peer" slow over 4 only_the_peer
 check "a user without rights is told what is left out" slow over 4 unprivileged
-check "this host's own address, and no route" over 4 no_way
-check "a peer that cannot be reached" over 4 unreachable
+check "one who can ask nothing is not told that the peer is off" \
+	slow over 4 nothing_to_ask_with
+check "this host's own address, and no route" slow over 4 no_way
+check "a peer that cannot be reached" slow over 4 unreachable
 check "weir on another netdev than the route's" slow over 4 other_netdev
-check "no device at the peer" over 4 no_device_there
+check "no device at the peer" slow over 4 no_device_there
 check "port 4791 dropped on the way back" slow over 4 answer_dropped
 check "a route's MTU" slow over 4 small_route
-check "ends whose MTUs differ" over 4 mtu_differs
-check "ends whose DCQCN differs" over 4 dcqcn_differs
+check "ends whose MTUs differ" slow over 4 mtu_differs
+check "ends whose DCQCN differs" slow over 4 dcqcn_differs
 check "a prefix and an address on both sides" over 4 both_sides
-check "malformed questions" over 4 bad_questions
-check "malformed answers" over 4 bad_answers
+check "malformed questions" slow over 4 bad_questions
+check "malformed answers" slow over 4 bad_answers
 check "malformed ICMP" slow over 4 bad_icmp
+check "an MTU below 1280 is raised, not copied" slow over 4 tiny_mtu_there
 ktap_finished

@@ -22,6 +22,7 @@ PATCHES = {
     "magic": (0, b"HTTP/1"),
     "version": (6, b"\x02"),
     "flags": (8, b"\x81"),
+    "mtu": (12, struct.pack("!I", 67)),
     "count": (22, b"\xff\xff"),
     "prio": (24 + 26, b"\x08"),
     "endless": (88, b"x" * 64),

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Ends that disagree, and addresses that both of them use. */
-#include <sys/param.h>
-
 #include "doctor/end.h"
 #include "doctor/report.h"
+
+/* A netdev with less loses its IPv6 addresses. */
+#define LEAST_SAFE_MTU	1280
 
 static void compare_mtus(const struct end *here, const struct end *peer)
 {
 	const struct end *larger = here->mtu > peer->mtu ? here : peer;
+	const struct end *smaller = larger == here ? peer : here;
+	const struct end *model = smaller->mtu < LEAST_SAFE_MTU ? larger : smaller;
+	const struct end *other = model == here ? peer : here;
 
 	if (!here->mtu || !peer->mtu || active_mtu(here->mtu) == active_mtu(peer->mtu))
 		return;
@@ -15,9 +19,8 @@ static void compare_mtus(const struct end *here, const struct end *peer)
 	found("mtu-mismatch", here->dev,
 	      "The active MTU is %u here and %u at the peer, which fails the connections that are made with the larger.",
 	      active_mtu(here->mtu), active_mtu(peer->mtu));
-	mend(larger == here ? HERE : AT_PEER,
-	     text("ip link set dev %s mtu %u", text_quoted(larger->netdev),
-		  MIN(here->mtu, peer->mtu)));
+	mend(other == here ? HERE : AT_PEER,
+	     text("ip link set dev %s mtu %u", text_quoted(other->netdev), model->mtu));
 }
 
 static void compare_dcqcn(const struct end *here, const struct end *sender,
@@ -168,7 +171,10 @@ static bool compare_address(const struct address *ours, const struct address *th
 		return false;
 	}
 
-	if (ours->on_path && !theirs->on_path)
+	/* The administrator may be logged in by that one, and there is only the peer's word. */
+	if (!ours->on_path)
+		mend(HERE, NULL);
+	else if (!theirs->on_path)
 		mend_address(AT_PEER, theirs);
 	else
 		mend_address(HERE, ours);

@@ -5,6 +5,7 @@
  */
 #include <assert.h>
 #include <errno.h>
+#include <linux/if_ether.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
@@ -212,7 +213,7 @@ static bool get_end(const struct wire_answer *wire, struct end *end)
 	end->mtu = ntohl(wire->mtu);
 	end->dcqcn = (struct dcqcn){ wire->rp_prios, wire->np_prios };
 	end->nr_addresses = ntohs(wire->nr_addresses);
-	if (end->nr_addresses > MAX_ADDRESSES)
+	if (end->nr_addresses > MAX_ADDRESSES || (end->mtu && end->mtu < ETH_MIN_MTU))
 		return false;
 
 	for (size_t i = 0; i < end->nr_addresses; i++)

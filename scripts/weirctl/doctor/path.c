@@ -75,6 +75,12 @@ static bool peer_is_alive(const struct survey *s)
 	       (s->refusal.type && IN6_ARE_ADDR_EQUAL(&s->refusal.from, &s->peer));
 }
 
+/* A healthy peer may ignore TCP, and never answers a probe. */
+static bool peer_was_asked(const struct survey *s)
+{
+	return s->may_ping || s->cm == -ETIMEDOUT;
+}
+
 static void explain_silence(const struct survey *s)
 {
 	const struct reply *error = s->ping.type ? &s->ping : &s->refusal;
@@ -311,6 +317,9 @@ const char *check_path(const struct rdma_host *host, const struct in6_addr *peer
 	survey_take(&s);
 	if (peer_is_alive(&s)) {
 		check_survey(&s);
+	} else if (!peer_was_asked(&s)) {
+		not_checked("path",
+			    "The path and the peer: this user could send neither a ping nor an RDMA CM request. Run doctor as root.");
 	} else {
 		explain_silence(&s);
 		not_checked("path", "The rest of the path and the peer: it does not answer.");
