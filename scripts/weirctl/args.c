@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "args.h"
+#include "visible.h"
 
 const char *args_peek(const struct args *args)
 {
@@ -49,15 +50,16 @@ bool args_match_path(struct args *args, const char **path)
 	return true;
 }
 
-void args_begin_error(const struct args *args)
+void args_fail(const struct args *args, int status, const char *format, ...)
 {
+	va_list list;
+
 	fprintf(stderr, "%s: ", program_invocation_short_name);
 	if (args->file)
 		fprintf(stderr, "%s:%u: ", args->file, args->line);
-}
-
-void args_end_error(int status)
-{
+	va_start(list, format);
+	visible_vprintf(stderr, format, list);
+	va_end(list);
 	fputc('\n', stderr);
 	exit(status);
 }

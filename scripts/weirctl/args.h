@@ -30,10 +30,8 @@ bool args_match_dev(struct args *args, const char **name, size_t size);
 bool args_match_path(struct args *args, const char **path);
 
 /* Ends the program, with the line's number if the command is in a file. */
-#define args_fail(args, status, ...) \
-	(args_begin_error(args), fprintf(stderr, __VA_ARGS__), args_end_error(status))
-void args_begin_error(const struct args *args);
-noreturn void args_end_error(int status);
+noreturn void args_fail(const struct args *args, int status, const char *format, ...)
+	__printf(3, 4);
 
 /* The next word fits nowhere, unless it is "help". */
 noreturn void args_reject(struct args *args);

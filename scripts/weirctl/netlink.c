@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "netlink.h"
+#include "visible.h"
 
 /* Beside 0 and an errno: the answer to a request has more to come. */
 #define UNFINISHED	1
@@ -114,7 +115,7 @@ int nl_talk(struct nl *nl, nl_handler *handler, void *data)
 	} while (ret == UNFINISHED);
 
 	if (!ret && nl->extack.message)
-		warnx("warning: %s", nl->extack.message);
+		visible_warn("warning: %s", nl->extack.message);
 	return ret;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "output.h"
+#include "visible.h"
 
 #define INDENT	4
 
@@ -30,10 +31,20 @@ bool output_is_json(void)
 	return out.json;
 }
 
+void text_printf(const char *format, ...)
+{
+	va_list list;
+
+	if (out.json)
+		return;
+	va_start(list, format);
+	visible_vprintf(stdout, format, list);
+	va_end(list);
+}
+
 void text_word(const char *word)
 {
-	if (!out.json)
-		printf(" %s", word);
+	text_printf(" %s", word);
 }
 
 void text_pair(const char *keyword, const char *value)

@@ -29,7 +29,7 @@ void record_open(const char *dev);
 void record_close(void);
 void records_end(void);
 
-#define text_printf(...)	((void)(output_is_json() || printf(__VA_ARGS__)))
+void text_printf(const char *format, ...) __printf(1, 2);
 void text_word(const char *word);
 void text_pair(const char *keyword, const char *value);	/* @keyword may be NULL */
 void text_new_line(unsigned int level);

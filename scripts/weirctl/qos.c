@@ -14,6 +14,7 @@
 #include "cc.h"
 #include "output.h"
 #include "qos.h"
+#include "visible.h"
 
 static const char usage[] =
 	"Usage: weirctl qos show [ dev NETDEV ]\n"
@@ -192,7 +193,7 @@ static void map_cnps(const struct args *args, const struct qos_changes *changes,
 	if (dscp < 0)
 		dscp = weirs < 0 ? DEFAULT_CNP_DSCP : weirs;
 	else if (weirs >= 0 && weirs != dscp)
-		warnx("warning: weir's own CNPs leave %s with DSCP %d", changes->dev, weirs);
+		visible_warn("warning: weir's own CNPs leave %s with DSCP %d", changes->dev, weirs);
 
 	if (changes->map.prios[dscp] & ~BIT(changes->cnp_prio))
 		args_fail(args, EXIT_USAGE,

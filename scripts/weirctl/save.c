@@ -10,6 +10,7 @@
 #include "settings/replace.h"
 #include "settings/source.h"
 #include "settings/write.h"
+#include "visible.h"
 
 static const char usage[] =
 	"Usage: weirctl save [ FILE | - ]\n"
@@ -64,8 +65,8 @@ static void save_device(struct saving *saving, enum kind kind, const char *name,
 	if (ret)
 		errx(EXIT_REFUSED, "%s: cannot read its settings: %s", name, strerror(-ret));
 	if (kind == KIND_PORT && !saved.lower)
-		warnx("warning: restore cannot add %s, which is on another namespace's netdev",
-		      name);
+		visible_warn("warning: restore cannot add %s, which is on another namespace's netdev",
+			     name);
 
 	file = open_text(&saved.lines, &size);
 	write_device(file, kind, name, saved.lower, &state);

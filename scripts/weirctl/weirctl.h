@@ -18,6 +18,7 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define BIT(n)			(1U << (n))
+#define __printf(a, b)		__attribute__((format(printf, a, b)))
 
 struct args;
 

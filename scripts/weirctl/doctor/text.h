@@ -8,8 +8,6 @@
 
 #include "units.h"
 
-#define __printf(a, b)	__attribute__((format(printf, a, b)))
-
 const char *text(const char *format, ...) __printf(1, 2);
 const char *vtext(const char *format, va_list list) __printf(1, 0);
 const char *text_address(const struct in6_addr *addr);

@@ -11,6 +11,7 @@
 #include "defaults.h"
 #include "plan.h"
 #include "qos.h"
+#include "visible.h"
 
 /* The walk of one device */
 struct walk {
@@ -214,8 +215,9 @@ static bool apply_device(struct host *host, struct plan_dev *device)
 
 	ret = ret ?: walk_to(&walk, &device->goal) ?: set_lower(&walk, true);
 	if (ret)
-		warnx("%s:%u: %s: %s", device->file, device->lines[walk.verb] ?: device->first_line,
-		      device->name, walk.why);
+		visible_warn("%s:%u: %s: %s", device->file,
+			     device->lines[walk.verb] ?: device->first_line,
+			     device->name, walk.why);
 	return !ret;
 }
 
@@ -233,7 +235,7 @@ static void undo_device(struct host *host, struct plan_dev *device)
 	if (lower && lower->link.up)
 		ret = set_lower(&walk, false) ?: ret;
 	if (ret)
-		warnx("%s could not be put back as it was: %s", device->name, walk.why);
+		visible_warn("%s could not be put back as it was: %s", device->name, walk.why);
 }
 
 static bool apply_all(const struct plan *plan, struct host *host)

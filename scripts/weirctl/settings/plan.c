@@ -11,6 +11,7 @@
 #include "clock.h"
 #include "defaults.h"
 #include "plan.h"
+#include "visible.h"
 
 #define MAX_DEVICES	4096
 #define POLL_MS		100
@@ -78,7 +79,7 @@ void plan_wait(struct host *host, const struct script *script, uint32_t ms)
 
 		if (!netdev || now() >= deadline || is_to_be_had(host, script, netdev))
 			continue;
-		warnx("waiting for %s", netdev);
+		visible_warn("waiting for %s", netdev);
 		do {
 			nanosleep(&interval, NULL);
 			host_look(host);

@@ -7,6 +7,7 @@
 
 #include "output.h"
 #include "top/screen.h"
+#include "visible.h"
 
 #define CURSOR_HOME	"\033[H"
 #define ERASE_LINE	"\033[K"
@@ -50,7 +51,8 @@ static void put_char(struct screen *screen, char c)
 
 void screen_put(struct screen *screen, int width, const char *text)
 {
-	int len = strlen(text);
+	char *shown = visible(text);
+	int len = strlen(shown);
 
 	/* Part of a number would be read as another. */
 	if (width > 0 && screen->column + (len > width ? len : width) > screen->columns)
@@ -58,10 +60,11 @@ void screen_put(struct screen *screen, int width, const char *text)
 
 	for (int i = len; i < width; i++)
 		put_char(screen, ' ');
-	while (*text)
-		put_char(screen, *text++);
+	for (int i = 0; i < len; i++)
+		put_char(screen, shown[i]);
 	for (int i = len; i < -width; i++)
 		put_char(screen, ' ');
+	free(shown);
 }
 
 void screen_end_line(struct screen *screen)
