@@ -164,6 +164,21 @@ without_link_add()
 	[[ $(weirctl port show dev "$PORT" prio 3) = *" xoff 768k xon 640k "* ]]
 }
 
+# Only where two lines set the same thing does their order count.
+qos_on_several_lines()
+{
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<-EOF
+	$BARE
+	dcb app add dev $PORT dscp-prio 10:1
+	qos set dev $PORT cnp-prio 6 dscp 20:2
+	dcb pfc set dev $PORT prio-pfc 2:on
+	qos set dev $PORT dscp 26:3 pfc 3
+	dcb pfc set dev $PORT prio-pfc 4:on
+	EOF
+	saves "${BARE/$IF_A/$IF_A$'\n'qos set dev $PORT dscp 10:1,26:3,48:6 pfc 3,4}"
+}
+
 # bad_lines: each of standard input is STATUS|COMPLAINT|LINE, for the middle of a good file.
 bad_lines()
 {
@@ -187,6 +202,30 @@ bad_files()
 	1|rp_gd 12 is out of range (10 to 11)|cc set dev $DEV_A rp_gd 12
 	2|there is no netdev "weir-none"|link add weir-dcb2 type swdcb netdev weir-none
 	EOF
+}
+
+port_names()
+{
+	local byte
+
+	for byte in 09 0a a0; do
+		refuses 1 "cannot be a device's name" weirctl restore check - \
+			<<<$'version 1\n'"link add a\\x$byte type swdcb netdev $IF_D"
+	done
+}
+
+control_bytes()
+{
+	local name='a\x1b[2J\x9b' start=$'version 1\nlink add'
+
+	refuses 1 "unexpected \"$name\"" weirctl restore - <<<$'version 1\n'"$name"
+	not weirctl restore - wait 300ms <<<"$start b type swdcb netdev $name" 2>"$TMP/err"
+	[[ $(<"$TMP/err") = *"waiting for $name"$'\n'*"no netdev \"$name\"" ]]
+
+	defer ip link del "${name@E}"
+	weirctl restore - <<<"$start $name type swdcb netdev $IF_D" >"$TMP/out"
+	expect "the output" "$(<"$TMP/out")" = "$name: add"
+	[[ -d /sys/class/net/${name@E} && $(weirctl save) = *"link add $name type"* ]]
 }
 
 more_bad_files()
@@ -276,6 +315,13 @@ replacing()
 	refuses 2 "No space left" weirctl save "$dir/link"
 	expect "the file" "$(<"$dir/file")" = old
 	expect "the directory" "$(cd "$dir" && echo *)" = "file link rest"
+}
+
+appending()
+{
+	echo old >"$TMP/log"
+	weirctl save /dev/stdout >>"$TMP/log"
+	expect "the log" "$(<"$TMP/log")" = $'old\n'"$(<"$TMP/first")"
 }
 
 # weirctl has its own copy of each profile, to know what it may leave out.
@@ -383,19 +429,23 @@ IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
 } || bail "cannot make the veth pairs"
 defer remove_links
 
-ktap_set_plan 18
+ktap_set_plan 22
 check "save writes the version 1 sample for what the tools set up" made_by_hand
 check "restore makes the same from nothing, and check makes nothing" from_nothing
 check "a second restore keeps the devices, and the file" twice
 check "order, units, case, blanks, line ends and a BOM make no difference" as_typed
 check "what a file leaves out goes back to its default" to_defaults_and_back
 check "a device that the file does not add keeps the rest, and auto stays auto" without_link_add
+check "a device's qos lines count as one" qos_on_several_lines
 check "a bad file is refused with its line, and changes nothing" bad_files
 check "so is one that breaks any other rule" slow more_bad_files
+check "a port's name must be one that the kernel takes" port_names
+check "a file cannot write control bytes to the terminal" control_bytes
 check "what was done before the kernel refused is undone" undone
 check "an unprivileged user may save and check, but not restore" slow unprivileged
 check "both speak JSON" slow json
 check "save replaces a file whole or not at all" slow replacing
+check "save to its own standard output keeps what is there" appending
 check "a profile is saved as its name alone" profiles
 check "restore waits for a late netdev, but not for ever" slow late_netdev
 check "names in two cases, odd names, and a VLAN" slow odd_names

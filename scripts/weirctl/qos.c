@@ -159,7 +159,7 @@ static struct dscp_map parse_map(struct args *args)
 
 struct qos_changes qos_parse(struct args *args)
 {
-	struct qos_changes changes = { .pfc = -1, .cnp_prio = -1, .cnp_dscp = -1 };
+	struct qos_changes changes = NO_QOS_CHANGES;
 
 	while (args_peek(args)) {
 		if (args_match(args, "dscp")) {
@@ -185,6 +185,19 @@ struct qos_changes qos_parse(struct args *args)
 	return changes;
 }
 
+void qos_merge_map(struct qos_changes *changes, const struct qos_changes *later)
+{
+	changes->dev = later->dev;
+	if (later->has_map) {
+		changes->has_map = true;
+		changes->map = later->map;
+	}
+	if (later->cnp_prio >= 0)
+		changes->cnp_prio = later->cnp_prio;
+	if (later->cnp_dscp >= 0)
+		changes->cnp_dscp = later->cnp_dscp;
+}
+
 static void map_cnps(const struct args *args, const struct qos_changes *changes, int weirs,
 		     struct dscp_map *map)
 {
@@ -201,13 +214,18 @@ static void map_cnps(const struct args *args, const struct qos_changes *changes,
 	map->prios[dscp] = BIT(changes->cnp_prio);
 }
 
-void qos_edit(const struct args *args, const struct qos_changes *changes, int weirs_dscp,
-	      struct dcb_config *config)
+void qos_edit_map(const struct args *args, const struct qos_changes *changes, int weirs_dscp,
+		  struct dcb_config *config)
 {
 	if (changes->has_map)
 		config->map = changes->map;
 	if (changes->cnp_prio >= 0)
 		map_cnps(args, changes, weirs_dscp, &config->map);
+}
+
+void qos_edit_pfc(const struct args *args, const struct qos_changes *changes,
+		  struct dcb_config *config)
+{
 	if (changes->pfc > 0 && !config->has_pfc)
 		args_fail(args, EXIT_REFUSED, "%s: it has no PFC", changes->dev);
 	if (changes->pfc >= 0)
@@ -301,7 +319,8 @@ static void qos_set(struct args *args)
 	if (ret)
 		cannot_read(&nl, dev, ret);
 	goal = before;
-	qos_edit(args, &changes, cc_cnp_dscp(ifindex_of(dev)), &goal);
+	qos_edit_map(args, &changes, cc_cnp_dscp(ifindex_of(dev)), &goal);
+	qos_edit_pfc(args, &changes, &goal);
 
 	if (qos_walk_to(&nl, dev, &goal, why)) {
 		warnx("%s: %s", dev, why);

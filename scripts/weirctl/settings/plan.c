@@ -140,6 +140,7 @@ static struct plan_dev *new_device(struct plan *plan, const struct args *args, e
 	plan->count++;
 
 	device->kind = kind;
+	device->qos = NO_QOS_CHANGES;
 	snprintf(device->name, sizeof(device->name), "%s", name);
 	device->file = args->file;
 	device->first_line = args->line;
@@ -291,8 +292,15 @@ static void plan_settings(struct plan *plan, struct host *host, const struct sta
 	if (device->kind == KIND_NIC && !qos)
 		args_fail(args, EXIT_REFUSED, "%s is not a swdcb port", name);
 
-	statement_edit(statement, qos ? cnp_dscp_on(plan, host, name) : -1, &device->goal);
+	statement_edit(statement, &device->qos, &device->goal);
 	device->lines[statement->verb] = args->line;
+}
+
+static void plan_map(const struct plan *plan, const struct host *host, struct plan_dev *device)
+{
+	const struct args last = { .file = device->file, .line = device->lines[VERB_QOS] };
+
+	qos_edit_map(&last, &device->qos, cnp_dscp_on(plan, host, device->name), &device->goal.qos);
 }
 
 static void size_shares(struct state *state)
@@ -324,7 +332,15 @@ void plan_make(struct plan *plan, struct host *host, const struct script *script
 			device_check(device);
 
 	for (const struct statement *each = script->first; each; each = each->next)
-		if (each->verb != VERB_CC && each->verb != VERB_LINK)
+		if (each->verb != VERB_CC && each->verb != VERB_LINK && each->verb != VERB_APP)
+			plan_settings(plan, host, each);
+	for (struct plan_dev *device = plan->first; device; device = device->next)
+		if (device->lines[VERB_QOS])
+			plan_map(plan, host, device);
+
+	/* "qos" replaces the map, and these add to it. */
+	for (const struct statement *each = script->first; each; each = each->next)
+		if (each->verb == VERB_APP)
 			plan_settings(plan, host, each);
 	for (struct plan_dev *device = plan->first; device; device = device->next) {
 		if (device->kind != KIND_PORT)

@@ -16,6 +16,7 @@ struct plan_dev {
 	const char *file;
 	unsigned int first_line;
 	unsigned int lines[NR_VERBS];	/* the last of each verb, or 0 */
+	struct qos_changes qos;		/* of all its "qos" lines */
 	struct state before;		/* of a port that is to be made, as it will start */
 	struct state goal;
 };

@@ -64,15 +64,36 @@ static void write_in_place(const char *path, const char *text)
 		err(EXIT_REFUSED, "%s", path);
 }
 
+/* Standard output or standard error, if it is open on @file; else -1 */
+static int stream_on(const struct stat *file)
+{
+	struct stat stream;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (!fstat(fd, &stream) && stream.st_dev == file->st_dev &&
+		    stream.st_ino == file->st_ino)
+			return fd;
+	return -1;
+}
+
 void replace_file(const char *path, const char *text)
 {
 	sigset_t all, before;
 	struct stat old;
 	char *target;
 	bool exists;
+	int stream;
+
+	/* /dev/stdout may lead to a log, which the shell has opened for appending. */
+	exists = !stat(path, &old);
+	stream = exists ? stream_on(&old) : -1;
+	if (stream >= 0) {
+		if (dprintf(stream, "%s", text) < 0)
+			err(EXIT_REFUSED, "%s", path);
+		return;
+	}
 
 	/* A pipe or a device must stay what it is. */
-	exists = !stat(path, &old);
 	if (exists && !S_ISREG(old.st_mode)) {
 		write_in_place(path, text);
 		return;

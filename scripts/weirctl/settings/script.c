@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "apps.h"
-#include "qos.h"
 #include "script.h"
 
 static const struct {
@@ -90,12 +89,15 @@ static enum kind parse_kind(struct args *args)
 	args_invalid(args, "expected swdcb or weir");
 }
 
+/* What dev_valid_name() refuses. To the kernel, 0xa0 is a space. */
+#define NOT_IN_NETDEV	"/: \t\n\v\f\r\xa0"
+
 /* The kernel would put a number in place of "%d", and so make another device each time. */
 static void check_new_name(const struct args *args, enum kind kind, const char *name)
 {
 	if (strlen(name) >= (kind == KIND_PORT ? IF_NAMESIZE : RDMA_NAME_SIZE))
 		args_fail(args, EXIT_USAGE, "\"%s\" is too long for a device's name", name);
-	if (strpbrk(name, kind == KIND_PORT ? "%/: " : "%") ||
+	if (strpbrk(name, kind == KIND_PORT ? "%" NOT_IN_NETDEV : "%") ||
 	    !strcmp(name, ".") || !strcmp(name, ".."))
 		args_fail(args, EXIT_USAGE, "\"%s\" cannot be a device's name", name);
 }
@@ -138,7 +140,8 @@ static const char *parse_settings(enum verb verb, struct args *args, struct stat
 	}
 }
 
-void statement_edit(const struct statement *statement, int weirs_dscp, struct state *state)
+void statement_edit(const struct statement *statement, struct qos_changes *qos,
+		    struct state *state)
 {
 	struct args args = statement->args;
 	struct qos_changes changes;
@@ -148,7 +151,8 @@ void statement_edit(const struct statement *statement, int weirs_dscp, struct st
 		return;
 	}
 	changes = qos_parse(&args);
-	qos_edit(&args, &changes, weirs_dscp, &state->qos);
+	qos_edit_pfc(&args, &changes, &state->qos);
+	qos_merge_map(qos, &changes);
 }
 
 /* The settings are read again when it is known whose they are. */

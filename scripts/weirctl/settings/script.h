@@ -3,6 +3,7 @@
 #ifndef WEIRCTL_SETTINGS_SCRIPT_H
 #define WEIRCTL_SETTINGS_SCRIPT_H
 
+#include "qos.h"
 #include "source.h"
 #include "tables.h"
 
@@ -44,7 +45,11 @@ struct script {
 void script_read(struct script *script, const char *path);
 void script_free(struct script *script);
 
-/* Makes in @state the changes of a statement other than "link add". See qos_edit(). */
-void statement_edit(const struct statement *statement, int weirs_dscp, struct state *state);
+/*
+ * Makes in @state the changes of a statement other than "link add". What a "qos set"
+ * says of the DSCP map is only gathered in @qos, for qos_edit_map().
+ */
+void statement_edit(const struct statement *statement, struct qos_changes *qos,
+		    struct state *state);
 
 #endif
