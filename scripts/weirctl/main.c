@@ -35,7 +35,8 @@ static noreturn void usage(FILE *to, int status)
 	list_objects(to, "OBJECT", false);
 	fputs("\nOPTIONS:\n"
 	      "  -j, --json     print JSON\n"
-	      "  -p, --pretty   indent it\n", to);
+	      "  -p, --pretty   indent it\n"
+	      "  -V, --version  print the version\n", to);
 	exit(status);
 }
 
@@ -45,19 +46,24 @@ static char **parse_options(int argc, char **argv)
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, 'j' },
 		{ "pretty", no_argument, NULL, 'p' },
+		{ "version", no_argument, NULL, 'V' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
 	bool json = false, pretty = false;
 
 	for (;;) {
-		switch (getopt_long_only(argc, argv, "+jph", options, NULL)) {
+		switch (getopt_long_only(argc, argv, "+jpVh", options, NULL)) {
 		case 'j':
 			json = true;
 			break;
 		case 'p':
 			pretty = true;
 			break;
+		case 'V':
+			puts("weirctl " WEIR_VERSION);
+			output_flush();
+			exit(EXIT_SUCCESS);
 		case 'h':
 			usage(stdout, EXIT_SUCCESS);
 		case -1:
