@@ -15,10 +15,14 @@ MODULE_DIR = $(DESTDIR)/lib/modules/$(KRELEASE)/updates
 # Whoever installs a staged tree runs depmod then.
 DEPMOD = $(if $(DESTDIR),,PATH="$$PATH:/sbin" depmod $(KRELEASE))
 
+# Kbuild cannot work in such a directory, and its clean would go to another.
+PATH_HAS_SPACE := $(word 2,$(CURDIR))
+
 LAB_TARGETS := demo test test-all test-long test-arm64 test-install stress coverage check \
 	check-clang bench shell run
 
 modules:
+	$(if $(PATH_HAS_SPACE),$(error Kbuild cannot build in a path with a space: move "$(CURDIR)"))
 	@test -f $(KDIR)/Makefile || { \
 		echo "No kernel headers in $(KDIR): install them, set KDIR, or use 'make demo', which needs none." >&2; \
 		exit 1; }
@@ -64,8 +68,10 @@ bench-hosts: modules
 	@scripts/bench/on-hosts
 
 clean:
+ifeq ($(PATH_HAS_SPACE),)
 	if test -f $(KDIR)/Makefile; then $(MAKE) -C $(KDIR) M=$(CURDIR) clean; fi
 	if test -f $(KDIR)/Makefile; then $(MAKE) -C $(KDIR) M=$(CURDIR)/scripts/bench/floor clean; fi
+endif
 	$(RM) -r debs
 	$(MAKE) -C scripts/bench/mr clean
 	$(MAKE) -C scripts/weirctl clean

@@ -31,8 +31,11 @@ libmnl:
 		echo "weirctl needs libmnl and pkg-config: on Debian, libmnl-dev and pkgconf." >&2; \
 		exit 1; }
 
+# systemd ends a program's name at a space, unless it is quoted.
+PROGRAM = $(if $(word 2,$(SBINDIR)),"$(SBINDIR)/weirctl",$(SBINDIR)/weirctl)
+
 # fill_in FILE DIRECTORY
-fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|/usr/sbin/weirctl|$(SBINDIR)/weirctl|g' $(1) | \
+fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|/usr/sbin/weirctl|$(PROGRAM)|g' $(1) | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
 
 install: weirctl weirctl.8 completion.bash weir.service
@@ -40,7 +43,7 @@ install: weirctl weirctl.8 completion.bash weir.service
 	install -D -m 644 completion.bash "$(DESTDIR)$(COMPLETIONDIR)/weirctl"
 	$(call fill_in,weirctl.8,$(MANDIR)/man8)
 	$(call fill_in,weir.service,$(UNITDIR))
-	install -d "$(DESTDIR)/etc/weir"
+	mkdir -p -m 755 "$(DESTDIR)/etc/weir"
 
 # Directories go only if they are empty, so /etc/weir/weir.conf stays.
 uninstall:
