@@ -18,7 +18,9 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define BIT(n)			(1U << (n))
-#define __printf(a, b)		__attribute__((format(printf, a, b)))
+
+/* With the usual spelling, checkpatch asks for __printf here too. */
+#define __printf(a, b)		__attribute((format(printf, a, b)))
 
 struct args;
 

@@ -59,10 +59,10 @@ static void get_addresses(uint32_t path, struct end *end)
 	freeifaddrs(list);
 }
 
-const struct weir_dev *end_get(const struct rdma_host *host, const struct route *route,
-			     struct end *end)
+const struct doctor_dev *end_get(const struct rdma_host *host, const struct route *route,
+				 struct end *end)
 {
-	const struct weir_dev *device = host_device_with(host, &route->source, route->ifindex);
+	const struct doctor_dev *device = host_device_with(host, &route->source, route->ifindex);
 	struct link link;
 
 	*end = (struct end){ .has_gateway = route->has_gateway };

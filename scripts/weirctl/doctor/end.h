@@ -29,8 +29,8 @@ struct end {
 };
 
 /* This host's end of @route. Returns its device, or NULL. */
-const struct weir_dev *end_get(const struct rdma_host *host, const struct route *route,
-			     struct end *end);
+const struct doctor_dev *end_get(const struct rdma_host *host, const struct route *route,
+				 struct end *end);
 
 /* @mtu_is_blamed: this end's MTU has been found too large already. */
 void compare_ends(const struct end *here, const struct end *peer, unsigned int dscp,

@@ -19,7 +19,7 @@
 static void add_devices(struct rdma_host *host, bool own_netdev)
 {
 	for (size_t i = 0; i < host->all.count; i++) {
-		struct weir_dev device = { .rdma = &host->all.dev[i] };
+		struct doctor_dev device = { .rdma = &host->all.dev[i] };
 
 		if (!device.rdma->is_weir || !!device.rdma->ifindex != own_netdev)
 			continue;
@@ -52,7 +52,7 @@ void host_free(struct rdma_host *host)
 	rdma_devs_free(&host->all);
 }
 
-static bool has_gid(const struct weir_dev *device, const struct in6_addr *addr)
+static bool has_gid(const struct doctor_dev *device, const struct in6_addr *addr)
 {
 	for (size_t i = 0; i < device->gids.count; i++)
 		if (device->gids.gid[i].state == GID_USABLE &&
@@ -61,13 +61,13 @@ static bool has_gid(const struct weir_dev *device, const struct in6_addr *addr)
 	return false;
 }
 
-const struct weir_dev *host_device_with(const struct rdma_host *host, const struct in6_addr *addr,
-				      uint32_t ifindex)
+const struct doctor_dev *host_device_with(const struct rdma_host *host, const struct in6_addr *addr,
+					  uint32_t ifindex)
 {
-	const struct weir_dev *best = NULL;
+	const struct doctor_dev *best = NULL;
 
 	for (size_t i = 0; i < host->count; i++) {
-		const struct weir_dev *device = &host->device[i];
+		const struct doctor_dev *device = &host->device[i];
 		bool on_netdev = device->rdma->ifindex == ifindex;
 
 		if (on_netdev && (device->gid_error || has_gid(device, addr)))
@@ -179,7 +179,7 @@ static void explain_down(const struct rdma_dev *dev)
 	}
 }
 
-static void check_gids(const struct weir_dev *device)
+static void check_gids(const struct doctor_dev *device)
 {
 	const struct rdma_dev *dev = device->rdma;
 	bool elsewhere = false;
@@ -205,7 +205,7 @@ static void check_gids(const struct weir_dev *device)
 	mend(HERE, text("ip address add ADDRESS/LENGTH dev %s", text_quoted(dev->netdev)));
 }
 
-static void check_device(const struct weir_dev *device)
+static void check_device(const struct doctor_dev *device)
 {
 	if (!device->rdma->active)
 		explain_down(device->rdma);

@@ -5,7 +5,7 @@
 
 #include "gid.h"
 
-struct weir_dev {
+struct doctor_dev {
 	const struct rdma_dev *rdma;
 	struct gid_table gids;
 	int gid_error;		/* why the table could not be read, or 0 */
@@ -13,7 +13,7 @@ struct weir_dev {
 
 struct rdma_host {
 	struct rdma_devs all;
-	struct weir_dev *device;	/* weir's with a netdev in this namespace, else a GID */
+	struct doctor_dev *device;	/* weir's with a netdev in this namespace, else a GID */
 	size_t count;
 };
 
@@ -21,8 +21,8 @@ void host_get(struct rdma_host *host);
 void host_free(struct rdma_host *host);
 
 /* The device that has the GID @addr, or NULL. Of several, the one on @ifindex. */
-const struct weir_dev *host_device_with(const struct rdma_host *host, const struct in6_addr *addr,
-				      uint32_t ifindex);
+const struct doctor_dev *host_device_with(const struct rdma_host *host, const struct in6_addr *addr,
+					  uint32_t ifindex);
 
 /* The command that puts a new device on @netdev, which is a word for a shell */
 const char *link_add_command(const struct rdma_host *host, const char *netdev);

@@ -291,7 +291,7 @@ static void plan(struct survey *s, int dscp)
 
 static bool find_way(const struct rdma_host *host, struct survey *s)
 {
-	const struct weir_dev *device;
+	const struct doctor_dev *device;
 
 	if (!check_route(s))
 		return false;

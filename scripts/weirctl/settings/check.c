@@ -77,8 +77,8 @@ static void check_ranges(const struct plan_dev *device, const struct field *fiel
 }
 
 /* The blame goes to the later of the lines that set them, or else to the buffer's. */
-static void check_order(const struct plan_dev *device, unsigned int prio, uint16_t low, uint16_t high,
-			const char *low_name, const char *high_name)
+static void check_order(const struct plan_dev *device, unsigned int prio, uint16_t low,
+			uint16_t high, const char *low_name, const char *high_name)
 {
 	const struct change *changes = device->goal.port.prio[prio];
 	uint32_t below = state_prio_value(&device->goal, prio, low);

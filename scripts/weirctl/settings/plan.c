@@ -126,7 +126,7 @@ static void resolve(const struct plan *plan, const struct host *host, const stru
 }
 
 static struct plan_dev *new_device(struct plan *plan, const struct args *args, enum kind kind,
-				 const char *name)
+				   const char *name)
 {
 	struct plan_dev *device;
 
@@ -249,7 +249,7 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 
 /* One that the file does not add starts from what it has. */
 static struct plan_dev *adopt(struct plan *plan, struct host *host, const struct args *args,
-			    bool weir, const char *name)
+			      bool weir, const char *name)
 {
 	const struct host_netdev *netdev = host_netdev_named(host, name);
 	struct plan_dev *device;
