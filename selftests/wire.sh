@@ -182,6 +182,12 @@ all_kinds_decode()
 	done
 }
 
+flow_label_is_sent()
+{
+	[[ $(ib_send_bw --help) = *--flow_label* ]] || skip "this perftest cannot set one"
+	every_weir "flow label on the wire" 'capture == "ipv6" && from_a' 'flow ~ /^0x0*12345$/'
+}
+
 port_for_each_qp()
 {
 	frames 'capture == "ipv4" && from_a { print qp, sport }' | sort -u | tee "$TMP/ports"
@@ -210,8 +216,7 @@ check "each QP has a source port of its own" port_for_each_qp
 check "IPv4 has DF" every v4 'df == "True" || df == 1'
 check "the traffic class and hop limit are the GRH's" both_families every \
 	'capture ~ /^ipv/ && from_a' 'dscp == 26 && ttl == 77'
-check "the flow label is the GRH's" every_weir "flow label on the wire" \
-	'capture == "ipv6" && from_a' 'flow ~ /^0x0*12345$/'
+check "the flow label is the GRH's" flow_label_is_sent
 check "RC data is ECN-capable" both_families every_weir ECN \
 	'opcode <= 16 && opcode != 12' 'ecn == 1 || ecn == 2'
 check "UDP checksums are valid" both_families every_weir "UDP checksums" \

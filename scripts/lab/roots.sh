@@ -5,7 +5,7 @@
 
 # Only the main root lints, fuzzes, plots, and builds kernels.
 MAIN_ONLY='bc|bison|clang|flex|gcc-aarch64-.*|gcovr|libclang-.*|libelf-dev|libssl-dev|lld|llvm'
-MAIN_ONLY+='|linux-source-.*|mypy|python3-matplotlib|qemu-.*|shellcheck|sparse'
+MAIN_ONLY+='|linux-source-.*|mypy|python3-matplotlib|python3-scapy|qemu-.*|shellcheck|sparse'
 
 make_root()
 {
@@ -28,11 +28,15 @@ need_root()
 	ROOT=$CACHE/$1
 }
 
-# Debian 12, with the kselftest helpers that its own kernel's source lacks.
+# Debian 12, with the kselftest helpers that its own kernel's source lacks, and a
+# scapy that knows RoCE over IPv6.
 need_oldstable_root()
 {
+	local python=/usr/lib/python3/dist-packages
+
 	need_root oldstable bookworm --variant=apt \
 		--include="$(packages | tr ' ' '\n' | grep -vxE "$MAIN_ONLY" | xargs)" \
 		--customize-hook="mkdir -p \"\$1/weir\" \"\$1$KSRC\"" \
-		--customize-hook="sync-in $MAIN_ROOT$KSRC $KSRC"
+		--customize-hook="sync-in $MAIN_ROOT$KSRC $KSRC" \
+		--customize-hook="copy-in $MAIN_ROOT$python/scapy $python"
 }
