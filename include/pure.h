@@ -20,7 +20,10 @@
 #include <linux/string.h>
 #include <linux/time64.h>
 #include <linux/types.h>
-#if __has_include(<linux/unaligned.h>)
+
+#include "probed.h"
+
+#ifdef HAVE_LINUX_UNALIGNED_H
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>

@@ -10,10 +10,10 @@
 #include "compat/hrtimer.h"
 #include "probed.h"
 
-#if __has_include(<net/gso.h>)
+#ifdef HAVE_NET_GSO_H
 #include <net/gso.h>
 #endif
-#if __has_include(<net/netdev_lock.h>)
+#ifdef HAVE_NET_NETDEV_LOCK_H
 #include <net/netdev_lock.h>
 #endif
 

@@ -5,6 +5,16 @@
 #include <linux/hrtimer.h>
 #include <net/rtnetlink.h>
 
+#ifdef PROBE_LINUX_UNALIGNED_H
+#include <linux/unaligned.h>
+#endif
+#ifdef PROBE_NET_GSO_H
+#include <net/gso.h>
+#endif
+#ifdef PROBE_NET_NETDEV_LOCK_H
+#include <net/netdev_lock.h>
+#endif
+
 static void __maybe_unused probe(struct net_device *dev)
 {
 #ifdef PROBE_HRTIMER_SETUP

@@ -11,6 +11,10 @@
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
+#ifdef PROBE_LINUX_UNALIGNED_H
+#include <linux/unaligned.h>
+#endif
+
 static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *sk)
 {
 #ifdef PROBE_BH_WQ
