@@ -119,7 +119,7 @@ lossless()
 begin_test nvme iscsid jq
 # The examples leave their targets behind, and take common names.
 [ -n "${CLOCK:-}" ] || skip_all "needs a guest of the lab"
-{ load_nvme && load_lio; } || skip_all "needs the NVMe-oF and LIO modules"
+{ load_nvme && load_lio iscsi_target_mod; } || skip_all "needs the NVMe-oF and LIO modules"
 ktap_set_plan 6
 check "the README" first_screen
 check "addressing and routing" addressing

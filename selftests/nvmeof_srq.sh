@@ -24,14 +24,14 @@ resources()
 # several, as paths to one disk.
 connect_many()
 {
-	local i options=transport=rdma,traddr=$IP4_B,trsvcid=4420,host_traddr=$IP4_A,nqn=$NQN
+	local i request=transport=rdma,traddr=$IP4_B,trsvcid=4420,host_traddr=$IP4_A,nqn=$NQN
 
-	options+=,duplicate_connect,nr_io_queues=2,nr_write_queues=2,queue_size=16
-	options+=,ctrl_loss_tmo=0,keep_alive_tmo=60
+	request+=,duplicate_connect,nr_io_queues=2,nr_write_queues=2,queue_size=16
+	request+=,ctrl_loss_tmo=0,keep_alive_tmo=60
 	defer nvme disconnect -n "$NQN"
 	for ((i = 0; i < CONTROLLERS; i++)); do
 		# Debian 12's nvme-cli ignores --duplicate-connect.
-		echo "$options" >/dev/nvme-fabrics
+		echo "$request" >/dev/nvme-fabrics
 	done
 	DISK=$(wait_for 30 find_disk)
 	echo round-robin >"/sys/block/${DISK##*/}/device/iopolicy"

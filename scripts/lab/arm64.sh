@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Debian 13 for arm64. Its root is only unpacked, since the host cannot run it, and
 # the main root's cross compiler builds for it.
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The linters. Each runs to its end, and any complaint fails the check.
 
 # sources REGEX: the checkout's files, without what a build adds.
@@ -117,6 +117,23 @@ check_stable_build()
 	fi
 }
 
+# refuses SENTENCE MAKE-ARGUMENT: the argument makes the kernel seem unfit.
+refuses()
+{
+	local said
+
+	! said=$(in_root make -s -C "/lib/modules/$RELEASE/build" M=/weir "$2" modules 2>&1) &&
+		[[ $said = *"$1"* && $said != *error:* ]] && return
+	say "with $2, make said: $said"
+	return 1
+}
+
+check_refusals()
+{
+	refuses "weir needs Linux 6.1 or later" VERSION=5 &&
+		refuses "weir needs CONFIG_INFINIBAND_USER_ACCESS," CONFIG_INFINIBAND_USER_ACCESS=
+}
+
 check_weirctl_build()
 {
 	in_root make -s -B -j"$(nproc)" -C scripts/weirctl CFLAGS='-O2 -Werror' "$@"
@@ -147,6 +164,7 @@ cmd_check()
 	lint "the manual's links" check_links
 	lint "weirctl with -Wall -Wextra" check_weirctl_build
 	lint "sparse and W=1 on $RELEASE" check_stable_build
+	lint "the build's refusals" check_refusals
 
 	for KERNEL in oldstable backports; do
 		open_work_dir check

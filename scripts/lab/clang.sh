@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Building with clang. Debian's headers are set up for gcc alone, so the kernel's
 # source is prepared anew, with Debian's configuration.
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The roots beside the main one. Each is made when first wanted, and made anew
 # when its recipe changes.
 
