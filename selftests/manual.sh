@@ -52,7 +52,7 @@ reaches()
 
 lio_disk()
 {
-	SCSI_MODEL=disk find_scsi_disk
+	SCSI_MODEL=FILEIO find_scsi_disk
 }
 
 nvme_over_fabrics()
@@ -120,6 +120,8 @@ begin_test nvme iscsid jq
 # The examples leave their targets behind, and take common names.
 [ -n "${CLOCK:-}" ] || skip_all "needs a guest of the lab"
 { load_nvme && load_lio iscsi_target_mod; } || skip_all "needs the NVMe-oF and LIO modules"
+mount -t tmpfs none /var/tmp || bail "cannot mount /var/tmp"
+defer umount -l /var/tmp
 ktap_set_plan 6
 check "the README" first_screen
 check "addressing and routing" addressing
