@@ -5,7 +5,7 @@
 
 #include <linux/skbuff.h>
 
-#include "net/flow.h"
+#include "net/flow_state.h"
 #include "net/gid.h"
 #include "proto/icrc.h"
 

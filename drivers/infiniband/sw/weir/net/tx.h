@@ -12,7 +12,7 @@
 #ifndef WEIR_NET_TX_H
 #define WEIR_NET_TX_H
 
-#include "net/flow.h"
+#include "net/flow_state.h"
 #include "proto/icrc.h"
 
 struct weir_tx {

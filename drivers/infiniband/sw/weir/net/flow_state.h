@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A QP as the network layer knows it. */
-#ifndef WEIR_NET_FLOW_H
-#define WEIR_NET_FLOW_H
+#ifndef WEIR_NET_FLOW_STATE_H
+#define WEIR_NET_FLOW_STATE_H
 
 #include "net/path.h"
 
