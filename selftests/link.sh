@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Links come and go, and follow their netdev.
-# lab: backports coverage
+# lab: long-backports coverage
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

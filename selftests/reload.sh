@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Both modules are loaded, carry traffic and are unloaded under it, round after round.
-# lab: long-debug stress wall
+# lab: long long-debug stress wall
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

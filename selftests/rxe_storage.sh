@@ -88,7 +88,7 @@ check "NVMe-oF to rxe, IPv4" slow peer_as server verified nvme 4
 check "NVMe-oF to rxe, IPv6, 1 % loss" peer_as server lossy verified nvme 6
 check "NVMe-oF from rxe, IPv6" slow peer_as client verified nvme 6
 check "NVMe-oF from rxe, IPv4, 1 % loss" peer_as client lossy serially verified nvme 4
-check "iSER to rxe, IPv6" peer_as server verified iser 6
+check "iSER to rxe, IPv6" slow peer_as server verified iser 6
 check "iSER to rxe, IPv4, 1 % loss" slow peer_as server lossy verified iser 4
 check "iSER from rxe, IPv4" peer_as client verified iser 4
 check "iSER from rxe, IPv6, 1 % loss" slow peer_as client lossy serially verified iser 6

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # UCX over verbs, with neither TCP nor shared memory to fall back on.
+# lab: long
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
