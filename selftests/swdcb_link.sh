@@ -222,18 +222,23 @@ classifies()
 	at a ip address add 2001:db8::1/64 dev to-b nodad
 	at a ip neigh add 2001:db8::2 lladdr 02:00:00:00:00:02 dev to-b
 	at a ping -q -c 1 198.18.1.2
-	at a dcb app add dev to-b ethtype-prio 0x88b5:1 stream-port-prio 99:2 \
-		dgram-port-prio 99:4 pcp-prio 1nd:7
+	at a dcb app add dev to-b ethtype-prio 0x88b5:1 stream-port-prio 99:2 dgram-port-prio 99:4
 	expect_priority 3 ping -q -c 1 -Q "$TOS_LOSSLESS" 198.18.1.2
 	expect_priority 3 ping -q -c 1 -W 0.01 -Q "$TOS_LOSSLESS" 2001:db8::2
 	expect_priority 2 bash -c 'echo >/dev/tcp/198.18.1.2/99'
 	expect_priority 4 bash -c 'echo >/dev/udp/2001:db8::2/99'
 	expect_priority 1 "$STREAM" frames to-b 0 1 ffffffffffff02000000000188b5
 	expect_priority 5 "$STREAM" frames to-b 0 1 "${tagged}a00588b60000"
-	expect_priority 7 "$STREAM" frames to-b 0 1 "${tagged}200588b60000"
 	expect_stat b a rx_prio5_packets = 1
 	at a dcb app add dev to-b default-prio 6
 	expect_priority 6 ping -q -c 1 198.18.1.2
+
+	if kernel_is_before 6.2; then
+		note "this kernel has no entries for a PCP"
+		return
+	fi
+	at a dcb app add dev to-b pcp-prio 1nd:7
+	expect_priority 7 "$STREAM" frames to-b 0 1 "${tagged}200588b60000"
 }
 
 # Left to the kernel, both ports would get the same index.

@@ -96,14 +96,15 @@ $FROM_MAC d0 no-address"
 	expect "the table" "$(jq -r '.[].gids[] |
 		"\(.index) \(if .family == "inet" then "::ffff:" else "" end)\(.address)"' \
 		"$TMP/json")" = "$(sed -nE 's/.*GID\[ *([0-9]+)\]:\s*(.*), RoCE v2/\1 \2/p' "$TMP/devinfo")"
-	# shellcheck disable=SC2016
-	holds "$TMP/json" '.[0][0] | .suggested_gid as $i | .state == "active" and
-		.netdev == "d0" and (.gids[] | select(.index == $i).address) == "192.0.2.1"'
+	# Which of the two comes first is the core's choice.
+	holds "$TMP/json" '.[0][0] | .state == "active" and .netdev == "d0" and .suggested_gid ==
+		([.gids[] | select(.address == "192.0.2.1" or .address == "2001:db8::1").index] | min)'
 
 	at c weirctl show >"$TMP/text"
 	has_line "$TMP/text" '^weir_c: state active netdev d0 netdev-mtu 1500 active-mtu 1024$'
 	has_line "$TMP/text" "^    gid 0 +$FROM_MAC +d0 +\(unusable"
-	has_line "$TMP/text" "^    gid $(gid_index "weir-c-$$" weir_c 192.0.2.1) +192.0.2.1 +d0 +\(sugg"
+	has_line "$TMP/text" "^    gid $(gid_index "weir-c-$$" weir_c 192.0.2.1) +192.0.2.1 +d0"
+	has_line "$TMP/text" "^    gid $(jq '.[].suggested_gid' "$TMP/json") .* \(suggested"
 }
 
 # carries INDEX: weir_c can send to itself from that GID.

@@ -9,7 +9,7 @@ import traceback
 
 import ksft
 import pyverbs.enums as verbs
-from peer import BUFFER_SIZE, FIRST_PSN, PATIENCE, PEER_QPN, Path, Peer
+from peer import BUFFER_SIZE, FIRST_PSN, PATIENCE, PEER_QPN, Path, Peer, Skip
 from pyverbs.qp import QPAttr
 from scapy.contrib.roce import BTH, CNP_OPCODE, cnp
 from scapy.layers.inet import UDP
@@ -49,10 +49,6 @@ WATCHED = (
 
 CASES = []
 IPV4_CASES = []
-
-
-class Skip(Exception):
-    pass
 
 
 def case(function):

@@ -4,6 +4,8 @@
 import contextlib
 import ipaddress
 import json
+import os
+import re
 import select
 import socket
 import struct
@@ -41,6 +43,10 @@ WRITE_ONLY = 0x0A
 READ = 0x0C
 READ_RESPONSE_ONLY = 0x10
 FETCH_ADD = 0x14
+
+
+class Skip(Exception):
+    pass
 
 
 class Path(NamedTuple):
@@ -163,6 +169,8 @@ class Peer(contextlib.ExitStack):
 
     def send_batch(self, transports, id_step=1, damage=None):
         """One GSO skb. The packet at index `damage` has a bit flipped behind its ICRC's back."""
+        if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [6, 2]:
+            raise Skip("this kernel's packet sockets take no UDP batch")
         udp = len(self.frame(Raw())) - len(UDP())
         payloads = []
         for index, transport in enumerate(transports):
