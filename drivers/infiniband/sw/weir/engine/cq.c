@@ -201,7 +201,7 @@ u32 weir_cq_consumer_index(struct weir_cq *cq)
 	u32 index;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	index = READ_ONCE(*cq->ring.consumer);
+	index = READ_ONCE(*weir_ring_consumer(&cq->ring));
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return index;
 }

@@ -49,6 +49,7 @@ struct weir_rq {
 	u32 poll_interval;	/* in ERR, ns */
 };
 
+/* Up to 1,792 bytes, a slab holds 18. selftests/scale.sh notices one fewer. */
 struct weir_qp {
 	spinlock_t lock;	/* see above */
 	enum ib_qp_state state;
@@ -72,8 +73,10 @@ struct weir_qp {
 
 	unsigned long events;	/* a bit for each enum ib_event_type; atomic */
 	struct work_struct event_work;
-	struct work_struct doorbell_work;
-	struct rcu_head rcu;
+	union {
+		struct work_struct doorbell_work;
+		struct rcu_head rcu;	/* once that has been cancelled */
+	};
 
 	/* RESET clears all from here on. */
 	struct weir_path path;	/* UD: the last destination */

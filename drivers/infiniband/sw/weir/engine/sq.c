@@ -39,7 +39,7 @@ int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 	} else {
 		sq->wqe_mask = sq->ring.mask;
 		sq->wqe_size = 1U << sq->ring.shift;
-		sq->wqes = sq->ring.slots;
+		sq->wqes = weir_ring_slot(&sq->ring, 0);
 	}
 
 	spin_lock_init(&sq->post_lock);

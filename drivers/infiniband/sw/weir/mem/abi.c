@@ -12,7 +12,9 @@
 #include "mem/abi.h"
 #include "proto/packet.h"
 
-static_assert(sizeof(struct rxe_queue_buf) == WEIR_ABI_RING_HEADER);
+static_assert(offsetof(struct rxe_queue_buf, producer_index) == WEIR_RING_PRODUCER);
+static_assert(offsetof(struct rxe_queue_buf, consumer_index) == WEIR_RING_CONSUMER);
+static_assert(offsetof(struct rxe_queue_buf, data) == WEIR_RING_SLOTS);
 static_assert(sizeof(struct rxe_send_wqe) == WEIR_ABI_SEND_HEADER);
 static_assert(sizeof(struct rxe_recv_wqe) == WEIR_ABI_RECV_HEADER);
 static_assert(sizeof(struct ib_uverbs_wc) == WEIR_ABI_CQE_SIZE);
@@ -30,9 +32,6 @@ void weir_abi_format_ring(struct weir_ring *ring)
 
 	header->log2_elem_size = ring->shift;
 	header->index_mask = ring->mask;
-	ring->producer = &header->producer_index;
-	ring->consumer = &header->consumer_index;
-	ring->slots = header->data;
 }
 
 static void read_sges(struct ib_sge *sge, const struct rxe_dma_info *dma, u32 n)

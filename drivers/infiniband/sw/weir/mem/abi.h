@@ -9,8 +9,7 @@
 #define WEIR_ABI_DRIVER_ID	RDMA_DRIVER_RXE
 #define WEIR_ABI_VERSION	2
 
-/* The fixed part of a ring and of its slots */
-#define WEIR_ABI_RING_HEADER	384
+/* The fixed part of a ring's slots */
 #define WEIR_ABI_SEND_HEADER	208
 #define WEIR_ABI_RECV_HEADER	40
 #define WEIR_ABI_CQE_SIZE	48

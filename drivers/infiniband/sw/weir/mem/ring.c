@@ -62,7 +62,7 @@ int weir_ring_create(struct weir_ring *ring, u32 entries, size_t slot_size,
 	/* One slot stays free, to tell full from empty. */
 	ring->mask = roundup_pow_of_two(entries + 1) - 1;
 	ring->shift = order_base_2(slot_size);
-	size = WEIR_ABI_RING_HEADER + ((size_t)(ring->mask + 1) << ring->shift);
+	size = WEIR_RING_SLOTS + ((size_t)(ring->mask + 1) << ring->shift);
 
 	if (user) {
 		int err = alloc_mappable(ring, size, user);
@@ -92,10 +92,10 @@ void weir_ring_destroy(struct weir_ring *ring)
 static int replace_step(struct weir_ring *ring, struct weir_ring *new, u32 first, u32 limit)
 {
 	/* Pairs with the producer's release. */
-	u32 count = (smp_load_acquire(ring->producer) - first) & ring->mask;
+	u32 count = (smp_load_acquire(weir_ring_producer(ring)) - first) & ring->mask;
 	/* Both ends of a kernel ring would move on in a pause. */
 	u32 budget = weir_ring_is_user(ring) ? REPLACE_BUDGET : U32_MAX;
-	u32 consumed = (READ_ONCE(*ring->consumer) - first) & ring->mask;
+	u32 consumed = (READ_ONCE(*weir_ring_consumer(ring)) - first) & ring->mask;
 
 	if (count > limit)
 		return -EINVAL;
@@ -123,7 +123,7 @@ int weir_ring_replace(struct weir_ring *ring, struct weir_ring *new, u32 limit, 
 	int err;
 
 	spin_lock_irq(lock);
-	first = READ_ONCE(*ring->consumer);
+	first = READ_ONCE(*weir_ring_consumer(ring));
 	while ((err = replace_step(ring, new, first, limit)) == -EAGAIN) {
 		spin_unlock_irq(lock);
 		cond_resched();

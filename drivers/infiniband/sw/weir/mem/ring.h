@@ -9,15 +9,17 @@
 
 #include <rdma/ib_verbs.h>
 
+/* Offsets in a ring's memory. abi.c checks that they are the provider's. */
+#define WEIR_RING_PRODUCER	128
+#define WEIR_RING_CONSUMER	256
+#define WEIR_RING_SLOTS		384
+
 struct weir_ring {
-	void *slots;
-	u32 *producer;		/* shared, masked */
-	u32 *consumer;
+	void *memory;
 	u32 mask;
 	u32 shift;		/* log2 of the slot size */
 	u32 head;		/* free-running; used if the kernel produces */
 	u32 tail;		/* likewise, if it consumes */
-	void *memory;
 	struct rdma_user_mmap_entry *entry;	/* NULL in a kernel ring */
 };
 
@@ -38,30 +40,41 @@ static inline u32 weir_ring_capacity(const struct weir_ring *ring)
 	return ring->mask;
 }
 
+/* Both indices are shared, and masked. */
+static inline u32 *weir_ring_producer(const struct weir_ring *ring)
+{
+	return ring->memory + WEIR_RING_PRODUCER;
+}
+
+static inline u32 *weir_ring_consumer(const struct weir_ring *ring)
+{
+	return ring->memory + WEIR_RING_CONSUMER;
+}
+
 static inline void *weir_ring_slot(const struct weir_ring *ring, u32 index)
 {
-	return ring->slots + ((size_t)(index & ring->mask) << ring->shift);
+	return ring->memory + WEIR_RING_SLOTS + ((size_t)(index & ring->mask) << ring->shift);
 }
 
 /* Consumer: how many slots from @ring->tail on are filled. */
 static inline u32 weir_ring_count(const struct weir_ring *ring)
 {
 	/* Pairs with the producer's release. */
-	return (smp_load_acquire(ring->producer) - ring->tail) & ring->mask;
+	return (smp_load_acquire(weir_ring_producer(ring)) - ring->tail) & ring->mask;
 }
 
 static inline void weir_ring_consume(struct weir_ring *ring, u32 n)
 {
 	ring->tail += n;
 	/* Finish reading the slots before the producer may reuse them. */
-	smp_store_release(ring->consumer, ring->tail & ring->mask);
+	smp_store_release(weir_ring_consumer(ring), ring->tail & ring->mask);
 }
 
 /* Producer: the slot to fill, or NULL if the ring is full. */
 static inline void *weir_ring_reserve(const struct weir_ring *ring)
 {
 	/* Pairs with the consumer's release. */
-	if (!((ring->head + 1 - smp_load_acquire(ring->consumer)) & ring->mask))
+	if (!((ring->head + 1 - smp_load_acquire(weir_ring_consumer(ring))) & ring->mask))
 		return NULL;
 	return weir_ring_slot(ring, ring->head);
 }
@@ -70,7 +83,7 @@ static inline void weir_ring_produce(struct weir_ring *ring)
 {
 	ring->head++;
 	/* The slot must be visible before the index. */
-	smp_store_release(ring->producer, ring->head & ring->mask);
+	smp_store_release(weir_ring_producer(ring), ring->head & ring->mask);
 }
 
 #endif

@@ -36,9 +36,9 @@ struct weir_reply {
 };
 
 struct weir_receiver {
-	u8 mtu_shift;
 	u32 epsn;		/* the PSN that we expect */
 	u32 msn;
+	u8 mtu_shift;
 
 	/* The message in progress */
 	u16 message;		/* WEIR_IS_SEND, WEIR_IS_WRITE or 0 */

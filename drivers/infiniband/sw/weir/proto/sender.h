@@ -78,6 +78,7 @@ struct weir_sender {
 	u8 backoff;		/* probes since the last round trip was measured */
 	u8 extra_copies;	/* of @una, sent as probes */
 	bool was_held;		/* by this host, when we last looked */
+	bool timed_twice;	/* a timeout has sent @timed_psn again */
 	u64 waiting_since;
 	u64 deadline;		/* of the QP's own timeout */
 	u64 probe_at;
@@ -89,7 +90,6 @@ struct weir_sender {
 	u64 rtt_var;
 	u64 timed_at;		/* when @timed_psn left, or TIME_NEVER */
 	u32 timed_psn;
-	bool timed_twice;	/* a timeout has sent it again */
 
 	/* READs and atomics sent and not yet answered in full */
 	u32 read_head;
