@@ -69,17 +69,27 @@ capture_wire()
 	wait_for 60 grep -q listening "$TMP/capture.log"
 }
 
+# Seconds up, and seconds idle. A wait for the host's files is idle too.
+times_so_far()
+{
+	local up idle waiting
+
+	read -r up _ </proc/uptime
+	read -r _ _ _ _ idle waiting _ </proc/stat
+	echo "$up $((idle + waiting))e-2"
+}
+
 # run_flows ARGUMENT...: a QP that fails is a result like any other.
 run_flows()
 {
-	cat /proc/uptime >"$TMP/run$RUN.uptime"
+	times_so_far >"$TMP/run$RUN.uptime"
 	# The pipe stays open until the storms are over.
 	{
 		selftests/flows/flows -o "$TMP/run$RUN.csv" -x "$STORMS" "${PROBES[@]}" "$@" ||
 			[ $? = 1 ]
 	} | cat >"$TMP/run$RUN.flows"
 	[ "${PIPESTATUS[0]}" = 0 ]
-	cat /proc/uptime >>"$TMP/run$RUN.uptime"
+	times_so_far >>"$TMP/run$RUN.uptime"
 }
 
 end_run()
