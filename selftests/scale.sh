@@ -68,6 +68,11 @@ small_beside()
 	local before
 
 	start_flows "op=$1,size=1m"
+	# There a program of ksoftirqd's weight waits out its slices, whatever the driver does.
+	if ! kernel_is_before 7.0; then
+		renice -n -10 -p "$BASHPID" >/dev/null
+		note "at nice -10"
+	fi
 	before=$(netdev_bytes)
 	run_flows 0 50ms "$A_TO_B,op=read,size=64,depth=1"
 	note "$KBPS kb/s beside the flood"
