@@ -50,6 +50,25 @@ bool args_match_path(struct args *args, const char **path)
 	return true;
 }
 
+const char *args_settings(struct args *args, size_t name_size, const char *what,
+			  bool (*match)(struct args *args, void *data), void *data)
+{
+	const char *dev = NULL;
+	bool any = false;
+
+	while (args_peek(args)) {
+		if (match(args, data))
+			any = true;
+		else if (!args_match_dev(args, &dev, name_size))
+			args_reject(args);
+	}
+	if (!dev)
+		args_missing(args, "\"dev\"");
+	if (!any)
+		args_missing(args, what);
+	return dev;
+}
+
 void args_fail(const struct args *args, int status, const char *format, ...)
 {
 	va_list list;

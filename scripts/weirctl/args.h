@@ -26,6 +26,13 @@ const char *args_value(struct args *args);
 /* Takes "dev NAME" if it is next. @size is that of the kernel's buffer for a name. */
 bool args_match_dev(struct args *args, const char **name, size_t size);
 
+/*
+ * Takes the rest: "dev NAME", which is returned, and at least one of @what. @match takes
+ * one of those if it is next.
+ */
+const char *args_settings(struct args *args, size_t name_size, const char *what,
+			  bool (*match)(struct args *args, void *data), void *data);
+
 /* Takes the next word as a file's name, unless *@path is set or it is "help" or an option. */
 bool args_match_path(struct args *args, const char **path);
 

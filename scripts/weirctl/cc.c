@@ -161,8 +161,9 @@ static struct change change_to(uint32_t value, const struct args *args)
 	return (struct change){ .wanted = true, .value = value, .line = args->line };
 }
 
-static bool match_change(struct args *args, struct cc_changes *changes)
+static bool match_change(struct args *args, void *data)
 {
+	struct cc_changes *changes = data;
 	const struct field *field;
 
 	if (args_match(args, dcqcn_field.keyword)) {
@@ -181,20 +182,7 @@ static bool match_change(struct args *args, struct cc_changes *changes)
 
 const char *cc_parse(struct args *args, struct cc_changes *changes)
 {
-	const char *dev = NULL;
-	bool any = false;
-
-	while (args_peek(args)) {
-		if (match_change(args, changes))
-			any = true;
-		else if (!args_match_dev(args, &dev, RDMA_NAME_SIZE))
-			args_reject(args);
-	}
-	if (!dev)
-		args_missing(args, "\"dev\"");
-	if (!any)
-		args_missing(args, "a setting");
-	return dev;
+	return args_settings(args, RDMA_NAME_SIZE, "a setting", match_change, changes);
 }
 
 static void take_device(const struct nlmsghdr *nlh, void *data)

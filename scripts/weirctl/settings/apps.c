@@ -106,7 +106,7 @@ static void add_entry(const struct args *args, struct state *state, struct dcb_a
 	append(apps, &app);
 }
 
-static bool match_selector(struct args *args, struct state *state)
+static bool match_selector(struct args *args, void *state)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++) {
 		if (!args_match(args, selectors[i].keyword))
@@ -121,19 +121,8 @@ static bool match_selector(struct args *args, struct state *state)
 
 const char *apps_parse(struct args *args, struct state *state)
 {
-	const char *dev = NULL;
-	bool any = false;
+	const char *dev = args_settings(args, IF_NAMESIZE, "an entry", match_selector, state);
 
-	while (args_peek(args)) {
-		if (match_selector(args, state))
-			any = true;
-		else if (!args_match_dev(args, &dev, IF_NAMESIZE))
-			args_reject(args);
-	}
-	if (!dev)
-		args_missing(args, "\"dev\"");
-	if (!any)
-		args_missing(args, "an entry");
 	apps_sort(&state->dcb.apps);
 	return dev;
 }

@@ -163,22 +163,23 @@ static bool match_table(struct args *args, enum group group, struct state *state
 	return false;
 }
 
+struct target {
+	enum group group;
+	struct state *state;
+};
+
+static bool match_target(struct args *args, void *data)
+{
+	const struct target *target = data;
+
+	return match_table(args, target->group, target->state);
+}
+
 const char *tables_parse(struct args *args, enum group group, struct state *state)
 {
-	const char *dev = NULL;
-	bool any = false;
+	struct target target = { group, state };
 
-	while (args_peek(args)) {
-		if (match_table(args, group, state))
-			any = true;
-		else if (!args_match_dev(args, &dev, IF_NAMESIZE))
-			args_reject(args);
-	}
-	if (!dev)
-		args_missing(args, "\"dev\"");
-	if (!any)
-		args_missing(args, "a setting");
-	return dev;
+	return args_settings(args, IF_NAMESIZE, "a setting", match_target, &target);
 }
 
 static bool table_equal(const struct table *table, const struct state *a, const struct state *b)
