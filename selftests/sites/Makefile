@@ -6,7 +6,7 @@ MODULES := $(wildcard $(addprefix ../../drivers/, \
 
 list: sites.awk $(MODULES)
 	for module in $(MODULES:.ko=); do \
-		(cd $${module%/*} && objdump -t $$(cat $${module##*/}.mod)) && \
+		(objects=$$(cat $$module.mod) && cd ../.. && objdump -t $$objects) && \
 		objdump -tr $$module.ko; \
 	done | awk -f sites.awk >$@.tmp
 	mv $@.tmp $@
