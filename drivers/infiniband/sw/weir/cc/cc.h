@@ -32,11 +32,11 @@ struct weir_cc {
 	u32 time_stage;		/* T */
 	u32 byte_stage;		/* BC */
 	u32 bytes;		/* towards the next byte stage */
+	bool notified;		/* in alpha's current period */
+	bool cut_due;		/* at @cut_at */
 	u64 stage_at;		/* when the current time stage began */
 	u64 alpha_at;		/* when alpha's period began; 0 before any CNP */
 	u64 cut_at;
-	bool notified;		/* in alpha's current period */
-	bool cut_due;		/* at @cut_at */
 	struct weir_meter meter;
 };
 

@@ -81,7 +81,8 @@ static struct weir_reply *place_for_repeat(struct weir_receiver *r, struct weir_
 	    (u8)(r->patch_head - r->patch_tail) == WEIR_MAX_PATCHES)
 		return NULL;
 
-	reply->end_patched |= psn + npsn == reply->end;
+	if (weir_psn_before(reply->patched, psn + npsn))
+		reply->patched = psn + npsn;
 	patch = &r->patches[r->patch_head++ % WEIR_MAX_PATCHES];
 	*patch = *reply;
 	patch->high = patch->end;
@@ -128,7 +129,7 @@ static void repeat_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 /* The first PSN of @reply that the peer cannot have had */
 static u32 first_unsent(const struct weir_reply *reply)
 {
-	return reply->end_patched ? reply->end : reply->high;
+	return weir_psn_before(reply->high, reply->patched) ? reply->patched : reply->high;
 }
 
 static bool has_room_for_reply(const struct weir_receiver *r)
@@ -257,13 +258,13 @@ static void queue_reply(struct weir_receiver *r, const struct weir_packet *pkt,
 	reply->first = r->epsn;
 	reply->next = r->epsn;
 	reply->high = r->epsn;
+	reply->patched = r->epsn;
 	reply->end = r->epsn + npsn;
 	reply->stop = reply->end;
 	reply->msn = r->msn;
 	reply->opcode = pkt->opcode;
 	reply->original = original;
 	reply->length = 0;
-	reply->end_patched = false;
 	if (pkt->opcode == WEIR_OP_READ)
 		aim_read(reply, pkt);
 }
@@ -403,6 +404,27 @@ void weir_reply_sent(struct weir_reply *reply, u32 count)
 		reply->high = reply->next;
 }
 
+/* Describe a NAK in place of the next packet of @reply. */
+void weir_reply_nak(const struct weir_reply *reply, u8 syndrome, struct weir_packet *pkt)
+{
+	pkt->opcode = WEIR_OP_ACK;
+	pkt->psn = reply->next;
+	pkt->syndrome = syndrome;
+	pkt->msn = reply->msn;
+	pkt->payload_len = 0;
+}
+
+/* If the next packet of @reply was sent before, skip to what was not and return true. */
+bool weir_reply_skip_repeat(struct weir_reply *reply)
+{
+	if (!weir_psn_before(reply->next, first_unsent(reply)))
+		return false;
+
+	/* As good as sent and lost, so that the peer can ask again. */
+	weir_reply_sent(reply, weir_psn_min(first_unsent(reply), reply->stop) - reply->next);
+	return true;
+}
+
 /*
  * The next packet of @reply cannot be sent, now or later. If it was sent before,
  * skip to what was not, describe a NAK for it and return true. That NAK is not
@@ -414,13 +436,8 @@ bool weir_reply_refuse_repeat(struct weir_reply *reply, u8 syndrome, struct weir
 	if (!weir_psn_before(reply->next, first_unsent(reply)))
 		return false;
 
-	pkt->opcode = WEIR_OP_ACK;
-	pkt->psn = reply->next;
-	pkt->syndrome = syndrome;
-	pkt->msn = reply->msn;
-	pkt->payload_len = 0;
-	reply->next = weir_psn_min(first_unsent(reply), reply->stop);
-	return true;
+	weir_reply_nak(reply, syndrome, pkt);
+	return weir_reply_skip_repeat(reply);
 }
 
 /* The same, for a packet that was never sent. That is final. */

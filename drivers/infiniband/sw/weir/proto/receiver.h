@@ -24,6 +24,7 @@ struct weir_reply {
 	u32 stop;
 	u32 next;		/* next to send; @stop if none */
 	u32 high;		/* first never sent */
+	u32 patched;		/* behind its last patch, which may go beyond @high */
 	u32 msn;
 	u32 rkey;
 	u32 length;		/* from @first on */
@@ -32,7 +33,6 @@ struct weir_reply {
 		u64 original;
 	};
 	u8 opcode;		/* of the request */
-	bool end_patched;	/* so the peer may have it all before @high says so */
 };
 
 struct weir_receiver {
@@ -55,8 +55,8 @@ struct weir_receiver {
 	u8 syndrome;
 	u32 ack_psn;
 
-	struct weir_reply *replies;
 	u32 nr_replies;		/* a power of two, or 0 */
+	struct weir_reply *replies;
 	u32 head;		/* replies ever queued */
 	u32 kept;		/* how many before @head are remembered */
 	u32 cursor;		/* none before this one has packets to send */
@@ -87,6 +87,8 @@ u64 weir_receiver_fill_reply(const struct weir_receiver *r,
 			     struct weir_packet *pkt);
 u32 weir_reply_train(const struct weir_reply *reply);
 void weir_reply_sent(struct weir_reply *reply, u32 count);
+void weir_reply_nak(const struct weir_reply *reply, u8 syndrome, struct weir_packet *pkt);
+bool weir_reply_skip_repeat(struct weir_reply *reply);
 bool weir_reply_refuse_repeat(struct weir_reply *reply, u8 syndrome, struct weir_packet *pkt);
 void weir_receiver_reply_failed(struct weir_receiver *r, struct weir_reply *reply, u8 syndrome);
 const struct weir_reply *weir_receiver_find_sent(const struct weir_receiver *r, u32 psn);

@@ -35,6 +35,17 @@ u64 weir_rnr_delay(u8 code)
 	return (unit * (2 + code % 2)) << (code / 2 - 1);
 }
 
+/* The code of the shortest delay that is at least @delay, or else of the longest */
+u8 weir_rnr_code(u64 delay)
+{
+	u8 code;
+
+	for (code = 1; code <= WEIR_AETH_CODE; code++)
+		if (weir_rnr_delay(code) >= delay)
+			return code;
+	return 0;
+}
+
 static bool is_outstanding(const struct weir_sender *s, u32 psn)
 {
 	return psn - s->una < s->high - s->una;

@@ -284,6 +284,12 @@ void weir_sender_sent(struct weir_sender *s, u32 npsn, bool read, bool ack_req, 
 		weir_timers_start_probe(s, now);
 }
 
+/* The packet with @psn was granted but must wait. Is no answer to be expected meanwhile? */
+bool weir_sender_hangs_on(const struct weir_sender *s, u32 psn)
+{
+	return psn == s->una || weir_sender_has_repairs(s) || !weir_sender_awaits(s);
+}
+
 /*
  * This host could not send from @psn on. Try again after @delay, free of
  * charge; the timeout keeps running, in case it never can.

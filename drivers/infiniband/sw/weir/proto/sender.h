@@ -148,6 +148,12 @@ static inline void weir_sender_held(struct weir_sender *s)
 	s->was_held |= s->probe_at >= s->deadline;
 }
 
+/* No answer can be had before this host has a page. It is good for the next timer. */
+static inline void weir_sender_starved(struct weir_sender *s)
+{
+	s->was_held = true;
+}
+
 /* sender.c: what to send */
 void weir_sender_start(struct weir_sender *s, u32 psn);
 u32 weir_sender_next_psn(struct weir_sender *s);
@@ -155,6 +161,7 @@ u32 weir_sender_grant(struct weir_sender *s, u32 responses, u64 now);
 u32 weir_sender_train(const struct weir_sender *s, u32 most, u64 now);
 bool weir_sender_wants_ack(const struct weir_sender *s, u32 npsn);
 void weir_sender_sent(struct weir_sender *s, u32 npsn, bool read, bool ack_req, u64 now);
+bool weir_sender_hangs_on(const struct weir_sender *s, u32 psn);
 void weir_sender_stall(struct weir_sender *s, u32 psn, u64 now, u64 delay);
 
 /* recovery.c: what comes back */
@@ -167,6 +174,7 @@ void weir_sender_answered(struct weir_sender *s, u32 count, u64 now);
 void weir_sender_not_held(struct weir_sender *s);
 void weir_sender_marked(struct weir_sender *s);
 u64 weir_rnr_delay(u8 code);
+u8 weir_rnr_code(u64 delay);
 
 /* timers.c: when nothing does */
 enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
