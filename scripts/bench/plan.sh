@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # What there is to measure, and what the options choose of it.
 
-ALL_PARTS='counted wall guests cpus qps setup mr swdcb flood'
+ALL_PARTS='counted wall guests cpus qps setup mr odp swdcb flood'
 ROUNDS=${ROUNDS:-3}
 TRANSPORTS=${TRANSPORTS:-weir rxe tcp}
 
@@ -29,6 +29,11 @@ TABLE=(
 	'setup|setup-10000|10,000 QPs|qp_cost 10000'
 	'mr|mr-100|Registering 100 MiB|registration 100'
 	'mr|mr-1024|Registering 1 GiB|registration 1024'
+	'odp|pinned-read|64 KiB READ, pinned|bandwidth read 4096'
+	'odp|odp-read|64 KiB READ, on demand|bandwidth read 4096 --odp'
+	'odp|pinned-send|64 KiB SEND, pinned|bandwidth send 4096'
+	'odp|odp-send|64 KiB SEND, on demand|bandwidth send 4096 --odp'
+	'odp|odp-register|Registering 64 GiB on demand|registration 65536 odp'
 	'flood|flood-none|64-byte READ alone|latency_beside'
 	'flood|flood-send|64-byte READ beside SENDs|latency_beside send'
 	'flood|flood-read|64-byte READ beside READs|latency_beside read'

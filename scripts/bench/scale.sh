@@ -84,7 +84,7 @@ qp_cost()
 # registration MIB
 registration()
 {
-	"$BENCH/mr/register" "$DEV_A" "$1" | sed 's/$/ (ms)/'
+	"$BENCH/mr/register" "$DEV_A" "$@" | sed 's/$/ (ms)/'
 }
 
 # latency_beside [OPERATION]: of 64 KiB messages, on a QP and in processes of their own.

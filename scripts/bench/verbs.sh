@@ -53,13 +53,14 @@ time_perftest()
 	fail "$1 could not calibrate its clock in $try tries"
 }
 
-# bandwidth read|send|write PATH-MTU
+# bandwidth read|send|write PATH-MTU [PERFTEST-OPTION]
 bandwidth()
 {
-	local options=(-s 65536 -m "$2" -n $((MESSAGES / ($2 > 1024 ? 1 : 2))) --noPeak) rate
+	local options=(-s 65536 -m "$2" -n $((MESSAGES / ($2 > 1024 ? 1 : 2))) --noPeak "${@:3}") rate
 
 	# perftest would lower the path MTU, and carry on.
 	[ "$MTU" -ge $(($2 + ROCE_HEADERS)) ] || return 0
+	[ $# = 2 ] || is_rdma || return 0
 	[ "$1" = write ] || options+=(-e)
 	case $COLUMN in
 	tcp) rate=$(tcp_stream "$2") ;;
