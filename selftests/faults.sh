@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults and removals under verified NVMe-oF, iSER and verbs load.
-# lab: debug long-backports stress lockstep
+# lab: long-debug long-backports stress lockstep
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Taking things away from a switch that is paused and full. The kernel's log judges.
-# lab: arm64 long-backports debug
+# lab: arm64 long-backports long-debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
