@@ -28,7 +28,7 @@ plan_for()
 	*:__pskb_pull_tail)			PLAN="spared a veth's headers are never in pages" ;;
 	*:skb_clone)				PLAN="spared a veth's skbs are never shared" ;;
 	*:memdup_user)				PLAN="spared the provider passes nothing to copy" ;;
-	*:genl_register_family | *:net/crc.c:* | *:__kmem_cache_create_args)
+	*:genl_register_family | *:net/crc.c:* | *:__kmem_cache_create_args | *:alloc_workqueue)
 						PLAN="loading" ;;
 
 	swdcb:port.c:swdcb_port_bill:*)		PLAN="container send_from_container" ;;
@@ -37,7 +37,7 @@ plan_for()
 						PLAN="port add_own_port" ;;
 	swdcb:dcb.c:swdcb_dcb_arrive:*)		PLAN="setting move_port" ;;
 	swdcb:dcb.c:*)				PLAN="setting add_app" ;;
-	swdcb:netlink.c:get_doit:*)		PLAN="setting show_port" ;;
+	swdcb:netlink.c:get_port:*)		PLAN="setting show_port" ;;
 	swdcb:netlink.c:*)			PLAN="setting lose_event" ;;
 	swdcb:egress.c:*)			PLAN="traffic fail_in_traffic 100 3" ;;
 	swdcb:ingress.c:*)			PLAN="traffic lose_pauses" ;;
@@ -49,11 +49,14 @@ plan_for()
 	*:link.c:* | *:net/lane.c:* | *:net/socket.c:* | *:verbs/device.c:* | \
 	*:weir_table_add_at:* | *:weir_alloc_hw_port_stats:*)
 						PLAN="device add_own_device" ;;
-	*:netlink.c:cc_get_doit:*)		PLAN="setting show_cc" ;;
+	*:netlink.c:cc_get:*)			PLAN="setting show_cc" ;;
 	*:netlink.c:*)				PLAN="setting edit_cc" ;;
 	*:verbs/stats.c:*)			PLAN="setting bind_counter" ;;
 	*:mem/ring.c:*:__kvmalloc* | *:mem/mr.c:* | *:verbs/qp_modify.c:*)
 						PLAN="kernel kernel_case dma_rkey" ;;
+	*:mem/odp.c:* | *:mem/crew.c:*)		PLAN="user user_case 4 reg_odp_mr" ;;
+	*:mem/prefetch.c:*)			PLAN="user user_case 4 advise_mr" ;;
+	*:engine/backlog.c:* | *:mem/pager.c:*)	PLAN="paging fail_at_a_miss" ;;
 	*:verbs/ah.c:*)				PLAN="kernel kernel_case atomic_address_handle" ;;
 	*:vm_insert_page)			PLAN="user user_case 4 map_ring" ;;
 	*:rdma_user_mmap_entry_insert)		PLAN="user user_case 4 first_ring" ;;
@@ -372,6 +375,28 @@ no_pages()
 	under_traffic await 20 has_failed "$PAGES"
 }
 
+fail_at_a_miss()
+{
+	fail_atomic "$SLAB" 100 3
+	verbs 4 odp rc_implicit 3>/dev/null
+	has_failed "$SLAB"
+}
+
+# The process's page tables and pages, and the MR's table
+fail_in_page_faults()
+{
+	local from to
+
+	{ read -r from _ && read -r to _; } < <(sort /proc/kallsyms | grep -A1 -w 'weir_odp_fault')
+	confine_faults "$FAR" "0x$from" "0x$to"
+	set_faults "$SLAB" probability=30 task-filter=N
+	set_faults "$PAGES" probability=10 task-filter=N
+	verbs 4 odp '@(atomics_implicit|window|other_iova)' 3>/dev/null
+	stop_faults
+	count_faults
+	expect "failures" "$FAULTS" -gt 0
+}
+
 faults_reach()
 {
 	count_faults
@@ -404,7 +429,7 @@ can_inject_faults || skip_all "this kernel has no fault injection"
 [ -s "$SITES" ] || skip_all "sites/list is not built"
 defer stop_faults
 load_swdcb || bail "cannot load swdcb"
-ktap_set_plan 17
+ktap_set_plan 19
 
 check "every call of an allocator is accounted for" plan_sites
 check "loading swdcb" slow_on_debug loading swdcb "$SWDCB_KO"
@@ -436,5 +461,7 @@ check "a program's verbs, at each site" slow_on_debug at_sites user
 check "a program's verbs, at each allocation" user_verbs
 check "traffic, at each site" slow_on_debug harassed under_traffic at_sites traffic
 check "traffic, at random" under_traffic fail_at_random
+check "packets that wait for a page" slow_on_debug at_sites paging
+check "page faults" slow_on_debug fail_in_page_faults
 check "the kernel's checkers have survived" checkers_are_on
 ktap_finished

@@ -10,6 +10,7 @@ SUITE=${RDMA_CORE_TESTS:-/usr/share/doc/rdma-core/tests}
 NO_HEADER=1 begin_test python3 gunzip
 [ -f "$SUITE/run_tests.py" ] || skip_all "needs python3-pyverbs, with its tests in $SUITE"
 topo_direct
+need_huge_pages 8
 
 cp -r "$SUITE" "$TMP/tests"
 find "$TMP/tests" -name '*.gz' -exec gunzip {} +

@@ -29,6 +29,7 @@ static struct {
 	bool failed;
 	u8 drops;		/* so many batches from now on */
 	u8 shortages;		/* so many allocations */
+	u8 misses;		/* so many accesses */
 } world;
 
 void world_queue_work(struct weir_task *task)
@@ -52,6 +53,15 @@ static bool use_one(u8 *left)
 bool world_has_memory(void)
 {
 	return !use_one(&world.shortages);
+}
+
+bool world_has_page(struct rig *rig)
+{
+	return !use_one(&world.misses);
+}
+
+void world_start_fault(struct weir_task *task)
+{
 }
 
 int world_route(struct rig *rig, u32 len)
@@ -255,7 +265,7 @@ static void run_timer(struct weir_task *task)
 enum step {
 	/* Below these are the RC opcodes. */
 	CNP = 0x20, POST_RECV, REQUESTER_WORK, RESPONDER_WORK, REQUESTER_TIMER, RESPONDER_TIMER,
-	WAIT, DROP, SHORTAGE, SWITCH_SELECTIVE, POST_SEND,
+	WAIT, DROP, SHORTAGE, MISS, END_FAULT, SWITCH_SELECTIVE, POST_SEND,
 	NR_STEPS = 0x30
 };
 
@@ -289,6 +299,11 @@ static void take_step(void)
 	case SHORTAGE:
 		world.shortages = byte() % 4;
 		return;
+	case MISS:
+		world.misses = byte() % 4;
+		return;
+	case END_FAULT:
+		return rig_end_fault(byte() % 2 ? &rig.qp.responder : &rig.qp.requester);
 	case SWITCH_SELECTIVE:
 		rig.adapter.port.params.selective ^= 1;
 		return;

@@ -146,6 +146,15 @@ slow_on_debug()
 	"$@"
 }
 
+# need_huge_pages COUNT: of 2 MiB
+need_huge_pages()
+{
+	local pool=/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages
+
+	defer sh -c "echo $(<$pool) >$pool"
+	echo $(($(<$pool) + $1)) >"$pool"
+}
+
 # note TEXT: a diagnostic that is shown even if the check passes.
 note()
 {

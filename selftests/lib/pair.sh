@@ -57,11 +57,11 @@ crosses()
 	expect "bytes on the wire to B" $((new[1] - old[1])) -ge "$2"
 }
 
-# pingpong KIND SIZE COUNT: ibv_KIND_pingpong over IPv4, or IPv6 if FAMILY is 6.
+# pingpong KIND SIZE COUNT [OPTION...]: ibv_KIND_pingpong over IPv4, or IPv6 if FAMILY is 6.
 pingpong()
 {
 	local gid_a=GID${FAMILY:-4}_A gid_b=GID${FAMILY:-4}_B
-	local command=("ibv_$1_pingpong" --size "$2" --iters "$3" --events --chk)
+	local command=("ibv_$1_pingpong" --size "$2" --iters "$3" --events --chk "${@:4}")
 
 	crosses $(($2 * $3)) $(($2 * $3)) run_pair "tcp_listens 18515" \
 		"${command[@]}" -d "$DEV_B" -g "${!gid_b}" -- \

@@ -17,7 +17,7 @@ LDLIBS += -lm
 objects = $(patsubst %.c,obj/%.o,$(subst ../,,$(1)))
 
 ENGINE := $(call objects,$(patsubst %,$(DRIVER)/engine/%.c, \
-	  acks congestion hold input replies requester responder train))
+	  acks backlog congestion hold input replies requester responder train))
 RIG := $(call objects,$(wildcard $(UNIT)/rig/*.c))
 SEQUENCES := $(call objects,$(wildcard $(DRIVER)/proto/*.c))
 QUANTITIES := $(call objects,$(wildcard $(DRIVER)/cc/*.c $(PORT)/logic/*.c))

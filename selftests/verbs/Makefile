@@ -6,10 +6,12 @@ KSFT_DIR ?= /lib/modules/$(shell uname -r)/source/tools/testing/selftests
 SUBJECTS := cq errors mixed operations ordering retry sizes states ud
 SUBJECTS += addresses connections cq_resize limits mtu multicast placement too_big
 SUBJECTS += reuse srq uc windows
+PAGED := odp odp_advice odp_faults odp_limits odp_races
+SUBJECTS += $(PAGED)
 # These run without privilege, beside a bystander.
 CULPRITS := charging foreign in_use responses scribble
 SUBJECTS += $(CULPRITS) backlog no_memory
-HELPERS := bystander.o harness.o pair.o raw.o rig.o
+HELPERS := bystander.o harness.o paged.o pair.o raw.o rig.o
 PROGS := $(SUBJECTS:=_test)
 
 CFLAGS ?= -O2 -g
@@ -22,8 +24,10 @@ all: $(PROGS)
 
 connections_test: LDLIBS += -lrdmacm
 $(CULPRITS:=_test): bystander.o raw.o
+$(PAGED:=_test): paged.o
+$(PAGED:=_test) no_memory_test: LDLIBS += -pthread
 scribble_test: rig.o
-no_memory_test: raw.o
+no_memory_test: paged.o raw.o
 
 $(PROGS): %_test: %.o harness.o pair.o
 	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)

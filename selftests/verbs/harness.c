@@ -8,6 +8,7 @@
  * VERBS_NS_B, VERBS_IF_B      those of the responder
  * VERBS_HOPS_LEFT             the hop limit with which a packet reaches B (64)
  * VERBS_DEADLINE              seconds to wait for any one thing (30)
+ * VERBS_ODP                   1 pages the buffers on demand, anew for each connection
  * VERBS_TYPE                  "rxe" skips the cases that rxe is known to fail
  */
 #include <fnmatch.h>

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "paged.h"
 #include "raw.h"
 
 #define GRH_LEN		40
@@ -102,6 +103,27 @@ static void reg_mr(void)
 	mr = ibv_reg_mr(rsp.pd, rsp.buf, buf_size, ACCESS_ALL);
 	if (made(mr, destroy_mr))
 		write_through(mr->rkey);
+}
+
+static void reg_odp_mr(void)
+{
+	struct ibv_mr *mr;
+
+	arm();
+	mr = ibv_reg_mr(rsp.pd, rsp.buf, buf_size, ON_DEMAND);
+	if (made(mr, destroy_mr))
+		write_through(mr->rkey);
+}
+
+static void advise_mr(void)
+{
+	struct ibv_mr *mr = paged_mr(&rsp, rsp.buf, buf_size, IMPLICIT);
+	struct ibv_sge sge = { (uintptr_t)rsp.buf, LEN, mr->lkey };
+
+	arm();
+	disarm(advise_list(rsp.pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, IBV_ADVISE_MR_FLAG_FLUSH,
+			   &sge, 1));
+	write_through(mr->rkey);
 }
 
 static void alloc_mw(void)
@@ -430,6 +452,8 @@ static void sweep_verb(long function)
 
 const struct test_case cases[] = {
 	SWEEP(reg_mr),
+	SWEEP(reg_odp_mr),
+	SWEEP(advise_mr),
 	SWEEP(alloc_mw),
 	SWEEP(create_cq),
 	SWEEP(resize_cq),

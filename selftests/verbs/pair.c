@@ -48,8 +48,15 @@ void end_open(struct end *end, const char *device, int gid_index)
 	end->buf = mmap(NULL, buf_size, PROT_READ | PROT_WRITE,
 			MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	expect(end->buf != MAP_FAILED);
-	end->mr = ibv_reg_mr(end->pd, end->buf, buf_size, ACCESS_ALL);
+	end->mr = ibv_reg_mr(end->pd, end->buf, buf_size,
+			     ACCESS_ALL | (env_long("VERBS_ODP", 0) ? IBV_ACCESS_ON_DEMAND : 0));
 	expect(end->mr);
+}
+
+void evict(struct end *end)
+{
+	expect_eq(mprotect(end->buf, buf_size, PROT_NONE), 0);
+	expect_eq(mprotect(end->buf, buf_size, PROT_READ | PROT_WRITE), 0);
 }
 
 enum ibv_mtu active_mtu(struct end *end)
@@ -241,6 +248,10 @@ void wait_state(struct end *end, enum ibv_qp_state state)
 
 void pair_connect(void)
 {
+	if (env_long("VERBS_ODP", 0)) {
+		evict(&req);
+		evict(&rsp);
+	}
 	end_create(&req);
 	end_create(&rsp);
 	bring_up(&req, IBV_QPS_RTS);

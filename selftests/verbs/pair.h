@@ -97,6 +97,9 @@ void end_open(struct end *end, const char *device, int gid_index);
 enum ibv_mtu active_mtu(struct end *end);
 void pair_reset(void);
 
+/* Takes the pages of its buffer from MRs that are paged on demand, and keeps their data. */
+void evict(struct end *end);
+
 /* What these create is destroyed when the case ends. */
 void end_create(struct end *end);
 struct ibv_pd *pd_create(struct end *end);

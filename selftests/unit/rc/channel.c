@@ -31,6 +31,10 @@ void make_channel(u32 packets)
 		return;
 
 	channel.dirty_packets = random_between(1, 4 * packets);
+	channel.odds.no_page = random_odds(3);
+	if (channel.odds.no_page && one_in(2))
+		return;
+
 	channel.odds.loss = one_in(4) ? 0 : random_odds(1);
 	channel.odds.copy = random_odds(2);
 	channel.odds.delay = random_odds(2);
@@ -162,6 +166,16 @@ bool world_has_memory(void)
 	return !happens(channel.odds.no_memory);
 }
 
+/* This is no harm: however long a fault takes, a QP that may retry outlasts it. */
+bool world_has_page(struct rig *rig)
+{
+	if (!channel.dirty_packets || !one_in(channel.odds.no_page))
+		return true;
+
+	channel.dirty_packets--;
+	return false;
+}
+
 static bool is_rnr_nak(const u8 *packet)
 {
 	return packet[0] == WEIR_OP_ACK &&
@@ -173,8 +187,8 @@ void deliver(const struct event *arrival)
 	struct batch *batch = arrival->data;
 	struct end *end = arrival->owner;
 
-	/* An ACK is never part of a batch. */
-	end->rnr_naks += is_rnr_nak(batch->data);
+	for (u32 at = 0; at < batch->len; at += batch->stride)
+		end->rnr_naks += is_rnr_nak(batch->data + at);
 	trace_batch(end, "receives", batch->data, batch->len, batch->stride);
 	rig_receive(&end->rig, batch->data, batch->len, batch->stride, arrival->marked);
 	free(batch);

@@ -9,12 +9,13 @@
 
 #define START		NSEC_PER_SEC
 #define LONGEST_PAUSE	(200 * NSEC_PER_MSEC)
+#define LONGEST_FAULT	(10 * NSEC_PER_SEC)
 #define MAX_IDLE_EVENTS	100000			/* in a row, with no progress */
 
 static struct end ends[2];
 
 static struct {
-	u64 packets, lost, copied, delayed, trains, executions;
+	u64 packets, lost, copied, delayed, page_faults, trains, executions;
 	u64 wraps, failures[IB_WC_RNR_RETRY_EXC_ERR + 1], counters[WEIR_NR_COUNTERS];
 } total;
 
@@ -116,6 +117,21 @@ static u64 random_wait(const struct end *end)
 	return one_in(2) ? random_below(patience) : random_below(8 * round_trip());
 }
 
+void world_start_fault(struct weir_task *task)
+{
+	struct end *end = end_of(rig_of(task->qp));
+	u64 wait = min_t(u64, random_wait(&ends[random_below(2)]), LONGEST_FAULT);
+
+	/* Timers tick meanwhile, and must not count as spinning. */
+	for (int i = 0; i < 2; i++)
+		if (ends[i].rig.qp.sender.timeout)
+			wait = min(wait, 1000 * timeout_of(ends[i].rig.qp.sender.timeout));
+
+	trace(end, "waits for a page for %.3f us", wait / 1e3);
+	channel.page_faults++;
+	schedule_in(wait, FAULT_ENDS, task);
+}
+
 static void plan_events(struct end *end)
 {
 	if (end->count)
@@ -193,6 +209,15 @@ static void pause_lane(struct end *end)
 	trace(end, "is paused until %.3f us", lane->paused_until / 1e3);
 }
 
+static void end_fault(struct weir_task *task)
+{
+	trace(end_of(rig_of(task->qp)), "has its page");
+	/* What was harmed could not be mended meanwhile. */
+	if (channel.harm_until)
+		note_harm(rig_now + channel.latency);
+	rig_end_fault(task);
+}
+
 static void handle(const struct event *event)
 {
 	struct weir_task *task = event->owner;
@@ -220,6 +245,9 @@ static void handle(const struct event *event)
 		break;
 	case SWITCH_SELECTIVE:
 		end->rig.adapter.port.params.selective ^= 1;
+		break;
+	case FAULT_ENDS:
+		end_fault(task);
 		break;
 	}
 }
@@ -275,6 +303,7 @@ static void exactly_once_and_in_order(void)
 	total.lost += channel.lost;
 	total.copied += channel.copied;
 	total.delayed += channel.delayed;
+	total.page_faults += channel.page_faults;
 }
 
 /* Schedules that never come to one of these would prove nothing about it. */
@@ -300,6 +329,9 @@ static void sum_up(void)
 	seen(counters[WEIR_SEQUENCE_NAKS], "NAKs");
 	seen(counters[WEIR_IMPLIED_NAKS], "implied NAKs");
 	seen(counters[WEIR_RNR_NAKS], "RNR NAKs");
+	seen(total.page_faults, "page faults");
+	seen(counters[WEIR_FAULT_RNR], "RNR NAKs for them");
+	seen(counters[WEIR_FAULT_DROPPED], "packets that could not wait for them");
 	seen(counters[WEIR_PROBES], "probes");
 	seen(counters[WEIR_TIMEOUTS], "timeouts");
 	seen(counters[WEIR_CNP_HANDLED], "CNPs");

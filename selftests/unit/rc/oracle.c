@@ -176,6 +176,15 @@ static bool meets_refusal(struct end *end)
 	return end->executed < end->posted && end->requests[end->executed].forbidden;
 }
 
+/* A responder is silent about a missing page until it is asked again. */
+static bool last_try_waits(const struct weir_qp *peer, u64 timeout)
+{
+	const struct weir_pager *pager = peer->responder.pager;
+
+	return !weir_backlog_is_empty(&peer->parked_requests) ||
+	       (pager && pager->busy && rig_now - pager->since <= timeout + CPU_DELAY);
+}
+
 /* All tries must have had their time, and the last cannot have met a clean channel. */
 static void check_no_retries(const struct end *end)
 {
@@ -184,10 +193,12 @@ static void check_no_retries(const struct end *end)
 
 	if (s->retry_cnt)
 		assert(s->timeout && rig_now - end->progress_at >= (s->retry_cnt + 1) * timeout);
-	if (has_failed(end->peer))
+	if (has_failed(end->peer) || (!s->retry_cnt && channel.page_faults))
 		return;
 
 	assert(channel.harm_until);
+	if (last_try_waits(&end->peer->rig.qp, timeout))
+		return;
 	/* The period in which a pause ends does not count, and each timer may be late. */
 	if (s->retry_cnt)
 		assert(rig_now - 2 * (timeout + CPU_DELAY) < channel.harm_until);
@@ -281,7 +292,7 @@ void check_outcome(struct end *end)
 
 	check_region(end);
 	assert(!counters[WEIR_RX_MALFORMED] && !counters[WEIR_RX_NO_QP]);
-	assert(harmed || !counters[WEIR_TIMEOUTS]);
+	assert(harmed || channel.page_faults || !counters[WEIR_TIMEOUTS]);
 	assert(!has_failed(end) || end->failure || meets_refusal(end->peer));
 
 	/* A QP without a timeout has asked to wait for ever. */

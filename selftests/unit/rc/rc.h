@@ -22,7 +22,9 @@
 	(replaying ? printf("# %14.3f us  %c: " format "\n", rig_now / 1e3, (end)->name,	\
 			    ##__VA_ARGS__) : 0)
 
-enum event_kind { ARRIVAL, WORK, TIMER, POST_SEND, POST_RECV, PAUSE, SWITCH_SELECTIVE };
+enum event_kind {
+	ARRIVAL, WORK, TIMER, POST_SEND, POST_RECV, PAUSE, SWITCH_SELECTIVE, FAULT_ENDS,
+};
 
 struct request {
 	enum ib_wr_opcode opcode;
@@ -77,6 +79,7 @@ struct odds {
 	u32 host_drop;
 	u32 no_route;
 	u32 no_memory;
+	u32 no_page;
 };
 
 struct channel {
@@ -92,6 +95,7 @@ struct channel {
 	u64 lost;
 	u64 copied;
 	u64 delayed;
+	u64 page_faults;
 };
 
 extern struct channel channel;

@@ -30,7 +30,7 @@
 #define trace_weir_rate(...)		((void)0)
 #define trace_weir_retransmit(...)	((void)0)
 
-/* mem/: one buffer in a list, and no pages */
+/* mem/: one buffer in a list, whose pages are all there or all missing */
 
 #define WEIR_LOCAL_READ	0
 
@@ -46,6 +46,19 @@ struct weir_account {
 struct weir_binding {
 	u32 key;
 };
+
+struct weir_pager {
+	bool busy;
+	u32 key;
+	u64 since;
+};
+
+u64 weir_pager_waited(struct weir_pager *pager, u64 now);
+
+/* No fault fails. */
+static inline void weir_pager_forget(struct weir_pager *pager)
+{
+}
 
 struct weir_domain {
 	struct rig *rig;
@@ -80,6 +93,7 @@ int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len);
 #define weir_cursor_write_and_close	weir_cursor_write
 
 int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access);
+int weir_mem_reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access);
 int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original);
 int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len);

@@ -37,10 +37,21 @@ static void check_sender(const struct weir_sender *s)
 	}
 }
 
+static void check_backlog(const struct weir_task *task, const struct weir_backlog *backlog)
+{
+	if (!weir_backlog_is_empty(backlog) && !task->work.pending)
+		assert(task->pager ? task->pager->busy : task->wake_at != TIME_NEVER);
+}
+
 /* Whatever is unfinished must not be left to wait for a packet that may never come. */
 static void check_awake(const struct weir_qp *qp)
 {
 	const struct weir_task *task = &qp->requester;
+
+	check_backlog(&qp->responder, &qp->parked_requests);
+	check_backlog(task, &qp->parked_responses);
+	if (task->pager && task->pager->busy)
+		return;
 
 	if (qp->sender.timeout && weir_ring_count(&qp->sq.ring))
 		assert(task->work.pending || task->wake_at != TIME_NEVER);
@@ -78,5 +89,7 @@ void rig_check(const struct rig *rig)
 	check_sender(&qp->sender);
 	check_awake(qp);
 	check_receiver(&qp->receiver);
-	assert(qp->account->held_bytes == qp->early_requests.bytes + qp->early_responses.bytes);
+	assert(qp->account->held_bytes == qp->early_requests.bytes + qp->early_responses.bytes +
+					  weir_backlog_bytes(&qp->parked_requests) +
+					  weir_backlog_bytes(&qp->parked_responses));
 }

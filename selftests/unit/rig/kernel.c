@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Allocations that may fail, and an xarray that is a sorted list. */
+/* Allocations that may fail, lists, and an xarray that is a sorted list. */
 
 #include "rig/rig.h"
 
@@ -30,6 +30,19 @@ void kfree(const void *p)
 {
 	rig_allocations -= !!p;
 	free((void *)p);
+}
+
+void list_add_tail(struct list_head *node, struct list_head *head)
+{
+	*node = (struct list_head){ head, head->prev };
+	head->prev->next = node;
+	head->prev = node;
+}
+
+void list_del(struct list_head *node)
+{
+	node->prev->next = node->next;
+	node->next->prev = node->prev;
 }
 
 /* The link to the first node from @index on */

@@ -45,10 +45,31 @@ static inline u64 load_u64(const void *p)
 
 struct hlist_node {};
 struct hrtimer {};
-struct list_head {};
 struct rcu_head {};
 
-/* The one list is of a multicast group's members, and the rig has no group. */
+struct list_head {
+	struct list_head *next, *prev;
+};
+
+static inline void INIT_LIST_HEAD(struct list_head *head)
+{
+	*head = (struct list_head){ head, head };
+}
+
+static inline bool list_empty(const struct list_head *head)
+{
+	return head->next == head;
+}
+
+#define list_next_entry(pos, ...) \
+	({ __auto_type at = (pos); container_of(at->__VA_ARGS__.next, typeof(*at), __VA_ARGS__); })
+#define list_prev_entry(pos, ...) \
+	({ __auto_type at = (pos); container_of(at->__VA_ARGS__.prev, typeof(*at), __VA_ARGS__); })
+
+void list_add_tail(struct list_head *node, struct list_head *head);
+void list_del(struct list_head *node);
+
+/* The one such list is of a multicast group's members, and the rig has no group. */
 #define list_for_each_entry_rcu(pos, head, ...)	for (; ((pos) = NULL); (void)(head))
 
 struct work_struct {
@@ -64,6 +85,7 @@ u64 ktime_get_ns(void);
 #define GFP_NOWAIT			0
 #define set_active_memcg(memcg)		({ (memcg); })
 #define kmalloc_size_roundup(size)	(size)
+#define kmalloc(size, gfp)		kcalloc(1, size, gfp)
 
 void *kcalloc(size_t n, size_t size, int gfp);
 void *kmemdup(const void *from, size_t size, int gfp);

@@ -8,6 +8,34 @@ static int check(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
 	return !len || world_grants(rig, key, addr, len, access) ? 0 : -EACCES;
 }
 
+/* The same, for bytes that are about to move */
+static int reach(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
+{
+	bool responder = (access & ~IB_ACCESS_LOCAL_WRITE) || key == RIG_RECV_KEY;
+	struct weir_task *task = responder ? &rig->qp.responder : &rig->qp.requester;
+	struct weir_pager *pager = &rig->pagers[responder];
+	int err = check(rig, key, addr, len, access);
+
+	if (err || !len)
+		return err;
+	if (!(pager->busy && pager->key == key) && world_has_page(rig))
+		return 0;
+
+	if (!task->pager && !world_has_memory()) {
+		weir_task_wake_at(task, rig_now + NSEC_PER_MSEC);
+	} else if (!pager->busy) {
+		*pager = (struct weir_pager){ true, key, rig_now };
+		task->pager = pager;
+		world_start_fault(task);
+	}
+	return -EAGAIN;
+}
+
+u64 weir_pager_waited(struct weir_pager *pager, u64 now)
+{
+	return pager->busy ? now - pager->since : 0;
+}
+
 void weir_cursor_open(struct weir_cursor *cursor, const struct weir_domain *domain,
 		      const struct ib_sge *sge, unsigned int n, u32 offset, u32 len, u32 access)
 {
@@ -25,7 +53,7 @@ static int step(struct weir_cursor *c, u32 len, u64 *addr)
 	*addr = c->sge->addr + c->offset;
 	c->offset += len;
 	c->left -= len;
-	return check(c->rig, c->sge->lkey, *addr, len, c->access);
+	return reach(c->rig, c->sge->lkey, *addr, len, c->access);
 }
 
 int weir_cursor_read(struct weir_cursor *cursor, void *buf, u32 len)
@@ -50,10 +78,15 @@ int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len)
 
 int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
 {
-	int err = check(domain->rig, key, addr, len, access);
+	return check(domain->rig, key, addr, len, access);
+}
 
-	/* This check is all that executing a READ comes to. */
-	if (!err && access == IB_ACCESS_REMOTE_READ)
+int weir_mem_reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
+{
+	int err = reach(domain->rig, key, addr, len, access);
+
+	/* This is all that executing a READ comes to. */
+	if (!err)
 		world_accept_read(domain->rig, addr, len);
 	return err;
 }
@@ -68,7 +101,7 @@ int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original)
 {
 	u32 access = op == WEIR_ATOMIC_WRITE ? IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC;
-	int err = check(domain->rig, key, addr, sizeof(u64), access);
+	int err = reach(domain->rig, key, addr, sizeof(u64), access);
 
 	if (!err)
 		*original = world_atomic(domain->rig, addr, op, operand, compare);
@@ -77,7 +110,7 @@ int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 
 int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len)
 {
-	int err = check(domain->rig, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
+	int err = reach(domain->rig, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
 
 	if (!err)
 		world_flush(domain->rig, addr, len);

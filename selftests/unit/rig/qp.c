@@ -53,6 +53,14 @@ void rig_run_timer(struct weir_task *task)
 	rig_run(task);
 }
 
+void rig_end_fault(struct weir_task *task)
+{
+	struct weir_qp *qp = task->qp;
+
+	rig_of(qp)->pagers[task == &qp->responder].busy = false;
+	weir_task_kick(task);
+}
+
 static void run_requester(struct weir_qp *qp, u64 now)
 {
 	if (qp->state == IB_QPS_ERR)
@@ -166,8 +174,10 @@ void rig_stop(struct rig *rig)
 {
 	struct weir_qp *qp = &rig->qp;
 
-	weir_hold_clear(&qp->early_requests);
-	weir_hold_clear(&qp->early_responses);
+	weir_hold_clear(&qp->early_requests, qp->account);
+	weir_hold_clear(&qp->early_responses, qp->account);
+	weir_backlog_clear(qp, &qp->parked_requests);
+	weir_backlog_clear(qp, &qp->parked_responses);
 	assert(!rig->adapter.account.held_bytes);
 
 	kfree(qp->receiver.replies);

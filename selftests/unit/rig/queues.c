@@ -71,7 +71,7 @@ void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *c
 			 IB_ACCESS_LOCAL_WRITE);
 }
 
-enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len)
+int weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len, bool last)
 {
 	struct weir_cursor cursor;
 	int err;
@@ -80,6 +80,8 @@ enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *bu
 	err = weir_cursor_write(&cursor, buf, len);
 	if (!err)
 		return IB_WC_SUCCESS;
+	if (err == -EAGAIN)
+		return err;
 	return err == -EMSGSIZE ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR;
 }
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A rig runs an RC QP on the host. Its requester, its responder, their holds and
- * trains, their input and their congestion control are the files of engine/, as
- * they are. The rig stands in for rings, keys, skbs and timers, and leaves all
+ * A rig runs an RC QP on the host. Its requester, its responder, their holds,
+ * backlogs and trains, their input and their congestion control are the files of
+ * engine/, as they are. The rig stands in for rings, keys, skbs and timers, and leaves all
  * that can be observed or can go wrong there to a test's world_ functions.
  */
 #ifndef WEIR_RIG_H
@@ -44,6 +44,7 @@ struct rig {
 	struct weir_qp qp;
 	struct weir_adapter adapter;
 	struct weir_lane lane;
+	struct weir_pager pagers[2];	/* the requester's and the responder's */
 	struct ib_sge recv_buffer;
 	u32 receives;		/* posted, and not yet taken */
 	u32 key_changes;	/* registrations, binds and invalidations */
@@ -60,6 +61,7 @@ void rig_receive(struct rig *rig, const u8 *batch, u32 len, u32 stride, bool mar
 void rig_run(struct weir_task *task);
 void rig_run_work(struct weir_task *task);
 void rig_run_timer(struct weir_task *task);
+void rig_end_fault(struct weir_task *task);
 void rig_check(const struct rig *rig);
 
 static inline struct rig *rig_of(const struct weir_qp *qp)
@@ -72,6 +74,10 @@ void world_queue_work(struct weir_task *task);
 void world_start_timer(struct weir_task *task);
 bool world_changes_cpu(void);
 bool world_has_memory(void);
+
+/* Call rig_end_fault() some time after world_start_fault(). */
+bool world_has_page(struct rig *rig);
+void world_start_fault(struct weir_task *task);
 
 /* Return 0, or the error with which the host refuses a packet or drops a batch. */
 int world_route(struct rig *rig, u32 len);

@@ -7,6 +7,7 @@
 #include "compat/compat.h"
 #include "engine/qp.h"
 #include "link.h"
+#include "mem/crew.h"
 #include "mem/mr.h"
 #include "net/crc.h"
 #include "net/pages.h"
@@ -32,9 +33,12 @@ static int __init weir_init(void)
 	err = weir_qp_cache_init();
 	if (err)
 		goto err_wq;
-	err = weir_rx_init();
+	err = weir_crew_init();
 	if (err)
 		goto err_cache;
+	err = weir_rx_init();
+	if (err)
+		goto err_crew;
 	err = weir_socket_init();
 	if (err)
 		goto err_rx;
@@ -52,6 +56,8 @@ err_socket:
 	weir_socket_exit();
 err_rx:
 	weir_rx_exit();
+err_crew:
+	weir_crew_exit();
 err_cache:
 	weir_qp_cache_exit();
 err_wq:
@@ -72,6 +78,7 @@ static void __exit weir_exit(void)
 
 	weir_pages_exit();
 	weir_rx_exit();
+	weir_crew_exit();
 	weir_qp_cache_exit();
 	bh_wq_exit();
 	weir_crc_exit();

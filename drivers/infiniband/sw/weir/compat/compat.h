@@ -28,6 +28,13 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 }
 #endif
 
+#ifdef HAVE_GUP_WITHOUT_VMAS
+#define weir_get_user_pages	get_user_pages_remote
+#else
+#define weir_get_user_pages(mm, addr, count, flags, pages, locked) \
+	get_user_pages_remote(mm, addr, count, flags, pages, NULL, locked)
+#endif
+
 #ifndef SKB_HEAD_ALIGN
 #define SKB_HEAD_ALIGN(len) \
 	(SKB_DATA_ALIGN(len) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info)))

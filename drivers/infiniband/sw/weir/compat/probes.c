@@ -23,6 +23,9 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #ifdef PROBE_VM_FLAGS_SET
 	(void)vm_flags_set;
 #endif
+#ifdef PROBE_GUP_WITHOUT_VMAS
+	get_user_pages_remote(NULL, 0, 0, 0, NULL, NULL);
+#endif
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;
 #endif
@@ -40,6 +43,9 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #endif
 #ifdef PROBE_FLUSH
 	(void)IB_WR_FLUSH;
+#endif
+#ifdef PROBE_ODP_ATOMIC_WRITE
+	(void)IB_ODP_SUPPORT_ATOMIC_WRITE;
 #endif
 #ifdef PROBE_VIRT_DMA_TO_PTR
 	(void)ib_virt_dma_to_ptr;

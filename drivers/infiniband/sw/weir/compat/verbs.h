@@ -24,6 +24,12 @@
 #define IB_DEVICE_FLUSH_GLOBAL	0
 #endif
 
+/* They work, but such a core has no names for them. */
+#ifndef HAVE_ODP_ATOMIC_WRITE
+#define IB_ODP_SUPPORT_FLUSH		0
+#define IB_ODP_SUPPORT_ATOMIC_WRITE	0
+#endif
+
 #ifndef HAVE_VIRT_DMA_TO_PTR
 static inline void *ib_virt_dma_to_ptr(u64 dma_addr)
 {

@@ -66,14 +66,15 @@ static void open_buffers(struct weir_qp *qp, const struct weir_send_wqe *wqe, u3
 			 IB_ACCESS_LOCAL_WRITE);
 }
 
-static enum ib_wc_status place(struct weir_qp *qp,
-			       const struct weir_send_wqe *wqe,
-			       const struct weir_packet *pkt)
+/* Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
+static int place(struct weir_qp *qp, const struct weir_send_wqe *wqe,
+		 const struct weir_packet *pkt)
 {
 	u32 len = min(wqe->length - offset_due(qp, wqe), 1U << qp->mtu_shift);
 	bool atomic = pkt->opcode == WEIR_OP_ATOMIC_ACK;
 	const void *data = pkt->payload;
 	struct weir_cursor cursor __uninitialized;
+	int err;
 
 	if (!weir_wqe_wants_reply(wqe) || weir_wqe_is_atomic(wqe) != atomic)
 		return IB_WC_BAD_RESP_ERR;
@@ -90,22 +91,32 @@ static enum ib_wc_status place(struct weir_qp *qp,
 		return IB_WC_BAD_RESP_ERR;
 
 	open_buffers(qp, wqe, len, &cursor);
-	if (weir_cursor_write_and_close(&cursor, data, len))
-		return IB_WC_LOC_PROT_ERR;
-	return IB_WC_SUCCESS;
+	err = weir_cursor_write_and_close(&cursor, data, len);
+	if (!err)
+		return IB_WC_SUCCESS;
+	return err == -EAGAIN ? err : IB_WC_LOC_PROT_ERR;
 }
 
-static void take_response(struct weir_qp *qp, const struct weir_packet *pkt,
+/* Return false if it must wait for a page. */
+static bool take_response(struct weir_qp *qp, const struct weir_packet *pkt,
 			  u64 now)
 {
 	struct weir_send_wqe *wqe = oldest_unacked(qp);
+	int status;
 
 	if (!wqe)
-		return;
+		return true;
 
-	wqe->status = place(qp, wqe, pkt);
-	if (wqe->status == IB_WC_SUCCESS)
+	status = place(qp, wqe, pkt);
+	if (status == -EAGAIN) {
+		weir_sender_starved(&qp->sender);
+		return false;
+	}
+
+	wqe->status = status;
+	if (status == IB_WC_SUCCESS)
 		weir_sender_answered(&qp->sender, 1, now);
+	return true;
 }
 
 /*
@@ -125,7 +136,7 @@ static void hold(struct weir_qp *qp, const struct weir_packet *pkt)
 
 	if (!s->selective || !is_for_oldest(qp, pkt)) {
 		weir_sender_not_held(s);
-	} else if (!weir_hold_put(&qp->early_responses, pkt, s->una)) {
+	} else if (!weir_hold_put(&qp->early_responses, qp->account, pkt, s->una)) {
 		weir_qp_count(qp, WEIR_NOT_HELD);
 		weir_sender_not_held(s);
 	}
@@ -174,17 +185,15 @@ static void apply(struct weir_qp *qp, enum weir_sender_verdict verdict)
 	weir_requester_retire(qp);
 }
 
-void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
-			  u64 now)
+static bool take(struct weir_qp *qp, const struct weir_packet *pkt, const void *note, u64 now)
 {
 	struct weir_sender *s = &qp->sender;
 	enum weir_sender_verdict verdict;
-
-	lockdep_assert_held(&qp->lock);
+	bool taken = true;
 
 	if (!weir_qp_can_send(qp)) {
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
-		return;
+		return true;
 	}
 
 	s->selective = weir_qp_params(qp)->selective;
@@ -194,11 +203,21 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		verdict = weir_sender_response(s, pkt->psn, now);
 
 	if (verdict == WEIR_SENDER_EXPECTED)
-		take_response(qp, pkt, now);
+		taken = take_response(qp, pkt, now);
 	else if (verdict == WEIR_SENDER_EARLY ||
 		 (verdict == WEIR_SENDER_IMPLIED_NAK && pkt->opcode != WEIR_OP_ACK))
 		hold(qp, pkt);
 	apply(qp, verdict);
+	return taken;
+}
+
+void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
+			  u64 now)
+{
+	lockdep_assert_held(&qp->lock);
+
+	if (!weir_backlog_is_empty(&qp->parked_responses) || !take(qp, pkt, NULL, now))
+		weir_backlog_add(qp, &qp->parked_responses, pkt, NULL, 0);
 }
 
 /* Take up to @count of weir_rx_middles(), if they go on with a READ. */
@@ -213,7 +232,7 @@ void weir_requester_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count
 
 	count = min(count, weir_sender_middles(s));
 	wqe = count ? oldest_unacked(qp) : NULL;
-	if (!wqe)
+	if (!wqe || !weir_backlog_is_empty(&qp->parked_responses))
 		return;
 
 	open_buffers(qp, wqe, count << qp->mtu_shift, &cursor);
@@ -222,7 +241,7 @@ void weir_requester_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count
 		weir_sender_answered(s, count, now);
 }
 
-/* Place the held responses whose turn has come. */
+/* Take the responses that waited for a page, and the held ones whose turn has come. */
 void weir_requester_catch_up(struct weir_qp *qp, u64 now)
 {
 	const struct weir_packet *pkt;
@@ -230,13 +249,15 @@ void weir_requester_catch_up(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
+	weir_backlog_replay(&qp->requester, &qp->parked_responses, take, now);
 	while (weir_qp_can_send(qp) &&
-	       (pkt = weir_hold_find(&qp->early_responses, qp->sender.una))) {
+	       (pkt = weir_hold_find(&qp->early_responses, qp->account, qp->sender.una))) {
 		if (!budget--) {
 			weir_task_kick(&qp->requester);
 			return;
 		}
-		take_response(qp, pkt, now);
+		if (!take_response(qp, pkt, now))
+			return;
 		weir_requester_retire(qp);
 	}
 }

@@ -18,6 +18,7 @@ void weir_requester_retire(struct weir_qp *qp);
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 			  u64 now);
 void weir_responder_take_train(struct weir_qp *qp, struct weir_rx *rx, u32 count);
+void weir_responder_resume(struct weir_qp *qp, u64 now);
 void weir_responder_catch_up(struct weir_qp *qp, u64 now);
 void weir_responder_run(struct weir_qp *qp, u64 now);
 

@@ -13,6 +13,13 @@
 /* In a request's Q_Key: use the QP's own. */
 #define QKEY_OF_QP	BIT(31)
 
+/* What a receiver is told of the way that a datagram came */
+struct envelope {
+	union rdma_network_hdr grh;
+	u16 vlan_id;
+	u8 network_type;
+};
+
 static bool find_path(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 		      struct weir_path *path)
 {
@@ -31,8 +38,9 @@ static bool find_path(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 	return true;
 }
 
-static enum ib_wc_status send_packet(struct weir_qp *qp, struct weir_burst *burst,
-				     const struct weir_send_wqe *wqe)
+/* Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
+static int send_packet(struct weir_qp *qp, struct weir_burst *burst,
+		       const struct weir_send_wqe *wqe)
 {
 	bool imm = wqe->opcode == IB_WR_SEND_WITH_IMM;
 	struct weir_packet pkt = {
@@ -41,13 +49,14 @@ static enum ib_wc_status send_packet(struct weir_qp *qp, struct weir_burst *burs
 		.solicited	= wqe->flags & IB_SEND_SOLICITED,
 		.pkey		= WEIR_DEFAULT_PKEY,
 		.qpn		= wqe->ud.qpn,
-		.psn		= qp->sender.next++,
+		.psn		= qp->sender.next,
 		.qkey		= wqe->ud.qkey & QKEY_OF_QP ? qp->qkey : wqe->ud.qkey,
 		.src_qpn	= qp->qpn,
 		.imm		= wqe->imm,
 		.payload_len	= wqe->length,
 	};
 	struct weir_cursor cursor __uninitialized;
+	int sent;
 
 	/* The standard wants neither a packet nor an error for this. */
 	if (wqe->length > ib_mtu_enum_to_int(READ_ONCE(qp->adapter->port.mtu))) {
@@ -57,12 +66,12 @@ static enum ib_wc_status send_packet(struct weir_qp *qp, struct weir_burst *burs
 	}
 
 	weir_sq_open(qp, wqe, 0, wqe->length, &cursor);
-	if (weir_train_send(burst, &pkt, 1, &cursor))
-		return IB_WC_SUCCESS;
-	if (!burst->tx.err)
-		return IB_WC_LOC_PROT_ERR;
+	sent = weir_train_send(burst, &pkt, 1, &cursor);
+	if (sent < 0)
+		return sent == -EAGAIN ? sent : IB_WC_LOC_PROT_ERR;
 
-	burst->packets = 0;
+	if (!sent)
+		burst->packets = 0;
 	return IB_WC_SUCCESS;
 }
 
@@ -104,7 +113,12 @@ void weir_datagram_send(struct weir_qp *qp, u64 now)
 		return;
 
 	do {
-		finish_request(qp, send_packet(qp, &burst, wqe));
+		int status = send_packet(qp, &burst, wqe);
+
+		if (status == -EAGAIN)
+			break;
+		qp->sender.next++;
+		finish_request(qp, status);
 		wqe = next_to_send(qp, &path);
 		/* A burst has one destination. */
 		if (wqe && !weir_path_equal(&path, &qp->path))
@@ -132,39 +146,48 @@ static void answer_mark(struct weir_qp *qp, const struct weir_rx *rx,
 	weir_cnp_send(qp, &path, pkt->src_qpn);
 }
 
-static void deliver(struct weir_qp *qp, const struct weir_rx *rx,
-		    const struct weir_packet *pkt)
+/* Return false if it must wait for a page. */
+static bool deliver(struct weir_qp *qp, const struct weir_packet *pkt, const void *note, u64 now)
 {
-	union rdma_network_hdr grh;
-	enum ib_wc_status status;
+	const struct envelope *env = note;
 	struct ib_wc wc = {
-		.byte_len	= sizeof(grh) + pkt->payload_len,
+		.byte_len	= sizeof(env->grh) + pkt->payload_len,
 		.src_qp		= pkt->src_qpn,
 		.wc_flags	= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE,
-		.vlan_id	= rx->gid->vlan_id,
+		.vlan_id	= env->vlan_id,
+		.network_hdr_type = env->network_type,
 	};
+	int status;
 
-	wc.network_hdr_type = weir_rx_grh(rx, pkt, &grh);
+	if (!weir_rq_take(qp)) {
+		weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
+		return true;
+	}
+
 	if (wc.vlan_id != WEIR_NO_VLAN)
 		wc.wc_flags |= IB_WC_WITH_VLAN;
 
-	status = weir_rq_scatter(qp, 0, &grh, sizeof(grh)) ?:
-		 weir_rq_scatter(qp, sizeof(grh), pkt->payload, pkt->payload_len);
+	status = weir_rq_scatter(qp, 0, &env->grh, sizeof(env->grh), true) ?:
+		 weir_rq_scatter(qp, sizeof(env->grh), pkt->payload, pkt->payload_len, true);
+	if (status == -EAGAIN)
+		return false;
 	if (status == IB_WC_SUCCESS) {
 		weir_rq_complete(qp, &wc, pkt);
-		return;
+		return true;
 	}
 
 	/* Anyone can send too much: that costs a buffer, but not the QP. */
 	if (status != IB_WC_LOC_LEN_ERR)
 		weir_qp_fail(qp);
 	weir_rq_fail(qp, status);
+	return true;
 }
 
 void weir_datagram_input(struct weir_qp *qp, const struct weir_rx *rx,
 			 const struct weir_packet *pkt, u64 now)
 {
 	bool gsi = qp->qpn == WEIR_GSI_QPN;
+	struct envelope env;
 
 	lockdep_assert_held(&qp->lock);
 
@@ -181,8 +204,14 @@ void weir_datagram_input(struct weir_qp *qp, const struct weir_rx *rx,
 	if (weir_cnp_is_wanted(qp, rx) && !gsi && !rx->gid->group)
 		answer_mark(qp, rx, pkt, now);
 
-	if (weir_rq_take(qp))
-		deliver(qp, rx, pkt);
-	else
-		weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
+	env.network_type = weir_rx_grh(rx, pkt, &env.grh);
+	env.vlan_id = rx->gid->vlan_id;
+	if (!weir_backlog_is_empty(&qp->parked_requests) || !deliver(qp, pkt, &env, now))
+		weir_backlog_add(qp, &qp->parked_requests, pkt, &env, sizeof(env));
+}
+
+/* Deliver the datagrams that have waited for a page. */
+void weir_datagram_catch_up(struct weir_qp *qp, u64 now)
+{
+	weir_backlog_replay(&qp->responder, &qp->parked_requests, deliver, now);
 }

@@ -8,5 +8,6 @@
 void weir_datagram_send(struct weir_qp *qp, u64 now);
 void weir_datagram_input(struct weir_qp *qp, const struct weir_rx *rx,
 			 const struct weir_packet *pkt, u64 now);
+void weir_datagram_catch_up(struct weir_qp *qp, u64 now);
 
 #endif

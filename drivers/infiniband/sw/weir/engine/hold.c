@@ -10,16 +10,12 @@
 #include "engine/hold.h"
 #include "proto/psn.h"
 
-#define MAX_BYTES	SZ_16M
-#define MAX_ACCOUNT	SZ_64M
-
 /* Packets far apart have an xarray node each. */
 #define OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
 
 void weir_hold_init(struct weir_hold *hold, struct weir_account *account)
 {
 	xa_init_flags(&hold->packets, account->memcg ? XA_FLAGS_ACCOUNT : 0);
-	hold->account = account;
 }
 
 static u32 cost(const struct weir_packet *pkt)
@@ -33,11 +29,11 @@ static void free_copy(struct weir_packet *copy)
 	kfree(copy);
 }
 
-static void drop(struct weir_hold *hold, struct weir_packet *copy)
+static void drop(struct weir_hold *hold, struct weir_account *account, struct weir_packet *copy)
 {
 	xa_erase(&hold->packets, copy->psn % WEIR_WINDOW_MAX);
 	hold->bytes -= cost(copy);
-	atomic_sub(cost(copy), &hold->account->held_bytes);
+	atomic_sub(cost(copy), &account->held_bytes);
 	free_copy(copy);
 }
 
@@ -52,20 +48,22 @@ static struct weir_packet *oldest(struct weir_hold *hold)
 }
 
 /* The packet whose @turn it is, good until the next call; or NULL. Older ones go. */
-const struct weir_packet *weir_hold_find(struct weir_hold *hold, u32 turn)
+const struct weir_packet *weir_hold_find(struct weir_hold *hold, struct weir_account *account,
+					 u32 turn)
 {
 	struct weir_packet *copy;
 
 	while ((copy = oldest(hold)) && weir_psn_before(copy->psn, turn))
-		drop(hold, copy);
+		drop(hold, account, copy);
 	hold->turn = turn;
 	return copy && copy->psn == turn ? copy : NULL;
 }
 
-static bool store(struct weir_hold *hold, const struct weir_packet *pkt, u32 psn)
+static bool store(struct weir_hold *hold, struct weir_account *account,
+		  const struct weir_packet *pkt, u32 psn)
 {
 	/* Not GFP_ATOMIC, with which a peer could push a cgroup over its limit. */
-	gfp_t gfp = GFP_NOWAIT | weir_account_gfp(hold->account);
+	gfp_t gfp = GFP_NOWAIT | weir_account_gfp(account);
 	struct weir_packet *copy = kmemdup(pkt, sizeof(*pkt), gfp);
 
 	if (!copy)
@@ -81,25 +79,25 @@ static bool store(struct weir_hold *hold, const struct weir_packet *pkt, u32 psn
 }
 
 /* Keep @pkt, which is beyond the PSN whose @turn it is. Return false if it is not kept. */
-bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 turn)
+bool weir_hold_put(struct weir_hold *hold, struct weir_account *account,
+		   const struct weir_packet *pkt, u32 turn)
 {
 	u32 psn = weir_psn_expand(pkt->psn, turn);
-	struct weir_account *account = hold->account;
 	struct mem_cgroup *old;
 	u32 bytes = cost(pkt);
 	bool kept;
 
-	weir_hold_find(hold, turn);
+	weir_hold_find(hold, account, turn);
 	if (psn - turn >= WEIR_WINDOW_MAX)
 		return false;
 	if (xa_load(&hold->packets, psn % WEIR_WINDOW_MAX))
 		return true;
-	if (hold->bytes + bytes > MAX_BYTES)
+	if (hold->bytes + bytes > WEIR_HOLD_MAX_BYTES)
 		return false;
 
 	old = set_active_memcg(account->memcg);
-	kept = atomic_add_return(bytes, &account->held_bytes) <= MAX_ACCOUNT &&
-	       store(hold, pkt, psn);
+	kept = atomic_add_return(bytes, &account->held_bytes) <= WEIR_HOLD_MAX_ACCOUNT &&
+	       store(hold, account, pkt, psn);
 	set_active_memcg(old);
 
 	if (kept)
@@ -109,12 +107,12 @@ bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 tu
 	return kept;
 }
 
-void weir_hold_clear(struct weir_hold *hold)
+void weir_hold_clear(struct weir_hold *hold, struct weir_account *account)
 {
 	struct weir_packet *copy;
 
 	while ((copy = oldest(hold)))
-		drop(hold, copy);
+		drop(hold, account, copy);
 	/* An insertion that failed may have left nodes behind. */
 	xa_destroy(&hold->packets);
 }

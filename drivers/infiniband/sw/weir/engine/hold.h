@@ -11,9 +11,12 @@
 /* So many are taken out in one run. */
 #define WEIR_HOLD_BUDGET	128
 
+/* Bytes in one hold or backlog, and in all of an account's */
+#define WEIR_HOLD_MAX_BYTES	SZ_16M
+#define WEIR_HOLD_MAX_ACCOUNT	SZ_64M
+
 struct weir_hold {
 	struct xarray packets;
-	struct weir_account *account;
 	u32 bytes;
 	u32 turn;		/* none is before this PSN, or a whole window beyond */
 };
@@ -24,8 +27,10 @@ static inline bool weir_hold_is_empty(const struct weir_hold *hold)
 }
 
 void weir_hold_init(struct weir_hold *hold, struct weir_account *account);
-bool weir_hold_put(struct weir_hold *hold, const struct weir_packet *pkt, u32 turn);
-const struct weir_packet *weir_hold_find(struct weir_hold *hold, u32 turn);
-void weir_hold_clear(struct weir_hold *hold);
+bool weir_hold_put(struct weir_hold *hold, struct weir_account *account,
+		   const struct weir_packet *pkt, u32 turn);
+const struct weir_packet *weir_hold_find(struct weir_hold *hold, struct weir_account *account,
+					 u32 turn);
+void weir_hold_clear(struct weir_hold *hold, struct weir_account *account);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "engine/datagram.h"
 #include "engine/connected.h"
+#include "engine/paging.h"
 #include "engine/rq.h"
 #include "engine/sq.h"
 #include "engine/too_big.h"
@@ -68,18 +69,22 @@ static void run_requester(struct weir_qp *qp, u64 now)
 	}
 }
 
-static void drop_early(struct weir_qp *qp)
+static void drop_packets(struct weir_qp *qp)
 {
-	weir_hold_clear(&qp->early_requests);
-	weir_hold_clear(&qp->early_responses);
+	weir_hold_clear(&qp->early_requests, qp->account);
+	weir_hold_clear(&qp->early_responses, qp->account);
+	weir_backlog_clear(qp, &qp->parked_requests);
+	weir_backlog_clear(qp, &qp->parked_responses);
 }
 
 static void run_responder(struct weir_qp *qp, u64 now)
 {
 	if (qp->state == IB_QPS_ERR) {
-		drop_early(qp);
+		drop_packets(qp);
 		weir_rq_flush(qp, now);
-	} else if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp)) {
+	} else if (weir_qp_is_datagram(qp)) {
+		weir_datagram_catch_up(qp, now);
+	} else if (weir_qp_can_receive(qp)) {
 		weir_responder_run(qp, now);
 	}
 }
@@ -92,7 +97,8 @@ static void reset(struct weir_qp *qp)
 	weir_lane_leave(&qp->responder.lane);
 	weir_route_reset(&qp->flow.route);
 	qp->flow.drops = 0;
-	drop_early(qp);
+	drop_packets(qp);
+	weir_paging_reset(qp);
 
 	kfree(qp->sender.reads);
 	kfree(qp->receiver.replies);
@@ -213,6 +219,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 	qp->rq.domain = qp->domain;
 	if (init->srq)
 		qp->rq.domain.pd = init->srq->pd;
+	weir_paging_init(qp);
 	qp->flow.counters = adapter->port.counters;
 	qp->flow.ip_id = get_random_u16();
 
@@ -263,5 +270,6 @@ void weir_qp_destroy(struct weir_qp *qp)
 
 	weir_sq_cleanup(&qp->sq);
 	weir_rq_cleanup(&qp->rq);
+	weir_paging_cleanup(qp);
 	call_rcu(&qp->rcu, free_qp_rcu);
 }

@@ -12,6 +12,7 @@
 #include "cc/notifier.h"
 #include "cc/pacer.h"
 #include "engine/adapter.h"
+#include "engine/backlog.h"
 #include "engine/cq.h"
 #include "engine/doorbell.h"
 #include "engine/hold.h"
@@ -27,26 +28,26 @@
 struct weir_sq {
 	struct weir_ring ring;
 	spinlock_t post_lock;	/* a kernel producer; any context */
+	bool signal_all;
+	u16 wqe_size;
 	struct weir_cq *cq;
 	void *wqes;		/* a user's, copied; else the ring's own slots */
-	u32 wqe_size;
 	u32 wqe_mask;
 	u32 cursor;		/* holds the next packet to send */
 	u32 started;
 	u32 fetched;
-	bool signal_all;
 };
 
 struct weir_rq {
 	struct weir_srq *srq;	/* if set, there is no ring */
 	struct weir_ring ring;
 	spinlock_t post_lock;	/* a kernel producer; any context */
+	bool busy;
+	bool reported_last;	/* IB_EVENT_QP_LAST_WQE_REACHED */
+	u16 poll_ms;		/* in ERR */
 	struct weir_cq *cq;
 	struct weir_domain domain;	/* the QP's, or with the SRQ's PD */
 	struct weir_recv_wqe *wqe;	/* taken from the ring, if @busy */
-	bool busy;
-	bool reported_last;	/* IB_EVENT_QP_LAST_WQE_REACHED */
-	u32 poll_interval;	/* in ERR, ns */
 };
 
 /* Up to 1,792 bytes, a slab holds 18. selftests/scale.sh notices one fewer. */
@@ -68,8 +69,11 @@ struct weir_qp {
 	struct weir_flow flow;
 	struct hlist_node icmp_node;	/* in the adapter's icmp_hash */
 	u32 icmp_key;
+	u32 prod_psn;		/* of the request that set @prodded */
 	struct weir_hold early_requests;
 	struct weir_hold early_responses;
+	struct weir_backlog parked_requests;
+	struct weir_backlog parked_responses;
 
 	unsigned long events;	/* a bit for each enum ib_event_type; atomic */
 	struct work_struct event_work;
@@ -93,6 +97,7 @@ struct weir_qp {
 	bool replying;		/* READ responses are under way */
 	bool unanswered;	/* no response has come since a roll call */
 	bool muted;		/* takes no more requests; read without the lock */
+	bool prodded;		/* a request has come again since responses were last tried */
 	u64 reply_hold;		/* after our own host dropped some */
 	u64 early_until;	/* when @early_requests go stale */
 

@@ -3,6 +3,7 @@
 
 #include "engine/congestion.h"
 #include "engine/connected.h"
+#include "engine/paging.h"
 #include "engine/train.h"
 #include "trace.h"
 
@@ -28,25 +29,64 @@ static bool handle_no_access(struct weir_qp *qp, struct weir_burst *burst,
 	return !weir_burst_is_spent(burst);
 }
 
+/* Is the peer waiting for something else? */
+static bool holds_up_others(const struct weir_qp *qp, const struct weir_burst *burst,
+			    const struct weir_reply *reply)
+{
+	if (!qp->prodded)
+		return qp->receiver.ack_due && qp->receiver.nak_sent;
+	/* Unless that has just left, an old patch is in its way. */
+	if (weir_psn_before(qp->prod_psn, reply->next))
+		return !burst->tx.bytes;
+	return qp->prod_psn != reply->next;
+}
+
+/* The next packet of @reply waits for a page. Return false if the burst must end. */
+static bool handle_miss(struct weir_qp *qp, struct weir_burst *burst,
+			struct weir_reply *reply, struct weir_packet *pkt, u64 now)
+{
+	u64 waited = weir_task_waited(&qp->responder, now);
+
+	if (!waited)
+		return false;
+
+	/* The peer may have this one by now. If not, it will ask again. */
+	if (holds_up_others(qp, burst, reply) && weir_reply_skip_repeat(reply)) {
+		weir_pager_forget(qp->responder.pager);
+		return true;
+	}
+	if (!qp->prodded)
+		return false;
+
+	weir_qp_count(qp, WEIR_FAULT_RNR);
+	weir_reply_nak(reply, weir_fault_rnr(waited), pkt);
+	if (weir_tx_reserve(&burst->tx, pkt))
+		weir_tx_commit(&burst->tx);
+	return false;
+}
+
 /* Return false if the burst must end. @pkt is left with the last PSN that was tried. */
 static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
-		      struct weir_reply *reply, struct weir_packet *pkt)
+		      struct weir_reply *reply, struct weir_packet *pkt, u64 now)
 {
-	u32 count = min(weir_reply_train(reply), burst->packets), sent = 0;
+	u32 count = min(weir_reply_train(reply), burst->packets);
 	struct weir_cursor cursor __uninitialized;
 	struct ib_sge range;
+	int sent = 0;
 
 	range.addr = weir_receiver_fill_reply(&qp->receiver, reply, pkt);
-	range.length = count * pkt->payload_len;
+	range.length = pkt->payload_len ? reply->length - (range.addr - reply->addr) : 0;
 	range.lkey = reply->rkey;
 
 	/* A duplicate was not checked as it came, and rights may have changed. */
-	if (!range.length || (qp->access & IB_ACCESS_REMOTE_READ)) {
-		weir_cursor_open(&cursor, &qp->domain, &range, 1, 0, range.length,
+	if (!pkt->payload_len || (qp->access & IB_ACCESS_REMOTE_READ)) {
+		weir_cursor_open(&cursor, &qp->domain, &range, 1, 0, count * pkt->payload_len,
 				 IB_ACCESS_REMOTE_READ);
 		sent = weir_train_send(burst, pkt, count, &cursor);
 	}
-	if (!sent)
+	if (sent == -EAGAIN)
+		return handle_miss(qp, burst, reply, pkt, now);
+	if (sent <= 0)
 		return !burst->tx.err && handle_no_access(qp, burst, reply, pkt);
 
 	if (reply->next != reply->high) {
@@ -94,8 +134,9 @@ static void send_burst(struct weir_qp *qp, struct weir_reply *reply,
 
 	if (!weir_burst_begin(&burst, &qp->responder, now))
 		return;
-	while (reply && send_next(qp, &burst, reply, pkt))
+	while (reply && send_next(qp, &burst, reply, pkt, now))
 		reply = weir_receiver_next_reply(&qp->receiver);
+	qp->prodded = false;
 
 	err = weir_burst_end(&burst, now);
 	if (err == -EMSGSIZE)
@@ -111,6 +152,8 @@ static void send_replies(struct weir_qp *qp, struct weir_packet *pkt, u64 now)
 	if (reply && now >= qp->reply_hold &&
 	    weir_task_may_send_here(&qp->responder, qp->replying))
 		send_burst(qp, reply, pkt, now);
+	else if (!reply)
+		qp->prodded = false;
 
 	qp->replying = reply && weir_receiver_next_reply(&qp->receiver);
 	if (qp->replying && now < qp->reply_hold)
@@ -130,6 +173,8 @@ void weir_responder_run(struct weir_qp *qp, u64 now)
 		weir_cnp_send(qp, &qp->path, qp->remote_qpn);
 	weir_task_wake_at(&qp->responder, weir_notifier_wake_time(&qp->notifier));
 
+	if (!weir_backlog_is_empty(&qp->parked_requests))
+		weir_responder_resume(qp, now);
 	if (!weir_qp_is_reliable(qp))
 		return;
 

@@ -259,10 +259,11 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 {
 	struct weir_send_wqe *wqe = next->wqe;
 	bool query = weir_wqe_wants_reply(wqe);
-	u32 count = query ? 1 : next->npsn, sent;
+	u32 count = query ? 1 : next->npsn;
 	struct weir_sender *s = &qp->sender;
 	struct weir_cursor cursor __uninitialized;
 	struct weir_packet pkt;
+	int sent;
 
 	pkt.pkey = WEIR_DEFAULT_PKEY;
 	pkt.qpn = qp->remote_qpn;
@@ -285,10 +286,15 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 
 	weir_sq_open(qp, wqe, next->index << qp->mtu_shift, count * pkt.payload_len, &cursor);
 	sent = weir_train_send(burst, &pkt, count, &cursor);
-	if (!sent) {
+	if (sent == -EAGAIN) {
+		/* Each timer brings us here again, so none counts while the page is missing. */
+		if (weir_sender_hangs_on(s, pkt.psn))
+			weir_sender_starved(s);
+		return false;
+	}
+	if (sent <= 0) {
 		/* A burst that failed first has left a lone packet's key unchecked. */
-		if (!burst->tx.err ||
-		    weir_sge_check(&qp->domain, wqe->sge, wqe->num_sge, WEIR_LOCAL_READ))
+		if (sent || weir_sge_check(&qp->domain, wqe->sge, wqe->num_sge, WEIR_LOCAL_READ))
 			wqe->status = IB_WC_LOC_PROT_ERR;
 		return false;
 	}
@@ -356,7 +362,8 @@ void weir_requester_run(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (!weir_hold_is_empty(&qp->early_responses))
+	if (!weir_hold_is_empty(&qp->early_responses) ||
+	    !weir_backlog_is_empty(&qp->parked_responses))
 		weir_requester_catch_up(qp, now);
 	weir_requester_tick(qp, now);
 	if (!weir_qp_can_send(qp))

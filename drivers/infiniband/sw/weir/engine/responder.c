@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The responder's receiving side: executing requests. Each kind has a
- * function that returns 0, or the syndrome of the NAK that it earns.
+ * function that returns 0, MISSED, or the syndrome of the NAK that it earns.
  */
 
 #include "engine/connected.h"
+#include "engine/paging.h"
 #include "engine/rq.h"
 #include "engine/train.h"
 
 /* A stray packet from the future must not wait for a stream to reach its PSN. */
 #define EARLY_LIFE	NSEC_PER_SEC
+
+/* No syndrome: a page is missing, and nothing has happened that could not happen again. */
+#define MISSED		0xff
 
 static u8 not_ready(struct weir_qp *qp)
 {
@@ -36,6 +40,11 @@ static u8 reject(struct weir_qp *qp, u8 syndrome)
 	return syndrome;
 }
 
+static u8 no_access(struct weir_qp *qp, int err)
+{
+	return err == -EAGAIN ? MISSED : reject(qp, WEIR_NAK_ACCESS);
+}
+
 static void complete_message(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	struct ib_wc wc = {
@@ -49,13 +58,15 @@ static void complete_message(struct weir_qp *qp, const struct weir_packet *pkt)
 static u8 do_send(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	unsigned int flags = weir_packet_flags(pkt);
-	enum ib_wc_status status;
+	int status;
 
 	if (!weir_rq_take(qp))
 		return not_ready(qp);
 
-	status = weir_rq_scatter(qp, qp->receiver.offset, pkt->payload,
-				 pkt->payload_len);
+	status = weir_rq_scatter(qp, qp->receiver.offset, pkt->payload, pkt->payload_len,
+				 flags & WEIR_IS_LAST);
+	if (status == -EAGAIN)
+		return MISSED;
 	if (status != IB_WC_SUCCESS) {
 		weir_rq_fail(qp, status);
 		return status == IB_WC_LOC_LEN_ERR ? WEIR_NAK_INVALID :
@@ -75,7 +86,8 @@ static void open_target(struct weir_qp *qp, u32 len, struct ib_sge *range,
 {
 	const struct weir_receiver *r = &qp->receiver;
 
-	*range = (struct ib_sge){ r->write_addr + r->offset, len, r->write_rkey };
+	*range = (struct ib_sge){ r->write_addr + r->offset, r->write_len - r->offset,
+				  r->write_rkey };
 	weir_cursor_open(cursor, &qp->domain, range, 1, 0, len, IB_ACCESS_REMOTE_WRITE);
 }
 
@@ -85,6 +97,7 @@ static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 	unsigned int flags = weir_packet_flags(pkt);
 	struct weir_cursor cursor __uninitialized;
 	struct ib_sge range;
+	int err;
 
 	if (!(qp->access & IB_ACCESS_REMOTE_WRITE))
 		return reject(qp, WEIR_NAK_INVALID);
@@ -99,8 +112,9 @@ static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 		return not_ready(qp);
 
 	open_target(qp, pkt->payload_len, &range, &cursor);
-	if (weir_cursor_write_and_close(&cursor, pkt->payload, pkt->payload_len))
-		return reject(qp, WEIR_NAK_ACCESS);
+	err = weir_cursor_write_and_close(&cursor, pkt->payload, pkt->payload_len);
+	if (err)
+		return no_access(qp, err);
 
 	if (flags & WEIR_IS_LAST)
 		weir_qp_count(qp, WEIR_RX_WRITES);
@@ -112,11 +126,14 @@ static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 /* The memory is read later, as the responses leave. */
 static u8 do_read(struct weir_qp *qp, const struct weir_packet *pkt)
 {
+	int err;
+
 	if (!(qp->access & IB_ACCESS_REMOTE_READ))
 		return reject(qp, WEIR_NAK_INVALID);
-	if (weir_mem_check(&qp->domain, pkt->rkey, pkt->addr, pkt->length,
-			   IB_ACCESS_REMOTE_READ))
-		return reject(qp, WEIR_NAK_ACCESS);
+
+	err = weir_mem_reach(&qp->domain, pkt->rkey, pkt->addr, pkt->length, IB_ACCESS_REMOTE_READ);
+	if (err)
+		return no_access(qp, err);
 
 	weir_qp_count(qp, WEIR_RX_READS);
 	return 0;
@@ -126,13 +143,15 @@ static u8 do_atomic(struct weir_qp *qp, const struct weir_packet *pkt,
 		    enum weir_atomic op, u64 *original)
 {
 	bool write = op == WEIR_ATOMIC_WRITE;
+	int err;
 
 	if (!(qp->access & (write ? IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC)))
 		return reject(qp, WEIR_NAK_INVALID);
-	if (weir_mem_atomic(&qp->domain, pkt->rkey, pkt->addr, op,
-			    write ? get_unaligned((const u64 *)pkt->payload) : pkt->swap_add,
-			    write ? 0 : pkt->compare, original))
-		return reject(qp, WEIR_NAK_ACCESS);
+	err = weir_mem_atomic(&qp->domain, pkt->rkey, pkt->addr, op,
+			      write ? get_unaligned((const u64 *)pkt->payload) : pkt->swap_add,
+			      write ? 0 : pkt->compare, original);
+	if (err)
+		return no_access(qp, err);
 
 	weir_qp_count(qp, WEIR_RX_ATOMICS);
 	return 0;
@@ -141,13 +160,16 @@ static u8 do_atomic(struct weir_qp *qp, const struct weir_packet *pkt,
 /* No MR allows a flush to persistence. */
 static u8 do_flush(struct weir_qp *qp, const struct weir_packet *pkt)
 {
+	int err;
+
 	if (!pkt->flush_type || pkt->flush_level > IB_FLUSH_MR)
 		return reject(qp, WEIR_NAK_INVALID);
-	if (pkt->flush_type != IB_FLUSH_GLOBAL ||
-	    weir_mem_flush(&qp->domain, pkt->rkey, pkt->addr,
-			   pkt->flush_level == IB_FLUSH_MR ? 0 : pkt->length))
+	if (pkt->flush_type != IB_FLUSH_GLOBAL)
 		return reject(qp, WEIR_NAK_ACCESS);
-	return 0;
+
+	err = weir_mem_flush(&qp->domain, pkt->rkey, pkt->addr,
+			     pkt->flush_level == IB_FLUSH_MR ? 0 : pkt->length);
+	return err ? no_access(qp, err) : 0;
 }
 
 static u8 do_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 *original)
@@ -170,10 +192,14 @@ static u8 do_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 *ori
 	}
 }
 
-static void execute(struct weir_qp *qp, const struct weir_packet *pkt)
+/* Return false if it must wait for a page. */
+static bool execute(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	u64 original = 0;
 	u8 nak = do_request(qp, pkt, &original);
+
+	if (nak == MISSED)
+		return false;
 
 	if (!nak)
 		weir_receiver_accept(&qp->receiver, pkt, original);
@@ -181,6 +207,7 @@ static void execute(struct weir_qp *qp, const struct weir_packet *pkt)
 		weir_receiver_refuse(&qp->receiver, nak);
 	else if (nak == WEIR_NAK_OPERATIONAL)
 		weir_qp_fail(qp);
+	return true;
 }
 
 static void hold(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
@@ -191,7 +218,7 @@ static void hold(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 	if (!weir_qp_params(qp)->selective || r->not_ready)
 		return;
 
-	if (weir_hold_put(&qp->early_requests, pkt, r->epsn)) {
+	if (weir_hold_put(&qp->early_requests, qp->account, pkt, r->epsn)) {
 		r->holding = true;
 		qp->early_until = now + EARLY_LIFE;
 	} else {
@@ -231,24 +258,33 @@ static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
 	return true;
 }
 
-static void take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+/* If a reply is waiting for a page, the peer must be told so. */
+static void prod(struct weir_qp *qp, const struct weir_packet *pkt)
+{
+	if (!qp->prodded)
+		qp->prod_psn = weir_psn_expand(pkt->psn, qp->receiver.epsn);
+	qp->prodded = true;
+}
+
+/* Return false if it must wait for a page. */
+static bool take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	struct weir_receiver *r = &qp->receiver;
 
 	if ((weir_packet_flags(pkt) & WEIR_WANTS_REPLY) && !provide_for_reply(qp, pkt)) {
 		weir_receiver_refuse(r, not_ready(qp));
-		return;
+		return true;
 	}
 
 	switch (weir_receiver_check(r, pkt)) {
 	case WEIR_RECEIVER_EXECUTE:
-		execute(qp, pkt);
-		break;
+		return execute(qp, pkt);
 	case WEIR_RECEIVER_INVALID:
 		weir_receiver_refuse(r, reject(qp, WEIR_NAK_INVALID));
 		break;
 	case WEIR_RECEIVER_DUPLICATE:
 		weir_qp_count(qp, WEIR_DUPLICATE_REQUEST);
+		prod(qp, pkt);
 		break;
 	case WEIR_RECEIVER_GAP:
 		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
@@ -256,8 +292,51 @@ static void take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 
 		break;
 	case WEIR_RECEIVER_CLOSED:
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
+		/* The replies before the last NAK are still owed. */
+		prod(qp, pkt);
 		break;
 	}
+	return true;
+}
+
+static bool take(struct weir_qp *qp, const struct weir_packet *pkt, const void *note, u64 now)
+{
+	if (weir_qp_is_reliable(qp))
+		return take_request(qp, pkt, now);
+	if (weir_receiver_check_uc(&qp->receiver, pkt))
+		return execute(qp, pkt);
+
+	weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
+	return true;
+}
+
+static void refuse_for_now(struct weir_qp *qp, u64 now)
+{
+	struct weir_receiver *r = &qp->receiver;
+
+	if (!r->not_ready || !r->ack_due)
+		weir_qp_count(qp, WEIR_FAULT_RNR);
+	weir_receiver_refuse(r, weir_fault_rnr(weir_task_waited(&qp->responder, now)));
+}
+
+/* @pkt has missed a page. Most faults are over before the peer would notice. */
+static void park(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+{
+	/* One that has had an RNR NAK may have no retry left for silence. */
+	if (!qp->receiver.not_ready && weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0))
+		return;
+	if (weir_qp_is_reliable(qp))
+		refuse_for_now(qp, now);
+}
+
+/* Once it repeats itself, more silence would use up its retries. */
+static bool peer_is_impatient(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+{
+	const struct weir_receiver *r = &qp->receiver;
+
+	return weir_qp_is_reliable(qp) && !r->closed &&
+	       !weir_psn_before(r->epsn, weir_psn_expand(pkt->psn, r->epsn)) &&
+	       weir_task_waited(&qp->responder, now);
 }
 
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
@@ -270,12 +349,24 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		weir_qp_raise(qp, IB_EVENT_COMM_EST);
 	}
 
-	if (weir_qp_is_reliable(qp))
-		take_request(qp, pkt, now);
-	else if (weir_receiver_check_uc(&qp->receiver, pkt))
-		execute(qp, pkt);
-	else
-		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
+	if (!weir_backlog_is_empty(&qp->parked_requests)) {
+		if (!peer_is_impatient(qp, pkt, now)) {
+			weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0);
+			return;
+		}
+		weir_backlog_clear(qp, &qp->parked_requests);
+		refuse_for_now(qp, now);
+		prod(qp, pkt);
+	}
+
+	if (!take(qp, pkt, NULL, now))
+		park(qp, pkt, now);
+}
+
+/* Execute the requests that have waited for a page. */
+void weir_responder_resume(struct weir_qp *qp, u64 now)
+{
+	weir_backlog_replay(&qp->responder, &qp->parked_requests, take, now);
 }
 
 /* Take up to @count of weir_rx_middles(), if they go on with a SEND or a WRITE. */
@@ -324,17 +415,21 @@ void weir_responder_catch_up(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
-	while (can_go_on(qp, now) && (pkt = weir_hold_find(early, r->epsn))) {
+	while (weir_backlog_is_empty(&qp->parked_requests) && can_go_on(qp, now) &&
+	       (pkt = weir_hold_find(early, qp->account, r->epsn))) {
 		if (!budget--) {
 			weir_task_kick(&qp->responder);
 			return;
 		}
-		take_request(qp, pkt, now);
+		if (!take_request(qp, pkt, now))
+			park(qp, pkt, now);
 	}
+	if (!weir_backlog_is_empty(&qp->parked_requests))
+		return;
 
 	if (can_go_on(qp, now))
 		weir_task_wake_at(&qp->responder, qp->early_until);
 	else
-		weir_hold_clear(early);
+		weir_hold_clear(early, qp->account);
 	weir_receiver_caught_up(r, !weir_hold_is_empty(early));
 }

@@ -4,8 +4,7 @@
 #include "engine/rq.h"
 #include "mem/recv_ring.h"
 
-#define POLL_MIN	NSEC_PER_MSEC
-#define POLL_MAX	(250 * NSEC_PER_MSEC)
+#define POLL_MAX_MS	250
 
 int weir_rq_init(struct weir_rq *rq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user)
@@ -69,8 +68,8 @@ void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *c
 			 IB_ACCESS_LOCAL_WRITE);
 }
 
-enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset,
-				  const void *buf, u32 len)
+/* Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
+int weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len, bool last)
 {
 	struct weir_cursor cursor __uninitialized;
 	int err;
@@ -79,9 +78,12 @@ enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset,
 		return IB_WC_LOC_QP_OP_ERR;
 
 	weir_rq_open(qp, offset, len, &cursor);
+	cursor.final = last;
 	err = weir_cursor_write_and_close(&cursor, buf, len);
 	if (!err)
 		return IB_WC_SUCCESS;
+	if (err == -EAGAIN)
+		return err;
 	return err == -EMSGSIZE ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR;
 }
 
@@ -146,9 +148,8 @@ void weir_rq_flush(struct weir_qp *qp, u64 now)
 
 	/* Users post receives without a doorbell, so keep looking. */
 	if (weir_ring_is_user(&rq->ring)) {
-		rq->poll_interval = clamp_t(u32, n ? 0 : 2 * rq->poll_interval,
-					    POLL_MIN, POLL_MAX);
-		weir_task_wake_at(&qp->responder, now + rq->poll_interval);
+		rq->poll_ms = clamp(n ? 0 : 2 * rq->poll_ms, 1, POLL_MAX_MS);
+		weir_task_wake_at(&qp->responder, now + rq->poll_ms * NSEC_PER_MSEC);
 	}
 
 	for (; n && weir_rq_take(qp); n--)
@@ -162,5 +163,5 @@ void weir_rq_discard(struct weir_rq *rq)
 		weir_ring_consume(&rq->ring, weir_ring_count(&rq->ring));
 	rq->busy = false;
 	rq->reported_last = false;
-	rq->poll_interval = 0;
+	rq->poll_ms = 0;
 }

@@ -10,8 +10,7 @@ int weir_rq_init(struct weir_rq *rq, struct ib_qp_init_attr *init,
 void weir_rq_cleanup(struct weir_rq *rq);
 bool weir_rq_take(struct weir_qp *qp);
 void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *cursor);
-enum ib_wc_status weir_rq_scatter(struct weir_qp *qp, u32 offset,
-				  const void *buf, u32 len);
+int weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len, bool last);
 void weir_rq_complete(struct weir_qp *qp, struct ib_wc *wc,
 		      const struct weir_packet *last);
 void weir_rq_fail(struct weir_qp *qp, enum ib_wc_status status);

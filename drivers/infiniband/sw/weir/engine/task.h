@@ -11,6 +11,7 @@
 /* So many work requests are started, or flushed, in one run. */
 #define WEIR_WR_BUDGET	256
 
+struct weir_pager;
 struct weir_qp;
 
 struct weir_task {
@@ -20,6 +21,7 @@ struct weir_task {
 	int cpu;		/* where it last sent from */
 	u64 wake_at;		/* what the timer is set for */
 	u64 turn;		/* at the pacer */
+	struct weir_pager *pager;	/* once it has missed a page */
 	struct weir_lane_user lane;
 	struct work_struct work;
 	struct hrtimer timer;

@@ -11,13 +11,14 @@
 /*
  * Send up to @count packets like @pkt, with data from @cursor, which is closed.
  * Only the last asks for an ACK, so @pkt->ack_req is cleared if that is not reached.
- * Return how many were sent. If none, the memory or the burst has failed.
+ * Return how many were sent. If none, return the cursor's error, or 0 for the burst's.
  */
-u32 weir_train_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count,
+int weir_train_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count,
 		    struct weir_cursor *cursor)
 {
 	bool ack_req = pkt->ack_req;
 	u32 psn = pkt->psn, sent = 0;
+	int err;
 
 	do {
 		u8 *payload;
@@ -25,7 +26,8 @@ u32 weir_train_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count
 		pkt->psn = psn + sent;
 		pkt->ack_req = ack_req && sent + 1 == count;
 		payload = weir_tx_reserve(&burst->tx, pkt);
-		if (!payload || weir_cursor_read(cursor, payload, pkt->payload_len)) {
+		err = payload ? weir_cursor_read(cursor, payload, pkt->payload_len) : 0;
+		if (!payload || err) {
 			pkt->ack_req = false;
 			break;
 		}
@@ -35,7 +37,7 @@ u32 weir_train_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count
 
 	weir_cursor_close(cursor);
 	pkt->psn = psn;
-	return sent;
+	return sent ?: err;
 }
 
 /*

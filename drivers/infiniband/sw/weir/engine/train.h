@@ -5,7 +5,7 @@
 
 #include "engine/congestion.h"
 
-u32 weir_train_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count,
+int weir_train_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count,
 		    struct weir_cursor *cursor);
 u32 weir_train_take(struct weir_qp *qp, struct weir_rx *rx, u8 opcode, u32 psn, u32 count,
 		    struct weir_cursor *cursor, bool *ack_req);

@@ -4,16 +4,12 @@
 #include <linux/mm.h>
 
 #include "mem/copy.h"
+#include "mem/odp.h"
 
 static bool is_local_dma(const struct weir_domain *domain, u32 key, u32 access)
 {
 	return key == WEIR_LOCAL_DMA_LKEY && domain->kernel &&
 	       !(access & WEIR_REMOTE_ACCESS);
-}
-
-static u64 offset_in(const struct weir_mr *mr, u64 addr)
-{
-	return addr - mr->iova + mr->offset;
 }
 
 static void *locate_among_gaps(const struct weir_mr *mr, u64 offset, u32 *len)
@@ -46,7 +42,7 @@ static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len
 		return virt_addr_valid(ptr) ? ptr : NULL;
 	}
 
-	offset = offset_in(mr, addr);
+	offset = weir_mr_offset(mr, addr);
 	if (mr->ends)
 		return locate_among_gaps(mr, offset, len);
 
@@ -54,6 +50,33 @@ static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len
 	in_page = offset & (page_size - 1);
 	*len = min_t(u64, *len, page_size - in_page);
 	return mr->pages[offset >> mr->page_shift] + in_page;
+}
+
+/* The same without pinned pages, or an ERR_PTR(). @ahead bytes are likely to be used. */
+static void *locate_on_demand(const struct weir_domain *domain, const struct weir_mr *mr,
+			      u64 addr, u32 *len, u32 ahead, u32 access)
+{
+	bool write = access & ~(IB_ACCESS_REMOTE_READ | IB_ACCESS_FLUSH_GLOBAL);
+	u64 offset = weir_mr_offset(mr, addr), count;
+	struct weir_odp *odp = mr->odp;
+	struct weir_pager *pager;
+	void *page;
+
+	/* An implicit MR reaches further than any process. */
+	if (offset >> PAGE_SHIFT >= odp->nr_pages)
+		return ERR_PTR(-EACCES);
+
+	*len = min_t(u32, *len, PAGE_SIZE - offset_in_page(offset));
+	page = weir_odp_page(odp, PFN_DOWN(offset), write);
+	if (page)
+		return page + offset_in_page(offset);
+
+	count = PFN_UP(offset_in_page(offset) + min_t(u64, ahead, mr->length - (addr - mr->iova)));
+	count = min_t(u64, count, odp->nr_pages - PFN_DOWN(offset));
+	pager = domain->pager(domain, access);
+	if (!pager)
+		return ERR_PTR(-EAGAIN);
+	return ERR_PTR(weir_pager_miss(pager, odp, PFN_DOWN(offset), count, write));
 }
 
 int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
@@ -71,22 +94,45 @@ int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
 	return 0;
 }
 
+static int reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
+{
+	struct weir_mr *mr = weir_mr_hold(domain, key, addr, len, access);
+	int err = 0;
+
+	if (!mr)
+		return -EACCES;
+
+	if (unlikely(mr->odp) && len)
+		err = PTR_ERR_OR_ZERO(locate_on_demand(domain, mr, addr, &len, len, access));
+	weir_mr_release(mr);
+	return err;
+}
+
+/* Check a peer's key, and have the first page at hand. */
+int weir_mem_reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
+{
+	return len ? reach(domain, key, addr, len, access) : 0;
+}
+
 /* @compare matters to WEIR_ATOMIC_COMPARE_SWAP alone. */
 int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original)
 {
+	u32 access = op == WEIR_ATOMIC_WRITE ? IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC;
 	u32 len = sizeof(u64);
 	struct weir_mr *mr;
 	atomic64_t *word;
 	int err = 0;
 
-	mr = weir_mr_hold(domain, key, addr, len, op == WEIR_ATOMIC_WRITE ?
-			  IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC);
+	mr = weir_mr_hold(domain, key, addr, len, access);
 	if (!mr)
 		return -EACCES;
 
-	word = locate(mr, addr, &len);
-	if (!word || len != sizeof(u64) || !IS_ALIGNED((uintptr_t)word, len))
+	word = mr->odp ? locate_on_demand(domain, mr, addr, &len, len, access) :
+			 locate(mr, addr, &len);
+	if (IS_ERR(word))
+		err = PTR_ERR(word);
+	else if (!word || len != sizeof(u64) || !IS_ALIGNED((uintptr_t)word, len))
 		err = -EACCES;
 	else if (op == WEIR_ATOMIC_COMPARE_SWAP)
 		*original = atomic64_cmpxchg(word, compare, operand);
@@ -102,16 +148,9 @@ int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 /* Make earlier writes to a range, or with no @len to the MR, visible to all. */
 int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len)
 {
-	struct weir_mr *mr;
-
-	mr = weir_mr_hold(domain, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
-	if (!mr)
-		return -EACCES;
-
 	/* They were stores by a CPU. Order them before the response. */
 	smp_mb();
-	weir_mr_release(mr);
-	return 0;
+	return reach(domain, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
 }
 
 int weir_sge_check(const struct weir_domain *domain, const struct ib_sge *sge,
@@ -156,6 +195,33 @@ static void consume(struct weir_cursor *c)
 	c->left -= c->room;
 }
 
+static void seek_in_pages(struct weir_cursor *c, const struct weir_mr *mr, u64 addr)
+{
+	u64 offset = weir_mr_offset(mr, addr), page_size = BIT_ULL(mr->page_shift);
+	u64 in_page = offset & (page_size - 1);
+
+	c->page = &mr->pages[offset >> mr->page_shift];
+	c->mem = *c->page++ + in_page;
+	c->room = min_t(u64, c->checked, page_size - in_page);
+	consume(c);
+}
+
+static noinline int seek_elsewhere(struct weir_cursor *c, const struct weir_mr *mr, u64 addr)
+{
+	u32 ahead = c->final ? c->checked : c->sge->length - c->offset;
+
+	c->page = NULL;
+	c->room = c->checked;
+	if (!mr)
+		c->mem = ib_virt_dma_to_ptr(addr);
+	else if (mr->odp)
+		c->mem = locate_on_demand(c->domain, mr, addr, &c->room, ahead, c->access);
+	else
+		c->mem = locate(mr, addr, &c->room);
+	consume(c);
+	return c->mem ? PTR_ERR_OR_ZERO(c->mem) : -EACCES;
+}
+
 static noinline int seek(struct weir_cursor *c)
 {
 	int err = c->checked ? 0 : next_buffer(c);
@@ -166,14 +232,11 @@ static noinline int seek(struct weir_cursor *c)
 		return err;
 
 	addr = c->sge->addr + c->offset;
-	c->room = c->checked;
-	c->mem = mr ? locate(mr, addr, &c->room) : ib_virt_dma_to_ptr(addr);
-	consume(c);
+	if (!mr || !mr->pages || mr->ends)
+		return seek_elsewhere(c, mr, addr);
 
-	c->page = NULL;
-	if (c->checked && mr->pages && !mr->ends)
-		c->page = &mr->pages[(offset_in(mr, addr) >> mr->page_shift) + 1];
-	return c->mem ? 0 : -EACCES;
+	seek_in_pages(c, mr, addr);
+	return 0;
 }
 
 /* Find more room, when there is none. */

@@ -3,6 +3,9 @@
  * Moving bytes through keys. Each call checks key, PD, range and rights, and
  * returns -EACCES if one is wrong. A range of no bytes needs no key.
  *
+ * -EAGAIN means that a page is missing. Part of the bytes may have moved. Try again
+ * when the domain's pager for that access wakes its owner.
+ *
  * @access is one IB_ACCESS_ bit, or 0 for a local read. Call under RCU with bottom
  * halves off.
  */
@@ -21,6 +24,7 @@ enum weir_atomic {
 
 int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
 		   u32 len, u32 access);
+int weir_mem_reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access);
 int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original);
 int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len);
@@ -41,7 +45,8 @@ struct weir_cursor {
 	u32 offset;		/* from the start of @sge */
 	u32 checked;		/* bytes from there on that @mr grants */
 	u32 access;
-	u32 nr_sge;
+	u16 nr_sge;
+	bool final;		/* no later cursor will use the rest of the list */
 	const struct ib_sge *sge;
 	const struct weir_domain *domain;
 	struct weir_mr *mr;
@@ -53,14 +58,19 @@ static inline void weir_cursor_open(struct weir_cursor *cursor, const struct wei
 				    const struct ib_sge *sge, unsigned int n, u32 offset,
 				    u32 len, u32 access)
 {
-	*cursor = (struct weir_cursor) {
-		.left	= len,
-		.offset	= offset,
-		.access	= access,
-		.nr_sge	= n,
-		.sge	= sge,
-		.domain	= domain,
-	};
+	/* An initialiser would clear it all first. */
+	cursor->mem = NULL;
+	cursor->room = 0;
+	cursor->left = len;
+	cursor->offset = offset;
+	cursor->checked = 0;
+	cursor->access = access;
+	cursor->nr_sge = n;
+	cursor->final = false;
+	cursor->sge = sge;
+	cursor->domain = domain;
+	cursor->mr = NULL;
+	cursor->page = NULL;
 }
 
 /* For reading what needs no key */

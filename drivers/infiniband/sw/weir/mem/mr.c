@@ -6,13 +6,15 @@
  * A fast-registration MR or a window changes with each I/O and serves few QPs: it
  * has a lock of its own. Other MRs never change but are shared by many QPs,
  * which would fight over such a lock. Their users take a per-CPU one instead,
- * and deregistration passes through all of those.
+ * and deregistration passes through all of those. So does the loss of a page that
+ * is not pinned, which is why a window onto such pages takes both.
  */
 
 #include <linux/random.h>
 #include <rdma/ib_umem.h>
 
 #include "mem/mr.h"
+#include "mem/odp.h"
 
 static DEFINE_PER_CPU(spinlock_t, access_lock);
 
@@ -95,6 +97,32 @@ struct weir_mr *weir_mr_create_user(struct weir_table *keys, struct ib_pd *pd,
 	return weir_mr_publish(keys, mr);
 }
 
+struct weir_mr *weir_mr_create_odp(struct weir_table *keys, struct ib_pd *pd, u64 start,
+				   u64 length, u64 iova, u32 access)
+{
+	struct weir_odp *odp = weir_odp_create(start, length);
+	struct weir_mr *mr;
+
+	if (IS_ERR(odp))
+		return ERR_CAST(odp);
+
+	mr = weir_mr_alloc(pd, WEIR_MR_USER, 0);
+	if (!mr) {
+		weir_odp_close(odp);
+		return ERR_PTR(-ENOMEM);
+	}
+
+	mr->odp = odp;
+	mr->access = access;
+	mr->iova = iova;
+	mr->length = length;
+	mr->offset = offset_in_page(start);
+	mr = weir_mr_publish(keys, mr);
+	if (IS_ERR(mr))
+		weir_odp_close(odp);
+	return mr;
+}
+
 struct weir_mr *weir_mr_create_dma(struct weir_table *keys, struct ib_pd *pd,
 				   u32 access)
 {
@@ -108,7 +136,8 @@ struct weir_mr *weir_mr_create_dma(struct weir_table *keys, struct ib_pd *pd,
 	return weir_mr_publish(keys, mr);
 }
 
-static void wait_for_accesses(void)
+/* For all under way through MRs that never change, or to pages that are not pinned */
+void weir_mr_wait_for_accesses(void)
 {
 	int cpu;
 
@@ -129,6 +158,7 @@ void weir_mr_revoke(struct weir_mr *mr)
 		atomic_dec_return_release(&mr->parent->windows);
 		mr->parent = NULL;
 		mr->pages = NULL;
+		mr->odp = NULL;
 	}
 }
 
@@ -147,8 +177,10 @@ int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr)
 
 	weir_table_remove(keys, mr->index);
 	if (mr->type < WEIR_MR_FAST)
-		wait_for_accesses();
+		weir_mr_wait_for_accesses();
 
+	if (mr->odp)
+		weir_odp_close(mr->odp);
 	ib_umem_release(mr->umem);
 	kvfree(mr->pages);
 	kfree_rcu(mr, rcu);
@@ -173,6 +205,11 @@ int weir_mr_invalidate(const struct weir_domain *domain, u32 key)
 	return err;
 }
 
+static bool takes_both_locks(const struct weir_mr *mr)
+{
+	return unlikely(weir_mr_is_window(mr)) && mr->odp;
+}
+
 /* The MR, if @key grants @access to the range. Hold only one at a time. */
 struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
 			     u64 addr, u64 len, u32 access)
@@ -187,6 +224,10 @@ struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
 		spin_unlock(lock_of(mr));
 		return NULL;
 	}
+	if (takes_both_locks(mr)) {
+		spin_lock(this_cpu_ptr(&access_lock));
+		__release(&access_lock);
+	}
 	/* To sparse the hold is not a lock, as it cannot follow the result. */
 	__release(lock_of(mr));
 	return mr;
@@ -194,6 +235,10 @@ struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
 
 void weir_mr_release(struct weir_mr *mr)
 {
+	if (takes_both_locks(mr)) {
+		__acquire(&access_lock);
+		spin_unlock(this_cpu_ptr(&access_lock));
+	}
 	__acquire(lock_of(mr));
 	spin_unlock(lock_of(mr));
 }

@@ -6,6 +6,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "compat/compat.h"
+#include "mem/pager.h"
 #include "mem/table.h"
 
 /* A key is an index into the device's table above a tag of eight bits. */
@@ -44,6 +45,7 @@ struct weir_mr {
 	u64 offset;		/* of @iova from the start of @pages */
 	u32 page_shift;
 	void **pages;		/* NULL in a DMA MR */
+	struct weir_odp *odp;	/* in place of @pages, if they are not pinned */
 	u64 *ends;		/* with gaps: where in the MR each of @pages ends */
 	u32 nr_pages;		/* likewise */
 	u32 qpn;		/* of a type 2 window */
@@ -66,6 +68,8 @@ struct weir_mr {
 struct weir_domain {
 	struct weir_table *keys;
 	const struct ib_pd *pd;
+	/* For an access that has missed a page. If NULL, the owner will try again unasked. */
+	struct weir_pager *(*pager)(const struct weir_domain *domain, u32 access);
 	u32 qpn;
 	bool kernel;
 };
@@ -80,15 +84,24 @@ static inline bool weir_mr_is_window(const struct weir_mr *mr)
 	return mr->type >= WEIR_MW_TYPE_1;
 }
 
+/* Where @addr lies, from the start of the first page */
+static inline u64 weir_mr_offset(const struct weir_mr *mr, u64 addr)
+{
+	return addr - mr->iova + mr->offset;
+}
+
 void weir_mr_init(void);
 struct weir_mr *weir_mr_alloc(struct ib_pd *pd, enum weir_mr_type type,
 			      size_t table_size);
 struct weir_mr *weir_mr_publish(struct weir_table *keys, struct weir_mr *mr);
 struct weir_mr *weir_mr_create_user(struct weir_table *keys, struct ib_pd *pd,
 				    struct ib_umem *umem, u64 iova, u32 access);
+struct weir_mr *weir_mr_create_odp(struct weir_table *keys, struct ib_pd *pd, u64 start,
+				   u64 length, u64 iova, u32 access);
 struct weir_mr *weir_mr_create_dma(struct weir_table *keys, struct ib_pd *pd,
 				   u32 access);
 int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr);
+void weir_mr_wait_for_accesses(void);
 
 /* The rest is for the engine: under RCU, with bottom halves off. */
 static inline struct weir_mr *weir_mr_find(const struct weir_domain *domain, u32 key)

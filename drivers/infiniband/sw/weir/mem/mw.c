@@ -54,6 +54,7 @@ static void attach(struct weir_mr *mw, struct weir_mr *mr,
 
 	mw->parent = mr;
 	mw->pages = mr->pages;
+	mw->odp = mr->odp;
 	mw->page_shift = mr->page_shift;
 	mw->offset = mr->offset + (bind->addr - mr->iova);
 	mw->iova = bind->access & IB_ZERO_BASED ? 0 : bind->addr;

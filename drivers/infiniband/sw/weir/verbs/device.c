@@ -19,6 +19,11 @@
 
 #define ACK_DELAY	15	/* 4.096 us << 15: a busy CPU can be that late */
 
+#define ODP_UD		(IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV | IB_ODP_SUPPORT_SRQ_RECV)
+#define ODP_UC		(ODP_UD | IB_ODP_SUPPORT_WRITE)
+#define ODP_RC		(ODP_UC | IB_ODP_SUPPORT_READ | IB_ODP_SUPPORT_ATOMIC | \
+			 IB_ODP_SUPPORT_FLUSH | IB_ODP_SUPPORT_ATOMIC_WRITE)
+
 static int weir_query_device(struct ib_device *ibdev,
 			     struct ib_device_attr *attr, struct ib_udata *udata)
 {
@@ -38,7 +43,15 @@ static int weir_query_device(struct ib_device *ibdev,
 					  IB_DEVICE_FLUSH_GLOBAL |
 					  IB_DEVICE_ATOMIC_WRITE,
 		.kernel_cap_flags	= IBK_ALLOW_USER_UNREG | IBK_LOCAL_DMA_LKEY |
-					  IBK_SG_GAPS_REG,
+					  IBK_SG_GAPS_REG | IBK_ON_DEMAND_PAGING,
+		.odp_caps = {
+			.general_caps = IB_ODP_SUPPORT | IB_ODP_SUPPORT_IMPLICIT,
+			.per_transport_caps = {
+				.rc_odp_caps = ODP_RC,
+				.uc_odp_caps = ODP_UC,
+				.ud_odp_caps = ODP_UD,
+			},
+		},
 		.vendor_id		= NO_VENDOR,
 		.max_mr_size		= U64_MAX,
 		.page_size_cap		= GENMASK(30, 12),

@@ -27,6 +27,7 @@ struct weir_device {
 	struct weir_netns *ns;
 	bool active;			/* as last reported; under RTNL */
 	bool warned_of_gid;		/* since the GIDs last changed */
+	bool going;			/* its consumers are being waited for */
 	u32 link_id;			/* 0 until it has one */
 	struct work_struct netdev_work;
 	struct delayed_work evict_work;

@@ -6,11 +6,12 @@
 #include "compat/compat.h"
 #include "mem/fastreg.h"
 #include "mem/mw.h"
+#include "mem/prefetch.h"
 #include "verbs/device.h"
 
 #define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | WEIR_REMOTE_ACCESS | \
 				 IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | \
-				 IB_ACCESS_OPTIONAL)
+				 IB_ACCESS_ON_DEMAND | IB_ACCESS_OPTIONAL)
 
 /* The core frees this at once, so what packets find by RCU is separate. */
 struct weir_verbs_mw {
@@ -39,6 +40,10 @@ static struct ib_mr *weir_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	if (length && iova + (length - 1) < iova)
 		return ERR_PTR(-EINVAL);
 
+	if (access & IB_ACCESS_ON_DEMAND)
+		return to_ib_mr(weir_mr_create_odp(keys_of(pd->device), pd, start, length, iova,
+						   access));
+
 	umem = ib_umem_get_va(pd->device, start, length, access);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
@@ -47,6 +52,24 @@ static struct ib_mr *weir_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 	if (IS_ERR(mr))
 		ib_umem_release(umem);
 	return to_ib_mr(mr);
+}
+
+static int weir_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
+			  struct ib_sge *sge, u32 num_sge, struct uverbs_attr_bundle *attrs)
+{
+	const struct weir_domain domain = { .keys = keys_of(pd->device), .pd = pd };
+	int err = 0;
+
+	if (advice > IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
+		return -EOPNOTSUPP;
+
+	for (; num_sge && !err; num_sge--, sge++) {
+		/* A list can take hours, and a removal waits for it. */
+		if (READ_ONCE(to_weir_device(pd->device)->going))
+			return -EIO;
+		err = weir_prefetch(&domain, sge, advice, flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH);
+	}
+	return err;
 }
 
 static struct ib_mr *weir_get_dma_mr(struct ib_pd *pd, int access)
@@ -92,6 +115,7 @@ static int weir_dealloc_mw(struct ib_mw *ibmw)
 
 const struct ib_device_ops weir_mr_ops = {
 	.reg_user_mr	= weir_reg_user_mr,
+	.advise_mr	= weir_advise_mr,
 	.get_dma_mr	= weir_get_dma_mr,
 	.alloc_mr	= weir_alloc_mr,
 	.map_mr_sg	= weir_mr_map_sg,

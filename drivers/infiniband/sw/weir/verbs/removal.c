@@ -101,6 +101,7 @@ static void client_remove(struct ib_device *ibdev, void *data)
 	if (current_work() == &client_work && (!last || !registered))
 		return;
 
+	WRITE_ONCE(dev->going, true);
 	call_the_roll(ibdev);
 	queue_delayed_work(system_long_wq, &dev->evict_work, GRACE);
 }
@@ -114,6 +115,7 @@ void weir_removal_init_device(struct weir_device *dev)
 void weir_removal_done(struct weir_device *dev)
 {
 	cancel_delayed_work_sync(&dev->evict_work);
+	WRITE_ONCE(dev->going, false);
 }
 
 /* They take turns, so that there is never a moment without one. */

@@ -12,6 +12,7 @@
 
 #include "compat/compat.h"
 #include "engine/congestion.h"
+#include "mem/odp.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 
@@ -51,6 +52,8 @@ static const struct rdma_stat_desc counter_descs[WEIR_NR_COUNTERS] = {
 	[WEIR_RX_READS].name		= "rx_read_requests",
 	[WEIR_RX_ATOMICS].name		= "rx_atomic_requests",
 	[WEIR_OUT_OF_BUFFER].name	= "out_of_buffer",
+	[WEIR_FAULT_RNR].name		= "page_fault_rnr_naks",
+	[WEIR_FAULT_DROPPED].name	= "page_fault_dropped",
 	[WEIR_OUT_OF_SEQUENCE].name	= "out_of_sequence",
 	[WEIR_NOT_HELD].name		= "out_of_sequence_not_held",
 	[WEIR_DUPLICATE_REQUEST].name	= "duplicate_request",
@@ -273,6 +276,30 @@ static int weir_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	return 0;
 }
 
+static int weir_fill_stat_mr_entry(struct sk_buff *msg, struct ib_mr *ibmr)
+{
+	struct weir_odp *odp = to_weir_mr(ibmr)->odp;
+	struct weir_odp_counts counts;
+	struct nlattr *table;
+
+	if (!odp)
+		return 0;
+
+	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+	if (!table)
+		return -EMSGSIZE;
+
+	counts = weir_odp_read_counts(odp);
+	if (rdma_nl_stat_hwcounter_entry(msg, "page_faults", counts.faults) ||
+	    rdma_nl_stat_hwcounter_entry(msg, "page_invalidations", counts.invalidations) ||
+	    rdma_nl_stat_hwcounter_entry(msg, "page_prefetch", counts.prefetches)) {
+		nla_nest_cancel(msg, table);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(msg, table);
+	return 0;
+}
+
 const struct ib_device_ops weir_stats_ops = {
 	.alloc_hw_port_stats	= weir_alloc_hw_port_stats,
 	.get_hw_stats		= weir_get_hw_stats,
@@ -282,6 +309,7 @@ const struct ib_device_ops weir_stats_ops = {
 	.counter_bind_qp	= weir_counter_bind_qp,
 	.counter_unbind_qp	= weir_counter_unbind_qp,
 	.fill_res_qp_entry	= weir_fill_res_qp_entry,
+	.fill_stat_mr_entry	= weir_fill_stat_mr_entry,
 
 	WEIR_COUNTER_INIT_OPS
 };

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The pagers of a QP's two tasks. */
+#ifndef WEIR_ENGINE_PAGING_H
+#define WEIR_ENGINE_PAGING_H
+
+#include "engine/qp.h"
+
+void weir_paging_init(struct weir_qp *qp);
+void weir_paging_reset(struct weir_qp *qp);
+void weir_paging_cleanup(struct weir_qp *qp);
+
+/* For how long its fault under way had lasted at @now, or 0 */
+static inline u64 weir_task_waited(const struct weir_task *task, u64 now)
+{
+	return task->pager ? weir_pager_waited(task->pager, now) : 0;
+}
+
+/*
+ * The syndrome with which to put the peer off, for about as long again as a fault
+ * has taken. So it loses little time, and few retries go a long way.
+ */
+static inline u8 weir_fault_rnr(u64 waited)
+{
+	return WEIR_AETH_RNR | weir_rnr_code(max_t(u64, waited, NSEC_PER_MSEC));
+}
+
+#endif

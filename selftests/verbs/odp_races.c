@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * On-demand paging: pages that change under traffic. VERBS_ROUNDS is the number of
+ * messages in a case, and SEED seeds their choice.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+
+#include "paged.h"
+
+#define LONGEST	(96 * KIB)
+#define DEPTH	16
+
+size_t buf_size = 256 * KIB;
+
+static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ };
+
+static struct {
+	pthread_t thread;
+	bool (*meddle)(int side, size_t offset, size_t len);
+	u8 *bufs[2];
+	int fds[2];
+	atomic_bool stop;
+	atomic_long times;
+	bool failed;
+} meddler;
+
+static long rounds(void)
+{
+	srandom(env_long("SEED", 1));
+	return env_long("VERBS_ROUNDS", 60);
+}
+
+static void *meddle(void *unused)
+{
+	while (!meddler.stop && !meddler.failed) {
+		size_t pages = buf_size / PAGE, first = random() % pages;
+		size_t count = 1 + random() % (pages - first);
+
+		meddler.failed = !meddler.meddle(random() % 2, first * PAGE, count * PAGE);
+		meddler.times++;
+		usleep(random() % 2000);
+	}
+	return NULL;
+}
+
+static int stop_meddling(void *unused)
+{
+	meddler.stop = true;
+	return pthread_join(meddler.thread, NULL) || meddler.failed;
+}
+
+static void start_meddling(bool (*how)(int side, size_t offset, size_t len))
+{
+	meddler.meddle = how;
+	meddler.bufs[0] = req.buf;
+	meddler.bufs[1] = rsp.buf;
+	meddler.stop = false;
+	meddler.failed = false;
+	meddler.times = 0;
+	expect_eq(pthread_create(&meddler.thread, NULL, meddle, NULL), 0);
+	defer(stop_meddling, NULL);
+}
+
+static bool discard(int side, size_t offset, size_t len)
+{
+	return !madvise(meddler.bufs[side] + offset, len, MADV_DONTNEED);
+}
+
+static bool map_again(int side, size_t offset, size_t len)
+{
+	return mmap(meddler.bufs[side] + offset, len, PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_FIXED, meddler.fds[side], offset) != MAP_FAILED;
+}
+
+/* The child's copy must stay as it was at the fork, while the parent's moves to new pages. */
+static bool fork_and_watch(int side, size_t offset, size_t len)
+{
+	static u8 copy[256 * KIB];
+	pid_t pid = fork();
+	int status;
+
+	if (!pid) {
+		memcpy(copy, meddler.bufs[side], buf_size);
+		usleep(5000);
+		_exit(!!memcmp(copy, meddler.bufs[side], buf_size));
+	}
+	return pid > 0 && waitpid(pid, &status, 0) == pid && !status;
+}
+
+/* However slow the meddler is, it gets its turns. */
+static bool goes_on(long done, long count)
+{
+	return done < count || (meddler.times < count / 4 && !meddler.failed);
+}
+
+static void expect_invalidations(void)
+{
+	expect(mr_counter(&req, "page_invalidations") > 0);
+	expect(mr_counter(&rsp, "page_invalidations") > 0);
+}
+
+static void verified_traffic(bool (*how)(int side, size_t offset, size_t len))
+{
+	long count = rounds();
+	int mark;
+
+	pair_connect();
+	mark = defer_mark();
+	start_meddling(how);
+	for (long i = 0; goes_on(i, count); i++) {
+		u32 len = 1 + random() % (i % 2 ? LONGEST : 2 * PAGE);
+
+		step("message %ld", i);
+		transfer(opcodes[random() % ARRAY_SIZE(opcodes)],
+			 random() % (buf_size - len - 2 * GUARD), len);
+	}
+	undo_since(mark);
+	expect_invalidations();
+}
+
+static void go_shared(enum paging paging)
+{
+	for (int side = 0; side < 2; side++) {
+		struct end *end = side ? &rsp : &req;
+		int fd = keep_fd(memfd_create("odp", 0));
+		u8 *buf;
+
+		expect_eq(ftruncate(fd, buf_size), 0);
+		buf = map(buf_size, MAP_SHARED, fd);
+		use_buffer(end, buf, paged_mr(end, buf, buf_size, paging));
+		meddler.fds[side] = fd;
+	}
+}
+
+static void copy_on_write(long paging)
+{
+	go_paged(&req, paging);
+	go_paged(&rsp, paging);
+	verified_traffic(fork_and_watch);
+}
+
+static void discard_shared(long paging)
+{
+	go_shared(paging);
+	verified_traffic(discard);
+}
+
+static void replace_mapping(long paging)
+{
+	go_shared(paging);
+	verified_traffic(map_again);
+}
+
+/* These pages are freed, so a late access would find poison, or be found by its checker. */
+static void discard_private(long paging)
+{
+	long count = rounds();
+	int mark;
+
+	go_paged(&req, paging);
+	go_paged(&rsp, paging);
+	pair_connect();
+	mark = defer_mark();
+	start_meddling(discard);
+	for (long i = 0; goes_on(i, count); i++) {
+		bool read = i % 2;
+
+		memset(read ? rsp.buf : req.buf, 0x11, LONGEST);
+		post_send(&req, read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, i, 0, LONGEST);
+		expect_send(&req, i, IBV_WC_SUCCESS);
+		for (size_t at = 0; at < LONGEST; at += sizeof(u64))
+			expect_eq(*(u64 *)((read ? req.buf : rsp.buf) + at) &
+				  ~0x1111111111111111ULL, 0);
+	}
+	undo_since(mark);
+	transfer(IBV_WR_RDMA_WRITE, 0, LONGEST);
+	transfer(IBV_WR_RDMA_READ, 0, LONGEST);
+	expect_invalidations();
+}
+
+/* Whatever succeeds comes first, and one request is refused. */
+static void stream_until_refused(enum ibv_wr_opcode op, u32 rkey, void (*pull)(long), long arg)
+{
+	enum ibv_wc_status status = IBV_WC_SUCCESS;
+	struct work work;
+
+	work_init(&work, &req, op, 1, 0, buf_size);
+	work.wr.wr.rdma.rkey = rkey;
+	post_work(&req, &work);
+	expect_send(&req, 1, IBV_WC_SUCCESS);
+
+	for (int i = 0; i < DEPTH; i++) {
+		if (i == DEPTH - 1)
+			pull(arg);
+		post_work(&req, &work);
+	}
+	for (int i = 0; i < DEPTH; i++) {
+		if (status)
+			expect_send(&req, 1, IBV_WC_WR_FLUSH_ERR);
+		else
+			status = next_completion(req.scq).status;
+	}
+	expect_eq(status, IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(&rsp, IBV_EVENT_QP_ACCESS_ERR);
+}
+
+static void unmap_buffer(long unused)
+{
+	expect_eq(munmap(rsp.buf, buf_size), 0);
+}
+
+static void move_buffer(long to)
+{
+	expect_eq((long)mremap(rsp.buf, buf_size, buf_size, MREMAP_MAYMOVE | MREMAP_FIXED, to), to);
+}
+
+static void mapping_goes(long move)
+{
+	for (int i = 0; i < 4; i++) {
+		int mark = defer_mark();
+		u8 *to = map(buf_size, MAP_PRIVATE, -1);
+
+		go_paged(&rsp, i / 2);
+		pair_connect();
+		stream_until_refused(i % 2 ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, rsp.mr->rkey,
+				     move ? move_buffer : unmap_buffer, (long)to);
+		undo_since(mark);
+	}
+}
+
+static void kill_child(long pid)
+{
+	expect_eq(kill(pid, SIGKILL), 0);
+	expect_eq(waitpid(pid, NULL, 0), pid);
+}
+
+/* A child registers its memory in our context, so the MR outlives it, and us too. */
+static void owner_exits(long op)
+{
+	int fds[2];
+	u32 rkey;
+	pid_t pid;
+
+	pair_connect();
+	expect_eq(pipe(fds), 0);
+	keep_fd(fds[0]);
+	pid = fork();
+	if (!pid) {
+		struct ibv_mr *mr = ibv_reg_mr(rsp.pd, NULL, SIZE_MAX, ON_DEMAND);
+
+		alarm(120);
+		if (mr && write(fds[1], &mr->rkey, sizeof(rkey)) > 0)
+			pause();
+		_exit(1);
+	}
+	close(fds[1]);
+	expect_eq(read(fds[0], &rkey, sizeof(rkey)), sizeof(rkey));
+	stream_until_refused(op, rkey, kill_child, pid);
+}
+
+/* The driver's workers are still at it when the program, and all that it had, is gone. */
+static void exit_in_faults(long unused)
+{
+	const size_t len = 16 * MIB, gib = 1024 * MIB;
+	u8 *vast = map(64 * gib, MAP_PRIVATE | MAP_NORESERVE, -1);
+	struct ibv_sge sge[64];
+
+	end_open(&req, getenv("VERBS_DEV_A"), req.gid_index);
+	end_open(&rsp, getenv("VERBS_DEV_B"), rsp.gid_index);
+	use_buffer(&req, map(len, MAP_PRIVATE, -1), paged_mr(&req, NULL, 0, IMPLICIT));
+	use_buffer(&rsp, map(len, MAP_PRIVATE, -1), paged_mr(&rsp, NULL, 0, IMPLICIT));
+	pair_connect();
+	post_send(&req, IBV_WR_RDMA_WRITE, 1, 0, LONGEST);
+	post_send(&req, IBV_WR_RDMA_WRITE, 2, 0, len);
+	post_send(&rsp, IBV_WR_RDMA_READ, 3, 0, len);
+	expect_send(&req, 1, IBV_WC_SUCCESS);
+
+	/* More than the machine has */
+	for (int i = 0; i < 64; i++)
+		sge[i] = (struct ibv_sge){ (uintptr_t)vast + i * gib, gib, rsp.mr->lkey };
+	madvise(vast, 64 * gib, MADV_NOHUGEPAGE);
+	expect_eq(advise_list(rsp.pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, 0, sge, 64), 0);
+	_exit(KSFT_PASS);
+}
+
+static void program_exits(long unused)
+{
+	double deadline = deadline_start();
+	int status;
+
+	for (int i = 0; i < 3; i++) {
+		expect(waitpid(fork_case(exit_in_faults, 0), &status, 0) > 0);
+		expect_eq(status, 0);
+	}
+	while (shell("rdma statistic show mr | grep -q page_faults"))
+		deadline_wait(deadline, "the end of its MRs");
+	pair_connect();
+	transfer(IBV_WR_SEND, 0, LONGEST);
+}
+
+const struct test_case cases[] = {
+	{ "copy_on_write", copy_on_write, EXPLICIT },
+	{ "copy_on_write_implicit", copy_on_write, IMPLICIT },
+	{ "discard_shared", discard_shared, IMPLICIT },
+	{ "replace_mapping", replace_mapping, EXPLICIT },
+	{ "discard_private", discard_private, EXPLICIT },
+	{ "munmap", mapping_goes, false },
+	{ "mremap", mapping_goes, true },
+	{ "program_exits", program_exits },
+	{ "owner_exits_under_writes", owner_exits, IBV_WR_RDMA_WRITE },
+	{ "owner_exits_under_reads", owner_exits, IBV_WR_RDMA_READ },
+	{}
+};
