@@ -77,7 +77,7 @@ as_peer()
 begin_test rping ib_{send,read}_bw ibv_ud_pingpong ethtool jq ss
 topo_peer
 [ -x "$EXCHANGE" ] || bail "$EXCHANGE is not built"
-ktap_set_plan 23
+ktap_set_plan 27
 for role in server client; do
 	for family in 4 6; do
 		as_peer "$role" "every RC operation over IPv$family" operations "$family" 12
@@ -91,6 +91,8 @@ for role in server client; do
 	as_peer "$role" "every packet from rxe marked CE" marked operations 4 12
 	as_peer "$role" "a deep queue of SENDs" measures 6 0 8192 ib_send_bw -s 8192 -e
 	as_peer "$role" "a deep queue of READs" measures 4 8192 0 ib_read_bw -s 8192 -e
+	as_peer "$role" "SENDs, paged on demand" slow measures 4 0 8192 ib_send_bw -s 8192 -e --odp
+	as_peer "$role" "READs, paged on demand" slow measures 6 8192 0 ib_read_bw -s 8192 -e --odp
 done
 check "every ICRC from rxe was right" nothing_garbled
 ktap_finished
