@@ -29,10 +29,18 @@ static void *locate_among_gaps(const struct weir_mr *mr, u64 offset, u32 *len)
 	return mr->pages[low] + (offset - (low ? mr->ends[low - 1] : 0));
 }
 
+static __always_inline void *locate_in_pages(const struct weir_mr *mr, u64 offset, u32 *len)
+{
+	u64 page_size = BIT_ULL(mr->page_shift), in_page = offset & (page_size - 1);
+
+	*len = min_t(u64, *len, page_size - in_page);
+	return mr->pages[offset >> mr->page_shift] + in_page;
+}
+
 /* Where @addr lies, or NULL. *@len is cut to what is contiguous from there. */
 static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len)
 {
-	u64 offset, in_page, page_size;
+	u64 offset;
 
 	if (mr->type == WEIR_MR_DMA) {
 		void *ptr = ib_virt_dma_to_ptr(addr);
@@ -43,13 +51,7 @@ static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len
 	}
 
 	offset = weir_mr_offset(mr, addr);
-	if (mr->ends)
-		return locate_among_gaps(mr, offset, len);
-
-	page_size = BIT_ULL(mr->page_shift);
-	in_page = offset & (page_size - 1);
-	*len = min_t(u64, *len, page_size - in_page);
-	return mr->pages[offset >> mr->page_shift] + in_page;
+	return mr->ends ? locate_among_gaps(mr, offset, len) : locate_in_pages(mr, offset, len);
 }
 
 /* The same without pinned pages, or an ERR_PTR(). @ahead bytes are likely to be used. */
@@ -197,12 +199,13 @@ static void consume(struct weir_cursor *c)
 
 static void seek_in_pages(struct weir_cursor *c, const struct weir_mr *mr, u64 addr)
 {
-	u64 offset = weir_mr_offset(mr, addr), page_size = BIT_ULL(mr->page_shift);
-	u64 in_page = offset & (page_size - 1);
+	u64 offset = weir_mr_offset(mr, addr);
+	u32 room = c->checked;
+	void *mem = locate_in_pages(mr, offset, &room);
 
-	c->page = &mr->pages[offset >> mr->page_shift];
-	c->mem = *c->page++ + in_page;
-	c->room = min_t(u64, c->checked, page_size - in_page);
+	c->page = &mr->pages[(offset >> mr->page_shift) + 1];
+	c->mem = mem;
+	c->room = room;
 	consume(c);
 }
 
