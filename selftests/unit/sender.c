@@ -260,6 +260,38 @@ TEST(probes_learn_a_long_round_trip)
 	EXPECT_LE(probes, 4);
 }
 
+/* The probe's wait once a flight has had a probe, an answer, and then a NAK, in periods */
+static u64 wait_after_two_losses(u64 min_rtt, u64 rtt)
+{
+	struct weir_sender s = after_sends(8);
+	u64 now, period;
+
+	weir_window_sample(&s.window, min_rtt, 0);
+	weir_sender_ack(&s, BASE, WEIR_AETH_ACK, rtt);
+	weir_sender_ack(&s, BASE + 1, WEIR_NAK_SEQUENCE, rtt);
+	while (s.next != BASE + 8)
+		send_at(&s, 0, max(rtt, s.window.free_at));
+	period = s.probe_at - s.waiting_since;
+
+	now = s.probe_at;
+	weir_sender_expire(&s, false, now);
+	send_at(&s, 0, now);
+	now += rtt;
+	weir_sender_ack(&s, (BASE + 4) & WEIR_PSN_MASK, WEIR_NAK_SEQUENCE, now);
+	send_at(&s, 0, now);
+	return (s.probe_at - now) / period;
+}
+
+TEST(one_loss_does_not_delay_the_probe_for_the_next)
+{
+	EXPECT_EQ(1, wait_after_two_losses(200 * NSEC_PER_USEC, 200 * NSEC_PER_USEC));
+}
+
+TEST(but_a_probe_that_a_queue_may_have_caused_does)
+{
+	EXPECT_EQ(2, wait_after_two_losses(200 * NSEC_PER_USEC, 2 * NSEC_PER_MSEC));
+}
+
 TEST(a_probe_uses_up_no_rnr_retry)
 {
 	struct weir_sender s = after_sends(1);

@@ -89,6 +89,12 @@ static bool has_queue(const struct weir_window *w, u32 parts)
 	return w->rtt - w->min_rtt > max_t(u64, div_u64(w->min_rtt, parts), QUEUE_SEEN);
 }
 
+/* Has the round trip been measured, and shown no sign of a queue? */
+bool weir_window_is_clear(const struct weir_window *w)
+{
+	return w->rtt && !has_queue(w, LIKELY_QUEUE);
+}
+
 static bool has_long_queue(const struct weir_window *w)
 {
 	return w->rtt > 2 * w->min_rtt;

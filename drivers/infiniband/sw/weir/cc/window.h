@@ -36,6 +36,7 @@ static inline u64 weir_window_resume_time(const struct weir_window *w)
 void weir_window_start(struct weir_window *w, u32 size);
 void weir_window_sample(struct weir_window *w, u64 rtt, u64 now);
 void weir_window_acked(struct weir_window *w, u32 packets, bool busy);
+bool weir_window_is_clear(const struct weir_window *w);
 bool weir_window_lost(struct weir_window *w, u32 packets);
 void weir_window_trim(struct weir_window *w);
 void weir_window_drain(struct weir_window *w);

@@ -138,8 +138,11 @@ void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 {
 	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
-	/* The timer was not what found it, so the timer was not too short. */
-	if (!s->silences && s->probe_mark == s->una)
+	/*
+	 * The timer was not what found it, so the timer was not too short. If it has
+	 * fired for this flight, a queue may have made it so; without one, loss did.
+	 */
+	if (!s->silences && (s->probe_mark == s->una || weir_window_is_clear(&s->window)))
 		s->backoff = 0;
 	weir_sender_lost(s, psn, packets, now);
 }

@@ -75,7 +75,7 @@ struct weir_sender {
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
 	u8 silences;		/* probes since the last progress */
-	u8 backoff;		/* probes since the last round trip was measured */
+	u8 backoff;		/* probes since their timer last proved long enough */
 	u8 extra_copies;	/* of @una, sent as probes */
 	bool was_held;		/* by this host, when we last looked */
 	bool timed_twice;	/* a timeout has sent @timed_psn again */
