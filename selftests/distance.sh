@@ -35,7 +35,8 @@ survives_loss()
 	cross "$1" 100us 1% 20ms 170ms
 	expect "Mb/s at 1 %" "$MBPS" -ge $((free * $2 / 100))
 	expect "sent again at 1 %, in 1/1000" "$RESENT" -le "$4"
-	cross "$1" 100us 5% 20ms 520ms
+	# Here the window wanders, over tenths of a second.
+	cross "$1" 100us 5% 20ms 2020ms
 	expect "Mb/s at 5 %" "$MBPS" -ge $((free * $3 / 100))
 }
 
