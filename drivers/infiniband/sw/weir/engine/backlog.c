@@ -97,8 +97,8 @@ static void drop_oldest(struct weir_qp *qp, struct weir_backlog *backlog)
 	kfree(copy);
 }
 
-/* Offer the packets to @take, which must leave @backlog alone. */
-void weir_backlog_replay(struct weir_task *task, struct weir_backlog *backlog,
+/* Offer the packets to @take, which must leave @backlog alone. Return false at a miss. */
+bool weir_backlog_replay(struct weir_task *task, struct weir_backlog *backlog,
 			 weir_backlog_fn *take, u64 now)
 {
 	struct weir_qp *qp = task->qp;
@@ -111,12 +111,13 @@ void weir_backlog_replay(struct weir_task *task, struct weir_backlog *backlog,
 
 		if (!budget--) {
 			weir_task_kick(task);
-			return;
+			break;
 		}
 		if (!take(qp, &copy->pkt, copy->note, now))
-			return;
+			return false;
 		drop_oldest(qp, backlog);
 	}
+	return true;
 }
 
 void weir_backlog_clear(struct weir_qp *qp, struct weir_backlog *backlog)

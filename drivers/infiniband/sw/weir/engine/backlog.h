@@ -25,7 +25,7 @@ static inline bool weir_backlog_is_empty(const struct weir_backlog *backlog)
 u32 weir_backlog_bytes(const struct weir_backlog *backlog);
 bool weir_backlog_add(struct weir_qp *qp, struct weir_backlog *backlog,
 		      const struct weir_packet *pkt, const void *note, u32 note_len);
-void weir_backlog_replay(struct weir_task *task, struct weir_backlog *backlog,
+bool weir_backlog_replay(struct weir_task *task, struct weir_backlog *backlog,
 			 weir_backlog_fn *take, u64 now);
 void weir_backlog_clear(struct weir_qp *qp, struct weir_backlog *backlog);
 

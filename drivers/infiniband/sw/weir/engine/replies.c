@@ -47,7 +47,7 @@ static bool handle_miss(struct weir_qp *qp, struct weir_burst *burst,
 {
 	u64 waited = weir_task_waited(&qp->responder, now);
 
-	if (!waited)
+	if (!waited && !qp->prodded)
 		return false;
 
 	/* The peer may have this one by now. If not, it will ask again. */

@@ -322,6 +322,8 @@ static void refuse_for_now(struct weir_qp *qp, u64 now)
 /* @pkt has missed a page. Most faults are over before the peer would notice. */
 static void park(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
+	qp->repeat_parked = false;
+
 	/* One that has had an RNR NAK may have no retry left for silence. */
 	if (!qp->receiver.not_ready && weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0))
 		return;
@@ -329,14 +331,19 @@ static void park(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 		refuse_for_now(qp, now);
 }
 
-/* Once it repeats itself, more silence would use up its retries. */
-static bool peer_is_impatient(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+static bool is_repeat(const struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	const struct weir_receiver *r = &qp->receiver;
 
 	return weir_qp_is_reliable(qp) && !r->closed &&
-	       !weir_psn_before(r->epsn, weir_psn_expand(pkt->psn, r->epsn)) &&
-	       weir_task_waited(&qp->responder, now);
+	       !weir_psn_before(r->epsn, weir_psn_expand(pkt->psn, r->epsn));
+}
+
+/* Once the peer repeats itself, more silence would use up its retries. */
+static void refuse_parked(struct weir_qp *qp, u64 now)
+{
+	weir_backlog_clear(qp, &qp->parked_requests);
+	refuse_for_now(qp, now);
 }
 
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
@@ -350,13 +357,18 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 	}
 
 	if (!weir_backlog_is_empty(&qp->parked_requests)) {
-		if (!peer_is_impatient(qp, pkt, now)) {
+		bool repeat = is_repeat(qp, pkt);
+
+		if (repeat) {
+			qp->repeat_parked = true;
+			prod(qp, pkt);
+		}
+		/* If the fault has just ended, the next one decides, should there be one. */
+		if (!repeat || !weir_task_waited(&qp->responder, now)) {
 			weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0);
 			return;
 		}
-		weir_backlog_clear(qp, &qp->parked_requests);
-		refuse_for_now(qp, now);
-		prod(qp, pkt);
+		refuse_parked(qp, now);
 	}
 
 	if (!take(qp, pkt, NULL, now))
@@ -366,7 +378,9 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 /* Execute the requests that have waited for a page. */
 void weir_responder_resume(struct weir_qp *qp, u64 now)
 {
-	weir_backlog_replay(&qp->responder, &qp->parked_requests, take, now);
+	if (!weir_backlog_replay(&qp->responder, &qp->parked_requests, take, now) &&
+	    qp->repeat_parked)
+		refuse_parked(qp, now);
 }
 
 /* Take up to @count of weir_rx_middles(), if they go on with a SEND or a WRITE. */
