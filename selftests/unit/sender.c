@@ -8,6 +8,7 @@
 
 #define BASE	0xfffffe
 #define TIMEOUT	(4096ULL << 14)
+#define SHORT_RTT	(200 * NSEC_PER_USEC)
 
 /* Send the next packet, or a READ if it has @responses. Return its PSN, less BASE. */
 static int send_at(struct weir_sender *s, u32 responses, u64 now)
@@ -260,22 +261,24 @@ TEST(probes_learn_a_long_round_trip)
 	EXPECT_LE(probes, 4);
 }
 
-/* The probe's wait once a flight has had a probe, an answer, and then a NAK, in periods */
-static u64 wait_after_two_losses(u64 min_rtt, u64 rtt)
+/* The probe's wait once a flight has had @probes and then a NAK, in periods */
+static u64 wait_after_probes(u64 rtt, int probes)
 {
 	struct weir_sender s = after_sends(8);
 	u64 now, period;
 
-	weir_window_sample(&s.window, min_rtt, 0);
+	weir_window_sample(&s.window, SHORT_RTT, 0);
 	weir_sender_ack(&s, BASE, WEIR_AETH_ACK, rtt);
 	weir_sender_ack(&s, BASE + 1, WEIR_NAK_SEQUENCE, rtt);
 	while (s.next != BASE + 8)
 		send_at(&s, 0, max(rtt, s.window.free_at));
 	period = s.probe_at - s.waiting_since;
 
-	now = s.probe_at;
-	weir_sender_expire(&s, false, now);
-	send_at(&s, 0, now);
+	do {
+		now = s.probe_at;
+		weir_sender_expire(&s, false, now);
+		send_at(&s, 0, now);
+	} while (--probes);
 	now += rtt;
 	weir_sender_ack(&s, (BASE + 4) & WEIR_PSN_MASK, WEIR_NAK_SEQUENCE, now);
 	send_at(&s, 0, now);
@@ -284,12 +287,17 @@ static u64 wait_after_two_losses(u64 min_rtt, u64 rtt)
 
 TEST(one_loss_does_not_delay_the_probe_for_the_next)
 {
-	EXPECT_EQ(1, wait_after_two_losses(200 * NSEC_PER_USEC, 200 * NSEC_PER_USEC));
+	EXPECT_EQ(1, wait_after_probes(SHORT_RTT, 1));
 }
 
 TEST(but_a_probe_that_a_queue_may_have_caused_does)
 {
-	EXPECT_EQ(2, wait_after_two_losses(200 * NSEC_PER_USEC, 2 * NSEC_PER_MSEC));
+	EXPECT_EQ(2, wait_after_probes(10 * SHORT_RTT, 1));
+}
+
+TEST(naks_do_not_hide_that_a_path_has_become_longer)
+{
+	EXPECT_EQ(8, wait_after_probes(SHORT_RTT, 4));
 }
 
 TEST(a_probe_uses_up_no_rnr_retry)

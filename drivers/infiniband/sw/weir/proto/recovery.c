@@ -135,15 +135,24 @@ void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 	}
 }
 
+/* A loss was found without the probe timer, which thus was not too short for it. */
+static void relax_backoff(struct weir_sender *s)
+{
+	/*
+	 * If it has fired for this flight, with no queue in sight, another loss explains
+	 * one probe. More may mean that the path has become longer.
+	 */
+	if (s->probe_mark == s->una)
+		s->backoff = 0;
+	else if (s->backoff && weir_window_is_clear(&s->window))
+		s->backoff--;
+}
+
 static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 {
 	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
-	/*
-	 * The timer was not what found it, so the timer was not too short. If it has
-	 * fired for this flight, a queue may have made it so; without one, loss did.
-	 */
-	if (!s->silences && (s->probe_mark == s->una || weir_window_is_clear(&s->window)))
-		s->backoff = 0;
+	if (!s->silences)
+		relax_backoff(s);
 	weir_sender_lost(s, psn, packets, now);
 }
 
