@@ -9,6 +9,7 @@
 #include "paged.h"
 
 #define LEN	(8 * PAGE)
+#define WORKERS	32	/* of one user */
 
 size_t buf_size = 256 * KIB;
 
@@ -284,6 +285,19 @@ static void nothing_follows_a_refused_read(long unused)
 	expect_zeros(rsp.buf + PAGE, 100);
 }
 
+/* If it is to have begun by then, @fd is its trap. */
+static void abandon_a_fault(u8 *buf, struct ibv_mr *mr, u32 offset, int fd)
+{
+	int mark = defer_mark();
+
+	use_buffer(&req, buf, mr);
+	pair_connect();
+	post_send(&req, IBV_WR_RDMA_WRITE, 1, offset, 100);
+	if (fd >= 0)
+		await_fault(fd);
+	undo_since(mark);
+}
+
 /* One user leaves VERBS_STUCK faults stuck, which is more than its share of workers. */
 static void other_users_go_on(long unused)
 {
@@ -291,19 +305,38 @@ static void other_users_go_on(long unused)
 	struct ibv_mr *mr = nobodys_mr(&req, buf, LEN);
 	int fd = trap(buf);
 
-	for (long i = env_long("VERBS_STUCK", 40); i; i--) {
-		int mark = defer_mark();
-
-		use_buffer(&req, buf, mr);
-		pair_connect();
-		post_send(&req, IBV_WR_RDMA_WRITE, 1, 0, 100);
-		undo_since(mark);
-	}
+	for (long i = env_long("VERBS_STUCK", 40); i; i--)
+		abandon_a_fault(buf, mr, 0, -1);
 	await_fault(fd);
 
 	go_paged(&req, EXPLICIT);
 	pair_connect();
 	transfer(IBV_WR_SEND, 0, LEN);
+}
+
+/* Or a user whose workers are all stuck could pile such faults up without limit. */
+static void a_waiting_fault_goes_with_its_qp(long unused)
+{
+	static u8 content[PAGE];
+	u8 *buf = map(LEN, MAP_PRIVATE, -1), resident;
+	struct ibv_mr *mr = paged_mr(&req, buf, LEN, EXPLICIT);
+	int fd = trap(buf);
+
+	for (int i = 0; i < WORKERS; i++) {
+		struct uffd_msg fault;
+
+		abandon_a_fault(buf, mr, 0, fd);
+		expect_eq(read(fd, &fault, sizeof(fault)), sizeof(fault));
+	}
+	abandon_a_fault(buf, mr, 2 * PAGE, -1);
+	release(fd, buf, content);
+
+	/* This one's turn would come after it. */
+	use_buffer(&req, buf, mr);
+	pair_connect();
+	transfer(IBV_WR_RDMA_WRITE, 4 * PAGE, 100);
+	expect_eq(mincore(buf + 2 * PAGE, PAGE, &resident), 0);
+	expect_eq(resident & 1, 0);
 }
 
 const struct test_case cases[] = {
@@ -326,5 +359,6 @@ const struct test_case cases[] = {
 	{ "the_other_half_goes_on", the_other_half_goes_on },
 	{ "nothing_follows_a_refused_read", nothing_follows_a_refused_read },
 	{ "other_users_go_on", other_users_go_on },
+	{ "a_waiting_fault_goes_with_its_qp", a_waiting_fault_goes_with_its_qp },
 	{}
 };

@@ -122,7 +122,7 @@ static void start_next(struct shift *shift)
 	if (!job || shift->running == limits[job->kind].running)
 		return;
 
-	list_del(&job->node);
+	list_del_init(&job->node);
 	shift->waiting--;
 	shift->running++;
 	queue_work(crew_wq, &job->work);
@@ -148,6 +148,7 @@ void weir_job_init(struct weir_job *job, enum weir_job_kind kind,
 {
 	job->run = run;
 	job->kind = kind;
+	INIT_LIST_HEAD(&job->node);
 	INIT_WORK(&job->work, job_work);
 }
 
@@ -168,4 +169,22 @@ bool weir_job_submit(struct weir_job *job, struct weir_crew *crew)
 	}
 	spin_unlock_bh(&crews_lock);
 	return taken;
+}
+
+/* Return true if @job was still waiting for a worker, and now will not run. */
+bool weir_job_cancel(struct weir_job *job)
+{
+	bool waiting;
+
+	spin_lock_bh(&crews_lock);
+	waiting = !list_empty(&job->node);
+	if (waiting) {
+		list_del_init(&job->node);
+		job->crew->shifts[job->kind].waiting--;
+	}
+	spin_unlock_bh(&crews_lock);
+
+	if (waiting)
+		weir_crew_put(job->crew);
+	return waiting;
 }

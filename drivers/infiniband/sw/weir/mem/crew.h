@@ -30,5 +30,6 @@ void weir_crew_put(struct weir_crew *crew);
 void weir_job_init(struct weir_job *job, enum weir_job_kind kind,
 		   void (*run)(struct weir_job *job));
 bool weir_job_submit(struct weir_job *job, struct weir_crew *crew);
+bool weir_job_cancel(struct weir_job *job);
 
 #endif

@@ -100,9 +100,15 @@ struct weir_pager *weir_pager_create(struct weir_account *account, void (*wake)(
 	return pager;
 }
 
+/* Sleeps. */
 void weir_pager_destroy(struct weir_pager *pager)
 {
 	RCU_INIT_POINTER(pager->owner, NULL);
+	/* Behind stuck workers, orphans could pile up without limit. */
+	if (weir_job_cancel(&pager->job)) {
+		weir_odp_put(pager->odp);
+		kref_put(&pager->ref, release);
+	}
 	kref_put(&pager->ref, release);
 }
 
