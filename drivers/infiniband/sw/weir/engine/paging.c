@@ -16,13 +16,15 @@ static void wake(void *owner)
 	weir_qp_unlock(qp);
 }
 
-static struct weir_pager *pager_of(struct weir_task *task, const u32 *psn)
+static struct weir_pager *pager_of(struct weir_task *task, u32 psn)
 {
 	lockdep_assert_held(&task->qp->lock);
 
 	if (!task->pager)
-		task->pager = weir_pager_create(task->qp->account, wake, task, psn);
-	if (!task->pager)
+		task->pager = weir_pager_create(task->qp->account, wake, task);
+	if (task->pager)
+		weir_pager_aim(task->pager, psn);
+	else
 		weir_task_wake_at(task, ktime_get_ns() + NO_MEMORY_RETRY);
 	return task->pager;
 }
@@ -31,16 +33,18 @@ static struct weir_pager *qp_pager(const struct weir_domain *domain, u32 access)
 {
 	struct weir_qp *qp = container_of(domain, struct weir_qp, domain);
 
-	if (access & WEIR_REMOTE_ACCESS)
-		return pager_of(&qp->responder, &qp->receiver.epsn);
-	return pager_of(&qp->requester, &qp->sender.una);
+	if (!(access & WEIR_REMOTE_ACCESS))
+		return pager_of(&qp->requester, qp->sender.una);
+	if (qp->in_reply)
+		return pager_of(&qp->responder, weir_receiver_next_reply(&qp->receiver)->next);
+	return pager_of(&qp->responder, qp->receiver.epsn);
 }
 
 static struct weir_pager *rq_pager(const struct weir_domain *domain, u32 access)
 {
 	struct weir_qp *qp = container_of(domain, struct weir_qp, rq.domain);
 
-	return pager_of(&qp->responder, &qp->receiver.epsn);
+	return pager_of(&qp->responder, qp->receiver.epsn);
 }
 
 void weir_paging_init(struct weir_qp *qp)

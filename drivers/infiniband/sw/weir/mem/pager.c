@@ -35,7 +35,7 @@ struct weir_pager {
 
 	void (*wake)(void *owner);
 	void __rcu *owner;
-	const u32 *psn;
+	u32 psn;		/* of the owner's next miss */
 	struct weir_job job;
 	struct kref ref;	/* the owner's, and the job's */
 };
@@ -74,13 +74,9 @@ static void run_fault(struct weir_job *job)
 	kref_put(&pager->ref, release);
 }
 
-/*
- * @wake is called under RCU, and so up to a grace period after weir_pager_destroy().
- * Once the owner's *@psn has moved, a miss is another's, which an old failure must not
- * answer: the access that caused it may have become needless.
- */
+/* @wake is called under RCU, and so up to a grace period after weir_pager_destroy(). */
 struct weir_pager *weir_pager_create(struct weir_account *account, void (*wake)(void *owner),
-				     void *owner, const u32 *psn)
+				     void *owner)
 {
 	struct mem_cgroup *old = set_active_memcg(account->memcg);
 	struct weir_pager *pager;
@@ -94,7 +90,6 @@ struct weir_pager *weir_pager_create(struct weir_account *account, void (*wake)(
 	spin_lock_init(&pager->lock);
 	pager->wake = wake;
 	RCU_INIT_POINTER(pager->owner, owner);
-	pager->psn = psn;
 	weir_job_init(&pager->job, WEIR_JOB_FAULT, run_fault);
 	kref_init(&pager->ref);
 	return pager;
@@ -112,6 +107,15 @@ void weir_pager_destroy(struct weir_pager *pager)
 	kref_put(&pager->ref, release);
 }
 
+/*
+ * The next miss is the packet @psn's. Another's failure must not answer it: the
+ * access that caused that one may have become needless, and the page good since.
+ */
+void weir_pager_aim(struct weir_pager *pager, u32 psn)
+{
+	pager->psn = psn;
+}
+
 static bool is_same(const struct access *a, const struct access *b)
 {
 	return a->odp_id == b->odp_id && a->index == b->index && a->psn == b->psn &&
@@ -125,7 +129,7 @@ static bool is_same(const struct access *a, const struct access *b)
 int weir_pager_miss(struct weir_pager *pager, struct weir_odp *odp, unsigned long first,
 		    unsigned long count, bool write)
 {
-	struct access access = { odp->id, first, *pager->psn, write };
+	struct access access = { odp->id, first, pager->psn, write };
 	int err = -EAGAIN;
 
 	lockdep_assert_in_softirq();

@@ -13,7 +13,8 @@ void weir_pager_destroy(struct weir_pager *pager);
 
 /* With bottom halves off */
 struct weir_pager *weir_pager_create(struct weir_account *account, void (*wake)(void *owner),
-				     void *owner, const u32 *psn);
+				     void *owner);
+void weir_pager_aim(struct weir_pager *pager, u32 psn);
 int weir_pager_miss(struct weir_pager *pager, struct weir_odp *odp, unsigned long first,
 		    unsigned long count, bool write);
 u64 weir_pager_waited(struct weir_pager *pager, u64 now);
