@@ -35,7 +35,7 @@ static struct weir_pager *qp_pager(const struct weir_domain *domain, u32 access)
 
 	if (!(access & WEIR_REMOTE_ACCESS))
 		return pager_of(&qp->requester, qp->sender.una);
-	if (qp->in_reply)
+	if (qp->receiver.in_reply)
 		return pager_of(&qp->responder, weir_receiver_next_reply(&qp->receiver)->next);
 	return pager_of(&qp->responder, qp->receiver.epsn);
 }

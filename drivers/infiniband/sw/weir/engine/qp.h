@@ -95,7 +95,6 @@ struct weir_qp {
 	bool report_drained;
 	bool told_too_big;	/* in the log */
 	bool replying;		/* READ responses are under way */
-	bool in_reply;		/* and one of them is reading memory just now */
 	bool unanswered;	/* no response has come since a roll call */
 	bool muted;		/* takes no more requests; read without the lock */
 	bool prodded;		/* a request has come again since responses were last tried */

@@ -134,10 +134,10 @@ static void send_burst(struct weir_qp *qp, struct weir_reply *reply,
 
 	if (!weir_burst_begin(&burst, &qp->responder, now))
 		return;
-	qp->in_reply = true;
+	qp->receiver.in_reply = true;
 	while (reply && send_next(qp, &burst, reply, pkt, now))
 		reply = weir_receiver_next_reply(&qp->receiver);
-	qp->in_reply = false;
+	qp->receiver.in_reply = false;
 	qp->prodded = false;
 
 	err = weir_burst_end(&burst, now);

@@ -53,6 +53,7 @@ struct weir_receiver {
 	bool closed;
 	bool ack_due;
 	u8 syndrome;
+	bool in_reply;		/* it is the next reply that reads memory just now */
 	u32 ack_psn;
 
 	u32 nr_replies;		/* a power of two, or 0 */
