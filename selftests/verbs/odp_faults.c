@@ -322,6 +322,7 @@ static void a_waiting_fault_goes_with_its_qp(long unused)
 	struct ibv_mr *mr = paged_mr(&req, buf, LEN, EXPLICIT);
 	int fd = trap(buf);
 
+	madvise(buf, LEN, MADV_NOHUGEPAGE);
 	for (int i = 0; i < WORKERS; i++) {
 		struct uffd_msg fault;
 
