@@ -6,6 +6,8 @@
 #ifndef WEIR_RIG_BELOW_H
 #define WEIR_RIG_BELOW_H
 
+#include <assert.h>
+
 #include "cc/params.h"
 #include "counters.h"
 #include "proto/packet.h"
@@ -58,6 +60,7 @@ u64 weir_pager_waited(struct weir_pager *pager, u64 now);
 /* No fault fails. */
 static inline void weir_pager_forget(struct weir_pager *pager)
 {
+	assert(pager);
 }
 
 struct weir_domain {

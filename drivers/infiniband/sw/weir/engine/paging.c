@@ -55,10 +55,8 @@ void weir_paging_init(struct weir_qp *qp)
 
 void weir_paging_reset(struct weir_qp *qp)
 {
-	if (qp->requester.pager)
-		weir_pager_forget(qp->requester.pager);
-	if (qp->responder.pager)
-		weir_pager_forget(qp->responder.pager);
+	weir_task_forget_faults(&qp->requester);
+	weir_task_forget_faults(&qp->responder);
 }
 
 /* The QP must outlast this by a grace period. */

@@ -15,6 +15,13 @@ static inline u64 weir_task_waited(const struct weir_task *task, u64 now)
 	return task->pager ? weir_pager_waited(task->pager, now) : 0;
 }
 
+/* Even after a miss it may have no pager, for lack of memory. */
+static inline void weir_task_forget_faults(struct weir_task *task)
+{
+	if (task->pager)
+		weir_pager_forget(task->pager);
+}
+
 /*
  * The syndrome with which to put the peer off, for about as long again as a fault
  * has taken. So it loses little time, and few retries go a long way.

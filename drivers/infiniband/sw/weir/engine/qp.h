@@ -98,7 +98,7 @@ struct weir_qp {
 	bool unanswered;	/* no response has come since a roll call */
 	bool muted;		/* takes no more requests; read without the lock */
 	bool prodded;		/* a request has come again since responses were last tried */
-	bool repeat_parked;	/* one has come again since @parked_requests was empty */
+	bool impatient;		/* one has come again since @parked_requests was empty */
 	u64 reply_hold;		/* after our own host dropped some */
 	u64 early_until;	/* when @early_requests go stale */
 

@@ -47,12 +47,13 @@ static bool handle_miss(struct weir_qp *qp, struct weir_burst *burst,
 {
 	u64 waited = weir_task_waited(&qp->responder, now);
 
-	if (!waited && !qp->prodded)
+	/* A fault that has only begun may be short. But a repeat must get some answer. */
+	if (!waited && (!qp->prodded || burst->tx.bytes))
 		return false;
 
 	/* The peer may have this one by now. If not, it will ask again. */
 	if (holds_up_others(qp, burst, reply) && weir_reply_skip_repeat(reply)) {
-		weir_pager_forget(qp->responder.pager);
+		weir_task_forget_faults(&qp->responder);
 		return true;
 	}
 	if (!qp->prodded)

@@ -322,7 +322,7 @@ static void refuse_for_now(struct weir_qp *qp, u64 now)
 /* @pkt has missed a page. Most faults are over before the peer would notice. */
 static void park(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
-	qp->repeat_parked = false;
+	qp->impatient = false;
 
 	/* One that has had an RNR NAK may have no retry left for silence. */
 	if (!qp->receiver.not_ready && weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0))
@@ -331,19 +331,31 @@ static void park(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 		refuse_for_now(qp, now);
 }
 
-static bool is_repeat(const struct weir_qp *qp, const struct weir_packet *pkt)
-{
-	const struct weir_receiver *r = &qp->receiver;
-
-	return weir_qp_is_reliable(qp) && !r->closed &&
-	       !weir_psn_before(r->epsn, weir_psn_expand(pkt->psn, r->epsn));
-}
-
 /* Once the peer repeats itself, more silence would use up its retries. */
 static void refuse_parked(struct weir_qp *qp, u64 now)
 {
 	weir_backlog_clear(qp, &qp->parked_requests);
 	refuse_for_now(qp, now);
+}
+
+/* @pkt has come while others are parked. Only a repeat need not wait behind them. */
+static bool may_overtake(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+{
+	const struct weir_receiver *r = &qp->receiver;
+	u32 psn = weir_psn_expand(pkt->psn, r->epsn);
+
+	if (!weir_qp_is_reliable(qp) || r->closed || weir_psn_before(r->epsn, psn))
+		return false;
+
+	prod(qp, pkt);
+	if (weir_task_waited(&qp->responder, now)) {
+		refuse_parked(qp, now);
+		return true;
+	}
+
+	/* The fault has just ended. If there is another, the peer will be told then. */
+	qp->impatient = true;
+	return psn != r->epsn;
 }
 
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
@@ -356,19 +368,9 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		weir_qp_raise(qp, IB_EVENT_COMM_EST);
 	}
 
-	if (!weir_backlog_is_empty(&qp->parked_requests)) {
-		bool repeat = is_repeat(qp, pkt);
-
-		if (repeat) {
-			qp->repeat_parked = true;
-			prod(qp, pkt);
-		}
-		/* If the fault has just ended, the next one decides, should there be one. */
-		if (!repeat || !weir_task_waited(&qp->responder, now)) {
-			weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0);
-			return;
-		}
-		refuse_parked(qp, now);
+	if (!weir_backlog_is_empty(&qp->parked_requests) && !may_overtake(qp, pkt, now)) {
+		weir_backlog_add(qp, &qp->parked_requests, pkt, NULL, 0);
+		return;
 	}
 
 	if (!take(qp, pkt, NULL, now))
@@ -378,8 +380,7 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 /* Execute the requests that have waited for a page. */
 void weir_responder_resume(struct weir_qp *qp, u64 now)
 {
-	if (!weir_backlog_replay(&qp->responder, &qp->parked_requests, take, now) &&
-	    qp->repeat_parked)
+	if (!weir_backlog_replay(&qp->responder, &qp->parked_requests, take, now) && qp->impatient)
 		refuse_parked(qp, now);
 }
 
