@@ -186,7 +186,7 @@ static bool last_try_waits(const struct weir_qp *peer, u64 timeout)
 }
 
 /* All tries must have had their time, and the last cannot have met a clean channel. */
-static void check_no_retries(const struct end *end)
+static void check_no_retries(struct end *end)
 {
 	const struct weir_sender *s = &end->rig.qp.sender;
 	u64 timeout = timeout_of(s->timeout);
@@ -197,6 +197,9 @@ static void check_no_retries(const struct end *end)
 		return;
 
 	assert(channel.harm_until);
+	/* One that has refused a request repeats nothing, while a page delays its failure. */
+	if (end->peer->rig.qp.receiver.closed && meets_refusal(end))
+		return;
 	if (last_try_waits(&end->peer->rig.qp, timeout))
 		return;
 	/* The period in which a pause ends does not count, and each timer may be late. */
