@@ -89,10 +89,16 @@ static bool has_queue(const struct weir_window *w, u32 parts)
 	return w->rtt - w->min_rtt > max_t(u64, div_u64(w->min_rtt, parts), QUEUE_SEEN);
 }
 
+/* One of many flows may never have seen the queue empty. */
+static bool may_be_crowded(const struct weir_window *w)
+{
+	return w->exact < 4 * SMALL && w->rtt > 4 * QUEUE_SEEN;
+}
+
 /* Has the round trip been measured, and shown no sign of a queue? */
 bool weir_window_is_clear(const struct weir_window *w)
 {
-	return w->rtt && !has_queue(w, LIKELY_QUEUE);
+	return w->rtt && !has_queue(w, LIKELY_QUEUE) && !may_be_crowded(w);
 }
 
 static bool has_long_queue(const struct weir_window *w)
@@ -196,8 +202,7 @@ void weir_window_drain(struct weir_window *w)
 {
 	u32 exact = on_links(w) + 2 * SMALL;
 
-	/* One of many flows may never have seen the queue empty. */
-	if (w->exact < 4 * SMALL && w->rtt > 4 * QUEUE_SEEN)
+	if (may_be_crowded(w))
 		exact = w->exact / 2;
 	if (w->rtt && exact < w->exact)
 		shrink(w, exact);
