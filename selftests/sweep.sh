@@ -22,6 +22,7 @@ point()
 {
 	local op=$1 queue=$2 mbps=$3 rtt=$4 flows=$5
 	local mtu=$((mbps > 100 ? 4096 : 1024)) kilobytes full ms timeout=14 size depth
+	local least=$((mbps * 1000 / flows / 50)) measured
 
 	# A quarter of the bandwidth-delay product, and room for a packet of each flow
 	kilobytes=$(larger $((mbps * rtt / 32000)) $((mtu / 4)))
@@ -34,14 +35,16 @@ point()
 	ms=$(larger $((40 * full / 1000)) $((flows > 16 ? 1500 : 400)))
 	size=$((mtu * (flows > 16 ? 4 : 32)))
 	depth=$(larger $((mbps * full / 4 / size / flows)) 16)
+	# Only whole messages count, so a flow with the least rate must have time for one.
+	measured=$(larger $((ms / 2)) $((size * 8 / least)))
 
 	MTU=$((mtu * 3 / 2)) narrow "$IF_RB" "$mbps" "$kilobytes" "$queue"
 	lengthen "$IF_RA" delay "${rtt}us"
-	run_flows "${ms}ms" "$((ms * 3 / 2))ms" \
+	run_flows "${ms}ms" "$((ms + measured))ms" \
 		"$A_TO_B,op=$op,qps=$flows,mtu=$mtu,size=$size,depth=$depth,timeout=$timeout,reads=128"
 	note "$MBPS of $mbps Mb/s; the slowest flow has $KBPS kb/s; Jain's index $JAIN/1000"
 	expect "Mb/s" "$MBPS" -ge $((mbps * 80 / 100))
-	expect "kb/s of the slowest flow" "$KBPS" -ge $((mbps * 1000 / flows / 50))
+	expect "kb/s of the slowest flow" "$KBPS" -ge "$least"
 }
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no congestion control"; exit 4; }
