@@ -3,9 +3,10 @@
 # The roots beside the main one. Each is made when first wanted, and made anew
 # when its recipe changes.
 
-# Only the main root lints, fuzzes, plots, and builds kernels.
+# Only the main root lints, fuzzes, plots, builds kernels, and runs MPI and the exporter.
 MAIN_ONLY='bc|bison|clang|flex|gcc-aarch64-.*|gcovr|libclang-.*|libelf-dev|libssl-dev|lld|llvm'
 MAIN_ONLY+='|linux-source-.*|mypy|python3-matplotlib|python3-scapy|qemu-.*|shellcheck|sparse'
+MAIN_ONLY+='|libopenmpi-dev|openmpi-bin|prometheus-node-exporter'
 
 make_root()
 {
