@@ -57,6 +57,8 @@ enum weir_attr {
 	WEIR_A_NP_CNP_PRIO,
 	WEIR_A_NP_CNP_PRIO_MODE,		/* 1: NP_CNP_PRIO; 0: as the DSCP maps */
 
+	WEIR_A_TRAFFIC_CLASS,	/* for address vectors whose own is 0; ECN bits are ignored */
+
 	__WEIR_A_MAX
 };
 

@@ -38,6 +38,7 @@ static const struct number table[] = {
 	{ WEIR_A_NP_CNP_DSCP, 0, 63 },
 	{ WEIR_A_NP_CNP_PRIO, 0, 7 },
 	{ WEIR_A_NP_CNP_PRIO_MODE, 0, 1 },
+	{ WEIR_A_TRAFFIC_CLASS, 0, 255 },
 	{}
 };
 

@@ -54,7 +54,7 @@ static const struct weir_cc_params profiles[] = {
 	},
 };
 
-/* The switches, and the class that CNPs travel in, belong to no profile. */
+/* The switches, and the classes that data and CNPs travel in, belong to no profile. */
 void weir_cc_load_profile(struct weir_cc_params *p, enum weir_profile profile)
 {
 	struct weir_cc_params old = *p;
@@ -68,6 +68,7 @@ void weir_cc_load_profile(struct weir_cc_params *p, enum weir_profile profile)
 	p->np_cnp_dscp = old.np_cnp_dscp;
 	p->np_cnp_prio = old.np_cnp_prio;
 	p->np_cnp_prio_mode = old.np_cnp_prio_mode;
+	p->traffic_class = old.traffic_class;
 }
 
 void weir_cc_set_defaults(struct weir_cc_params *p)

@@ -35,6 +35,8 @@ struct weir_cc_params {
 	u32 np_cnp_dscp;
 	u32 np_cnp_prio;
 	u32 np_cnp_prio_mode;		/* 1: @np_cnp_prio; 0: as the DSCP maps */
+
+	u32 traffic_class;		/* for address vectors whose own is 0 */
 };
 
 void weir_cc_set_defaults(struct weir_cc_params *p);
