@@ -106,14 +106,14 @@ priority_and_pcp()
 	expect_cnp_tags 2
 }
 
-# The timeout is 17 ms, so eight of them are long past.
+# The timeout is 67 ms, so several would be counted.
 paused_qps_wait()
 {
 	local flow queued
 
 	network
 	weirctl cc set dev weir_a dcqcn off
-	start_roce a "$A" b "$B" "$TOS_LOSSLESS" -q 16 -u 12
+	start_roce a "$A" b "$B" "$TOS_LOSSLESS" -q 16 -u 14
 	flow=$SENDER
 	has_sent a b 3
 	hold_a

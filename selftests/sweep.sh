@@ -27,7 +27,7 @@ point()
 	# A quarter of the bandwidth-delay product, and room for a packet of each flow
 	kilobytes=$(larger $((mbps * rtt / 32000)) $((mtu / 4)))
 	full=$((rtt + kilobytes * 8192 / mbps))
-	# No QP can live with a timeout below its round trip.
+	# As a program would choose it, for a path that it knows
 	while (((4 << timeout) < 2 * full)); do
 		((timeout++))
 	done

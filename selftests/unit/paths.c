@@ -99,6 +99,32 @@ TEST_F(reliable, a_deep_buffer_holds_one_product_at_most)
 	EXPECT_LE((int)result.queue, 700 * KB);
 }
 
+TEST_F(reliable, a_stall_fails_no_qp)
+{
+	for (int keeps = 0; keeps <= 1; keeps++) {
+		struct sim_result result = simulate(&(struct sim_setup) {
+			.work = variant->work, .flows = 8, .mbps = 100, .rtt_us = 200,
+			.buffer = 128 * KB, .settle_ms = 200, .stall_ms = 1500,
+			.stall_keeps = keeps, .measure_ms = 1000,
+		});
+
+		EXPECT_EQ(0, result.failed);
+		EXPECT_GE(percent(result.used), 70);
+		EXPECT_GE(percent(result.least), 10);
+	}
+}
+
+TEST_F(reliable, nor_do_a_thousand_that_start_at_once)
+{
+	struct sim_result result = simulate(&(struct sim_setup) {
+		.work = variant->work, .flows = 1000, .mbps = 100, .rtt_us = 50, .buffer = 128 * KB,
+		.message = 16, .messages = 1, .max_rd_atomic = 16, .measure_ms = 5000,
+	});
+
+	EXPECT_EQ(0, result.failed);
+	EXPECT_EQ(1000, result.finished);
+}
+
 static void check_point(struct __test_metadata *_metadata, struct sim_setup setup)
 {
 	u32 full_ms;
@@ -108,8 +134,6 @@ static void check_point(struct __test_metadata *_metadata, struct sim_setup setu
 	setup.message = setup.flows > 16 ? 4 : 32;
 	setup.buffer = max(setup.mbps * setup.rtt_us / 32, 256U << setup.mtu_shift);
 	full_ms = (setup.rtt_us + setup.buffer * 8 / setup.mbps) / 1000;
-	for (setup.timeout = 14; 4U << setup.timeout < 2000 * full_ms;)
-		setup.timeout++;
 	setup.settle_ms = 60 * full_ms;
 	setup.measure_ms = max(40 * full_ms, 300);
 

@@ -223,7 +223,86 @@ TEST(only_timeouts_use_up_retries)
 
 	EXPECT_GT(probes, 0);
 	EXPECT_EQ(2, timeouts);
-	EXPECT_EQ(3 * TIMEOUT, now);
+	EXPECT_EQ((1 + 2 + 4) * TIMEOUT, now);
+}
+
+/* When a QP gives up on a dead peer, in ms. Each packet stays in the host for @held ns. */
+static u64 patience(u8 timeout, u8 retry_cnt, u64 held)
+{
+	struct weir_sender s = after_sends(0);
+	u64 now = 0, leaves_at = 0;
+
+	s.timeout = timeout;
+	s.retry_cnt = retry_cnt;
+	do {
+		if (now >= s.hold_until && weir_sender_next_psn(&s) == BASE) {
+			send_at(&s, 0, now);
+			leaves_at = now + held;
+			if (held)
+				weir_sender_held(&s, now);
+		}
+		now = weir_sender_wake_time(&s, now);
+	} while (!weir_sender_is_due(&s, now) ||
+		 weir_sender_expire(&s, now < leaves_at, now) != WEIR_SENDER_NO_RETRIES);
+	return now / NSEC_PER_MSEC;
+}
+
+TEST(a_short_timeout_has_a_floor_that_backs_off)
+{
+	for (u8 timeout = 1; timeout <= 14; timeout++) {
+		EXPECT_EQ(67, patience(timeout, 0, 0));
+		EXPECT_EQ(1006, patience(timeout, 3, 0));
+		EXPECT_EQ(3154, patience(timeout, 7, 0));
+	}
+	EXPECT_EQ(3221, patience(15, 7, 0));
+	EXPECT_EQ(3489, patience(16, 7, 0));
+}
+
+TEST(a_long_timeout_is_as_the_program_set_it)
+{
+	for (u8 timeout = 17; timeout <= 31; timeout++)
+		EXPECT_EQ(8 * (4096ULL << timeout) / NSEC_PER_MSEC, patience(timeout, 7, 0));
+}
+
+TEST(a_nic_that_keeps_each_packet_for_a_moment_hides_no_dead_peer)
+{
+	for (u8 timeout = 14; timeout <= 20; timeout++)
+		EXPECT_EQ(patience(timeout, 7, 0), patience(timeout, 7, NSEC_PER_MSEC));
+}
+
+TEST(but_a_pause_is_seen_without_probes)
+{
+	EXPECT_LE(60 + 67, patience(14, 0, 60 * NSEC_PER_MSEC));
+}
+
+TEST(a_very_short_timeout_hastens_the_probe)
+{
+	struct weir_sender s = after_sends(0);
+
+	s.timeout = 8;
+	send_one(&s);
+	EXPECT_EQ(4096 << 8, weir_sender_wake_time(&s, 0));
+	EXPECT_EQ(WEIR_SENDER_PROBE, weir_sender_expire(&s, false, 4096 << 8));
+}
+
+/* After the host has stood still, either the timer or the ACK may come first. */
+TEST(a_jump_of_our_clock_is_one_timeout_and_no_round_trip)
+{
+	for (int timer_first = 0; timer_first <= 1; timer_first++) {
+		struct weir_sender s = after_sends(1);
+		u64 now = 100 * NSEC_PER_SEC;
+
+		weir_sender_ack(&s, BASE, WEIR_AETH_ACK, SHORT_RTT);
+		send_at(&s, 0, SHORT_RTT);
+		if (timer_first) {
+			EXPECT_EQ(WEIR_SENDER_TIMEOUT, weir_sender_expire(&s, false, now));
+			send_at(&s, 0, now);
+			EXPECT_FALSE(weir_sender_is_due(&s, now));
+		}
+		EXPECT_EQ(WEIR_SENDER_OK, weir_sender_ack(&s, BASE + 1, WEIR_AETH_ACK, now));
+		EXPECT_EQ(SHORT_RTT, s.srtt);
+		EXPECT_EQ(SHORT_RTT, s.window.rtt);
+	}
 }
 
 TEST(rnr_waits_and_counts)
@@ -359,7 +438,7 @@ TEST(second_retries_are_spread_out_until_progress)
 
 	for (u64 start = 0; start < 64; start++) {
 		struct weir_sender s = after_sends(1);
-		u64 now = start + 2 * TIMEOUT;
+		u64 now = start + 3 * TIMEOUT;
 
 		weir_sender_expire(&s, false, start + TIMEOUT);
 		EXPECT_EQ(0, s.hold_until);
@@ -369,9 +448,10 @@ TEST(second_retries_are_spread_out_until_progress)
 		ack(&s, 0, WEIR_AETH_ACK);
 		EXPECT_EQ(0, s.hold_until);
 	}
-	EXPECT_LT(least, TIMEOUT / 8);
-	EXPECT_GT(most, TIMEOUT / 4);
-	EXPECT_LE(most, TIMEOUT / 2);
+	/* The third period is four timeouts long. */
+	EXPECT_LT(least, TIMEOUT / 2);
+	EXPECT_GT(most, TIMEOUT);
+	EXPECT_LE(most, 2 * TIMEOUT);
 }
 
 TEST(the_timeout_outlasts_a_stall_and_a_partial_ack)

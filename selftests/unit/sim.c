@@ -49,6 +49,8 @@ struct flow {
 	struct weir_receiver receiver;
 	struct weir_reply replies[WEIR_MAX_RD_ATOMIC];
 	struct weir_reply patches[WEIR_MAX_PATCHES];
+	struct weir_span served[WEIR_MAX_RD_ATOMIC];	/* what the last READs may repeat */
+	u32 nr_served;
 	struct message messages[MAX_MESSAGES];
 	u32 oldest;
 	u32 started;
@@ -65,6 +67,8 @@ static struct sim {
 	u64 link_free_at;
 	double average;
 	u32 unmarked;
+	u64 stalled_until;
+	u32 ignored;
 	struct {
 		u64 offered, dropped, sent, resent;
 		double queue;
@@ -123,10 +127,13 @@ static void transmit(struct flow *flow, enum side to, const struct weir_packet *
 	struct event event = { .at = sim.now, .owner = flow, .kind = to };
 	enum side narrow = sim.setup.work == SIM_READ ? REQUESTER : RESPONDER;
 
-	if (drand48() < sim.setup.loss ||
+	if (drand48() < sim.setup.loss || (sim.now < sim.stalled_until && !sim.setup.stall_keeps) ||
 	    (to == narrow && !pass_bottleneck(&event, HEADERS + pkt->payload_len)))
 		return;
 
+	/* A thousandth of the stall is enough to keep the order. */
+	if (event.at < sim.stalled_until)
+		event.at = sim.stalled_until - (sim.stalled_until - event.at) / 1000;
 	event.at += sim.setup.rtt_us * NSEC_PER_USEC / 2;
 	for (int copies = 1 + (drand48() < sim.setup.disorder); copies--;) {
 		struct weir_packet *copy = copy_of(pkt);
@@ -221,6 +228,9 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 	}
 
 	assert(psn == flow->sender.high);
+	if (sim.setup.messages && flow->started == sim.setup.messages)
+		return NULL;
+
 	m = &flow->messages[flow->started++ % MAX_MESSAGES];
 	m->psn = psn;
 	m->npsn = mixed ? 1 + lrand48() % (1 << lrand48() % 7) : sim.setup.message;
@@ -233,9 +243,13 @@ static u32 send_request(struct flow *flow, bool ask)
 	struct weir_sender *s = &flow->sender;
 	struct weir_packet pkt = { .psn = weir_sender_next_psn(s) };
 	const struct message *m = message_of(flow, pkt.psn);
-	u32 left = m->psn + m->npsn - pkt.psn;
-	u32 npsn = weir_sender_grant(s, m->read ? left : 0, sim.now);
+	u32 left, npsn;
 
+	if (!m)
+		return 0;
+
+	left = m->psn + m->npsn - pkt.psn;
+	npsn = weir_sender_grant(s, m->read ? left : 0, sim.now);
 	if (!npsn)
 		return 0;
 
@@ -337,15 +351,47 @@ static void take_response(struct flow *flow, const struct weir_packet *pkt, bool
 		weir_sender_not_held(s);
 }
 
+static struct weir_span span_of(struct flow *flow, const struct weir_packet *read)
+{
+	u32 psn = weir_psn_expand(read->psn, flow->receiver.epsn);
+
+	return (struct weir_span){ psn, psn + (read->length >> sim.setup.mtu_shift) };
+}
+
+/* Some responders keep one record of a READ, and let each repeat overwrite it. */
+static bool ignores_read(struct flow *flow, const struct weir_packet *pkt)
+{
+	struct weir_span asked = span_of(flow, pkt);
+
+	if (sim.setup.repeats == SIM_ANY_PART || !weir_psn_before(asked.psn, flow->receiver.epsn))
+		return false;
+
+	for (struct weir_span *old = flow->served; old < flow->served + WEIR_MAX_RD_ATOMIC; old++) {
+		if (asked.psn - old->psn < old->end - old->psn &&
+		    (sim.setup.repeats != SIM_TO_THE_END || asked.end == old->end)) {
+			old->psn = asked.psn;
+			return false;
+		}
+	}
+	sim.ignored++;
+	return true;
+}
+
 static void take_request(struct flow *flow, const struct weir_packet *pkt)
 {
 	struct weir_receiver *r = &flow->receiver;
-	enum weir_receiver_verdict verdict = weir_receiver_check(r, pkt);
+	enum weir_receiver_verdict verdict;
 
+	if (pkt->opcode == WEIR_OP_READ && ignores_read(flow, pkt))
+		return;
+
+	verdict = weir_receiver_check(r, pkt);
 	assert(verdict != WEIR_RECEIVER_INVALID);
 	if (verdict == WEIR_RECEIVER_EXECUTE) {
 		assert((u32)(pkt->addr >> sim.setup.mtu_shift) == r->epsn);
 		flow->delivered += pkt->payload_len;
+		if (pkt->opcode == WEIR_OP_READ)
+			flow->served[flow->nr_served++ % WEIR_MAX_RD_ATOMIC] = span_of(flow, pkt);
 		weir_receiver_accept(r, pkt, 0);
 	} else if (verdict == WEIR_RECEIVER_GAP && !sim.setup.ordinary_peer) {
 		r->holding |= put_early(&flow->host[RESPONDER], pkt, r->epsn);
@@ -452,7 +498,7 @@ static void start_flow(struct flow *flow, u64 at)
 {
 	struct weir_sender *s = &flow->sender;
 
-	s->timeout = sim.setup.timeout ?: 14;
+	s->timeout = 14;
 	s->retry_cnt = 7;
 	s->max_rd_atomic = sim.setup.max_rd_atomic ?: WEIR_MAX_RD_ATOMIC;
 	s->reads = flow->reads;
@@ -476,7 +522,7 @@ static void start_flow(struct flow *flow, u64 at)
 static struct sim_result summarize(const struct flow *flows)
 {
 	double sum = 0, squares = 0, least = INFINITY;
-	struct sim_result result = {};
+	struct sim_result result = { .ignored = sim.ignored };
 	int n = sim.setup.flows;
 
 	for (int i = 0; i < n; i++) {
@@ -486,6 +532,7 @@ static struct sim_result summarize(const struct flow *flows)
 		squares += bytes * bytes;
 		least = min(least, bytes);
 		result.failed += flows[i].failed;
+		result.finished += sim.setup.messages && flows[i].oldest == sim.setup.messages;
 	}
 	result.used = sum * 8 / 1000 / sim.setup.measure_ms / sim.setup.mbps;
 	result.jain = sum * sum / (n * squares + 1);
@@ -509,6 +556,7 @@ static void clean_up(struct flow *flows)
 
 struct sim_result simulate(const struct sim_setup *setup)
 {
+	u64 apart = (setup->messages ? 10 : 200) * NSEC_PER_USEC;
 	struct flow *flows = calloc(setup->flows, sizeof(*flows));
 	struct sim_result result;
 
@@ -519,8 +567,11 @@ struct sim_result simulate(const struct sim_setup *setup)
 	srand48(setup->seed);
 
 	for (int i = 0; i < setup->flows; i++)
-		start_flow(&flows[i], sim.now + 1 + i * 200 * NSEC_PER_USEC);
+		start_flow(&flows[i], sim.now + 1 + i * apart);
 	run_for(setup->settle_ms);
+
+	sim.stalled_until = sim.now + setup->stall_ms * NSEC_PER_MSEC;
+	run_for(setup->stall_ms);
 
 	memset(&sim.count, 0, sizeof(sim.count));
 	for (int i = 0; i < setup->flows; i++)

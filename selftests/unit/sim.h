@@ -12,6 +12,13 @@ enum sim_work {
 	SIM_DATAGRAMS,		/* no window and no ACK */
 };
 
+/* Which repeated READs a responder serves */
+enum sim_repeats {
+	SIM_ANY_PART,
+	SIM_NO_EARLIER,		/* none that begins before the last one did, as rxe */
+	SIM_TO_THE_END,		/* nor one that stops short of the first one's end, as hfi1 */
+};
+
 struct sim_setup {
 	enum sim_work work;
 	int flows;
@@ -23,12 +30,15 @@ struct sim_setup {
 	double disorder;	/* the share of packets that are late, or come twice */
 	u32 mtu_shift;		/* 0 for 1024 bytes */
 	u32 message;		/* packets; 0 for 64 */
-	u8 timeout;		/* 0 for 14 */
+	u32 messages;		/* of each flow, and all start at once; 0 for no end */
 	u8 max_rd_atomic;	/* 0 for 128 */
 	bool go_back_n;		/* at the requester */
 	bool ordinary_peer;
+	enum sim_repeats repeats;
 	u32 hold_limit;		/* packets; 0 for a whole window */
 	u32 settle_ms;
+	u32 stall_ms;		/* then nothing gets through for so long */
+	bool stall_keeps;	/* and what was sent meanwhile arrives at its end */
 	u32 measure_ms;
 	unsigned int seed;
 };
@@ -42,6 +52,8 @@ struct sim_result {
 	double least;		/* the slowest flow, against the mean */
 	double queue;		/* the mean, in bytes */
 	int failed;		/* QPs, at any time */
+	int finished;		/* flows that have completed their messages */
+	u32 ignored;		/* repeated READs, at any time */
 };
 
 struct sim_result simulate(const struct sim_setup *setup);

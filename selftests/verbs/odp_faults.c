@@ -205,7 +205,7 @@ static void slow_fault(long way)
 
 	/* Silence would end it in 0.54 s. */
 	params.timeout = 15;
-	params.retry_cnt = 3;
+	params.retry_cnt = 2;
 	pair_connect();
 	pair_reset();
 	start(way);

@@ -50,7 +50,7 @@ static void connect_to_deaf_peer(void)
 
 static void timeout_exceeded(long retries)
 {
-	params.timeout = 10;	/* 4 ms */
+	params.timeout = 10;	/* 4 ms, but by the floor 7 retries take 3.2 s */
 	params.retry_cnt = retries;
 	connect_to_deaf_peer();
 	post_recv(&req, 3, 0, 8);

@@ -128,7 +128,7 @@ void link_connect(struct link *link, bool lossy)
 void rig_create(void)
 {
 	params.cap = (struct ibv_qp_cap){ RING_ENTRIES, RING_ENTRIES, RIG_SGES, RIG_SGES };
-	params.timeout = 12;		/* 17 ms */
+	params.timeout = 8;		/* probes after 1 ms */
 	params.rnr_retry = 2;
 	params.min_rnr_timer = 12;	/* 0.64 ms */
 

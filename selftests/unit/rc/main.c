@@ -112,7 +112,7 @@ static void start_end(struct end *end, struct rig_attr attr, const struct rig_at
 /* About as long as a QP's patience, or much less */
 static u64 random_wait(const struct end *end)
 {
-	u64 patience = 10 * timeout_of(end->rig.qp.sender.timeout);
+	u64 patience = patience_of(&end->rig.qp.sender) * 5 / 4;
 
 	return one_in(2) ? random_below(patience) : random_below(8 * round_trip());
 }

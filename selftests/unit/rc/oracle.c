@@ -189,10 +189,10 @@ static bool last_try_waits(const struct weir_qp *peer, u64 timeout)
 static void check_no_retries(struct end *end)
 {
 	const struct weir_sender *s = &end->rig.qp.sender;
-	u64 timeout = timeout_of(s->timeout);
+	u64 timeout = period_of(s->timeout, s->retry_cnt);
 
 	if (s->retry_cnt)
-		assert(s->timeout && rig_now - end->progress_at >= (s->retry_cnt + 1) * timeout);
+		assert(s->timeout && rig_now - end->progress_at >= patience_of(s));
 	if (has_failed(end->peer) || (!s->retry_cnt && channel.page_faults))
 		return;
 

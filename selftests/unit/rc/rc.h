@@ -115,6 +115,21 @@ static inline u64 timeout_of(u8 code)
 	return 4096ULL << code;
 }
 
+/* How long a QP waits after so many @retries, as the manual has it */
+static inline u64 period_of(u8 code, u8 retries)
+{
+	return max(timeout_of(code), timeout_of(min(14 + retries, 17)));
+}
+
+static inline u64 patience_of(const struct weir_sender *s)
+{
+	u64 sum = 0;
+
+	for (u8 retries = 0; retries <= s->retry_cnt; retries++)
+		sum += period_of(s->timeout, retries);
+	return sum;
+}
+
 /* work.c: the requests, and the model of what they do */
 void make_region(struct end *end, u32 len);
 void make_work(struct end *end, u32 packets, u32 longest);

@@ -349,7 +349,7 @@ static void send_burst(struct weir_qp *qp, struct choice *next, u64 now)
 		weir_sender_stall(&qp->sender, burst.tx.first_psn, now,
 				  weir_flow_backoff(&qp->flow));
 	else if (weir_lane_holds(&qp->requester.lane))
-		weir_sender_held(&qp->sender);
+		weir_sender_held(&qp->sender, now);
 }
 
 void weir_requester_run(struct weir_qp *qp, u64 now)

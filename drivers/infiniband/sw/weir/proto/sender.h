@@ -9,6 +9,7 @@
 #define WEIR_MAX_RD_ATOMIC	128
 #define WEIR_MAX_REPAIRS	16
 #define WEIR_RNR_FOREVER	7
+#define WEIR_HELD_CHECK		(10 * NSEC_PER_MSEC)	/* see weir_sender_held() */
 
 enum weir_sender_verdict {
 	WEIR_SENDER_OK,
@@ -78,6 +79,7 @@ struct weir_sender {
 	u8 backoff;		/* probes since their timer last proved long enough */
 	u8 extra_copies;	/* of @una, sent as probes */
 	bool was_held;		/* by this host, when we last looked */
+	bool may_be_held;	/* what left at @waiting_since was, and we must look again */
 	bool timed_twice;	/* a timeout has sent @timed_psn again */
 	u64 waiting_since;
 	u64 deadline;		/* of the QP's own timeout */
@@ -137,15 +139,16 @@ static inline void weir_sender_drop_repair(struct weir_sender *s)
 	s->repair_tail++;
 }
 
-static inline bool weir_sender_is_due(const struct weir_sender *s, u64 now)
+static inline u64 weir_sender_due_at(const struct weir_sender *s)
 {
-	return now >= s->deadline || now >= s->probe_at;
+	u64 when = min(s->deadline, s->probe_at);
+
+	return s->may_be_held ? min_t(u64, when, s->waiting_since + WEIR_HELD_CHECK) : when;
 }
 
-/* What was just sent is still in this host. A probe would see if it stays there. */
-static inline void weir_sender_held(struct weir_sender *s)
+static inline bool weir_sender_is_due(const struct weir_sender *s, u64 now)
 {
-	s->was_held |= s->probe_at >= s->deadline;
+	return now >= weir_sender_due_at(s);
 }
 
 /* No answer can be had before this host has a page. It is good for the next timer. */
@@ -177,6 +180,7 @@ u64 weir_rnr_delay(u8 code);
 u8 weir_rnr_code(u64 delay);
 
 /* timers.c: when nothing does */
+void weir_sender_held(struct weir_sender *s, u64 now);
 enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
 					    u64 now);
 u64 weir_sender_wake_time(const struct weir_sender *s, u64 now);

@@ -7,12 +7,27 @@
  * probes with its oldest and its newest packet. That draws an ACK for all, or a
  * NAK for the first hole. Duplicates are harmless, and only the QP's timeout
  * uses up retries.
+ *
+ * So the timeout has only to tell a dead peer from one that is slow to answer.
+ * Programs choose it with a NIC in mind, but here the peer may be a paused VM,
+ * or behind the queues of a thousand other QPs. A short timeout therefore has a
+ * floor, which doubles with each retry.
  */
 
 #include "proto/sender_parts.h"
 
 #define TIMEOUT_UNIT	4096ULL		/* ns */
 #define MAX_BACKOFF	16
+
+/*
+ * The floor starts at 67 ms, the usual timeout, and stops at 537 ms, RDMA CM's.
+ * Seven retries then take 3.2 s, and no timeout from RDMA CM's up is changed.
+ */
+#define FIRST_FLOOR	14
+#define LAST_FLOOR	17
+
+/* If a timer is this late, it was this host that stood still. */
+#define HOST_STALL	(TIMEOUT_UNIT << FIRST_FLOOR)
 
 /* Where nothing has been lost lately, silence more likely means a busy host. */
 #define LOSSY_MARGIN	(100 * NSEC_PER_USEC)
@@ -27,17 +42,35 @@ void weir_timers_stop(struct weir_sender *s)
 {
 	s->deadline = TIME_NEVER;
 	s->probe_at = TIME_NEVER;
+	s->may_be_held = false;
 }
 
 void weir_timers_start_deadline(struct weir_sender *s, u64 now)
 {
-	s->deadline = s->timeout ? now + (TIMEOUT_UNIT << s->timeout) :
+	u8 least = min(FIRST_FLOOR + s->retries, LAST_FLOOR);
+
+	s->deadline = s->timeout ? now + (TIMEOUT_UNIT << max(s->timeout, least)) :
 				   TIME_NEVER;
+}
+
+static u64 probe_margin(const struct weir_sender *s, u64 now)
+{
+	u64 margin = min_t(u64, TIMEOUT_UNIT << s->timeout, CLEAN_MARGIN);
+
+	/* A program that set a very short timeout still gets its early repeat. */
+	return s->srtt && now < s->lossy_until ? LOSSY_MARGIN : max_t(u64, margin, LOSSY_MARGIN);
+}
+
+static bool host_has_stalled(const struct weir_sender *s, u64 now)
+{
+	u64 due = min(s->deadline, s->probe_at);
+
+	return now > due && now - due > HOST_STALL;
 }
 
 void weir_timers_start_probe(struct weir_sender *s, u64 now)
 {
-	u64 margin = s->srtt && now < s->lossy_until ? LOSSY_MARGIN : CLEAN_MARGIN;
+	u64 margin = probe_margin(s, now);
 
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
@@ -79,6 +112,9 @@ void weir_timers_sample(struct weir_sender *s, u64 now)
 	u64 rtt = now - s->timed_at;
 
 	s->timed_at = TIME_NEVER;
+	if (host_has_stalled(s, now))
+		return;
+
 	/* Not before: early probes spoil every sample on a long path. */
 	s->backoff = 0;
 
@@ -180,12 +216,26 @@ static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
 }
 
 /*
+ * What was just sent is still in this host. A probe would see if it stays there.
+ * If none is to come, look again soon: every NIC keeps a packet for a moment, and
+ * that must not cost a dead peer's QP a whole period at each retry.
+ */
+void weir_sender_held(struct weir_sender *s, u64 now)
+{
+	s->may_be_held |= s->waiting_since == now && s->probe_at >= s->deadline;
+}
+
+/*
  * A timer is due. If our packets are @held in this host, as by a pause, silence
  * means nothing, and nor does it until they have had a whole period outside.
  */
 enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
 					    u64 now)
 {
+	s->may_be_held = false;
+	if (host_has_stalled(s, now))
+		s->timed_at = TIME_NEVER;
+
 	if (held || s->was_held) {
 		s->was_held = held;
 		s->timed_at = TIME_NEVER;
@@ -194,6 +244,8 @@ enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
 			weir_timers_start_probe(s, now);
 		return WEIR_SENDER_OK;
 	}
+	if (!weir_sender_is_due(s, now))
+		return WEIR_SENDER_OK;
 	/* Only now, as a refused repeat's first copy may have been close behind. */
 	if (weir_sender_reach_refusal(s, now))
 		return WEIR_SENDER_REFUSED;
@@ -207,7 +259,7 @@ enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
 /* When a timer is next due, or a wait before sending ends. */
 u64 weir_sender_wake_time(const struct weir_sender *s, u64 now)
 {
-	u64 when = min(s->deadline, s->probe_at);
+	u64 when = weir_sender_due_at(s);
 
 	if (s->hold_until > now)
 		return min(when, s->hold_until);
