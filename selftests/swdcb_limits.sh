@@ -197,16 +197,16 @@ move_often()
 	done
 }
 
+# log_is_limited TEXT COMMAND
 log_is_limited()
 {
 	add_nodes n
 	add_bare_host x n 1
-	logs_little 'to-x: refused' refuse_often
-	logs_little 'has lost its index' move_often
+	logs_little "$@"
 }
 
 begin_port_test dmesg unshare
-ktap_set_plan 8
+ktap_set_plan 9
 check "runts take of a buffer by their memory" runts_fill_a_buffer
 check "a container pays for what waits to come in" container_pays rx-rate rx
 check "a container pays for what waits to leave" container_pays rate tx
@@ -214,5 +214,6 @@ check "one at its limit is still served" container_is_served
 check "its port takes skbs that the sender keeps" shared_skbs
 check "a full buffer repeats its pause rarely, at any rate" pauses_are_rare
 check "no pause frame leaves from above the port" no_pause_from_above
-check "refusals and moves do not flood the log" log_is_limited
+check "refusals do not flood the log" log_is_limited 'to-x: refused' refuse_often
+check "nor do moves" log_is_limited 'has lost its index' move_often
 ktap_finished

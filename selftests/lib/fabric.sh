@@ -277,8 +277,10 @@ expect_event()
 	wait_for 5 grep -qxF "$1" "$TMP/events" || fail "the events were: $(<"$TMP/events")"
 }
 
-# dcb_refuses NODE ARGUMENT...: Debian 12's dcb hides most refusals, and exits with 0.
+# dcb_refuses NODE ARGUMENT...: skips the check if dcb's status cannot tell.
 dcb_refuses()
 {
-	! at "$1" dcb "${@:2}" || [[ $(dcb -V) = *iproute2-6.1.* ]]
+	[[ $(dcb -V) != *iproute2-6.1.* ]] ||
+		skip "the dcb of iproute2 6.1 exits with 0 when the driver refuses"
+	! at "$1" dcb "${@:2}"
 }
