@@ -77,6 +77,10 @@ bad_usage()
 	expected priorities|port show prio 8
 	expected priorities|port show prio 4-3
 	expected priorities|cc set dev d rp 3,
+	named twice|qos set dev p pfc 0,0,0,1
+	named twice|qos set dev p pfc 0,0,0,1,0,0,0,0,0
+	named twice|cc set dev d np 0,0,0,3,0,0,0,0
+	names no priority|port set dev p prio 0,0,0,0,0,0,0,0 ecn on
 	one of: auto paper connectx|cc set dev d profile mlx5
 	"5mbps": the unit may mean bits or bytes|cc set dev d rp_ai_rate 5mbps
 	"5 GB": the unit may mean bits or bytes|port set dev p rate 5 GB
@@ -203,6 +207,19 @@ qos_to_dcb()
 	weirctl qos set dev "$PORT" dscp none pfc off
 	says "default-prio 1" dcb -N app show dev "$PORT"
 	says "$PORT: dscp none pfc off cnp-prio none cnp-dscp 48" weirctl qos show dev "$PORT"
+}
+
+priority_flags()
+{
+	add_port "$PORT" "$IF_A"
+	weirctl qos set dev "$PORT" pfc 0,0,0,1,0,0,0,0
+	says "prio-pfc 0:off 1:off 2:off 3:on 4:off 5:off 6:off 7:off" \
+		dcb pfc show dev "$PORT" prio-pfc
+	weirctl qos set dev "$PORT" pfc 0,1
+	shows '.[].pfc' '[0,1]' qos show dev "$PORT"
+	weirctl qos set dev "$PORT" pfc 0,0,0,0,0,0,0,0
+	shows '.[].pfc' '[]' qos show dev "$PORT"
+	shows '[.[].prios[].prio]' '[0,7]' port show dev "$PORT" prio 1,0,0,0,0,0,0,1
 }
 
 dcb_to_qos()
@@ -433,7 +450,7 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 19
+ktap_set_plan 20
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
@@ -443,6 +460,7 @@ check "port: lists of priorities, shares of a buffer, and auto" groups_and_share
 check "port and qos list this namespace's ports, whatever their names" lists_ports
 check "port: a refusal gives the kernel's reason and changes nothing" port_refusals
 check "qos: dcb shows what was set, and the rest is kept" qos_to_dcb
+check "qos: eight flags mean what they do to mlnx_qos" priority_flags
 check "qos: shows what dcb set" dcb_to_qos
 check "qos: a failed step puts back the earlier ones" qos_refusals
 check "cc: each role by priority, and both at once" cc_roles

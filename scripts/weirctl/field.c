@@ -88,7 +88,7 @@ static void print_switch(const struct field *field, uint32_t value)
 	json_bool(field->key, value);
 }
 
-static bool scan_prio_range(const char **text, uint32_t *prios)
+static bool scan_prio_range(const char **text, uint32_t *range)
 {
 	uint64_t first, last;
 
@@ -98,20 +98,46 @@ static bool scan_prio_range(const char **text, uint32_t *prios)
 	if (scan_char(text, '-') && !scan_number(text, NR_PRIOS - 1, &last))
 		return false;
 
-	for (uint64_t prio = first; prio <= last; prio++)
-		*prios |= BIT(prio);
+	*range = BIT(last + 1) - BIT(first);
 	return first <= last;
+}
+
+/* Is @text a 0 or a 1 for each priority, as mlnx_qos takes them? */
+static bool read_prio_flags(const char *text, uint32_t *prios)
+{
+	uint32_t flags = 0;
+	uint64_t flag;
+
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
+		if ((prio && !scan_char(&text, ',')) || !scan_number(&text, 1, &flag))
+			return false;
+		flags |= flag << prio;
+	}
+	if (*text)
+		return false;
+	*prios = flags;
+	return true;
 }
 
 static uint32_t parse_prios(const struct type *type, struct args *args)
 {
 	const char *text = args_value(args);
-	uint32_t prios = 0;
+	uint32_t prios = 0, range;
 
 	if (!strcasecmp(text, "all"))
 		return ALL_PRIOS;
+	if (read_prio_flags(text, &prios)) {
+		if (!prios && !type->zero)
+			args_invalid(args, "it names no priority");
+		return prios;
+	}
 
-	while (scan_prio_range(&text, &prios)) {
+	while (scan_prio_range(&text, &range)) {
+		/* Most likely these are flags, but too few or too many. */
+		if (prios & range)
+			args_invalid(args,
+				     "a priority is named twice; write a list such as 3,4, or eight flags such as 0,0,0,1,1,0,0,0");
+		prios |= range;
 		if (!*text)
 			return prios;
 		if (!scan_char(&text, ','))

@@ -23,7 +23,7 @@ static const char usage[] =
 	"\n"
 	"dscp replaces the whole map. cnp-prio maps the DSCP that CNPs carry: cnp-dscp,\n"
 	"or else that of the weir device on NETDEV, or else 48.\n"
-	"LIST is like 3 or 3,4 or 0-2 or all.\n";
+	"LIST is like 3 or 3,4 or 0-2 or all, or eight flags like 0,0,0,1,0,0,0,0.\n";
 
 static const struct field pfc_field = { 0, "pfc", "pfc", &type_prios_or_off };
 static const struct field cnp_prio_field = { 0, "cnp-prio", "cnp_prio", &type_number };
