@@ -91,6 +91,9 @@ bad_usage()
 	whole number of 64 bytes|cc set dev d rp_byte_reset 100b
 	expected a number|cc set dev d rp_gd 10us
 	expected pairs|qos set dev p dscp 64:1
+	expected pairs|qos set dev p dscp AF34:1
+	expected pairs|qos set dev p dscp CS61:1
+	a name such as AF31|cc set dev d np_cnp_dscp EFG
 	two priorities|qos set dev p dscp 26:3,26:4
 	from 0 to 7|qos set dev p cnp-prio 8
 	"cnp-prio" for|qos set dev p cnp-dscp 40
@@ -232,6 +235,31 @@ dcb_to_qos()
 		qos show dev "$PORT"
 }
 
+# dcb prints each DSCP by its name, if it has one.
+dscp_names()
+{
+	local dscp entries=() numbered named
+
+	add_port "$PORT" "$IF_A"
+	for dscp in {0..63}; do
+		entries+=("$dscp:$((dscp % 7))")
+	done
+	dcb app add dev "$PORT" dscp-prio "${entries[@]}"
+	numbered=$(weirctl qos show dev "$PORT")
+	read -r _ named < <(dcb app show dev "$PORT" dscp-prio)
+	[[ $named = *AF31:5* ]] || skip "this dcb knows no names of DSCPs"
+
+	weirctl qos set dev "$PORT" dscp none
+	weirctl restore - <<<$'version 1\n'"dcb app add dev $PORT dscp-prio $named"
+	says "$numbered" weirctl qos show dev "$PORT"
+	weirctl qos set dev "$PORT" dscp none
+	weirctl qos set dev "$PORT" dscp "${named// /,}"
+	says "$numbered" weirctl qos show dev "$PORT"
+
+	weirctl qos set dev "$PORT" dscp be:1,le:2,voice-admit:3 cnp-prio 4 cnp-dscp ef
+	says "dscp-prio 0:1 1:2 44:3 46:4" dcb -N app show dev "$PORT"
+}
+
 qos_refusals()
 {
 	add_port "$PORT" "$IF_A"
@@ -335,7 +363,7 @@ cc_profiles()
 
 	weir_only "congestion control"
 	add_link "$NS_A" "$DEV_A" "$IF_A"
-	weirctl cc set dev "$DEV_A" rp_ai_rate 7 scale 200 profile paper selective off rp 3 np_cnp_dscp 40
+	weirctl cc set dev "$DEV_A" rp_ai_rate 7 scale 200 profile paper selective off rp 3 np_cnp_dscp CS5
 	shows "$filter" '["paper",200,55,7,false,[3],40]' cc
 	weirctl cc set dev "$DEV_A" profile connectx
 	shows "$filter" '["connectx",1,300,5,false,[3],40]' cc
@@ -450,7 +478,7 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 20
+ktap_set_plan 21
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
@@ -462,6 +490,7 @@ check "port: a refusal gives the kernel's reason and changes nothing" port_refus
 check "qos: dcb shows what was set, and the rest is kept" qos_to_dcb
 check "qos: eight flags mean what they do to mlnx_qos" priority_flags
 check "qos: shows what dcb set" dcb_to_qos
+check "qos and restore take DSCPs by the names that dcb prints" dscp_names
 check "qos: a failed step puts back the earlier ones" qos_refusals
 check "cc: each role by priority, and both at once" cc_roles
 check "cc: every parameter takes its range, and a refusal names it" cc_parameters

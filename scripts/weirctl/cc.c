@@ -3,6 +3,7 @@
 #include <net/if.h>
 
 #include "cc.h"
+#include "dscp.h"
 #include "output.h"
 #include "rdma.h"
 
@@ -67,7 +68,7 @@ const struct field cc_fields[] = {
 	PARAMETER(RP_AI_RATE, rp_ai_rate, plain_rate, FIELD_NEW_LINE),
 	PARAMETER(RP_HAI_RATE, rp_hai_rate, plain_rate, 0),
 	PARAMETER(NP_MIN_TIME_BETWEEN_CNPS, np_min_time_between_cnps, plain_us, FIELD_NEW_LINE),
-	PARAMETER(NP_CNP_DSCP, np_cnp_dscp, number, FIELD_NEW_LINE),
+	PARAMETER(NP_CNP_DSCP, np_cnp_dscp, dscp, FIELD_NEW_LINE),
 	PARAMETER(NP_CNP_PRIO, np_cnp_prio, number, 0),
 	PARAMETER(NP_CNP_PRIO_MODE, np_cnp_prio_mode, number, 0),
 	{}

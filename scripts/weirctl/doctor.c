@@ -8,7 +8,7 @@
 #include "doctor/lossless.h"
 #include "doctor/path.h"
 #include "doctor/report.h"
-#include "field.h"
+#include "dscp.h"
 
 #define DEFAULT_TIMEOUT_MS	120000
 #define MAX_TIMEOUT_MS		3600000
@@ -98,7 +98,7 @@ static int doctor_examine(struct args *args)
 
 	while (args_peek(args)) {
 		if (args_match(args, "dscp"))
-			dscp = parse_below(NR_DSCPS, args);
+			dscp = parse_dscp(args);
 		else if (!has_peer && match_peer(args, &peer))
 			has_peer = true;
 		else

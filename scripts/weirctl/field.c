@@ -30,7 +30,7 @@ static uint32_t parse_quantity(const struct type *type, struct args *args)
 	return value;
 }
 
-static void print_quantity(const struct field *field, uint32_t value)
+void print_quantity(const struct field *field, uint32_t value)
 {
 	char text[QUANTITY_TEXT_SIZE];
 

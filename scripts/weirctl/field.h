@@ -46,6 +46,8 @@ extern const struct type type_rate, type_us, type_ms, type_ms_or_off, type_size,
 	type_prios, type_prios_or_off;
 extern const struct type type_plain_rate, type_plain_us, type_plain_64_bytes, type_plain_percent;
 
+void print_quantity(const struct field *field, uint32_t value);
+
 /* The operations of an enumeration */
 uint32_t parse_name(const struct type *type, struct args *args);
 void print_name(const struct field *field, uint32_t value);

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "cc.h"
+#include "dscp.h"
 #include "output.h"
 #include "qos.h"
 #include "visible.h"
@@ -23,6 +24,7 @@ static const char usage[] =
 	"\n"
 	"dscp replaces the whole map. cnp-prio maps the DSCP that CNPs carry: cnp-dscp,\n"
 	"or else that of the weir device on NETDEV, or else 48.\n"
+	"DSCP is a number from 0 to 63, or a name like AF31, CS6 or EF.\n"
 	"LIST is like 3 or 3,4 or 0-2 or all, or eight flags like 0,0,0,1,0,0,0,0.\n";
 
 static const struct field pfc_field = { 0, "pfc", "pfc", &type_prios_or_off };
@@ -144,7 +146,7 @@ static struct dscp_map parse_map(struct args *args)
 	if (!strcasecmp(text, "none"))
 		return map;
 
-	while (scan_number(&text, NR_DSCPS - 1, &dscp) && scan_char(&text, ':') &&
+	while (scan_dscp(&text, &dscp) && scan_char(&text, ':') &&
 	       scan_number(&text, NR_PRIOS - 1, &prio)) {
 		if (map.prios[dscp] & ~BIT(prio))
 			args_invalid(args, "one DSCP has two priorities");
@@ -154,7 +156,8 @@ static struct dscp_map parse_map(struct args *args)
 		if (!scan_char(&text, ','))
 			break;
 	}
-	args_invalid(args, "expected pairs such as 26:3,48:6 (DSCP to 63, priority to 7), or none");
+	args_invalid(args,
+		     "expected pairs such as 26:3,CS6:6 (DSCP to 63, priority to 7), or none");
 }
 
 struct qos_changes qos_parse(struct args *args)
@@ -170,7 +173,7 @@ struct qos_changes qos_parse(struct args *args)
 		} else if (args_match(args, cnp_prio_field.keyword)) {
 			changes.cnp_prio = parse_below(NR_PRIOS, args);
 		} else if (args_match(args, cnp_dscp_field.keyword)) {
-			changes.cnp_dscp = parse_below(NR_DSCPS, args);
+			changes.cnp_dscp = parse_dscp(args);
 		} else if (!args_match_dev(args, &changes.dev, IF_NAMESIZE)) {
 			args_reject(args);
 		}

@@ -14,8 +14,6 @@
 #define IPV6_LEN	40
 #define UDP_LEN		8
 
-#define DSCP_SHIFT	2
-
 union endpoint {
 	struct sockaddr any;
 	struct sockaddr_in v4;

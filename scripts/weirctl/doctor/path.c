@@ -9,6 +9,7 @@
 #include "doctor/path.h"
 #include "doctor/report.h"
 #include "doctor/survey.h"
+#include "dscp.h"
 
 /* Beside a full payload: BTH, RETH, an immediate and the ICRC */
 #define TRANSPORT_LEN	36

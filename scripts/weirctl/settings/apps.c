@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "apps.h"
+#include "dscp.h"
 #include "source.h"
 
 #define MIN_ETHERTYPE	0x600
@@ -24,7 +25,8 @@ static const struct selector {
 	{ "stream-port-prio", IEEE_8021QAZ_APP_SEL_STREAM, 1, UINT16_MAX, PORT_PAIRS },
 	{ "dgram-port-prio", IEEE_8021QAZ_APP_SEL_DGRAM, 1, UINT16_MAX, PORT_PAIRS },
 	{ "port-prio", IEEE_8021QAZ_APP_SEL_ANY, 1, UINT16_MAX, PORT_PAIRS },
-	{ "dscp-prio", IEEE_8021QAZ_APP_SEL_DSCP, 0, NR_DSCPS - 1, "DSCP:PRIO, such as 26:3" },
+	{ "dscp-prio", IEEE_8021QAZ_APP_SEL_DSCP, 0, NR_DSCPS - 1,
+	  "DSCP:PRIO, such as 26:3 or AF31:3" },
 	{ "pcp-prio", APP_SEL_PCP, 0, 2 * PCP_DEI - 1, "PCP:PRIO, such as 3nd:3 or 3de:1" },
 };
 
@@ -46,6 +48,8 @@ static bool scan_protocol(const struct selector *selector, const char **text, ui
 
 	if (selector->number == APP_SEL_PCP)
 		return scan_pcp(text, protocol);
+	if (selector->number == IEEE_8021QAZ_APP_SEL_DSCP)
+		return scan_dscp(text, protocol);
 	/* Without its 0x, an EtherType such as 8915 would be taken for another. */
 	if (selector->number != IEEE_8021QAZ_APP_SEL_ETHERTYPE)
 		return scan_number(text, UINT16_MAX, protocol);
@@ -106,6 +110,11 @@ static void add_entry(const struct args *args, struct state *state, struct dcb_a
 	append(apps, &app);
 }
 
+static bool is_entry(const char *word)
+{
+	return word && (isdigit((unsigned char)*word) || strchr(word, ':'));
+}
+
 static bool match_selector(struct args *args, void *state)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(selectors); i++) {
@@ -113,7 +122,7 @@ static bool match_selector(struct args *args, void *state)
 			continue;
 		do
 			add_entry(args, state, parse_entry(&selectors[i], args));
-		while (args_peek(args) && isdigit((unsigned char)*args_peek(args)));
+		while (is_entry(args_peek(args)));
 		return true;
 	}
 	return false;

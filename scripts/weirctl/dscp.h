@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A DSCP as a number or by its standard name, such as AF31. */
+#ifndef WEIRCTL_DSCP_H
+#define WEIRCTL_DSCP_H
+
+#include "field.h"
+
+/* In a traffic class, the two bits below the DSCP are ECN's. */
+#define DSCP_SHIFT	2
+
+/* This leaves the range of a number to whoever checks the field's. */
+extern const struct type type_dscp;
+
+/* Reads the DSCP at *@text and steps over it. */
+bool scan_dscp(const char **text, uint64_t *dscp);
+
+/* Takes the value of the keyword just matched. */
+uint32_t parse_dscp(struct args *args);
+
+#endif
