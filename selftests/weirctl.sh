@@ -94,6 +94,8 @@ bad_usage()
 	expected pairs|qos set dev p dscp AF34:1
 	expected pairs|qos set dev p dscp CS61:1
 	a name such as AF31|cc set dev d np_cnp_dscp EFG
+	expected a byte|cc set dev d traffic-class 0x100
+	expected a byte|cc set dev d traffic-class AF3
 	two priorities|qos set dev p dscp 26:3,26:4
 	from 0 to 7|qos set dev p cnp-prio 8
 	"cnp-prio" for|qos set dev p cnp-dscp 40
@@ -313,13 +315,14 @@ rp_hai_rate 0 4000000
 np_min_time_between_cnps 0 4095
 np_cnp_dscp 0 63
 np_cnp_prio 0 7
-np_cnp_prio_mode 0 1"
+np_cnp_prio_mode 0 1
+traffic-class 0 255"
 
 cc_parameters()
 {
 	local name least most all_least=() all_most=() before
 	local numbers='[.[] | del(.ifindex) | to_entries[] | select(.value | numbers) |
-			"\(.key) \(.value)"] | join(" ")'
+			"\(.key) \(.value)"] | join(" ") | sub("traffic_class"; "traffic-class")'
 
 	weir_only "congestion control"
 	add_link "$NS_A" "$DEV_A" "$IF_A"
@@ -367,6 +370,49 @@ cc_profiles()
 	shows "$filter" '["paper",200,55,7,false,[3],40]' cc
 	weirctl cc set dev "$DEV_A" profile connectx
 	shows "$filter" '["connectx",1,300,5,false,[3],40]' cc
+}
+
+cc_traffic_class()
+{
+	local class
+
+	weir_only "default traffic class"
+	add_link "$NS_A" "$DEV_A" "$IF_A"
+	shows '.[].traffic_class' 0 cc
+	for class in 106=106 0xB8=184 af31=104; do
+		weirctl cc set dev "$DEV_A" traffic-class "${class%=*}"
+		[[ $(weirctl cc) = *" traffic-class ${class#*=}" ]]
+	done
+	weirctl cc set dev "$DEV_A" profile paper
+	shows '.[].traffic_class' 104 cc
+}
+
+# mapping_mend ARGUMENT...: doctor's command for RoCE that misses the lossless priority.
+mapping_mend()
+{
+	{ weirctl -j doctor "$@" || [ $? = 3 ]; } |
+		jq -r '.findings[] | select(.id == "pfc-unmapped").command'
+}
+
+doctor_knows_the_class()
+{
+	local mend="weirctl cc set dev $DEV_A traffic-class 104"
+
+	weir_only "default traffic class"
+	add_port "$PORT" "$IF_A"
+	add_link "$NS_A" "$DEV_A" "$PORT"
+	weirctl qos set dev "$PORT" dscp 26:3 pfc 3
+	# The DSCP in place of the class is the likely mistake.
+	weirctl cc set dev "$DEV_A" traffic-class 26
+	expect "the mend" "$(mapping_mend)" = "$mend"
+	expect "for programs with their own" "$(mapping_mend dscp AF31)" = ""
+	$mend
+	expect "once mended" "$(mapping_mend)" = ""
+	expect "for programs with none" "$(mapping_mend dscp 0)" = ""
+
+	weirctl qos set dev "$PORT" dscp 26:2
+	weirctl cc set dev "$DEV_A" traffic-class CS3
+	expect "with no lossless DSCP" "$(mapping_mend)" = "weirctl qos set dev $PORT dscp 24:3,26:2"
 }
 
 unprivileged()
@@ -478,7 +524,7 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 21
+ktap_set_plan 23
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
@@ -496,6 +542,8 @@ check "cc: each role by priority, and both at once" cc_roles
 check "cc: every parameter takes its range, and a refusal names it" cc_parameters
 check "cc: restore knows the same ranges" slow cc_ranges_in_files
 check "cc: a profile comes first, and keeps the switches" cc_profiles
+check "cc: the default traffic class, in each spelling, outlasts a profile" cc_traffic_class
+check "doctor judges the priority of that class" doctor_knows_the_class
 check "an unprivileged user may show but not set" unprivileged
 check "monitor: events as text and as JSON, of one port or of all" monitor_events
 check "monitor: says that events were lost, and goes on" monitor_overrun

@@ -336,6 +336,17 @@ profiles()
 	done
 }
 
+traffic_class()
+{
+	local text=$BARE$'\n'"cc set dev $DEV_A traffic-class"
+
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<<"$text AF31"
+	saves "$text 104"
+	restores "keep keep change" - <<<"$BARE"
+	saves "$BARE"
+}
+
 late_netdev()
 {
 	local text=$'version 1\nlink add weir-dcb2 type swdcb netdev weir-late' pid
@@ -429,7 +440,7 @@ IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
 } || bail "cannot make the veth pairs"
 defer remove_links
 
-ktap_set_plan 22
+ktap_set_plan 23
 check "save writes the version 1 sample for what the tools set up" made_by_hand
 check "restore makes the same from nothing, and check makes nothing" from_nothing
 check "a second restore keeps the devices, and the file" twice
@@ -447,6 +458,7 @@ check "both speak JSON" slow json
 check "save replaces a file whole or not at all" slow replacing
 check "save to its own standard output keeps what is there" appending
 check "a profile is saved as its name alone" profiles
+check "the default traffic class is saved, and is 0 if it is left out" traffic_class
 check "restore waits for a late netdev, but not for ever" slow late_netdev
 check "names in two cases, odd names, and a VLAN" slow odd_names
 check "APP entries for a PCP" slow pcp_entries

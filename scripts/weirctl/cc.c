@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* weirctl cc: a weir device's congestion control. */
+/* weirctl cc: a weir device's congestion control, and its default traffic class. */
 #include <net/if.h>
 
 #include "cc.h"
@@ -11,12 +11,14 @@ static const char usage[] =
 	"Usage: weirctl cc show [ dev RDMADEV ]\n"
 	"       weirctl cc set dev RDMADEV [ profile { auto | paper | connectx } ]\n"
 	"               [ scale NUMBER ] [ selective { on | off } ] [ dcqcn { on | off } ]\n"
-	"               [ rp { LIST | off } ] [ np { LIST | off } ] [ PARAMETER VALUE ]...\n"
+	"               [ rp { LIST | off } ] [ np { LIST | off } ] [ traffic-class CLASS ]\n"
+	"               [ PARAMETER VALUE ]...\n"
 	"\n"
 	"profile loads its own values, and then the rest of the command applies. scale\n"
 	"divides the parameters' rates and multiplies their times. selective resends only\n"
 	"what was lost. rp lists the priorities that slow down for a CNP, np those that\n"
 	"answer a mark with one; dcqcn sets both. LIST is like 3 or 3,4 or 0-2 or all.\n"
+	"traffic-class is for programs that set none: 104, 0x68 and AF31 are DSCP 26.\n"
 	"\n"
 	"A rate, time or size may have a unit: 200mbit, 1.5g, 55us, 256k.\n"
 	"PARAMETER, by the unit of a plain number:\n"
@@ -71,6 +73,8 @@ const struct field cc_fields[] = {
 	PARAMETER(NP_CNP_DSCP, np_cnp_dscp, dscp, FIELD_NEW_LINE),
 	PARAMETER(NP_CNP_PRIO, np_cnp_prio, number, 0),
 	PARAMETER(NP_CNP_PRIO_MODE, np_cnp_prio_mode, number, 0),
+	{ WEIR_A_TRAFFIC_CLASS,	"traffic-class", "traffic_class", &type_traffic_class,
+	  FIELD_NEW_LINE },
 	{}
 };
 
@@ -239,7 +243,7 @@ static void cc_set(struct args *args)
 
 const struct object cc_object = {
 	.name		= "cc",
-	.summary	= "a weir device's congestion control",
+	.summary	= "a weir device's congestion control and default traffic class",
 	.usage		= usage,
 	.show		= cc_show,
 	.set		= cc_set,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "dscp.h"
@@ -56,4 +57,27 @@ static uint32_t parse_dscp_field(const struct type *type, struct args *args)
 	return name_is_next(args) ? parse_dscp(args) : parse_value(&type_number, args);
 }
 
-const struct type type_dscp = { parse_dscp_field, print_quantity, &in_ones };
+/* As a TOS is for ip(8): a number, often hexadecimal, or the name of its DSCP. */
+static uint32_t parse_traffic_class(const struct type *type, struct args *args)
+{
+	const char *word = args_peek(args), *text;
+	unsigned long value;
+	uint64_t dscp;
+	char *end;
+
+	if (word && !strncasecmp(word, "0x", 2)) {
+		value = strtoul(args_value(args), &end, 16);
+		if (!*end && value <= UINT8_MAX)
+			return value;
+	} else if (name_is_next(args)) {
+		text = args_value(args);
+		if (scan_dscp(&text, &dscp) && !*text)
+			return dscp << DSCP_SHIFT;
+	} else {
+		return parse_value(&type_number, args);
+	}
+	args_invalid(args, "expected a byte such as 104 or 0x68, or a DSCP's name such as AF31");
+}
+
+const struct type type_dscp		= { parse_dscp_field, print_quantity, &in_ones };
+const struct type type_traffic_class	= { parse_traffic_class, print_quantity, &in_ones };

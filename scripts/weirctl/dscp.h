@@ -8,8 +8,8 @@
 /* In a traffic class, the two bits below the DSCP are ECN's. */
 #define DSCP_SHIFT	2
 
-/* This leaves the range of a number to whoever checks the field's. */
-extern const struct type type_dscp;
+/* These leave the range of a number to whoever checks the field's. */
+extern const struct type type_dscp, type_traffic_class;
 
 /* Reads the DSCP at *@text and steps over it. */
 bool scan_dscp(const char **text, uint64_t *dscp);

@@ -6,6 +6,7 @@
 #include "doctor/inet.h"
 #include "doctor/lossless.h"
 #include "doctor/report.h"
+#include "dscp.h"
 #include "qos.h"
 
 /* What the manuals of NICs and switches use */
@@ -36,6 +37,13 @@ unsigned int likely_dscp(const struct qos *qos)
 	return !dscps || dscps & 1ULL << USUAL_DSCP ? USUAL_DSCP : ffsll(dscps) - 1;
 }
 
+int dscp_in_use(const char *dev, int dscp)
+{
+	if (dscp > 0 || !*dev)
+		return dscp;
+	return (int)default_dscp(dev) ?: dscp;
+}
+
 static uint8_t data_prios(const struct qos *qos)
 {
 	uint64_t dscps = data_dscps(qos, ALL_PRIOS);
@@ -55,13 +63,30 @@ static void mend_mapping(const struct qos *qos, unsigned int dscp, uint8_t prios
 	mend(HERE, mapping_command(qos->netdev, &mapping));
 }
 
-static void check_mapping(const struct qos *qos, int dscp)
+static void found_lossy_default(const struct qos *qos, const char *dev, unsigned int dscp)
+{
+	found("pfc-unmapped", qos->netdev,
+	      "The default traffic class of %s is DSCP %u, which has priority %u, but PFC is on for %s, so RoCE is lossy.",
+	      dev, dscp, prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
+	if (data_dscps(qos, qos->pfc))
+		mend(HERE, text("weirctl cc set dev %s traffic-class %u", text_quoted(dev),
+				likely_dscp(qos) << DSCP_SHIFT));
+	else
+		mend_mapping(qos, dscp, qos->pfc & data_prios(qos) ?: qos->pfc);
+}
+
+/* @dev is the weir device on the netdev, or "". */
+static void check_mapping(const struct qos *qos, const char *dev, int named)
 {
 	uint8_t cnp = BIT(prio_of(&qos->mapping, cnp_dscp_of(if_nametoindex(qos->netdev))));
 	uint8_t roce = data_prios(qos);
 	uint8_t idle = qos->pfc & ~roce & ~qos->app_prios;
+	int dscp = dscp_in_use(dev, named);
+	bool lossy = dscp != ANY_DSCP && !(qos->pfc & BIT(prio_of(&qos->mapping, dscp)));
 
-	if (dscp != ANY_DSCP && !(qos->pfc & BIT(prio_of(&qos->mapping, dscp)))) {
+	if (lossy && dscp != named) {
+		found_lossy_default(qos, dev, dscp);
+	} else if (lossy) {
 		found("pfc-unmapped", qos->netdev,
 		      "DSCP %d has priority %u, but PFC is on for %s, so RoCE is lossy.", dscp,
 		      prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
@@ -78,6 +103,14 @@ static void check_mapping(const struct qos *qos, int dscp)
 		mend(HERE, text("weirctl qos set dev %s pfc %s", text_quoted(qos->netdev),
 				text_prios(qos->pfc & ~(idle & ~cnp))));
 	}
+}
+
+static const char *device_on(const struct rdma_host *host, const char *netdev)
+{
+	for (size_t i = 0; i < host->count; i++)
+		if (!strcmp(host->device[i].rdma->netdev, netdev))
+			return host->device[i].rdma->name;
+	return "";
 }
 
 static bool is_bound(const struct rdma_host *host, const char *netdev)
@@ -174,7 +207,7 @@ static void check_port(const struct rdma_host *host, const struct qos *qos, int 
 			    "%s has PFC and no DSCP map. That is right only if VLAN tags bring the priority.",
 			    qos->netdev);
 	else
-		check_mapping(qos, dscp);
+		check_mapping(qos, device_on(host, qos->netdev), dscp);
 
 	if (!qos->is_swdcb)
 		not_checked("marking", "%s does not tell its thresholds.", qos->netdev);

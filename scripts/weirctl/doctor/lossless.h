@@ -15,6 +15,9 @@
 /* The DSCP that RoCE data is most likely to have on this netdev */
 unsigned int likely_dscp(const struct qos *qos);
 
+/* The DSCP of programs that ask the weir device @dev, or "", for @dscp. It may be ANY_DSCP. */
+int dscp_in_use(const char *dev, int dscp);
+
 /* Checks each DCB netdev. The delay of the netdev @measured is left to check_delay(). */
 void check_ports(const struct rdma_host *host, int dscp, const char *measured);
 

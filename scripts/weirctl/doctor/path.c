@@ -280,6 +280,7 @@ static void plan(struct survey *s, int dscp)
 {
 	const struct end *here = &s->here;
 
+	dscp = dscp_in_use(here->dev, dscp);
 	if (dscp == ANY_DSCP)
 		dscp = likely_dscp(&here->qos);
 	s->tos = dscp << DSCP_SHIFT;

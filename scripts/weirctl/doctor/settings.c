@@ -9,6 +9,7 @@
 #include "doctor/inet.h"
 #include "doctor/settings.h"
 #include "doctor/text.h"
+#include "dscp.h"
 #include "port.h"
 
 /* How well an APP entry other than a DSCP's fits RoCE, as in the driver. 0 is not at all. */
@@ -102,7 +103,7 @@ void qos_get(const char *netdev, struct qos *qos)
 		get_port(qos);
 }
 
-void dcqcn_get(const char *dev, struct dcqcn *dcqcn)
+static struct cc_changes settings_of(const char *dev)
 {
 	struct cc_changes shown = {};
 	struct genl genl;
@@ -113,9 +114,20 @@ void dcqcn_get(const char *dev, struct dcqcn *dcqcn)
 	if (ret)
 		errx(EXIT_REFUSED, "%s: %s", dev, nl_strerror(&genl.nl, ret));
 	genl_close(&genl);
+	return shown;
+}
+
+void dcqcn_get(const char *dev, struct dcqcn *dcqcn)
+{
+	struct cc_changes shown = settings_of(dev);
 
 	dcqcn->rp_prios = shown.of[WEIR_A_RP_PRIOS].value;
 	dcqcn->np_prios = shown.of[WEIR_A_NP_PRIOS].value;
+}
+
+unsigned int default_dscp(const char *dev)
+{
+	return (uint8_t)settings_of(dev).of[WEIR_A_TRAFFIC_CLASS].value >> DSCP_SHIFT;
 }
 
 const char *mapping_command(const char *netdev, const struct mapping *mapping)

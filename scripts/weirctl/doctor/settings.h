@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The settings that doctor judges: a netdev's DCB and swdcb ones, and a device's DCQCN. */
+/* The settings that doctor judges: a netdev's DCB and swdcb ones, and a weir device's. */
 #ifndef WEIRCTL_DOCTOR_SETTINGS_H
 #define WEIRCTL_DOCTOR_SETTINGS_H
 
@@ -46,6 +46,9 @@ struct dcqcn {
 
 void qos_get(const char *netdev, struct qos *qos);
 void dcqcn_get(const char *dev, struct dcqcn *dcqcn);
+
+/* The DSCP that the weir device gives to programs that set none */
+unsigned int default_dscp(const char *dev);
 
 static inline unsigned int prio_of(const struct mapping *mapping, unsigned int dscp)
 {

@@ -33,6 +33,7 @@ static const struct range cc_ranges[WEIR_A_MAX + 1] = {
 	[WEIR_A_NP_CNP_DSCP]			= { 0, 63 },
 	[WEIR_A_NP_CNP_PRIO]			= { 0, 7 },
 	[WEIR_A_NP_CNP_PRIO_MODE]		= { 0, 1 },
+	[WEIR_A_TRAFFIC_CLASS]			= { 0, 255 },
 };
 
 static const struct range port_ranges[SWDCB_A_MAX + 1] = {
