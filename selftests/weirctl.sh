@@ -73,6 +73,9 @@ bad_usage()
 	above 0|port set dev p prio 3 xon 0
 	above 0|port set dev p prio 3 xon 0%
 	too large|port set dev p prio 3 kmax 101%
+	too large|port set dev p prio 3 pmax 100.5%
+	finer than 0.0001%|port set dev p prio 3 pmax 0.00005%
+	not a whole percentage|cc set dev d rp_min_dec_fac 0.5%
 	one of: off drop|port set dev p prio 3 watchdog on
 	expected priorities|port show prio 8
 	expected priorities|port show prio 4-3
@@ -140,6 +143,17 @@ port_units()
 	shows '.[] | [.rate_kbps, .rx_rate_kbps, .roce_rate_kbps, .delay_us,
 		      (.prios[3] | .xoff_bytes, .xon_bytes, .detect_ms, .restore_ms, .watchdog)]' \
 		'[1500000,200000,500000,55,204800,65536,2000,300,"alert"]' port show dev "$PORT"
+}
+
+fractions()
+{
+	add_port "$PORT" "$IF_A"
+	weirctl port set dev "$PORT" prio 0 pmax 0.5% xoff 62.5% prio 1 pmax .0001 % \
+		prio 2 pmax 99.9999% prio 3 pmax 100%
+	shows '.[].prios | [.[0].xoff_bytes, .[].pmax_percent]' '[163840,0.5,0.0001,99.9999,100,10]' \
+		port show dev "$PORT" prio 0-4
+	[[ $(weirctl port show dev "$PORT") = *"pmax 0.5%"*"pmax 0.0001%"*"pmax 99.9999%"*"pmax 100%"* ]]
+	[[ $(weirctl save) = *"prio 0 xoff 160k pmax 0.5%"* ]]
 }
 
 boundary()
@@ -524,11 +538,12 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 23
+ktap_set_plan 24
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
 check "port: units and letter case as people type them" port_units
+check "port: a percentage may have decimals" fractions
 check "port: the boundary and its cap on RoCE" boundary
 check "port: lists of priorities, shares of a buffer, and auto" groups_and_shares
 check "port and qos list this namespace's ports, whatever their names" lists_ports

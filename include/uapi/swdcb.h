@@ -51,7 +51,7 @@ enum swdcb_prio_attr {
 	SWDCB_A_PRIO_ECN,		/* 0 or 1 */
 	SWDCB_A_PRIO_KMIN,		/* threshold, bytes; 20 % */
 	SWDCB_A_PRIO_KMAX,		/* threshold, bytes; 60 % */
-	SWDCB_A_PRIO_PMAX,		/* per cent */
+	SWDCB_A_PRIO_PMAX,		/* per cent; shown rounded up. See PMAX_PPM */
 	SWDCB_A_PRIO_WATCHDOG,		/* enum swdcb_action */
 	SWDCB_A_PRIO_DETECT,		/* ms */
 	SWDCB_A_PRIO_RESTORE,		/* ms */
@@ -64,6 +64,8 @@ enum swdcb_prio_attr {
 	SWDCB_A_PRIO_QUEUED,		/* bytes waiting to leave by this port */
 	SWDCB_A_PRIO_HELD,		/* bytes that came in by it and still wait */
 	SWDCB_A_PRIO_STATE,		/* SWDCB_STATE_* */
+
+	SWDCB_A_PRIO_PMAX_PPM,		/* PMAX in millionths; it wins if both are set */
 
 	__SWDCB_A_PRIO_MAX
 };

@@ -60,7 +60,7 @@ def port_setup(port: Port) -> Iterator[str]:
     chosen, sizes = port.settings, port.thresholds()
     delay, loss = chosen["delay"].number, chosen["loss"].number
     words = f"rate {chosen['rate'].number}kbit delay {delay}us boundary {chosen['boundary'].text}"
-    words += f" prio 3 pmax {chosen['pmax'].number}%"
+    words += f" prio 3 pmax {chosen['pmax'].text}"
     words += "".join(f" {name} {chosen[name].text}" for name in ("ecn", "watchdog"))
     words += "".join(f" {name} {sizes[name]}" for name in ("xoff", "xon", "kmin", "kmax"))
     pfc = 3 if chosen["pfc"].number else "off"

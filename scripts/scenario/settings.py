@@ -43,7 +43,7 @@ PORT: Table = {
     "xon": (values.size("1", "256m"), None),
     "kmin": (values.size("1", "256m"), None),
     "kmax": (values.size("1k", "256m"), None),
-    "pmax": (values.whole_percent("1%", "100%"), "10%"),
+    "pmax": (values.share("0.0001%", "100%"), "10%"),
 }
 SPAN: Table = {
     "start": (values.time("0", "3600s"), None),

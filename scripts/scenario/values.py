@@ -63,10 +63,6 @@ def share(least: str, most: str) -> Reader:
     return Quantity("a percentage", SHARES, least, most)
 
 
-def whole_percent(least: str, most: str) -> Reader:
-    return Quantity("a percentage", {"%": 1}, least, most)
-
-
 def count(least: int, most: int) -> Reader:
     return Quantity("a whole number", {"": 1}, str(least), str(most))
 

@@ -39,6 +39,15 @@ void print_quantity(const struct field *field, uint32_t value)
 	json_number(field->key, value);
 }
 
+static void print_percent(const struct field *field, uint32_t ppm)
+{
+	char text[QUANTITY_TEXT_SIZE];
+
+	format_value(field->type, ppm, text);
+	text_pair(field->keyword, text);
+	json_fraction(field->key, (double)ppm / PERCENT);
+}
+
 /* The kernel would take a threshold of no bytes for "auto". */
 static uint32_t parse_threshold(const struct type *type, struct args *args)
 {
@@ -180,7 +189,7 @@ const struct type type_ms		= { parse_quantity, print_quantity, &in_ms };
 const struct type type_ms_or_off	= { parse_quantity, print_quantity, &in_ms, "off" };
 const struct type type_size		= { parse_quantity, print_quantity, &in_bytes };
 const struct type type_threshold	= { parse_threshold, print_quantity, &in_bytes, "auto" };
-const struct type type_percent		= { parse_quantity, print_quantity, &in_percent };
+const struct type type_percent		= { parse_quantity, print_percent, &in_ppm };
 const struct type type_number		= { parse_quantity, print_quantity, &in_ones };
 const struct type type_number_or_off	= { parse_quantity, print_quantity, &in_ones, "off" };
 const struct type type_switch		= { parse_name, print_switch, .names = off_on };

@@ -36,7 +36,7 @@ struct field {
 /* What a command asks of a field */
 struct change {
 	bool wanted;
-	bool percent;		/* of the priority's buffer */
+	bool percent;		/* @value is in millionths of the priority's buffer */
 	uint32_t value;
 	unsigned int line;	/* of the file that asks, or 0 */
 };

@@ -154,6 +154,13 @@ void json_number(const char *key, uint64_t value)
 		printf("%ju", (uintmax_t)value);
 }
 
+/* To seven digits, which is all that a count of millionths has. */
+void json_fraction(const char *key, double value)
+{
+	if (begin_value(key))
+		printf("%.7g", value);
+}
+
 void json_bool(const char *key, bool value)
 {
 	if (begin_value(key))

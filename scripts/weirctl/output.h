@@ -41,6 +41,7 @@ void json_open_array(const char *key);
 void json_close_array(void);
 void json_string(const char *key, const char *value);
 void json_number(const char *key, uint64_t value);
+void json_fraction(const char *key, double value);
 void json_bool(const char *key, bool value);
 void json_null(const char *key);
 

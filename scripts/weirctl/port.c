@@ -55,7 +55,7 @@ const struct field port_prio_fields[] = {
 	{ SWDCB_A_PRIO_ECN,	   "ecn",	 "ecn",		  &type_switch, FIELD_NEW_LINE },
 	{ SWDCB_A_PRIO_KMIN,	   "kmin",	 "kmin_bytes",	  &type_threshold },
 	{ SWDCB_A_PRIO_KMAX,	   "kmax",	 "kmax_bytes",	  &type_threshold },
-	{ SWDCB_A_PRIO_PMAX,	   "pmax",	 "pmax_percent",  &type_percent },
+	{ SWDCB_A_PRIO_PMAX_PPM,   "pmax",	 "pmax_percent",  &type_percent },
 	{ SWDCB_A_PRIO_WATCHDOG,   "watchdog",	 "watchdog",	  &type_action, FIELD_NEW_LINE },
 	{ SWDCB_A_PRIO_DETECT,	   "detect",	 "detect_ms",	  &type_ms },
 	{ SWDCB_A_PRIO_RESTORE,	   "restore",	 "restore_ms",	  &type_ms },
@@ -244,6 +244,18 @@ static void take_fields(const struct field *fields, const struct nlattr *const *
 	}
 }
 
+static void take_prio(const struct nlattr *const *attrs, struct change *shown)
+{
+	take_fields(port_prio_fields, attrs, shown);
+
+	/* An upgrade saves the settings while swdcb 1.0.0 is still loaded. */
+	if (!attrs[SWDCB_A_PRIO_PMAX_PPM])
+		shown[SWDCB_A_PRIO_PMAX_PPM] = (struct change){
+			.wanted = true,
+			.value = attr_u32(attrs[SWDCB_A_PRIO_PMAX]) * PERCENT,
+		};
+}
+
 static void take_port(const struct nlmsghdr *nlh, void *data)
 {
 	const struct nlattr *port[SWDCB_A_MAX + 1], *attrs[SWDCB_A_PRIO_MAX + 1], *attr;
@@ -255,7 +267,7 @@ static void take_port(const struct nlmsghdr *nlh, void *data)
 		int prio = parse_prio_nest(attr, attrs);
 
 		if (prio >= 0)
-			take_fields(port_prio_fields, attrs, shown->prio[prio]);
+			take_prio(attrs, shown->prio[prio]);
 	}
 }
 
@@ -274,7 +286,8 @@ void port_size_shares(struct port_changes *changes, const uint32_t buffers[NR_PR
 
 			/* However small the buffer, a share of it must not turn into "auto". */
 			if (change->percent)
-				change->value = (uint64_t)buffers[prio] * change->value / 100 ?: 1;
+				change->value = (uint64_t)buffers[prio] * change->value /
+						(100 * PERCENT) ?: 1;
 			change->percent = false;
 		}
 	}

@@ -55,7 +55,7 @@ static const struct unit sizes[] = {
 	{}
 };
 
-static const struct unit percent[] = { { "%", 1 }, {} };
+static const struct unit percent[] = { { "%", PERCENT }, {} };
 static const struct unit ones[] = { { "", 1 }, {} };
 
 const struct quantity in_kbps = {
@@ -82,10 +82,10 @@ const struct quantity in_bytes = {
 	.too_fine = "not a whole number of bytes",
 };
 
-const struct quantity in_percent = {
-	.units = percent, .step = 1, .max = 100,
-	.expected = "expected a percentage such as 20%",
-	.too_fine = "not a whole percentage",
+const struct quantity in_ppm = {
+	.units = percent, .step = 1, .max = 100 * PERCENT,
+	.expected = "expected a percentage such as 20% or 0.5%",
+	.too_fine = "finer than 0.0001%",
 };
 
 const struct quantity in_ones = {
@@ -113,7 +113,7 @@ const struct quantity in_plain_64_bytes = {
 };
 
 const struct quantity in_plain_percent = {
-	.units = percent, .step = 1, .max = UINT32_MAX, .plain = true,
+	.units = percent, .step = PERCENT, .max = UINT32_MAX, .plain = true,
 	.expected = "expected a percentage such as 50 or 50%",
 	.too_fine = "not a whole percentage",
 };
@@ -224,6 +224,7 @@ void quantity_format(const struct quantity *quantity, uint32_t value,
 {
 	unsigned long long total = value * quantity->step;
 	const struct unit *best = quantity->units;
+	char *end = text;
 
 	if (quantity->plain) {
 		snprintf(text, QUANTITY_TEXT_SIZE, "%u", value);
@@ -234,5 +235,13 @@ void quantity_format(const struct quantity *quantity, uint32_t value,
 	for (const struct unit *unit = best; unit->suffix; unit++)
 		if (unit->factor > best->factor && (total ?: quantity->step) % unit->factor == 0)
 			best = unit;
-	snprintf(text, QUANTITY_TEXT_SIZE, "%llu%s", total / best->factor, best->suffix);
+	end += sprintf(end, "%llu", total / best->factor);
+
+	/* Only a percentage can be finer than its least unit. */
+	total %= best->factor;
+	if (total)
+		*end++ = '.';
+	for (; total; total = total * 10 % best->factor)
+		*end++ = '0' + total * 10 / best->factor;
+	sprintf(end, "%s", best->suffix);
 }

@@ -9,8 +9,11 @@
 
 struct quantity;
 
+/* A percentage is kept in millionths. */
+#define PERCENT			10000
+
 /* Each is named for the unit that the kernel counts it in. */
-extern const struct quantity in_kbps, in_us, in_ms, in_bytes, in_percent, in_ones;
+extern const struct quantity in_kbps, in_us, in_ms, in_bytes, in_ppm, in_ones;
 
 /* These take a plain number for one of the kernel's unit, and are written so. */
 extern const struct quantity in_plain_mbps, in_plain_us, in_plain_64_bytes, in_plain_percent;

@@ -33,6 +33,7 @@ static const struct number prio_table[] = {
 	{ SWDCB_A_PRIO_RESTORE, 1, 60000 },
 	{ SWDCB_A_PRIO_ALARM_RATE, 0, ANY },
 	{ SWDCB_A_PRIO_ALARM_TIME, 0, 1000 },
+	{ SWDCB_A_PRIO_PMAX_PPM, 0, 1000000 },
 	{}
 };
 
@@ -236,12 +237,30 @@ void port_thresholds(long unused)
 	}
 }
 
+static void pmax_is_one_setting(void)
+{
+	step("Pmax in per cent");
+	begin_set_prio();
+	put_u32(SWDCB_A_PRIO_PMAX, 7);
+	expect_changed();
+	expect_eq(get_of_prio(SWDCB_A_PRIO_PMAX_PPM), 70000);
+
+	step("Pmax in both units");
+	begin_set_prio();
+	put_u32(SWDCB_A_PRIO_PMAX_PPM, 5000);
+	put_u32(SWDCB_A_PRIO_PMAX, 7);
+	expect_changed();
+	expect_eq(get_of_prio(SWDCB_A_PRIO_PMAX_PPM), 5000);
+	expect_eq(get_of_prio(SWDCB_A_PRIO_PMAX), 1);
+}
+
 /* In this order, since a boundary marks whatever its priorities say */
 void port_limits(long unused)
 {
 	open_port();
 	accept_limits(&of_prio);
 	accept_limits(&of_port);
+	pmax_is_one_setting();
 }
 
 static void build(void)

@@ -54,7 +54,7 @@ static void mark_and_transmit(struct swdcb_port *port, struct sk_buff *skb, u32 
 {
 	struct swdcb_ticket ticket = *swdcb_ticket(skb);
 
-	if (chance && get_random_u16() < chance && mark(skb)) {
+	if (chance && reciprocal_scale(get_random_u32(), SWDCB_CERTAIN) < chance && mark(skb)) {
 		trace_swdcb_mark(port->dev, ticket.prio);
 		swdcb_count_prio(port, ticket.prio, SWDCB_TX_MARKED, 1);
 	}

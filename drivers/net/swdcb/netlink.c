@@ -17,6 +17,8 @@ static struct genl_family family;
 
 static struct netlink_range_validation delay_range __ro_after_init = { .max = MAX_DELAY };
 
+static struct netlink_range_validation chance_range __ro_after_init = { .max = SWDCB_CERTAIN };
+
 static struct netlink_range_validation watch_range __ro_after_init = {
 	.min = 1,
 	.max = MAX_WATCH_TIME,
@@ -35,6 +37,7 @@ static const struct nla_policy prio_policy[] = {
 	[SWDCB_A_PRIO_RESTORE]		= NLA_POLICY_FULL_RANGE(NLA_U32, &watch_range),
 	[SWDCB_A_PRIO_ALARM_RATE]	= { .type = NLA_U32 },
 	[SWDCB_A_PRIO_ALARM_TIME]	= NLA_POLICY_MAX(NLA_U32, MSEC_PER_SEC),
+	[SWDCB_A_PRIO_PMAX_PPM]		= NLA_POLICY_FULL_RANGE(NLA_U32, &chance_range),
 };
 
 static const struct nla_policy get_policy[] = {
@@ -64,7 +67,7 @@ static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 		[SWDCB_A_PRIO_ECN]		= swdcb_marks(config, prio),
 		[SWDCB_A_PRIO_KMIN]		= limits->kmin,
 		[SWDCB_A_PRIO_KMAX]		= limits->kmax,
-		[SWDCB_A_PRIO_PMAX]		= chosen->pmax,
+		[SWDCB_A_PRIO_PMAX]		= DIV_ROUND_UP(chosen->pmax, SWDCB_PERCENT),
 		[SWDCB_A_PRIO_WATCHDOG]		= chosen->watchdog,
 		[SWDCB_A_PRIO_DETECT]		= chosen->detect,
 		[SWDCB_A_PRIO_RESTORE]		= chosen->restore,
@@ -75,6 +78,7 @@ static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 		[SWDCB_A_PRIO_QUEUED]		= status.queued,
 		[SWDCB_A_PRIO_HELD]		= status.held,
 		[SWDCB_A_PRIO_STATE]		= status.state,
+		[SWDCB_A_PRIO_PMAX_PPM]		= chosen->pmax,
 	};
 	struct nlattr *nest = nla_nest_start(msg, SWDCB_A_PRIO);
 	int type;
@@ -214,7 +218,9 @@ static int take_prio(struct swdcb_config *config, const struct nlattr *nest,
 	take_u32(&chosen->ecn, tb[SWDCB_A_PRIO_ECN]);
 	take_u32(&chosen->kmin, tb[SWDCB_A_PRIO_KMIN]);
 	take_u32(&chosen->kmax, tb[SWDCB_A_PRIO_KMAX]);
-	take_u32(&chosen->pmax, tb[SWDCB_A_PRIO_PMAX]);
+	if (tb[SWDCB_A_PRIO_PMAX])
+		chosen->pmax = nla_get_u32(tb[SWDCB_A_PRIO_PMAX]) * SWDCB_PERCENT;
+	take_u32(&chosen->pmax, tb[SWDCB_A_PRIO_PMAX_PPM]);
 	take_u32(&chosen->watchdog, tb[SWDCB_A_PRIO_WATCHDOG]);
 	take_u32(&chosen->detect, tb[SWDCB_A_PRIO_DETECT]);
 	take_u32(&chosen->restore, tb[SWDCB_A_PRIO_RESTORE]);

@@ -26,7 +26,7 @@ void swdcb_config_init(struct swdcb_config *config)
 		config->buffer_size[i] = DEFAULT_BUFFER;
 		config->prio[i] = (struct swdcb_prio_config) {
 			.ecn		= 1,
-			.pmax		= 10,
+			.pmax		= 10 * SWDCB_PERCENT,
 			.watchdog	= SWDCB_ACTION_DROP,
 			.detect		= 200,
 			.restore	= 200,
@@ -110,7 +110,7 @@ const char *swdcb_config_derive(struct swdcb_config *config)
 u32 swdcb_mark_chance(const struct swdcb_config *config, int prio, u32 queued)
 {
 	const struct swdcb_limits *limits = &config->limits[prio];
-	u64 peak = config->prio[prio].pmax * SWDCB_CERTAIN / 100;
+	u64 peak = config->prio[prio].pmax;
 
 	if (!swdcb_marks(config, prio) || queued <= limits->kmin)
 		return 0;

@@ -14,7 +14,7 @@ struct swdcb_prio_config {
 	u32 kmin;
 	u32 kmax;
 	u32 ecn;
-	u32 pmax;
+	u32 pmax;		/* in millionths */
 	u32 watchdog;
 	u32 detect;
 	u32 restore;
@@ -56,7 +56,9 @@ struct swdcb_config {
 	struct swdcb_limits limits[SWDCB_PRIOS];
 };
 
-#define SWDCB_CERTAIN	BIT(16)
+/* Chances are in millionths. */
+#define SWDCB_CERTAIN	1000000U
+#define SWDCB_PERCENT	(SWDCB_CERTAIN / 100)
 
 void swdcb_config_init(struct swdcb_config *config);
 const char *swdcb_config_derive(struct swdcb_config *config);
