@@ -347,6 +347,25 @@ traffic_class()
 	saves "$BARE"
 }
 
+# Neither setting changes what the port does, until the buffer or the boundary changes.
+hidden_settings()
+{
+	local plain=${BARE/$IF_C/$IF_C$'\n'port set dev $OTHER boundary on} text
+
+	text=${plain/boundary on/boundary on$'\n'port set dev $OTHER prio 2 ecn off
+		port set dev $OTHER prio 3 xoff 183500 xon 128k kmin 52428 kmax 157286}
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<<"$plain"
+	restores "keep change keep" - <<<"$text"
+	saves "$text"
+	restores "keep keep keep" - <<<"$text"
+
+	# Only the kernel knows that weir takes no loopback device.
+	refuses 2 "cannot add it" weirctl restore - \
+		<<<"$plain"$'\n'"link add weir_lo type weir netdev lo"
+	saves "$text"
+}
+
 late_netdev()
 {
 	local text=$'version 1\nlink add weir-dcb2 type swdcb netdev weir-late' pid
@@ -440,7 +459,7 @@ IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
 } || bail "cannot make the veth pairs"
 defer remove_links
 
-ktap_set_plan 23
+ktap_set_plan 24
 check "save writes the version 1 sample for what the tools set up" made_by_hand
 check "restore makes the same from nothing, and check makes nothing" from_nothing
 check "a second restore keeps the devices, and the file" twice
@@ -459,6 +478,7 @@ check "save replaces a file whole or not at all" slow replacing
 check "save to its own standard output keeps what is there" appending
 check "a profile is saved as its name alone" profiles
 check "the default traffic class is saved, and is 0 if it is left out" traffic_class
+check "ecn off at a boundary, and thresholds that equal auto, are saved and put back" hidden_settings
 check "restore waits for a late netdev, but not for ever" slow late_netdev
 check "names in two cases, odd names, and a VLAN" slow odd_names
 check "APP entries for a PCP" slow pcp_entries

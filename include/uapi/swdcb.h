@@ -42,7 +42,11 @@ enum swdcb_attr {
 
 #define SWDCB_A_MAX	(__SWDCB_A_MAX - 1)
 
-/* All are u32. A threshold set to 0 follows the size of the buffer again. */
+/*
+ * All are u32. A threshold set to 0 follows the size of the buffer again, and a
+ * boundary marks even if ECN is set to 0. GET gives the values in force. DERIVED
+ * has the bit (1 << attribute) for each that is set to 0 but has another value.
+ */
 enum swdcb_prio_attr {
 	SWDCB_A_PRIO_UNSPEC,
 	SWDCB_A_PRIO_INDEX,		/* 0 to 7; required */
@@ -66,6 +70,7 @@ enum swdcb_prio_attr {
 	SWDCB_A_PRIO_STATE,		/* SWDCB_STATE_* */
 
 	SWDCB_A_PRIO_PMAX_PPM,		/* PMAX in millionths; it wins if both are set */
+	SWDCB_A_PRIO_DERIVED,		/* read-only */
 
 	__SWDCB_A_PRIO_MAX
 };

@@ -266,8 +266,12 @@ static void take_port(const struct nlmsghdr *nlh, void *data)
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN) {
 		int prio = parse_prio_nest(attr, attrs);
 
-		if (prio >= 0)
-			take_prio(attrs, shown->prio[prio]);
+		if (prio < 0)
+			continue;
+		take_prio(attrs, shown->prio[prio]);
+		shown->has_derived = attrs[SWDCB_A_PRIO_DERIVED];
+		if (shown->has_derived)
+			shown->derived[prio] = attr_u32(attrs[SWDCB_A_PRIO_DERIVED]);
 	}
 }
 

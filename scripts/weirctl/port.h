@@ -11,6 +11,10 @@
 struct port_changes {
 	struct change port[SWDCB_A_MAX + 1];
 	struct change prio[NR_PRIOS][SWDCB_A_PRIO_MAX + 1];
+
+	/* Only from port_read(): SWDCB_A_PRIO_DERIVED, if the driver gives it */
+	bool has_derived;
+	uint32_t derived[NR_PRIOS];
 };
 
 extern const struct field port_fields[], port_prio_fields[];

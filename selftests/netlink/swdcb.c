@@ -234,6 +234,7 @@ void port_thresholds(long unused)
 		expect_eq(get_of_prio(SWDCB_A_PRIO_XON), rows[i].xon);
 		expect_eq(get_of_prio(SWDCB_A_PRIO_KMIN), rows[i].kmin);
 		expect_eq(get_of_prio(SWDCB_A_PRIO_KMAX), rows[i].kmax);
+		expect_eq(get_of_prio(SWDCB_A_PRIO_DERIVED), 0);
 	}
 }
 

@@ -54,6 +54,17 @@ static const struct nla_policy set_policy[] = {
 	[SWDCB_A_PRIO]		= NLA_POLICY_NESTED(prio_policy),
 };
 
+static u32 derived_attrs(const struct swdcb_config *config, int prio)
+{
+	const struct swdcb_prio_config *chosen = &config->prio[prio];
+
+	return (chosen->xoff ? 0 : BIT(SWDCB_A_PRIO_XOFF)) |
+	       (chosen->xon ? 0 : BIT(SWDCB_A_PRIO_XON)) |
+	       (chosen->kmin ? 0 : BIT(SWDCB_A_PRIO_KMIN)) |
+	       (chosen->kmax ? 0 : BIT(SWDCB_A_PRIO_KMAX)) |
+	       (chosen->ecn == swdcb_marks(config, prio) ? 0 : BIT(SWDCB_A_PRIO_ECN));
+}
+
 static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 {
 	const struct swdcb_config *config = swdcb_config(port);
@@ -79,6 +90,7 @@ static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 		[SWDCB_A_PRIO_HELD]		= status.held,
 		[SWDCB_A_PRIO_STATE]		= status.state,
 		[SWDCB_A_PRIO_PMAX_PPM]		= chosen->pmax,
+		[SWDCB_A_PRIO_DERIVED]		= derived_attrs(config, prio),
 	};
 	struct nlattr *nest = nla_nest_start(msg, SWDCB_A_PRIO);
 	int type;

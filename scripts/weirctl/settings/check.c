@@ -82,8 +82,8 @@ static void check_order(const struct plan_dev *device, unsigned int prio, uint16
 			uint16_t high, const char *low_name, const char *high_name)
 {
 	const struct change *changes = device->goal.port.prio[prio];
-	uint32_t below = state_prio_value(&device->goal, prio, low);
-	uint32_t above = state_prio_value(&device->goal, prio, high);
+	uint32_t below = state_threshold(&device->goal, prio, low);
+	uint32_t above = state_threshold(&device->goal, prio, high);
 	uint32_t buffer = state_buffer(&device->goal, prio);
 	unsigned int later = MAX(changes[low].line, changes[high].line);
 	bool strict = low == SWDCB_A_PRIO_XON;

@@ -35,26 +35,29 @@ uint32_t state_buffer(const struct state *state, unsigned int prio)
 	return buffer->buffer_size[buffer->prio2buffer[prio] % DCBX_MAX_BUFFERS];
 }
 
-uint32_t state_prio_value(const struct state *state, unsigned int prio, uint16_t attr)
+uint32_t state_threshold(const struct state *state, unsigned int prio, uint16_t attr)
 {
-	if (attr == SWDCB_A_PRIO_ECN && state->port.port[SWDCB_A_BOUNDARY].value)
-		return 1;
 	return state->port.prio[prio][attr].value ?:
 	       auto_threshold(attr, state_buffer(state, prio));
 }
 
-/* The kernel shows what is in force, which is not always what was set. */
-static void infer_choices(struct state *state)
+static bool is_derived(const struct state *state, unsigned int prio, uint16_t attr)
 {
-	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
-		struct change *shown = state->port.prio[prio];
+	if (state->port.has_derived)
+		return state->port.derived[prio] & BIT(attr);
 
+	/* An upgrade saves the settings while swdcb 1.0.0 is still loaded. */
+	return state->port.prio[prio][attr].value ==
+	       auto_threshold(attr, state_buffer(state, prio));
+}
+
+/* The kernel shows what is in force, which is not always what was set. */
+static void clear_derived(struct state *state)
+{
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++)
-			if (shown[attr].value == auto_threshold(attr, state_buffer(state, prio)))
-				shown[attr].value = 0;
-		if (state->port.port[SWDCB_A_BOUNDARY].value)
-			shown[SWDCB_A_PRIO_ECN].wanted = false;
-	}
+			if (is_derived(state, prio, attr))
+				state->port.prio[prio][attr].value = 0;
 }
 
 static int read_port(struct host *host, const char *name, struct state *state)
@@ -76,7 +79,7 @@ static int read_port(struct host *host, const char *name, struct state *state)
 	for (unsigned int tc = 0; tc < IEEE_8021QAZ_MAX_TCS; tc++)
 		state->dcb.maxrate.tc_maxrate[tc] /= unit;
 	apps_sort(&state->dcb.apps);
-	infer_choices(state);
+	clear_derived(state);
 	return 0;
 }
 
@@ -121,7 +124,7 @@ static bool port_meets(const struct state *now, const struct state *goal)
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++)
 			if (goal->port.prio[prio][attr].wanted &&
-			    state_prio_value(goal, prio, attr) != state_prio_value(now, prio, attr))
+			    goal->port.prio[prio][attr].value != now->port.prio[prio][attr].value)
 				return false;
 
 	for (enum group group = 0; group < NR_GROUPS; group++)

@@ -39,8 +39,8 @@ bool state_meets(enum kind kind, const struct state *now, const struct state *go
 /* The size of the buffer that a port's priority uses */
 uint32_t state_buffer(const struct state *state, unsigned int prio);
 
-/* What a port's priority goes by: for a threshold that is auto, its bytes. */
-uint32_t state_prio_value(const struct state *state, unsigned int prio, uint16_t attr);
+/* The bytes of a priority's threshold, even if it is auto */
+uint32_t state_threshold(const struct state *state, unsigned int prio, uint16_t attr);
 
 /* What swdcb's DCB netlink calls one kb/s */
 uint32_t maxrate_unit(void);
