@@ -382,6 +382,62 @@ late_netdev()
 	[[ $(<"$TMP/err") = *'stdin:2: there is no netdev "weir-never"' ]]
 }
 
+# The unit's own command, on a file with a netdev that is there, one that is late, one
+# that the kernel refuses, and a VLAN that can be made only once its port is there.
+at_boot()
+{
+	local words pid status=0
+
+	read -ra words < <(grep ^ExecStart= "$SELFTESTS/../scripts/weirctl/weir.service")
+	cat >"$TMP/boot" <<-EOF
+	version 1
+	cc set dev WEIR_LATE traffic-class 104
+	link add weir_late type weir netdev weir-dcb2
+	link add weir-dcb2 type swdcb netdev weir-late
+	link add weir_lo type weir netdev lo
+	link add weir_vlan type weir netdev weir-vlan
+	qos set dev weir-dcb3 pfc 3
+	link add weir-dcb3 type swdcb netdev $IF_D
+	EOF
+	weirctl restore "$TMP/boot" "${words[@]:3}" >"$TMP/out" 2>"$TMP/err" &
+	pid=$!
+	defer kill "$pid"
+	defer ip link del weir-dcb3
+	wait_for 10 grep -q "waiting for weir-late" "$TMP/err"
+	[[ $(weirctl qos show dev weir-dcb3) = *" pfc 3 "* ]]
+
+	ip link add link weir-dcb3 name weir-vlan type vlan id 5
+	wait_for 10 grep -q weir_vlan "$TMP/out"
+	ip link add weir-late type dummy
+	defer ip link del weir-late
+	wait "$pid" || status=$?
+	expect "the status" "$status" = 2
+	expect "the output" "$(xargs <"$TMP/out")" = \
+		"weir-dcb3: add weir_vlan: add weir-dcb2: add weir_late: add"
+	grep "boot:5: weir_lo: cannot add it" "$TMP/err"
+	[[ $(weirctl cc show dev weir_late) = *"traffic-class 104" ]]
+}
+
+partial()
+{
+	local status=0
+
+	defer weirctl restore "$SAVED"
+	restores "keep keep keep" "$TYPED" partial
+	refuses 1 "stdin:5: unexpected" weirctl restore - partial <<<"$BARE"$'\nnonsense'
+
+	# The weir device's fault keeps its port as it was, too.
+	weirctl -j restore - partial wait 200ms >"$TMP/json" 2>"$TMP/err" <<-EOF || status=$?
+	$BARE
+	link add weir-dcb2 type swdcb netdev weir-never
+	cc set dev $DEV_A rp_gd 12
+	EOF
+	expect "the status" "$status" = 2
+	expect "the output" "$(<"$TMP/json")" = '{"dev":"weir-dcb1","type":"swdcb","action":"change"}'
+	[[ $(<"$TMP/err") = *'stdin:6: rp_gd 12'*'stdin:5: there is no netdev "weir-never"' ]]
+	restores "keep change keep" check "$SAVED"
+}
+
 odd_names()
 {
 	local text='version 1
@@ -459,7 +515,7 @@ IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
 } || bail "cannot make the veth pairs"
 defer remove_links
 
-ktap_set_plan 24
+ktap_set_plan 26
 check "save writes the version 1 sample for what the tools set up" made_by_hand
 check "restore makes the same from nothing, and check makes nothing" from_nothing
 check "a second restore keeps the devices, and the file" twice
@@ -480,6 +536,8 @@ check "a profile is saved as its name alone" profiles
 check "the default traffic class is saved, and is 0 if it is left out" traffic_class
 check "ecn off at a boundary, and thresholds that equal auto, are saved and put back" hidden_settings
 check "restore waits for a late netdev, but not for ever" slow late_netdev
+check "at boot, a netdev that is late or refused holds up no other" at_boot
+check "with partial, each netdev gets all of its lines or none" partial
 check "names in two cases, odd names, and a VLAN" slow odd_names
 check "APP entries for a PCP" slow pcp_entries
 check "a maxrate means the same with maxrate_kbps" slow maxrate_in_kbps

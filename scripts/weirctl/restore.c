@@ -1,15 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
-/* weirctl restore: apply all of a settings file, or none of it. */
+/* weirctl restore: apply all or none of a settings file, or of each netdev's part of it. */
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "clock.h"
 #include "output.h"
+#include "settings/parts.h"
 #include "settings/plan.h"
+#include "visible.h"
+
+#define POLL_MS	100
 
 static const char usage[] =
-	"Usage: weirctl restore [ FILE | - ] [ check ] [ wait TIME ]\n"
+	"Usage: weirctl restore [ FILE | - ] [ check ] [ wait TIME ] [ partial ]\n"
 	"\n"
 	"Applies all of FILE, by default " SETTINGS_PATH ", or none of it. check only\n"
 	"says what would be done. wait allows TIME, like 30s, for netdevs to appear.\n"
+	"partial applies each netdev's lines as soon as it is there, even if others fail.\n"
 	"\n"
 	"The file has \"version 1\", and then these lines. # starts a comment.\n"
 	"  link add PORT type swdcb netdev NETDEV [ mtu N ] [ address MAC ] [ down ]\n"
@@ -37,21 +47,116 @@ static void print_plan(const struct plan *plan)
 		text_word(action_of(device));
 		record_close();
 	}
+}
+
+/* Applies all of @script, or ends the program. */
+static void restore_all(const struct script *script, bool check)
+{
+	struct host host;
+	struct plan plan;
+
+	host_open(&host);
+	plan_make(&plan, &host, script);
+	if (!check && !plan_apply(&plan, &host))
+		exit(EXIT_REFUSED);
+	print_plan(&plan);
+	plan_free(&plan);
+	host_close(&host);
+}
+
+/* An error ends the program where it is found, so a part gets a process of its own. */
+static bool restore_part(const struct script *part, bool check)
+{
+	pid_t pid = fork();
+	int status;
+
+	if (!pid) {
+		restore_all(part, check);
+		exit(EXIT_SUCCESS);
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		err(EXIT_REFUSED, "cannot start a process");
+	return !status;
+}
+
+/* Applies and removes the parts that are ready, or with @any, all. Fails if one of them does. */
+static bool restore_parts(struct script *script, bool any, bool check)
+{
+	struct script part;
+	bool done = true;
+
+	while (parts_take(script, &part, any)) {
+		done &= restore_part(&part, check);
+		script_free(&part);
+	}
+	return done;
+}
+
+/* As parts_find(), for the host as it is now */
+static const struct statement *find_parts(struct script *script)
+{
+	const struct statement *waiting;
+	struct host host;
+
+	host_open(&host);
+	waiting = parts_find(script, &host);
+	host_close(&host);
+	return waiting;
+}
+
+static void pause_for(const char *netdev)
+{
+	const struct timespec interval = { .tv_nsec = POLL_MS * 1000000 };
+	static char announced[RDMA_NAME_SIZE];
+
+	if (strcmp(netdev, announced))
+		visible_warn("waiting for %s", netdev);
+	snprintf(announced, sizeof(announced), "%s", netdev);
+	nanosleep(&interval, NULL);
+}
+
+static void restore_whole(struct script *script, uint64_t deadline, bool check)
+{
+	const struct statement *waiting;
+
+	while (now() < deadline && (waiting = find_parts(script)))
+		pause_for(waiting->base);
+	restore_all(script, check);
 	records_end();
+}
+
+static bool restore_partial(struct script *script, uint64_t deadline, bool check)
+{
+	bool done = true;
+
+	/* If that were ignored, waitpid() would have no status to give. */
+	signal(SIGCHLD, SIG_DFL);
+	output_stream();
+
+	while (script->first) {
+		bool late = now() >= deadline;
+
+		find_parts(script);
+		done &= restore_parts(script, late, check);
+		if (script->first)
+			pause_for(script->first->base);
+	}
+	return done;
 }
 
 static void restore_run(struct args *args)
 {
+	bool check = false, partial = false, done = true;
 	const char *path = NULL;
 	struct script script;
 	uint32_t wait_ms = 0;
-	bool check = false;
-	struct host host;
-	struct plan plan;
+	uint64_t deadline;
 
 	while (args_peek(args)) {
 		if (args_match(args, "check"))
 			check = true;
+		else if (args_match(args, "partial"))
+			partial = true;
 		else if (args_match(args, "wait"))
 			wait_ms = parse_value(&type_ms, args);
 		else if (!args_match_path(args, &path))
@@ -59,16 +164,14 @@ static void restore_run(struct args *args)
 	}
 
 	script_read(&script, path ?: SETTINGS_PATH);
-	host_open(&host);
-	plan_wait(&host, &script, wait_ms);
-	plan_make(&plan, &host, &script);
-	if (!check && !plan_apply(&plan, &host))
-		exit(EXIT_REFUSED);
-	print_plan(&plan);
-
-	plan_free(&plan);
-	host_close(&host);
+	deadline = now() + (uint64_t)wait_ms * MSEC;
+	if (partial)
+		done = restore_partial(&script, deadline, check);
+	else
+		restore_whole(&script, deadline, check);
 	script_free(&script);
+	if (!done)
+		exit(EXIT_REFUSED);
 }
 
 const struct object restore_object = {

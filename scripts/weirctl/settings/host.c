@@ -135,6 +135,14 @@ const struct host_netdev *host_netdev_named(const struct host *host, const char 
 	return NULL;
 }
 
+const struct host_netdev *host_below_vlans(const struct host *host,
+					   const struct host_netdev *netdev)
+{
+	while (netdev->is_vlan && host_netdev_at(host, netdev->lower))
+		netdev = host_netdev_at(host, netdev->lower);
+	return netdev;
+}
+
 int host_add_port(struct host *host, const char *name, uint32_t lower)
 {
 	struct nlmsghdr *nlh = link_request(host, RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, name);

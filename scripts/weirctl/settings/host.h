@@ -52,6 +52,10 @@ struct genl *host_genl(struct host *host, const struct family *family);
 const struct host_netdev *host_netdev_at(const struct host *host, uint32_t ifindex);
 const struct host_netdev *host_netdev_named(const struct host *host, const char *name);
 
+/* The netdev that weir binds when it is given @netdev */
+const struct host_netdev *host_below_vlans(const struct host *host,
+					   const struct host_netdev *netdev);
+
 /* These return 0 or a negative errno, and leave the reason in @host->route. */
 int host_add_port(struct host *host, const char *name, uint32_t lower);
 int host_del_port(struct host *host, const char *name);

@@ -1,91 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The kernel tells names apart by their case, and a file need not. So a name
- * means the device that has exactly that name, or else the only one that has it
- * in another case. A new device is named as its "link add" spells it.
- */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
 #include "defaults.h"
 #include "plan.h"
-#include "visible.h"
+#include "search.h"
 
 #define MAX_DEVICES	4096
-#define POLL_MS		100
-
-/* The search for the device that a statement means */
-struct search {
-	const char *wanted;
-	bool exact;
-	const char *found;
-	const char *rival;
-};
-
-static void consider(struct search *search, const char *name)
-{
-	if (search->exact || strcasecmp(name, search->wanted))
-		return;
-	search->exact = !strcmp(name, search->wanted);
-	if (search->exact || !search->found)
-		search->found = name;
-	else if (strcmp(name, search->found))
-		search->rival = name;
-}
-
-static void consider_netdevs(struct search *search, const struct host *host)
-{
-	const struct host_netdev *named = host_netdev_named(host, search->wanted);
-
-	if (named && !search->exact)
-		*search = (struct search){ search->wanted, true, named->name };
-	for (size_t i = 0; i < host->nr_netdevs; i++)
-		consider(search, host->netdevs[i].name);
-}
-
-/* The netdev that must be there for a statement, or NULL */
-static const char *netdev_needed(const struct statement *statement)
-{
-	if (statement->verb == VERB_LINK)
-		return statement->link.netdev;
-	return statement->verb == VERB_CC ? NULL : statement->dev;
-}
-
-static bool makes_port(const struct statement *statement)
-{
-	return statement->verb == VERB_LINK && statement->link.kind == KIND_PORT;
-}
-
-static bool is_to_be_had(const struct host *host, const struct script *script, const char *netdev)
-{
-	struct search search = { netdev };
-
-	consider_netdevs(&search, host);
-	for (const struct statement *each = script->first; each; each = each->next)
-		if (makes_port(each))
-			consider(&search, each->dev);
-	return search.found;
-}
-
-void plan_wait(struct host *host, const struct script *script, uint32_t ms)
-{
-	const struct timespec interval = { .tv_nsec = POLL_MS * 1000000 };
-	uint64_t deadline = now() + (uint64_t)ms * MSEC;
-
-	for (const struct statement *each = script->first; each; each = each->next) {
-		const char *netdev = netdev_needed(each);
-
-		if (!netdev || now() >= deadline || is_to_be_had(host, script, netdev))
-			continue;
-		visible_warn("waiting for %s", netdev);
-		do {
-			nanosleep(&interval, NULL);
-			host_look(host);
-		} while (now() < deadline && !is_to_be_had(host, script, netdev));
-	}
-}
 
 static bool is_weir(const struct plan_dev *device)
 {
@@ -109,12 +31,11 @@ static void resolve(const struct plan *plan, const struct host *host, const stru
 
 	for (struct plan_dev *device = plan->first; device; device = device->next)
 		if (is_weir(device) == weir)
-			consider(&search, device->name);
-	for (size_t i = 0; weir && i < host->rdma.count; i++)
-		if (host->rdma.dev[i].is_weir)
-			consider(&search, host->rdma.dev[i].name);
-	if (!weir)
-		consider_netdevs(&search, host);
+			search_consider(&search, device->name);
+	if (weir)
+		search_weir_devs(&search, host);
+	else
+		search_netdevs(&search, host);
 
 	if (!search.found)
 		args_fail(args, EXIT_REFUSED, "there is no %s \"%s\"",
@@ -227,9 +148,8 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 
 	resolve(plan, host, &statement->args, false, statement->link.netdev, netdev);
 	lower = host_netdev_named(host, netdev);
-	/* As the driver does */
-	while (kind == KIND_WEIR && lower && lower->is_vlan && host_netdev_at(host, lower->lower))
-		lower = host_netdev_at(host, lower->lower);
+	if (lower && kind == KIND_WEIR)
+		lower = host_below_vlans(host, lower);
 	if (lower)
 		memcpy(netdev, lower->name, IF_NAMESIZE);
 

@@ -27,9 +27,6 @@ struct plan {
 	size_t count;
 };
 
-/* Returns once @host has each netdev that @script needs and does not make, or after @ms. */
-void plan_wait(struct host *host, const struct script *script, uint32_t ms);
-
 /* Changes nothing. What cannot be done ends the program, with its line. */
 void plan_make(struct plan *plan, struct host *host, const struct script *script);
 void plan_free(struct plan *plan);

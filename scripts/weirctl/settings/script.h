@@ -34,12 +34,21 @@ struct statement {
 	struct args args;	/* at the word after the verb */
 	const char *dev;
 	struct link_request link;
+
+	/* Set by parts_find() */
+	char base[RDMA_NAME_SIZE];
+	bool waits;
 };
 
 struct script {
 	struct source source;
 	struct statement *first;
 };
+
+static inline bool makes_port(const struct statement *statement)
+{
+	return statement->verb == VERB_LINK && statement->link.kind == KIND_PORT;
+}
 
 /* An error ends the program, with its line. */
 void script_read(struct script *script, const char *path);

@@ -84,7 +84,7 @@ completes()
 	expect_offers 'cc set dev weir0 rp_gd 10 rp_h' rp_hai_rate
 	expect_offers 'monitor ' 'dev help'
 	expect_offers 'top interval 1s qps ' all
-	expect_offers 'restore ' '(files) check help wait'
+	expect_offers 'restore ' '(files) check help partial wait'
 	expect_offers 'nonsense ' ''
 	# shellcheck disable=SC2016
 	expect_offers 'port set $(false) ] @ * bo' boundary
