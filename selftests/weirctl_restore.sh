@@ -253,15 +253,19 @@ more_bad_files()
 	EOF
 }
 
-# Only the kernel knows that weir takes no tun device. By then all else has been done.
-undone()
+# Only the kernel knows that weir takes no tun device.
+add_tun()
 {
 	[ -c /dev/net/tun ] || modprobe tun
-	ip -batch - <<-EOF
-	tuntap add weir-tun mode tun
-	link add weir-spare type dummy
-	EOF
+	ip tuntap add weir-tun mode tun
 	defer ip link del weir-tun
+}
+
+# By the time of the refusal, all else has been done.
+undone()
+{
+	add_tun
+	ip link add weir-spare type dummy
 	defer ip link del weir-spare
 	refuses 2 "stdin:7: weir_tun: cannot add it" weirctl restore - <<-EOF
 	$BARE
@@ -360,9 +364,9 @@ hidden_settings()
 	saves "$text"
 	restores "keep keep keep" - <<<"$text"
 
-	# Only the kernel knows that weir takes no loopback device.
+	add_tun
 	refuses 2 "cannot add it" weirctl restore - \
-		<<<"$plain"$'\n'"link add weir_lo type weir netdev lo"
+		<<<"$plain"$'\n'"link add weir_tun type weir netdev weir-tun"
 	saves "$text"
 }
 
@@ -388,13 +392,14 @@ at_boot()
 {
 	local words pid status=0
 
+	add_tun
 	read -ra words < <(grep ^ExecStart= "$SELFTESTS/../scripts/weirctl/weir.service")
 	cat >"$TMP/boot" <<-EOF
 	version 1
 	cc set dev WEIR_LATE traffic-class 104
 	link add weir_late type weir netdev weir-dcb2
 	link add weir-dcb2 type swdcb netdev weir-late
-	link add weir_lo type weir netdev lo
+	link add weir_tun type weir netdev weir-tun
 	link add weir_vlan type weir netdev weir-vlan
 	qos set dev weir-dcb3 pfc 3
 	link add weir-dcb3 type swdcb netdev $IF_D
@@ -414,7 +419,7 @@ at_boot()
 	expect "the status" "$status" = 2
 	expect "the output" "$(xargs <"$TMP/out")" = \
 		"weir-dcb3: add weir_vlan: add weir-dcb2: add weir_late: add"
-	grep "boot:5: weir_lo: cannot add it" "$TMP/err"
+	grep "boot:5: weir_tun: cannot add it" "$TMP/err"
 	[[ $(weirctl cc show dev weir_late) = *"traffic-class 104" ]]
 }
 
