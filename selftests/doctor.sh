@@ -7,6 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/doctor/lib.sh
 . "$SELFTESTS/doctor/lib.sh"
+# shellcheck source=selftests/lib/mock_nic.sh
+. "$SELFTESTS/lib/mock_nic.sh"
 
 # Hosts a and b are neighbours. Hosts c and d are joined by the switch s.
 A=198.18.1.1 B=198.18.1.2 C=198.18.2.1 D=198.18.3.1 S=198.18.2.2
@@ -69,6 +71,39 @@ from_nothing()
 	finds no-gid
 	mend here ADDRESS/LENGTH 192.0.2.1/24
 	wait_gid "weir-lone-$$" weir0 192.0.2.1
+	finds ''
+}
+
+# The NIC's driver comes late, or the link could not be added.
+native_roce()
+{
+	local ns=weir-lone-$$
+
+	lone_host
+	at lone ip address add 192.0.2.1/24 dev eth0
+	add_link "$ns" weir0 eth0
+	add_mock_nic "$ns" nic0 eth0 roce
+	finds native-roce
+	says '"dev":"weir0"'
+	says 'eth0 is served by nic0'
+	at lone rdma link del weir0
+	finds native-roce
+
+	at lone ip link add link eth0 name mv0 up type macvlan
+	at lone ip address add 198.51.100.1/24 dev mv0
+	add_link "$ns" weir0 mv0
+	wait_gid "$ns" nic0 198.51.100.1
+	finds native-roce
+	at lone rdma link del nic0
+	finds ''
+}
+
+iwarp()
+{
+	lone_host
+	at lone ip address add 192.0.2.1/24 dev eth0
+	add_mock_nic "weir-lone-$$" nic0 eth0 iwarp
+	add_link "weir-lone-$$" weir0 eth0
 	finds ''
 }
 
@@ -276,9 +311,11 @@ build()
 }
 
 begin_doctor_test setpriv prlimit
-ktap_set_plan 19
+ktap_set_plan 21
 check "rdma_rxe in the way" rxe
 check "no device, a netdev that is down, and no GID" from_nothing
+check "a NIC with RoCE of its own" native_roce
+check "healthy: an iWARP device on the same netdev" iwarp
 build || bail "cannot build the network"
 check "help, and what is no peer" slow usage
 check "healthy: lossless neighbours" healthy_neighbours

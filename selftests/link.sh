@@ -5,6 +5,8 @@
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/mock_nic.sh
+. "$SELFTESTS/lib/mock_nic.sh"
 
 has_link()
 {
@@ -73,6 +75,11 @@ gid_follows()
 	expect "GID netdev" "$(on_a cat "$attributes/ndevs/$index")" = "$IF_A"
 	on_a ip address del "$1/$2" dev "$IF_A"
 	wait_for 20 not has_gid "$NS_A" "$DEV_A" "$1"
+}
+
+logged()
+{
+	[[ $(dmesg) = *"$1"* ]]
 }
 
 # state_follows NETDEV: the port's own, or its peer, which takes the carrier.
@@ -150,8 +157,42 @@ excludes()
 	load_module "$2"
 }
 
+# add_nic NETDEV roce|iwarp
+add_nic()
+{
+	weir_only "such check"
+	name_init_netns "$NS_A"
+	add_veth "$NS_A" "$1" "$NS_A" "$IF_B"
+	add_mock_nic "$NS_A" nic0 "$1" "$2"
+}
+
+native_roce()
+{
+	local nic=nic$$
+
+	modprobe -qa 8021q macvlan || skip "this kernel has no 8021q or no macvlan"
+	add_nic "$nic" roce
+	exits 1 "Address already in use" rdma link add "$DEV_A" type weir netdev "$nic"
+	logged "$nic has RoCE of its own, which keeps UDP port 4791: use nic0"
+	ip link add "$nic.7" link "$nic" type vlan id 7
+	not add_link "$NS_A" "$DEV_A" "$nic.7"
+
+	add_link "$NS_A" "$DEV_B" "$IF_B"
+	not logged "$nic, below"
+	ip link add "$IF_A" link "$nic.7" type macvlan
+	add_link "$NS_A" "$DEV_A" "$IF_A"
+	logged "$nic, below $IF_A, has RoCE of its own"
+}
+
+iwarp()
+{
+	add_nic "iwarp$$" iwarp
+	add_link "$NS_A" "$DEV_A" "iwarp$$"
+	not logged "iwarp$$ has RoCE"
+}
+
 begin_test ibv_devinfo ss
-ktap_set_plan 13
+ktap_set_plan 15
 check "add and delete in the initial namespace" add_and_delete init
 check "add and delete in another namespace" add_and_delete
 check "a name in use is refused, and leaves the netdev free" name_taken
@@ -162,6 +203,8 @@ check "port state follows the netdev" state_follows "$IF_A"
 check "port state follows the carrier" state_follows "$IF_B"
 check "active MTU follows the netdev" mtu_follows 9000:4096 1500:1024 3000:2048 1000:512 400:256
 check "active MTU leaves 96 bytes for headers" mtu_edge
+check "a NIC with RoCE of its own is refused, and a netdev above it warned of" native_roce
+check "an iWARP device is not in the way" iwarp
 check "rmmod removes links" unload_with_links
 check "rdma_rxe cannot join rdma_weir" excludes weir rxe
 check "rdma_weir cannot join rdma_rxe" excludes rxe weir

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ifaddrs.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -102,6 +103,58 @@ static void check_rxe(void)
 	mend(HERE, "rmmod rdma_rxe");
 }
 
+static bool is_roce_v2(const struct rdma_dev *dev, const struct gid *gid)
+{
+	FILE *file = fopen(text("/sys/class/infiniband/%s/ports/%d/gid_attrs/types/%u", dev->name,
+				RDMA_PORT, gid->index), "r");
+	char type[16];
+	bool matches;
+
+	if (!file)
+		return false;
+	matches = fgets(type, sizeof(type), file) && !strcmp(type, "RoCE v2\n");
+	fclose(file);
+	return matches;
+}
+
+/* A device has the GIDs of its own netdev, and of every one that is stacked on that. */
+static bool serves_roce_v2(const struct rdma_dev *dev, uint32_t ifindex)
+{
+	struct gid_table gids;
+	bool serves = false;
+
+	gid_table_get(dev, &gids);
+	for (size_t i = 0; i < gids.count && !serves; i++)
+		serves = gids.gid[i].ifindex == ifindex && is_roce_v2(dev, &gids.gid[i]);
+	gid_table_free(&gids);
+	return serves;
+}
+
+/* Only the drivers that work in software, rxe among them, name their netdev in this file. */
+static bool is_hardware(const struct rdma_dev *dev)
+{
+	return !dev->is_weir && access(text("/sys/class/infiniband/%s/parent", dev->name), F_OK);
+}
+
+/* Returns true for a finding, which is about the weir device @name, or NULL. */
+static bool check_native_roce(const struct rdma_host *host, const char *name, uint32_t ifindex)
+{
+	struct link link;
+
+	for (size_t i = 0; i < host->all.count; i++) {
+		const struct rdma_dev *nic = &host->all.dev[i];
+
+		if (!is_hardware(nic) || link_get(ifindex, &link) || !serves_roce_v2(nic, ifindex))
+			continue;
+		found("native-roce", name,
+		      "%s is served by %s, a NIC with RoCE of its own. That keeps UDP port 4791 to itself, so weir hears nothing through it. Use that device, or turn the NIC's RoCE off.",
+		      link.name, nic->name);
+		mend(HERE, NULL);
+		return true;
+	}
+	return false;
+}
+
 /* The first Ethernet netdev with an address, or 0 */
 static uint32_t likely_netdev(void)
 {
@@ -151,8 +204,13 @@ static void explain_no_device(const struct rdma_host *host, uint32_t ifindex)
 		return;
 	}
 
-	if (link_get(ifindex, &link) || !link.ethernet)
-		link_get(likely_netdev(), &link);
+	if (link_get(ifindex, &link) || !link.ethernet) {
+		ifindex = likely_netdev();
+		link_get(ifindex, &link);
+	}
+	if (check_native_roce(host, NULL, ifindex))
+		return;
+
 	found("no-device", NULL, "This network namespace has no weir device.");
 	mend(HERE, link_add_command(host, link.ethernet ? text_quoted(link.name) : "NETDEV"));
 }
@@ -205,8 +263,12 @@ static void check_gids(const struct doctor_dev *device)
 	mend(HERE, text("ip address add ADDRESS/LENGTH dev %s", text_quoted(dev->netdev)));
 }
 
-static void check_device(const struct doctor_dev *device)
+static void check_device(const struct rdma_host *host, const struct doctor_dev *device)
 {
+	/* A device whose netdev is in another namespace is listed only if it has a GID here. */
+	check_native_roce(host, device->rdma->name,
+			  device->rdma->ifindex ?: gid_table_best(&device->gids)->ifindex);
+
 	if (!device->rdma->active)
 		explain_down(device->rdma);
 	else if (device->gid_error)
@@ -256,7 +318,7 @@ void check_host(const struct rdma_host *host, uint32_t ifindex)
 	if (!host->count)
 		explain_no_device(host, ifindex);
 	for (size_t i = 0; i < host->count; i++)
-		check_device(&host->device[i]);
+		check_device(host, &host->device[i]);
 	if (host->count)
 		check_memlock();
 }

@@ -11,6 +11,7 @@
 #include "compat/compat.h"
 #include "link.h"
 #include "mem/abi.h"
+#include "native_roce.h"
 #include "net/socket.h"
 #include "rival.h"
 #include "verbs/device.h"
@@ -222,6 +223,10 @@ static int weir_newlink(const char *name, struct net_device *netdev)
 
 	/* Two modules that load at the same instant can miss each other. */
 	err = weir_rival_check();
+	if (err)
+		return err;
+
+	err = weir_native_roce_check(netdev);
 	if (err)
 		return err;
 

@@ -43,6 +43,9 @@ static inline struct net_device *ib_device_get_netdev(struct ib_device *ibdev, u
 	struct ib_port_data *data = &ibdev->port_data[port_num];
 	struct net_device *netdev;
 
+	if (ibdev->ops.get_netdev)
+		return ibdev->ops.get_netdev(ibdev, port_num);
+
 	spin_lock(&data->netdev_lock);
 	netdev = rcu_dereference_protected(data->netdev, lockdep_is_held(&data->netdev_lock));
 	dev_hold(netdev);
