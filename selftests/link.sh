@@ -7,6 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=selftests/lib/mock_nic.sh
 . "$SELFTESTS/lib/mock_nic.sh"
+# shellcheck source=selftests/verbs/run.sh
+. "$SELFTESTS/verbs/run.sh"
 
 has_link()
 {
@@ -80,6 +82,34 @@ gid_follows()
 logged()
 {
 	[[ $(dmesg) = *"$1"* ]]
+}
+
+# The last index works. An address beyond it gets no GID, until it is added again.
+full_table()
+{
+	local i gids=/sys/class/infiniband/$DEV_A/ports/1/gids
+
+	weir_only "such limit"
+	add_netns "$NS_A"
+	on_a sysctl -qw net.ipv6.conf.default.disable_ipv6=1
+	add_veth "$NS_A" "$IF_A" "$NS_A" "$IF_B"
+	on_a ip link set "$IF_A" up
+	add_link "$NS_A" "$DEV_A" "$IF_A"
+	on_a ibv_devinfo -v -d "$DEV_A" | grep -E 'gid_tbl_len:\s+256$'
+
+	for ((i = 1; i <= 256; i++)); do
+		echo "address add 198.18.$((i / 256)).$((i % 256))/32 dev $IF_A"
+	done | on_a ip -batch -
+	wait_for 20 logged "unable to add gid $(gid_of 198.18.1.0)"
+	expect "the last GID" "$(<"$gids/255")" = "$(gid_of 198.18.0.255)"
+	VERBS_OPS=10 NS_B=$NS_A DEV_B=$DEV_A GID4_A=255 GID4_B=255 verbs 4 mixed both_ways
+
+	on_a ip -batch - <<-EOF
+	address del 198.18.0.7/32 dev $IF_A
+	address del 198.18.1.0/32 dev $IF_A
+	address add 198.18.1.0/32 dev $IF_A
+	EOF
+	expect "the freed index" "$(wait_for 20 gid_index "$NS_A" "$DEV_A" 198.18.1.0)" = 7
 }
 
 # state_follows NETDEV: the port's own, or its peer, which takes the carrier.
@@ -192,13 +222,14 @@ iwarp()
 }
 
 begin_test ibv_devinfo ss
-ktap_set_plan 15
+ktap_set_plan 16
 check "add and delete in the initial namespace" add_and_delete init
 check "add and delete in another namespace" add_and_delete
 check "a name in use is refused, and leaves the netdev free" name_taken
 check "the node description can be set" describes_itself
 check "GIDs follow IPv4 addresses" gid_follows 192.0.2.7 24
 check "GIDs follow IPv6 addresses" gid_follows 2001:db8::7 64
+check "a table has 256 GIDs, and all can be used" full_table
 check "port state follows the netdev" state_follows "$IF_A"
 check "port state follows the carrier" state_follows "$IF_B"
 check "active MTU follows the netdev" mtu_follows 9000:4096 1500:1024 3000:2048 1000:512 400:256

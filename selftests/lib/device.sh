@@ -59,7 +59,7 @@ gid_index()
 {
 	local file
 
-	# A table may have a thousand entries; the tests fill only its start.
+	# A table has hundreds of entries; the tests fill only its start.
 	file=$(ip netns exec "$1" grep -slxF "$(gid_of "$3")" \
 		"/sys/class/infiniband/$2/ports/1/gids/"{0..15})
 	[ -n "$file" ] && echo "${file##*/}"

@@ -9,7 +9,7 @@
 
 #include "engine/adapter.h"
 
-#define WEIR_MAX_GID		1024
+#define WEIR_MAX_GID		256	/* verbs name a GID by one byte */
 #define WEIR_MAX_QP		SZ_256K
 #define WEIR_MAX_QP_WR		(SZ_32K - 1)
 #define WEIR_MAX_CQ		SZ_1M
