@@ -81,6 +81,8 @@ static void report_port_state(struct weir_device *dev, bool active)
 
 	if (!__is_defined(HAVE_CORE_PORT_EVENTS) && active != dev->active)
 		ib_dispatch_event(&event);
+	if (dev->active && !active)
+		WRITE_ONCE(dev->link_downs, dev->link_downs + 1);
 	dev->active = active;
 }
 

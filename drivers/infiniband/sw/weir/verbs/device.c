@@ -264,6 +264,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	ib_set_device_ops(ibdev, &weir_qp_ops);
 	ib_set_device_ops(ibdev, &weir_srq_ops);
 	ib_set_device_ops(ibdev, &weir_stats_ops);
+	ib_set_device_ops(ibdev, &weir_sysfs_ops);
 
 	/* QP1 comes on top of the limit. */
 	weir_table_init(&adapter->qps, offsetof(struct weir_qp, qpn), FIRST_QPN, LAST_QPN,

@@ -28,11 +28,13 @@ struct weir_device {
 	bool active;			/* as last reported; under RTNL */
 	bool warned_of_gid;		/* since the GIDs last changed */
 	bool going;			/* its consumers are being waited for */
+	u32 link_downs;			/* changes from active; under RTNL */
 	u32 link_id;			/* 0 until it has one */
 	struct work_struct netdev_work;
 	struct delayed_work evict_work;
 	atomic_t own_clients;		/* see removal.c */
 	struct xarray counter_sets;	/* by the ID of a struct rdma_counter */
+	struct weir_counters past_sets;	/* sums of those that have gone; under its lock */
 	u32 next_counter_id;
 	atomic_t nr_pds;
 	atomic_t nr_cqs;
@@ -96,5 +98,6 @@ extern const struct ib_device_ops weir_mr_ops;
 extern const struct ib_device_ops weir_qp_ops;
 extern const struct ib_device_ops weir_srq_ops;
 extern const struct ib_device_ops weir_stats_ops;
+extern const struct ib_device_ops weir_sysfs_ops;
 
 #endif

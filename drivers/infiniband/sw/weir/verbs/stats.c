@@ -15,6 +15,7 @@
 #include "mem/odp.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
+#include "verbs/stats.h"
 
 #define ALPHA_BITS	10	/* shown in 1/1024, like its parameters */
 
@@ -77,17 +78,37 @@ static struct rdma_hw_stats *weir_alloc_hw_port_stats(struct ib_device *ibdev,
 					  RDMA_HW_STATS_DEFAULT_LIFESPAN);
 }
 
+static u64 read_counter(struct weir_counters __percpu *counters, enum weir_counter counter)
+{
+	u64 sum = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		sum += READ_ONCE(per_cpu_ptr(counters, cpu)->value[counter]);
+	return sum;
+}
+
 static void read_counters(struct rdma_hw_stats *stats, struct weir_counters __percpu *counters)
 {
-	int cpu, i;
+	int i;
 
-	for (i = 0; i < WEIR_NR_COUNTERS; i++) {
-		u64 sum = 0;
+	for (i = 0; i < WEIR_NR_COUNTERS; i++)
+		stats->value[i] = read_counter(counters, i);
+}
 
-		for_each_possible_cpu(cpu)
-			sum += READ_ONCE(per_cpu_ptr(counters, cpu)->value[i]);
-		stats->value[i] = sum;
-	}
+/* The port's figure with all its sets. The core has that sum too, but does not share it. */
+u64 weir_stats_total(struct weir_device *dev, enum weir_counter counter)
+{
+	u64 sum = read_counter(dev->adapter.port.counters, counter);
+	const struct counter_set *set;
+	unsigned long id;
+
+	xa_lock(&dev->counter_sets);
+	sum += dev->past_sets.value[counter];
+	xa_for_each(&dev->counter_sets, id, set)
+		sum += read_counter(set->counters, counter);
+	xa_unlock(&dev->counter_sets);
+	return sum;
 }
 
 static int weir_get_hw_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
@@ -155,7 +176,17 @@ static int weir_counter_update_stats(struct rdma_counter *counter)
 
 static int weir_counter_dealloc(struct rdma_counter *counter)
 {
-	free_set(xa_erase(sets_of(counter), counter->id));
+	struct weir_device *dev = to_weir_device(counter->device);
+	struct counter_set *set;
+	int i;
+
+	xa_lock(&dev->counter_sets);
+	set = __xa_erase(&dev->counter_sets, counter->id);
+	for (i = 0; i < WEIR_NR_COUNTERS; i++)
+		dev->past_sets.value[i] += read_counter(set->counters, i);
+	xa_unlock(&dev->counter_sets);
+
+	free_set(set);
 	return 0;
 }
 
