@@ -61,6 +61,22 @@ marked()
 	expect "CNPs from rxe" "$(counter "$DEV_HERE" rp_cnp_handled)" = 0
 }
 
+# Of the first READ, responses 3 and 6 are lost, and then the next to come. rxe ignores
+# a repeat that begins before the last one did, so 6 must not have been asked for alone.
+two_holes()
+{
+	local gaps
+
+	weir_only "selective recovery"
+	gaps=$(counter "$DEV_HERE" implied_nak_seq_err)
+	on_r tc qdisc add dev "$PORT_HERE" clsact
+	defer on_r tc qdisc del dev "$PORT_HERE" clsact
+	on_r tc filter add dev "$PORT_HERE" egress protocol ip u32 match ip dport 4791 0xffff \
+		action pass random determ drop 3
+	run_perftest ib_read_bw -s 8192 -m 1024 -o 1 -n 5 -e
+	expect "gaps" "$(counter "$DEV_HERE" implied_nak_seq_err)" -ge $((gaps + 2))
+}
+
 nothing_garbled()
 {
 	weir_only "such counters"
@@ -77,7 +93,7 @@ as_peer()
 begin_test rping ib_{send,read}_bw ibv_ud_pingpong ethtool jq ss
 topo_peer
 [ -x "$EXCHANGE" ] || bail "$EXCHANGE is not built"
-ktap_set_plan 27
+ktap_set_plan 28
 for role in server client; do
 	for family in 4 6; do
 		as_peer "$role" "every RC operation over IPv$family" operations "$family" 12
@@ -94,5 +110,6 @@ for role in server client; do
 	as_peer "$role" "SENDs, paged on demand" slow measures 4 0 8192 ib_send_bw -s 8192 -e --odp
 	as_peer "$role" "READs, paged on demand" slow measures 6 8192 0 ib_read_bw -s 8192 -e --odp
 done
+as_peer server "a READ that loses two responses and a repair" two_holes
 check "every ICRC from rxe was right" nothing_garbled
 ktap_finished

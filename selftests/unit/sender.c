@@ -182,18 +182,84 @@ TEST(only_missing_responses_are_asked_for_again)
 	send_one(&s);
 	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, response(&s, 2));
 	EXPECT_EQ(WEIR_SENDER_EARLY, response(&s, 3));
-	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, ack(&s, 10, WEIR_AETH_ACK));
-
 	EXPECT_EQ(BASE, weir_sender_next_psn(&s));
 	EXPECT_EQ(2, weir_sender_grant(&s, 10, 0));
 	send_at(&s, 10, 0);
+	weir_sender_answered(&s, 4, 0);
+
+	EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, ack(&s, 10, WEIR_AETH_ACK));
 	EXPECT_EQ(4, send_at(&s, 6, 0));
 	EXPECT_EQ(11, send_one(&s));
 
 	/* The SEND behind them was acknowledged long ago. */
-	for (int psn = 0; psn < 10; psn++)
+	for (int psn = 4; psn < 10; psn++)
 		weir_sender_answered(&s, 1, 0);
 	EXPECT_EQ(BASE + 11, s.una);
+}
+
+/* A READ of ten packets is out, and response 1 has shown that 0 was lost. */
+static struct weir_sender after_a_lost_response(u8 timeout)
+{
+	struct weir_sender s = after_sends(0);
+
+	s.selective = true;
+	s.timeout = timeout;
+	send_at(&s, 10, 0);
+	response(&s, 1);
+	return s;
+}
+
+/* Send the next READ, which must be for @psn. Return how many responses it asks for. */
+static u32 ask_again(struct weir_sender *s, u32 psn, u64 now)
+{
+	u32 npsn = weir_sender_next_psn(s) == BASE + psn ? weir_sender_grant(s, 10 - psn, now) : 0;
+
+	if (npsn)
+		weir_sender_sent(s, npsn, true, true, now);
+	return npsn;
+}
+
+TEST(an_unanswered_repair_is_repeated_to_the_end)
+{
+	struct weir_sender s = after_a_lost_response(14);
+	u64 now;
+
+	EXPECT_EQ(1, ask_again(&s, 0, 0));
+	now = s.probe_at;
+	EXPECT_EQ(WEIR_SENDER_PROBE, weir_sender_expire(&s, false, now));
+	EXPECT_EQ(10, ask_again(&s, 0, now));
+}
+
+TEST(without_timers_so_is_the_first)
+{
+	struct weir_sender s = after_a_lost_response(0);
+
+	EXPECT_EQ(10, ask_again(&s, 0, 0));
+}
+
+TEST(a_second_hole_is_asked_for_with_the_first)
+{
+	for (int first_has_left = 0; first_has_left <= 1; first_has_left++) {
+		struct weir_sender s = after_a_lost_response(14);
+
+		if (first_has_left)
+			ask_again(&s, 0, 0);
+		EXPECT_EQ(WEIR_SENDER_IMPLIED_NAK, response(&s, 3));
+		EXPECT_EQ(3, ask_again(&s, 0, 0));
+	}
+}
+
+TEST(or_after_it_if_the_window_is_small)
+{
+	struct weir_sender s = after_a_lost_response(14);
+
+	ask_again(&s, 0, 0);
+	weir_window_start(&s.window, 2);
+	response(&s, 2);
+	response(&s, 4);
+	EXPECT_EQ(0, ask_again(&s, 3, 0));
+	weir_sender_answered(&s, 3, 0);
+	EXPECT_EQ(1, ask_again(&s, 3, 0));
 }
 
 TEST(a_probe_repeats_the_oldest_and_the_newest)

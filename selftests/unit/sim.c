@@ -68,7 +68,6 @@ static struct sim {
 	double average;
 	u32 unmarked;
 	u64 stalled_until;
-	u32 ignored;
 	struct {
 		u64 offered, dropped, sent, resent;
 		double queue;
@@ -373,7 +372,6 @@ static bool ignores_read(struct flow *flow, const struct weir_packet *pkt)
 			return false;
 		}
 	}
-	sim.ignored++;
 	return true;
 }
 
@@ -522,7 +520,7 @@ static void start_flow(struct flow *flow, u64 at)
 static struct sim_result summarize(const struct flow *flows)
 {
 	double sum = 0, squares = 0, least = INFINITY;
-	struct sim_result result = { .ignored = sim.ignored };
+	struct sim_result result = {};
 	int n = sim.setup.flows;
 
 	for (int i = 0; i < n; i++) {

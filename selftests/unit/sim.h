@@ -53,7 +53,6 @@ struct sim_result {
 	double queue;		/* the mean, in bytes */
 	int failed;		/* QPs, at any time */
 	int finished;		/* flows that have completed their messages */
-	u32 ignored;		/* repeated READs, at any time */
 };
 
 struct sim_result simulate(const struct sim_setup *setup);

@@ -19,6 +19,7 @@ static void check_marks(const struct weir_sender *s)
 	assert(is_within(s->back_mark, s->una, s->high));
 	assert(is_within(s->hole_mark, s->una, s->high));
 	assert(is_within(s->probe_mark, s->una, s->high));
+	assert(is_within(s->repeat_mark, s->una, s->high));
 }
 
 static void check_sender(const struct weir_sender *s)

@@ -7,7 +7,7 @@
  * beyond an unanswered one therefore implies that its response was lost.
  *
  * Selective recovery needs nothing new on the wire. Lost responses are known
- * exactly, and any responder repeats a part of a READ. Of lost requests a NAK
+ * exactly, and a responder repeats a part of a READ. Of lost requests a NAK
  * names only the first, which is resent alone. A peer that held what came after
  * it then acknowledges that too, or names the next hole. One that acknowledges
  * just that request is an ordinary one, and we go back N.
@@ -76,6 +76,7 @@ static void advance(struct weir_sender *s, u32 from, u64 now)
 	s->back_mark = weir_psn_max(s->back_mark, una);
 	s->hole_mark = weir_psn_max(s->hole_mark, una);
 	s->probe_mark = weir_psn_max(s->probe_mark, una);
+	s->repeat_mark = weir_psn_max(s->repeat_mark, una);
 	if (weir_psn_before(s->refused, una))
 		s->refusal = 0;
 	if (una == s->seen)
@@ -182,7 +183,7 @@ static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool select
 	if (may_cut(s, missing))
 		weir_window_drain(&s->window);
 	if (selective) {
-		weir_sender_repair(s, missing, psn);
+		weir_sender_repair_responses(s, missing, psn);
 		see(s, psn, now);
 	} else {
 		weir_sender_go_back(s);

@@ -5,6 +5,12 @@
  *
  * The window holds for READ responses too, so a long READ is asked for in
  * pieces. To the peer each piece is a READ of its own.
+ *
+ * The standard lets any part of a piece be asked for again, but responders are
+ * less free. rxe, hfi1 and qib let a repeat overwrite their record of the READ,
+ * and from then on ignore one that begins earlier. So a repeat never begins
+ * behind a missing response of its piece. hfi1 and qib also ignore one that stops
+ * short of the piece's end, so after a silence a repeat asks for all the rest.
  */
 
 #include "proto/sender_parts.h"
@@ -23,6 +29,7 @@ void weir_sender_start(struct weir_sender *s, u32 psn)
 	s->back_mark = psn;
 	s->hole_mark = psn;
 	s->probe_mark = psn;
+	s->repeat_mark = psn;
 	s->hole_end = psn;
 	s->timed_at = TIME_NEVER;
 	weir_timers_stop(s);
@@ -61,6 +68,38 @@ void weir_sender_repair(struct weir_sender *s, u32 psn, u32 end)
 		s->probe_at = TIME_NEVER;
 }
 
+/* The first PSN of the piece around @psn that has not been placed */
+static u32 rest_of_piece(const struct weir_sender *s, u32 psn)
+{
+	return weir_psn_max(s->una, weir_sender_read_from(s, psn)->psn);
+}
+
+/* May a response before @psn, in the same piece, still be missing? */
+static bool follows_hole(const struct weir_sender *s, u32 psn)
+{
+	u32 first = rest_of_piece(s, psn);
+
+	return psn != first && weir_psn_before(first, s->repeat_mark);
+}
+
+/*
+ * The responses from @psn to @end are lost. A piece's second hole would have to
+ * wait until the first is filled. If they are close, it is better to ask for both.
+ */
+void weir_sender_repair_responses(struct weir_sender *s, u32 psn, u32 end)
+{
+	struct weir_span *last = repair_at(s, s->repair_head - 1);
+	u32 first = rest_of_piece(s, psn);
+
+	if (weir_sender_has_repairs(s) && weir_psn_before(first, last->end) &&
+	    weir_psn_before(last->psn, psn))
+		last->end = weir_psn_max(last->end, end);
+	else if (follows_hole(s, psn) && end - first <= s->window.size)
+		weir_sender_repair(s, first, end);
+	else
+		weir_sender_repair(s, psn, end);
+}
+
 void weir_sender_go_back(struct weir_sender *s)
 {
 	s->seen = s->una;
@@ -68,6 +107,7 @@ void weir_sender_go_back(struct weir_sender *s)
 	s->asked = s->una;
 	s->back_mark = s->high;
 	s->hole_mark = s->una;
+	s->repeat_mark = s->una;
 	s->repair_tail = s->repair_head;
 	s->in_repair = 0;
 	s->testing = false;
@@ -111,26 +151,41 @@ static bool is_blind(const struct weir_sender *s)
 }
 
 /*
- * How much of a piece to ask for again from @psn on, with @room for so much. One
+ * Silence may mean that a short repeat was ignored, or that a long one was too
+ * much for the path, so they take turns. A QP without timers would never notice.
+ */
+static bool must_ask_to_end(const struct weir_sender *s)
+{
+	return (s->silences + s->retries) % 2 || !s->timeout;
+}
+
+/*
+ * How much of a piece to ask for again from @psn on, if @wanted would do. One
  * that the peer may not have had must come again as it was.
  */
-static u32 repeat(const struct weir_sender *s, u32 psn, u32 room)
+static u32 repeat(const struct weir_sender *s, u32 psn, u32 wanted)
 {
 	const struct weir_span *read = weir_sender_read_from(s, psn);
 	u32 npsn = read->end - psn;
 
-	return weir_psn_before(read->psn, s->seen) ? min(npsn, room) : npsn;
+	if (!weir_psn_before(read->psn, s->seen) || must_ask_to_end(s))
+		return npsn;
+
+	npsn = min(npsn, wanted);
+	return min(npsn, s->window.size);
 }
 
 static u32 grant_repair(struct weir_sender *s, u32 responses)
 {
 	const struct weir_span *repair = repair_at(s, s->repair_tail);
-	u32 npsn = weir_window_burst(&s->window);
+	u32 npsn;
 
 	if (!responses)
 		return 1;
+	if (follows_hole(s, repair->psn))
+		return 0;
 
-	npsn = repeat(s, repair->psn, min(npsn, repair->end - repair->psn));
+	npsn = repeat(s, repair->psn, repair->end - repair->psn);
 	if (repair->psn == s->una || !s->in_repair || s->in_repair + npsn <= s->window.size)
 		return npsn;
 	return 0;
@@ -143,8 +198,9 @@ static u32 piece(const struct weir_sender *s, u32 responses, u64 now)
 	u32 npsn = weir_window_burst(&s->window);
 	u32 least;
 
+	/* The middle of a piece waits for all that is before it. */
 	if (s->next != s->high)
-		return repeat(s, s->next, npsn);
+		return s->next == rest_of_piece(s, s->next) ? repeat(s, s->next, responses) : 0;
 	if (weir_sender_reads(s) >= depth)
 		return 0;
 
@@ -237,12 +293,15 @@ static void sent_repair(struct weir_sender *s, u32 npsn, u64 now)
 {
 	struct weir_span *repair = repair_at(s, s->repair_tail);
 
-	if (weir_psn_before(repair->psn, s->seen))
+	if (weir_psn_before(repair->psn, s->seen)) {
 		s->in_repair += npsn;
+		s->repeat_mark = weir_psn_max(s->repeat_mark, repair->psn + npsn);
+	}
 	if (repair->psn == s->una)
 		weir_timers_start_probe(s, now);
 
 	repair->psn += npsn;
+	s->next = weir_psn_max(s->next, repair->psn);
 	s->asked = weir_psn_max(s->asked, repair->psn);
 	if (!weir_psn_before(repair->psn, repair->end))
 		s->repair_tail++;

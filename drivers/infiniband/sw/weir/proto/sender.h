@@ -59,8 +59,9 @@ struct weir_sender {
 	u32 hole_mark;		/* @high when a lone request was last resent */
 	u32 probe_mark;		/* @high at the last probe */
 	u32 hole_end;		/* behind that request */
-	u32 spacing;		/* between recent holes */
-	u32 since_hole;
+	u32 repeat_mark;	/* behind the responses that were asked for again */
+	u16 spacing;		/* between recent holes */
+	u16 since_hole;
 	u32 in_repair;		/* responses asked for again, and yet to come */
 	bool recovering;	/* a loss was acted on, and @seen has not moved since */
 	bool testing;		/* the answer to that request will show what the peer is */

@@ -13,6 +13,7 @@ static inline bool weir_sender_awaits(const struct weir_sender *s)
 
 const struct weir_span *weir_sender_read_from(const struct weir_sender *s, u32 psn);
 void weir_sender_repair(struct weir_sender *s, u32 psn, u32 end);
+void weir_sender_repair_responses(struct weir_sender *s, u32 psn, u32 end);
 void weir_sender_go_back(struct weir_sender *s);
 
 void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now);
