@@ -42,7 +42,7 @@ static void choose_settings(u32 most_speed, u32 most_delay, u32 most_buffer)
 		chosen->kmax = random_threshold(buffer);
 	} while (swdcb_config_derive(&config));
 
-	chosen->pmax = random_extreme(0, 100);
+	chosen->pmax = random_extreme(0, SWDCB_CERTAIN);
 	chosen->watchdog = random_between(0, SWDCB_ACTION_ALERT);
 	chosen->detect = random_magnitude(1, MAX_WATCH_TIME);
 	chosen->restore = random_magnitude(1, MAX_WATCH_TIME);
@@ -67,9 +67,11 @@ static void limits_are_ordered_and_marks_grow_with_the_queue(void)
 	     queued += random_between(1, limits->kmax - queued ?: 1)) {
 		u32 next = swdcb_mark_chance(&config, PRIO, queued);
 
-		assert(next >= chance && next * 100 <= chosen->pmax * SWDCB_CERTAIN);
+		assert(next >= chance && next <= chosen->pmax);
 		chance = next;
 	}
+	assert(limits->kmin == limits->kmax ||
+	       swdcb_mark_chance(&config, PRIO, limits->kmax) == chosen->pmax);
 	assert(swdcb_mark_chance(&config, PRIO, limits->kmax + 1) == SWDCB_CERTAIN);
 }
 
