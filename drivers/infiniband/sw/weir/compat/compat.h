@@ -3,6 +3,7 @@
 #ifndef WEIR_COMPAT_H
 #define WEIR_COMPAT_H
 
+#include <linux/local_lock.h>
 #include <linux/mm.h>
 #include <net/inet_dscp.h>
 #include <net/ip6_fib.h>
@@ -19,6 +20,12 @@
 
 #ifndef lockdep_assert_in_rcu_read_lock
 #define lockdep_assert_in_rcu_read_lock()	lockdep_assert_once(rcu_read_lock_held())
+#endif
+
+/* Before these, disabling bottom halves took a lock of the CPU on PREEMPT_RT too. */
+#ifndef local_lock_nested_bh
+#define local_lock_nested_bh(lock)	((void)(lock))
+#define local_unlock_nested_bh(lock)	((void)(lock))
 #endif
 
 #ifndef HAVE_VM_FLAGS_SET
@@ -62,10 +69,10 @@ static inline void weir_flowi4_set_dscp(struct flowi4 *fl4, u8 dsfield)
 #endif
 }
 
-#ifdef HAVE_UDP_TUNNEL_SK
-#define weir_tunnel_sock(sock)	((sock)->sk)
+#ifdef HAVE_ENCAP_ENABLE_SK
+#define weir_udp_encap_enable(sock)	udp_tunnel_encap_enable((sock)->sk)
 #else
-#define weir_tunnel_sock(sock)	(sock)
+#define weir_udp_encap_enable(sock)	udp_tunnel_encap_enable(sock)
 #endif
 
 #endif

@@ -35,8 +35,8 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #ifdef PROBE_FLOWI4_DSCP
 	(void)offsetof(struct flowi4, flowi4_dscp);
 #endif
-#ifdef PROBE_UDP_TUNNEL_SK
-	udp_tunnel_sock_release(sk);
+#ifdef PROBE_ENCAP_ENABLE_SK
+	udp_tunnel_encap_enable(sk);
 #endif
 #ifdef PROBE_ATOMIC_WRITE
 	(void)IB_WR_ATOMIC_WRITE;

@@ -9,7 +9,6 @@
 #include <rdma/ib_addr.h>
 
 #include "net/gid.h"
-#include "net/socket.h"
 
 static DEFINE_READ_MOSTLY_HASHTABLE(gids, 8);
 static DEFINE_SPINLOCK(gids_lock);	/* for writers */
@@ -73,6 +72,10 @@ static struct weir_gid *gid_create(struct weir_port *port, const void *addr,
 	gid->vlan_id = rdma_vlan_dev_vlan_id(netdev);
 	set_source(&gid->source, addr, netdev);
 	rcu_read_unlock();
+
+	/* Multicast never comes in batches. */
+	if (!group)
+		weir_netns_listen(ns, &gid->listener, &gid->source.addr, gid->source.ifindex);
 
 	spin_lock(&gids_lock);
 	hash_add_rcu(gids, &gid->node, hash_of(&gid->source.addr));
@@ -153,6 +156,7 @@ void weir_gid_del(struct weir_gid *gid)
 	hash_del_rcu(&gid->node);
 	spin_unlock(&gids_lock);
 
+	weir_netns_unlisten(&gid->listener);
 	weir_netns_put(gid->ns);
 	kfree_rcu(gid, rcu);
 }

@@ -8,6 +8,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "net/port.h"
+#include "net/socket.h"
 
 #define WEIR_NO_VLAN	0xffff
 
@@ -24,6 +25,7 @@ struct weir_gid {
 	struct weir_source source;
 	struct weir_port *port;
 	struct weir_netns *ns;
+	struct weir_listener listener;
 	void *group;			/* the engine's; NULL unless multicast */
 	u16 vlan_id;
 	bool on_port_netdev;		/* rather than on an upper of it */

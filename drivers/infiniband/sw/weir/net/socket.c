@@ -6,11 +6,17 @@
  * lookup, and hears VRFs, which the socket does not by default. The socket holds
  * the port, and gets ICMP errors and whatever the hook leaves. Without netfilter,
  * batches are cut, and a VRF needs net.ipv4.udp_l3mdev_accept.
+ *
+ * GRO puts together again the batches that a wire took apart, if the socket that they
+ * match asks for it. It cannot tell what the host only forwards, which would leave
+ * with other IPv4 IDs and so with wrong ICRCs. So the wildcard socket does not ask,
+ * and each of our addresses has one more socket that does.
  */
 
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
+#include <net/ip.h>
 #include <net/xfrm.h>
 #include <rdma/ib_verbs.h>
 
@@ -123,54 +129,102 @@ static void remove_hooks(struct net *net)
 }
 #endif
 
-static int open_socket(struct net *net, u8 family, struct socket **sock)
+static int bind_socket(struct socket *sock, const struct in6_addr *addr, int ifindex)
 {
-	/* Leaving use_udp6_rx_checksums off admits the zero that NICs send. */
-	struct udp_port_cfg port = {
-		.family		= family,
-		.local_udp_port	= htons(ROCE_V2_UDP_DPORT),
-		.ipv6_v6only	= family == AF_INET6,
+	struct sockaddr_in sin = {
+		.sin_family	= AF_INET,
+		.sin_port	= htons(ROCE_V2_UDP_DPORT),
+		.sin_addr	= { addr->s6_addr32[3] },
 	};
-	struct udp_tunnel_sock_cfg tunnel = {
-		.encap_type		= 1,
-		.encap_rcv		= socket_input,
-		.encap_err_lookup	= weir_icmp_input,
+	struct sockaddr_in6 sin6 = {
+		.sin6_family	= AF_INET6,
+		.sin6_port	= htons(ROCE_V2_UDP_DPORT),
+		.sin6_addr	= *addr,
+		.sin6_scope_id	= ifindex,
 	};
+
+	/* An address may still be tentative, or be gone again. */
+	ip_sock_set_freebind(sock->sk);
+	if (sock->sk->sk_family == AF_INET)
+		return kernel_bind(sock, (void *)&sin, sizeof(sin));
+
+	sock->sk->sk_ipv6only = true;
+	/* NICs send no UDP checksum. */
+	udp_set_no_check6_rx(sock->sk, true);
+	return kernel_bind(sock, (void *)&sin6, sizeof(sin6));
+}
+
+/* For one address of the interface @ifindex, or for any if that is 0 */
+static int open_socket(struct net *net, u8 family, const struct in6_addr *addr, int ifindex,
+		       struct socket **result)
+{
+	struct socket *sock;
+	struct sock *sk;
 	int err;
 
-	err = udp_sock_create(net, &port, sock);
+	err = sock_create_kern(net, family, SOCK_DGRAM, IPPROTO_UDP, &sock);
 	if (err)
 		return err;
-	/* Without IPv6 in the kernel that succeeds and makes nothing. */
-	if (!*sock)
-		return 0;
 
-	setup_udp_tunnel_sock(net, weir_tunnel_sock(*sock), &tunnel);
-	/* GRO puts together again the batches that a wire took apart. */
-	weir_udp_set_gro((*sock)->sk, IS_ENABLED(CONFIG_NETFILTER));
+	/* Not setup_udp_tunnel_sock(): GRO would then look no further than a wildcard socket. */
+	sk = sock->sk;
+	udp_sk(sk)->encap_type = 1;
+	udp_sk(sk)->encap_rcv = socket_input;
+	udp_sk(sk)->encap_err_lookup = weir_icmp_input;
+	weir_udp_encap_enable(sock);
+	weir_udp_set_gro(sk, ifindex && IS_ENABLED(CONFIG_NETFILTER));
+
+	/* The wildcard socket must find the port free. Then it shares it, with root alone. */
+	SOCK_INODE(sock)->i_uid = GLOBAL_ROOT_UID;
+	sk->sk_uid = GLOBAL_ROOT_UID;
+	sk->sk_reuseport = !!ifindex;
+	err = bind_socket(sock, addr, ifindex);
+	if (err) {
+		sock_release(sock);
+		return err;
+	}
+	sk->sk_reuseport = true;
+	*result = sock;
 	return 0;
+}
+
+static void close_listener(struct weir_listener *listener)
+{
+	lockdep_assert_held(&netns_lock);
+
+	if (listener->sock) {
+		list_del(&listener->node);
+		sock_release(listener->sock);
+		listener->sock = NULL;
+	}
 }
 
 static void close_sockets(struct weir_netns *ns)
 {
+	struct weir_listener *listener, *next;
+
+	list_for_each_entry_safe(listener, next, &ns->listeners, node)
+		close_listener(listener);
 	if (ns->sock4)
-		udp_tunnel_sock_release(weir_tunnel_sock(ns->sock4));
+		sock_release(ns->sock4);
 	if (ns->sock6)
-		udp_tunnel_sock_release(weir_tunnel_sock(ns->sock6));
+		sock_release(ns->sock6);
 }
 
 static struct weir_netns *netns_open(struct net *net)
 {
 	struct weir_netns *ns = kzalloc(sizeof(*ns), GFP_KERNEL);
+	const struct in6_addr any = IN6ADDR_ANY_INIT;
 	int err;
 
 	lockdep_assert_held(&netns_lock);
 	if (!ns)
 		return ERR_PTR(-ENOMEM);
 
-	err = open_socket(net, AF_INET, &ns->sock4);
+	INIT_LIST_HEAD(&ns->listeners);
+	err = open_socket(net, AF_INET, &any, 0, &ns->sock4);
 	if (!err)
-		err = open_socket(net, AF_INET6, &ns->sock6);
+		err = open_socket(net, AF_INET6, &any, 0, &ns->sock6);
 	if (!err || (err == -EAFNOSUPPORT && ns->sock4))
 		err = add_hooks(net);
 	if (err) {
@@ -242,6 +296,25 @@ void weir_netns_put(struct weir_netns *ns)
 			netns_close(ns);
 		kfree_rcu(ns, rcu);
 	}
+	mutex_unlock(&netns_lock);
+}
+
+/* Have GRO join the packets to an address. If this fails, they still come one by one. */
+void weir_netns_listen(struct weir_netns *ns, struct weir_listener *listener,
+		       const struct in6_addr *addr, int ifindex)
+{
+	u8 family = ipv6_addr_v4mapped(addr) ? AF_INET : AF_INET6;
+
+	mutex_lock(&netns_lock);
+	if (net_of(ns) && !open_socket(net_of(ns), family, addr, ifindex, &listener->sock))
+		list_add(&listener->node, &ns->listeners);
+	mutex_unlock(&netns_lock);
+}
+
+void weir_netns_unlisten(struct weir_listener *listener)
+{
+	mutex_lock(&netns_lock);
+	close_listener(listener);
 	mutex_unlock(&netns_lock);
 }
 

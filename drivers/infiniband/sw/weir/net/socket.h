@@ -5,10 +5,17 @@
 
 #include <net/net_namespace.h>
 
+/* A socket for one address. It starts as zero, and a dying namespace may close it. */
+struct weir_listener {
+	struct socket *sock;
+	struct list_head node;
+};
+
 struct weir_netns {
 	struct net __rcu *net;		/* NULL once the namespace has gone */
 	struct socket *sock4;
 	struct socket *sock6;
+	struct list_head listeners;
 	unsigned int users;
 	struct list_head node;
 	struct rcu_head rcu;
@@ -16,6 +23,9 @@ struct weir_netns {
 
 struct weir_netns *weir_netns_get(const struct net_device *netdev);
 void weir_netns_put(struct weir_netns *ns);
+void weir_netns_listen(struct weir_netns *ns, struct weir_listener *listener,
+		       const struct in6_addr *addr, int ifindex);
+void weir_netns_unlisten(struct weir_listener *listener);
 int weir_socket_init(void);
 void weir_socket_exit(void);
 
