@@ -101,7 +101,7 @@ priority_and_pcp()
 	set_port a b prio 5 ecn on kmin 1 kmax 1
 	weirctl cc set dev weir_a dcqcn on
 	weirctl cc set dev weir_b np_cnp_prio 4
-	expect_cnp_tags 0
+	expect_cnp_tags 6
 	weirctl cc set dev weir_b np_cnp_prio_mode 1
 	expect_cnp_tags 2
 }

@@ -422,9 +422,7 @@ def quote_of(frame, flip=None):
 @ipv4_case
 def too_big_must_quote_a_request_in_flight(peer):
     weir_only(peer, "handler for ICMP errors")
-    # Or the kernel might learn an MTU from the errors that weir rejects.
-    peer.route("add", peer.path.peer_ip, "via", peer.path.peer_ip, "mtu", "lock", "1500")
-    peer.callback(peer.route, "del", peer.path.peer_ip)
+    peer.callback(peer.route, "flush", "cache")
     peer.post_send(1024)
     acknowledged = next_frame(peer)
     peer.send(peer.request(ACKNOWLEDGE, -FIRST_PSN, struct.pack("!I", 0x1F000001)))

@@ -60,6 +60,11 @@ static inline u64 get_be(const void *p, int n)
 	return be64toh(value);
 }
 
+static inline u32 min_not_zero(u32 a, u32 b)
+{
+	return a && b ? min(a, b) : a | b;
+}
+
 static inline void put_be(u64 value, void *p, int n)
 {
 	value = htobe64(value);

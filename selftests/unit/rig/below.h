@@ -17,6 +17,7 @@
 #define WEIR_ENGINE_ADAPTER_H
 #define WEIR_ENGINE_CQ_H
 #define WEIR_ENGINE_DOORBELL_H
+#define WEIR_ENGINE_GSO_CHECK_H
 #define WEIR_ENGINE_SRQ_H
 #define WEIR_MEM_ACCOUNT_H
 #define WEIR_MEM_COPY_H
@@ -112,6 +113,7 @@ int weir_mw_bind(const struct weir_domain *domain, const struct weir_binding *bi
 #define WEIR_GSI_QPN	1
 
 #define weir_path_priority(path, port)	((void)(path), (port)->priorities)
+#define weir_path_max_rate(...)		0U
 #define weir_priority(priorities, ...)	(*(priorities))
 #define weir_same_vrf(...)		true
 #define weir_tx_set_class(...)		((void)0)
@@ -156,7 +158,7 @@ struct weir_lane_user {
 bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane);
 
 #define weir_lane_burst(...)		SZ_64K
-#define weir_lane_sent(user, lane)	((user)->held_until = (lane)->paused_until)
+#define weir_lane_sent(user, lane, ...)	((user)->held_until = (lane)->paused_until)
 #define weir_lane_holds(user)		(ktime_get_ns() < (user)->held_until)
 
 struct weir_flow {
@@ -170,6 +172,8 @@ struct weir_tx {
 	u32 max_bytes;
 	int err;
 	u32 first_psn;
+	bool reliable;
+	bool offloaded;
 
 	struct rig *rig;
 	u32 stride;		/* of the open batch, or 0 */
@@ -207,6 +211,12 @@ u32 weir_rx_middles(const struct weir_rx *rx, u32 mtu);
 #define weir_rx_is_batch(rx)		((rx)->batch)
 
 /* engine/: one QP on a device */
+
+struct weir_gso_check {};
+
+#define weir_gso_check_repeat(...)	((void)0)
+#define weir_gso_check_reset(...)	((void)0)
+#define weir_gso_check_sent(...)	((void)0)
 
 struct weir_doorbell {};
 

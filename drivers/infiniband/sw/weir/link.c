@@ -63,8 +63,11 @@ static void read_netdev(struct work_struct *work)
 	rtnl_lock();
 	if (netdev->reg_state == NETREG_REGISTERED) {
 		WRITE_ONCE(port->speed, speed_of(netdev));
-		if (port->lanes && weir_priorities_read(&port->priorities, netdev))
+		weir_lanes_set_speed(port->lanes, port->speed);
+		if (weir_priorities_read(&port->priorities, netdev))
 			weir_lanes_call_all(port->lanes);
+		if (weir_pcp_follow(port, netdev))
+			ibdev_warn(&dev->ibdev, "no memory to set the PCP of VLAN tags\n");
 	}
 	rtnl_unlock();
 	dev_put(netdev);
@@ -130,6 +133,9 @@ static void weir_dealloc_driver(struct ib_device *ibdev)
 	if (dev->link_id)
 		xa_erase_bh(&links, dev->link_id);
 	cancel_work_sync(&dev->netdev_work);
+	rtnl_lock();
+	weir_pcp_stop(&dev->adapter.port);
+	rtnl_unlock();
 	weir_removal_done(dev);
 	if (dev->ns)
 		weir_netns_put(dev->ns);
@@ -259,6 +265,7 @@ static int netdev_event(struct notifier_block *nb, unsigned long event, void *pt
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
+	case NETDEV_CHANGEUPPER:
 		follow_netdev(to_weir_device(ibdev), netdev);
 		break;
 	}
@@ -270,15 +277,14 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = netdev_event,
 };
 
-/* The event names an ifindex but no namespace, so all DCB devices look again. */
+/* The event names an ifindex but no namespace, so all devices look again. */
 static int dcb_event(struct notifier_block *nb, unsigned long event, void *ptr)
 {
 	struct weir_device *dev;
 	unsigned long index = 0;
 
 	while ((dev = weir_link_next(&index))) {
-		if (dev->adapter.port.lanes)
-			schedule_work(&dev->netdev_work);
+		schedule_work(&dev->netdev_work);
 		ib_device_put(&dev->ibdev);
 	}
 	return NOTIFY_OK;

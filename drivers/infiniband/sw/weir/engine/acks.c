@@ -162,6 +162,8 @@ static void apply(struct weir_qp *qp, enum weir_sender_verdict verdict)
 		note_loss(qp, verdict, WEIR_IMPLIED_NAKS);
 		break;
 	case WEIR_SENDER_RNR:
+		/* What is sent again now was not lost. */
+		weir_gso_check_reset(&qp->requester.gso_check);
 		note_loss(qp, verdict, WEIR_RNR_NAKS);
 		break;
 	case WEIR_SENDER_PROBE:

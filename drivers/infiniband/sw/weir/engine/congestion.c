@@ -44,12 +44,9 @@ static void trace_change(const struct weir_qp *qp, u32 old_rate)
 		trace_weir_rate(qp);
 }
 
-/* In kb/s, or 0 if nothing limits it. */
-u32 weir_qp_rate(struct weir_qp *qp, u64 now)
+static u32 dcqcn_rate(struct weir_qp *qp, u64 now)
 {
 	u32 old = qp->cc.rate;
-
-	lockdep_assert_held(&qp->lock);
 
 	describe_flow(qp);
 	if (!old)
@@ -60,28 +57,34 @@ u32 weir_qp_rate(struct weir_qp *qp, u64 now)
 	return reacts(qp) ? qp->cc.rate : 0;
 }
 
+/* In kb/s, or 0 if nothing limits it. */
+u32 weir_qp_rate(struct weir_qp *qp, u64 now)
+{
+	u32 rate = dcqcn_rate(qp, now), cap = weir_path_max_rate(&qp->path, &qp->adapter->port);
+
+	lockdep_assert_held(&qp->lock);
+
+	return min_not_zero(rate, cap);
+}
+
 /* QP1 serves every priority, so it waits for none. */
 static struct weir_lane *lane_of(const struct weir_burst *burst)
 {
 	return burst->task->qp->qpn == WEIR_GSI_QPN ? NULL : weir_tx_lane(&burst->tx);
 }
 
-/* Start sending along the QP's path, or return false and run again later. */
-bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
+/* Set the burst's limits. If it must wait, have the task run again and return false. */
+static bool admit_burst(struct weir_burst *burst, u64 now)
 {
+	struct weir_lane *lane = lane_of(burst);
+	struct weir_task *task = burst->task;
 	struct weir_qp *qp = task->qp;
-	struct weir_lane *lane;
 
-	lockdep_assert_held(&qp->lock);
-
-	weir_tx_begin(&burst->tx, &qp->adapter->port, &qp->flow, &qp->path);
-	burst->task = task;
-	lane = lane_of(burst);
 	if (lane && !weir_lane_enter(&task->lane, lane))
 		return false;
 
 	burst->packets = BURST_PACKETS;
-	burst->tx.max_bytes = lane ? weir_lane_burst(lane, 0) : BURST_BYTES;
+	burst->tx.max_bytes = min_t(u32, lane ? weir_lane_burst(lane, 0) : U32_MAX, BURST_BYTES);
 	burst->rate = weir_qp_rate(qp, now);
 	if (burst->rate) {
 		u32 grant = weir_pacer_grant(&qp->pacer, &task->turn,
@@ -96,6 +99,23 @@ bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
 	return true;
 }
 
+/* Start sending along the QP's path, or return false and run again later. */
+bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
+{
+	struct weir_qp *qp = task->qp;
+
+	lockdep_assert_held(&qp->lock);
+
+	weir_tx_begin(&burst->tx, &qp->adapter->port, &qp->flow, &qp->path);
+	burst->tx.reliable = weir_qp_is_reliable(qp);
+	burst->task = task;
+	if (admit_burst(burst, now))
+		return true;
+
+	weir_tx_end(&burst->tx);
+	return false;
+}
+
 /* Return what weir_tx_end() does. A spent burst has the task run again. */
 int weir_burst_end(struct weir_burst *burst, u64 now)
 {
@@ -105,7 +125,9 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 	u32 old_rate = qp->cc.rate;
 
 	if (lane_of(burst) && burst->tx.bytes)
-		weir_lane_sent(&task->lane, lane_of(burst));
+		weir_lane_sent(&task->lane, lane_of(burst), weir_burst_is_spent(burst));
+	if (burst->tx.offloaded && burst->tx.reliable)
+		weir_gso_check_sent(task, &burst->tx);
 	if (burst->rate)
 		weir_pacer_charge(&qp->pacer, burst->tx.bytes, burst->rate, now);
 	weir_cc_sent(&qp->cc, weir_qp_params(qp), burst->tx.bytes, now);
@@ -130,7 +152,7 @@ bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
 
 	return rx->congested && weir_qp_params(qp)->np_prios &
 	       BIT(weir_priority(&port->priorities, ipv6_addr_v4mapped(&rx->saddr),
-				 rx->traffic_class));
+				 rx->traffic_class, qp->path.sl));
 }
 
 /*
@@ -161,7 +183,7 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 	lockdep_assert_held(&qp->lock);
 
 	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, path);
-	weir_tx_set_class(&tx, p->np_cnp_dscp << WEIR_DSCP_SHIFT);
+	weir_tx_set_class(&tx, p->np_cnp_dscp << WEIR_DSCP_SHIFT, 0);
 	if (p->np_cnp_prio_mode)
 		weir_tx_set_priority(&tx, p->np_cnp_prio);
 	if (weir_tx_one(&tx, &cnp))

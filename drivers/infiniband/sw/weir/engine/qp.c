@@ -95,8 +95,9 @@ static void reset(struct weir_qp *qp)
 	weir_rq_discard(&qp->rq);
 	weir_lane_leave(&qp->requester.lane);
 	weir_lane_leave(&qp->responder.lane);
-	weir_route_reset(&qp->flow.route);
-	qp->flow.drops = 0;
+	weir_gso_check_reset(&qp->requester.gso_check);
+	weir_gso_check_reset(&qp->responder.gso_check);
+	weir_flow_reset(&qp->flow);
 	drop_packets(qp);
 	weir_paging_reset(qp);
 

@@ -79,6 +79,9 @@ static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
 	range.length = pkt->payload_len ? reply->length - (range.addr - reply->addr) : 0;
 	range.lkey = reply->rkey;
 
+	if (reply->next != reply->high)
+		weir_gso_check_repeat(&qp->responder, &burst->tx, pkt->psn, count);
+
 	/* A duplicate was not checked as it came, and rights may have changed. */
 	if (!pkt->payload_len || (qp->access & IB_ACCESS_REMOTE_READ)) {
 		weir_cursor_open(&cursor, &qp->domain, &range, 1, 0, count * pkt->payload_len,

@@ -284,6 +284,9 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 		count = 1;
 	}
 
+	if (pkt.psn != s->high)
+		weir_gso_check_repeat(&qp->requester, &burst->tx, pkt.psn, next->npsn);
+
 	weir_sq_open(qp, wqe, next->index << qp->mtu_shift, count * pkt.payload_len, &cursor);
 	sent = weir_train_send(burst, &pkt, count, &cursor);
 	if (sent == -EAGAIN) {
@@ -338,7 +341,7 @@ static void send_burst(struct weir_qp *qp, struct choice *next, u64 now)
 		ibdev_warn_ratelimited(qp->ibqp->device,
 				       "QP %u: path MTU %u exceeds the route's MTU\n",
 				       qp->qpn, 1U << qp->mtu_shift);
-		/* Any ICMP error may lower that. UC just loses the message. */
+		/* UC just loses the message. */
 		if (weir_qp_is_reliable(qp))
 			next->wqe->status = IB_WC_LOC_QP_OP_ERR;
 	}

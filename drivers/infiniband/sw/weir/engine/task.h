@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/workqueue.h>
 
+#include "engine/gso_check.h"
 #include "net/lane.h"
 
 /* So many work requests are started, or flushed, in one run. */
@@ -23,6 +24,7 @@ struct weir_task {
 	u64 turn;		/* at the pacer */
 	struct weir_pager *pager;	/* once it has missed a page */
 	struct weir_lane_user lane;
+	struct weir_gso_check gso_check;
 	struct work_struct work;
 	struct hrtimer timer;
 };

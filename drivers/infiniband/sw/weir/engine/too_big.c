@@ -125,7 +125,7 @@ static bool take_report(struct weir_qp *qp, const struct weir_too_big *report)
 	    !exceeds(qp, report, U32_MAX))
 		return false;
 
-	/* This names no request. The route will refuse the one that is sent again. */
+	/* This names no request. The one that is sent again will be refused. */
 	if (!report->has_bth)
 		return (u16)(qp->flow.ip_id - 1 - report->ip_id) < RECENT_PACKETS;
 
@@ -144,8 +144,10 @@ static bool offer(struct weir_qp *qp, const struct weir_too_big *report)
 
 	spin_lock(&qp->lock);
 	taken = take_report(qp, report);
-	if (taken)
+	if (taken) {
 		weir_qp_count(qp, WEIR_ICMP_TOO_BIG);
+		qp->flow.icmp_mtu = report->mtu;
+	}
 	if (taken && !qp->told_too_big) {
 		qp->told_too_big = true;
 		ibdev_warn_ratelimited(qp->ibqp->device,

@@ -1,27 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A paused priority does not refuse packets; it just keeps them. So each one's
- * packets are charged to a socket that does nothing else, and senders wait while
- * too much is charged. That bounds the memory behind a pause, however many QPs
- * there are, and tells a QP that its silent peer is not to blame. Unlike a
- * destructor of our own, a socket lets an skb outlive the module.
+ * A slow qdisc, a busy NIC or a paused priority does not refuse packets; it keeps
+ * them, until it overflows. So each priority's packets are charged to a socket that
+ * does nothing else, and senders wait while more than an allowance is charged. That
+ * bounds the queue, however many QPs there are, and tells a QP that its silent peer
+ * is not to blame. Unlike a destructor of our own, a socket lets an skb outlive the
+ * module.
+ *
+ * The netdev's speed says how large the allowance may be, but not how large it has
+ * to be: a qdisc can be much slower. So it starts small, doubles whenever the lane
+ * has run empty while a sender was held back, and shrinks while that does not happen.
  *
  * Senders wait in order. Each freed skb calls one, and so does the end of each
  * turn, so the line moves even if whoever was called has nothing to send.
  */
 
+#include <linux/ipv6.h>
 #include <linux/sizes.h>
 #include <net/sock.h>
 
 #include "net/lane.h"
-#include "net/priority.h"
 
-/* Of memory. With one more turn, it is within a default swdcb buffer. */
-#define WAIT_ABOVE	SZ_128K
-#define TURN		SZ_32K
+/* Of memory. With a turn on top, it fits a qdisc that has room for one whole batch. */
+#define MIN_ALLOWANCE	SZ_32K
 
-/* ACKs, CNPs and connection management do not wait. */
-#define DROP_ABOVE	SZ_2M
+/* The most is what the netdev sends in this time, or two whole batches. */
+#define MAX_QUEUE_US	1000
+#define TWO_BATCHES	SZ_128K
+
+/* The allowance halves in this time. Too small a one costs one stall to notice. */
+#define HALF_LIFE	(HZ / 50)
+
+/* ACKs, CNPs and connection management do not wait, but may add only so much. */
+#define UNWAITED	SZ_2M
 
 static u32 held(const struct weir_lane *lane)
 {
@@ -46,24 +57,67 @@ static void call_next(struct weir_lane *lane)
 		wake_up_interruptible(line(lane));
 }
 
-/* One for each priority */
+static u32 allowance(const struct weir_lane *lane)
+{
+	return READ_ONCE(lane->sock->sk->sk_sndbuf) / 2;
+}
+
+/* Two CPUs may do this at once. Either's value will do. */
+static void set_allowance(struct weir_lane *lane, u32 bytes)
+{
+	bytes = clamp_t(u32, bytes, MIN_ALLOWANCE, READ_ONCE(lane->max_allowance));
+	WRITE_ONCE(lane->sock->sk->sk_sndbuf, 2 * bytes);
+	WRITE_ONCE(lane->adjusted_at, jiffies);
+}
+
+static void adjust_allowance(struct weir_lane *lane, bool held_back)
+{
+	unsigned long halvings = (jiffies - READ_ONCE(lane->adjusted_at)) / HALF_LIFE;
+
+	if (held_back && !held(lane))
+		set_allowance(lane, 2 * allowance(lane));
+	else if (halvings)
+		set_allowance(lane, allowance(lane) >> min(halvings, 31UL));
+}
+
+/* Never bound, and in the one namespace that no skb can outlive. */
+static int create_socket(struct socket **sock)
+{
+	int err = sock_create_kern(&init_net, AF_INET6, SOCK_DGRAM, IPPROTO_UDP, sock);
+
+	if (err == -EAFNOSUPPORT)
+		err = sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, IPPROTO_UDP, sock);
+	if (err)
+		return err;
+
+	/* The stack must not hold our packets to an MTU that it has learned from ICMP. */
+	inet_sk((*sock)->sk)->pmtudisc = IP_PMTUDISC_PROBE;
+#if IS_ENABLED(CONFIG_IPV6)
+	if ((*sock)->sk->sk_family == AF_INET6)
+		inet6_sk((*sock)->sk)->pmtudisc = IPV6_PMTUDISC_PROBE;
+#endif
+	return 0;
+}
+
 int weir_lanes_create(struct weir_lane **result)
 {
-	struct weir_lane *lanes = kcalloc(WEIR_PRIOS, sizeof(*lanes), GFP_KERNEL);
-	int prio, err;
+	struct weir_lane *lanes = kcalloc(WEIR_NR_LANES, sizeof(*lanes), GFP_KERNEL);
+	int i, err;
 
 	if (!lanes)
 		return -ENOMEM;
 
-	for (prio = 0; prio < WEIR_PRIOS; prio++) {
-		/* Never bound, and in the one namespace that no skb can outlive. */
-		err = sock_create_kern(&init_net, AF_INET, SOCK_DGRAM, IPPROTO_UDP,
-				       &lanes[prio].sock);
+	for (i = 0; i < WEIR_NR_LANES; i++) {
+		struct socket *sock;
+
+		err = create_socket(&sock);
 		if (err) {
 			weir_lanes_destroy(lanes);
 			return err;
 		}
-		WRITE_ONCE(lanes[prio].sock->sk->sk_sndbuf, 2 * WAIT_ABOVE);
+		lanes[i].sock = sock;
+		lanes[i].max_allowance = TWO_BATCHES;
+		set_allowance(&lanes[i], MIN_ALLOWANCE);
 	}
 	*result = lanes;
 	return 0;
@@ -71,11 +125,20 @@ int weir_lanes_create(struct weir_lane **result)
 
 void weir_lanes_destroy(struct weir_lane *lanes)
 {
+	int i;
+
+	for (i = 0; lanes && i < WEIR_NR_LANES && lanes[i].sock; i++)
+		sock_release(lanes[i].sock);
+	kfree(lanes);
+}
+
+void weir_lanes_set_speed(struct weir_lane *lanes, u32 mbps)
+{
+	u32 bytes = max_t(u32, mbps * (MAX_QUEUE_US / BITS_PER_BYTE), TWO_BATCHES);
 	int prio;
 
-	for (prio = 0; lanes && prio < WEIR_PRIOS && lanes[prio].sock; prio++)
-		sock_release(lanes[prio].sock);
-	kfree(lanes);
+	for (prio = 0; prio < WEIR_PRIOS; prio++)
+		WRITE_ONCE(lanes[prio].max_allowance, bytes);
 }
 
 /* Have all who wait think again, since they may be in the wrong lane. */
@@ -90,13 +153,19 @@ void weir_lanes_call_all(struct weir_lane *lanes)
 /* Return false if @skb must be dropped. */
 bool weir_lane_charge(struct weir_lane *lane, struct sk_buff *skb)
 {
-	if (held(lane) > DROP_ABOVE)
+	if (held(lane) > 2 * READ_ONCE(lane->max_allowance) + UNWAITED)
 		return false;
 
 	skb_set_owner_w(skb, lane->sock->sk);
 	/* Last, so that @skb never seems to have left. See weir_lane_holds(). */
 	atomic64_add_return_release(skb->truesize, &lane->charged);
 	return true;
+}
+
+/* The netdev has dropped a packet, so its queue is shorter than the allowance. */
+void weir_lane_overflowed(struct weir_lane *lane)
+{
+	set_allowance(lane, MIN_ALLOWANCE);
 }
 
 static int wake_user(struct wait_queue_entry *entry, unsigned int mode, int flags,
@@ -133,6 +202,9 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 	if (is_waiting(user))
 		return false;
 
+	adjust_allowance(lane, user->has_turn || user->cut_short);
+	user->cut_short = false;
+
 	/* Only fairness depends on this look at the line, so it needs no barrier. */
 	first = !waitqueue_active(line(lane)) || user->has_turn || READ_ONCE(user->called);
 	if (first && has_room(lane))
@@ -150,16 +222,18 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
  */
 u32 weir_lane_burst(const struct weir_lane *lane, u32 sent)
 {
-	u32 room = WAIT_ABOVE + sent;
+	u32 room = allowance(lane) + sent, turn = allowance(lane) / 2;
 
 	/* Only fairness depends on this look at the line, so it needs no barrier. */
 	if (waitqueue_active(line(lane)))
-		return TURN;
-	return TURN + room - min(held(lane), room);
+		return turn;
+	return turn + room - min(held(lane), room);
 }
 
-void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane)
+/* A burst has ended, perhaps with @more to send. */
+void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane, bool more)
 {
+	user->cut_short = more && !has_room(lane);
 	user->sent_by = lane;
 	user->sent_mark = atomic64_read(&lane->charged);
 }

@@ -6,6 +6,7 @@
  * not, so as little memory is touched as may be.
  */
 
+#include "compat/compat.h"
 #include "net/pages.h"
 #include "proto/packet.h"
 
@@ -13,6 +14,7 @@
 #define PAGE_GFP	(GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC)
 
 struct page_ring {
+	local_lock_t lock;	/* on PREEMPT_RT, disabling bottom halves excludes nobody */
 	struct page *page;	/* the newest, which is being filled */
 	u8 *start;
 	unsigned int size;
@@ -22,7 +24,19 @@ struct page_ring {
 	struct page *pages[RING_PAGES];
 };
 
-static DEFINE_PER_CPU(struct page_ring, page_ring);
+static DEFINE_PER_CPU(struct page_ring, page_ring) = {
+	.lock = INIT_LOCAL_LOCK(lock),
+};
+
+void weir_pages_lock(void)
+{
+	local_lock_nested_bh(&page_ring.lock);
+}
+
+void weir_pages_unlock(void)
+{
+	local_unlock_nested_bh(&page_ring.lock);
+}
 
 static struct page *take_oldest(struct page_ring *ring)
 {

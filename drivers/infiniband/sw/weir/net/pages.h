@@ -6,6 +6,10 @@
 #include <linux/skbuff.h>
 
 void weir_pages_exit(void);
+void weir_pages_lock(void);
+void weir_pages_unlock(void);
+
+/* Between those two */
 struct sk_buff *weir_pages_new_skb(unsigned int len);
 u8 *weir_pages_find(unsigned int len, unsigned int *room);
 void weir_pages_attach(struct sk_buff *skb, unsigned int len);

@@ -5,8 +5,11 @@
  * dying namespace sweeps.
  */
 
+#include <net/addrconf.h>
 #include <net/arp.h>
+#include <net/inet_ecn.h>
 #include <net/ip6_fib.h>
+#include <net/lwtunnel.h>
 #include <net/route.h>
 
 #include "compat/compat.h"
@@ -16,7 +19,18 @@
 static DEFINE_SPINLOCK(routes_lock);
 static HLIST_HEAD(routes);
 
-int weir_path_from_attr(struct weir_path *path, const struct rdma_ah_attr *attr)
+static u8 default_class(const struct weir_port *port)
+{
+	u8 traffic_class;
+
+	rcu_read_lock();
+	traffic_class = weir_port_params(port)->traffic_class;
+	rcu_read_unlock();
+	return traffic_class;
+}
+
+int weir_path_from_attr(struct weir_path *path, const struct weir_port *port,
+			const struct rdma_ah_attr *attr)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	int err;
@@ -34,7 +48,9 @@ int weir_path_from_attr(struct weir_path *path, const struct rdma_ah_attr *attr)
 		return -EINVAL;
 
 	path->flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK;
-	path->traffic_class = grh->traffic_class;
+	path->traffic_class = grh->traffic_class & ~INET_ECN_MASK ?: default_class(port);
+	path->sl = rdma_ah_get_sl(attr) % WEIR_PRIOS;
+	path->static_rate = rdma_ah_get_static_rate(attr);
 	path->hop_limit = grh->hop_limit ?: IPDEFTTL;
 	return 0;
 }
@@ -148,6 +164,34 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 	store(route, net, dst);
 	spin_unlock(&routes_lock);
 	return dst;
+}
+
+/* IPv6 keeps a learned MTU in a copy of the route. The original has the one that was set. */
+static unsigned int configured_mtu6(const struct dst_entry *dst)
+{
+	const struct rt6_info *rt = dst_rt6_info(dst);
+	const struct fib6_info *from = rcu_dereference(rt->from);
+
+	if (from && from->fib6_pmtu)
+		return from->fib6_pmtu;
+	return rt->rt6i_idev ? READ_ONCE(rt->rt6i_idev->cnf.mtu6) : 0;
+}
+
+/*
+ * The MTU that was set for a route or its netdev. Linux also learns one, from ICMP
+ * errors that anyone can send about any protocol, so that is left out.
+ */
+unsigned int weir_route_mtu(const struct dst_entry *dst)
+{
+	unsigned int link = READ_ONCE(dst->dev->mtu), mtu;
+
+	/* IPsec holds packets to the learned one itself. */
+	if (dst_xfrm(dst))
+		return dst_mtu(dst);
+
+	mtu = dst->ops->family == AF_INET ? dst_metric_raw(dst, RTAX_MTU) : configured_mtu6(dst);
+	mtu = min_not_zero(mtu, link);
+	return mtu - lwtunnel_headroom(dst->lwtstate, mtu);
 }
 
 void weir_route_reset(struct weir_route *route)

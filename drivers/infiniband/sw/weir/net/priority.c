@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The most exact entry decides: the DSCP's, then that of RoCE's UDP port, of the
- * EtherType, and the default. Of several for a DSCP, the highest priority wins.
+ * The most exact entry decides: the DSCP's, then that of RoCE's UDP port, and of the
+ * EtherType. Of several for a DSCP, the highest priority wins. Without any of these
+ * the service level decides, and after that the table's default.
  */
 
 #include <linux/rtnetlink.h>
@@ -20,17 +21,18 @@ static u8 entry(struct net_device *netdev, u8 selector, u16 protocol)
 
 static bool read_family(u8 *map, struct net_device *netdev, u16 ethertype)
 {
-	u8 fallback = entry(netdev, IEEE_8021QAZ_APP_SEL_DGRAM, ROCE_V2_UDP_DPORT) ?:
+	u8 any_dscp = entry(netdev, IEEE_8021QAZ_APP_SEL_DGRAM, ROCE_V2_UDP_DPORT) ?:
 		      entry(netdev, IEEE_8021QAZ_APP_SEL_ANY, ROCE_V2_UDP_DPORT) ?:
-		      entry(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, ethertype) ?:
-		      entry(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, 0) ?: BIT(0);
+		      entry(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, ethertype);
+	u8 fallback = entry(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, 0) ?: BIT(0);
 	struct dcb_ieee_app_dscp_map by_dscp;
 	bool changed = false;
 	int dscp;
 
 	dcb_ieee_getapp_dscp_prio_mask_map(netdev, &by_dscp);
 	for (dscp = 0; dscp < WEIR_DSCPS; dscp++) {
-		u8 prio = __fls(by_dscp.map[dscp] ?: fallback);
+		u8 prios = by_dscp.map[dscp] ?: any_dscp;
+		u8 prio = prios ? __fls(prios) | WEIR_PRIO_BY_APP : __fls(fallback);
 
 		changed |= prio != map[dscp];
 		WRITE_ONCE(map[dscp], prio);

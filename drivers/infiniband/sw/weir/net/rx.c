@@ -8,8 +8,11 @@
 
 #include "net/rx.h"
 
-/* For a packet that is not contiguous. Bottom halves are off while in use. */
+/* For a packet that is not contiguous */
 static u8 __percpu *bounce;
+
+/* On PREEMPT_RT, disabling bottom halves excludes nobody. */
+static DEFINE_PER_CPU(local_lock_t, bounce_lock) = INIT_LOCAL_LOCK(bounce_lock);
 
 int weir_rx_init(void)
 {
@@ -87,7 +90,9 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	rx.data = skb->data + rx.offset;
 	rx.flat = skb_headlen(skb) - rx.offset;
 	weir_icrc_init(&icrc, skb_network_header(skb), udp);
+	local_lock_nested_bh(&bounce_lock);
 	port->receive(port, &rx);
+	local_unlock_nested_bh(&bounce_lock);
 	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.claimed_packets);
 	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.claimed_bytes);
 	napi_consume_skb(skb, 1);

@@ -3,8 +3,8 @@
  * From an ICMP error to a report for the port that it names.
  *
  * UDP first asks a tunnel whether it knows the quoted packet, and passes the
- * error on only after it has lowered the route's MTU. Whether to believe it
- * depends on that MTU too, so all is done in the first step.
+ * error on only after it has lowered the route's MTU for other protocols. That
+ * should happen only if we believe it, so all is done in the first step.
  */
 
 #include <linux/icmp.h>

@@ -9,12 +9,15 @@
  * An skb points at nothing of ours, so it may outlive the module.
  */
 
+#include <linux/if_vlan.h>
 #include <linux/moduleparam.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
+#include <net/sch_generic.h>
 #include <net/udp.h>
 
+#include "net/offload.h"
 #include "net/pages.h"
 #include "net/tx.h"
 
@@ -29,32 +32,6 @@ static bool udp_checksum = true;
 module_param(udp_checksum, bool, 0644);
 MODULE_PARM_DESC(udp_checksum,
 		 "Send UDP checksums (default); if off, send zero as NICs do, and no batches");
-
-static bool is_kind(const struct net_device *dev, const char *kind)
-{
-	return dev->rtnl_link_ops && !strcmp(dev->rtnl_link_ops->kind, kind);
-}
-
-static bool may_segment_in_hardware(struct net_device *dev)
-{
-	struct list_head *iter = &dev->adj_list.lower;
-
-	if (is_kind(dev, "swdcb"))
-		dev = netdev_next_lower_dev_rcu(dev, &iter) ?: dev;
-	return dev->features & NETIF_F_GSO_UDP_L4 && !(dev->flags & IFF_LOOPBACK) &&
-	       !is_kind(dev, "veth");
-}
-
-/*
- * The ICRCs assume that IPv4 IDs count up through a batch. The kernel's own
- * segmentation does that, but a NIC's need not.
- */
-static bool may_batch(const struct weir_tx *tx)
-{
-	if (!READ_ONCE(udp_checksum) || weir_path_is_multicast(tx->path))
-		return false;
-	return tx->ip_len == WEIR_IPV6_LEN || !may_segment_in_hardware(tx->dst->dev);
-}
 
 /* A packet that waits for an absent neighbour must not hold up a whole lane. */
 static bool neighbour_is_known(const struct weir_tx *tx)
@@ -72,36 +49,48 @@ static bool neighbour_is_known(const struct weir_tx *tx)
 	return known;
 }
 
+/*
+ * Without a qdisc, the loopback and a veth hand a packet over at once. A queue behind
+ * a veth is then the network's, and to wait for it would hide congestion.
+ */
+static bool can_queue(const struct net_device *dev)
+{
+	if (!(dev->flags & IFF_LOOPBACK) && !dev->netdev_ops->ndo_get_peer_dev)
+		return true;
+	return rcu_dereference(netdev_get_tx_queue(dev, 0)->qdisc)->enqueue;
+}
+
 void weir_tx_begin(struct weir_tx *tx, struct weir_port *port,
 		   struct weir_flow *flow, const struct weir_path *path)
 {
 	lockdep_assert_in_softirq();
 
+	weir_pages_lock();
 	tx->port = port;
 	tx->flow = flow;
 	tx->path = path;
-	weir_tx_set_class(tx, path->traffic_class);
+	weir_tx_set_class(tx, path->traffic_class, path->sl);
 	tx->bytes = 0;
 	tx->max_bytes = U32_MAX;
 	tx->err = 0;
-	tx->dst = NULL;
+	tx->reliable = false;
+	tx->offloaded = false;
 	tx->skb = NULL;
 	tx->max_packets = 0;
 	tx->stride = 0;
 	tx->room = 0;
+
+	tx->ip_len = weir_path_is_ipv4(path) ? WEIR_IPV4_LEN : WEIR_IPV6_LEN;
+	tx->dst = weir_route_get(&flow->route, path);
+	tx->can_queue = tx->dst && can_queue(tx->dst->dev);
+	tx->metered = tx->can_queue && neighbour_is_known(tx);
 }
 
-static int find_route(struct weir_tx *tx)
+static bool may_batch(const struct weir_tx *tx)
 {
-	struct weir_flow *flow = tx->flow;
-
-	tx->dst = weir_route_get(&flow->route, tx->path);
-	if (!tx->dst)
-		return -ENETUNREACH;
-
-	tx->ip_len = weir_path_is_ipv4(tx->path) ? WEIR_IPV4_LEN : WEIR_IPV6_LEN;
-	tx->by_lane = tx->port->lanes && neighbour_is_known(tx);
-	return 0;
+	if (!READ_ONCE(udp_checksum) || weir_path_is_multicast(tx->path))
+		return false;
+	return !weir_tx_offloads_ids(tx) || weir_gso_is_safe(tx->port, tx->dst->dev, tx->reliable);
 }
 
 static unsigned int max_packets(struct weir_tx *tx)
@@ -152,6 +141,18 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 	ip->daddr = path->daddr.s6_addr32[3];
 }
 
+static bool is_too_big(const struct weir_tx *tx)
+{
+	unsigned int len = tx->ip_len + WEIR_UDP_LEN + tx->len, reported = tx->flow->icmp_mtu;
+
+	if (tx->len <= MAX_SHORT)
+		return false;
+
+	/* What a router has told this QP holds for as long as the route remembers it. */
+	return len > weir_route_mtu(tx->dst) ||
+	       (reported && len > max(reported, dst_mtu(tx->dst)));
+}
+
 /* With room in its head for so many bytes of @packet */
 static int open_batch(struct weir_tx *tx, unsigned int packet)
 {
@@ -159,9 +160,9 @@ static int open_batch(struct weir_tx *tx, unsigned int packet)
 	struct sk_buff *skb;
 	struct udphdr *udp;
 
-	if (!tx->dst && find_route(tx))
+	if (!tx->dst)
 		return -ENETUNREACH;
-	if (tx->len > MAX_SHORT && tx->ip_len + WEIR_UDP_LEN + tx->len > dst_mtu(tx->dst))
+	if (is_too_big(tx))
 		return -EMSGSIZE;
 
 	headroom = LL_RESERVED_SPACE(tx->dst->dev) + tx->dst->header_len;
@@ -170,6 +171,9 @@ static int open_batch(struct weir_tx *tx, unsigned int packet)
 		return -ENOBUFS;
 
 	skb->priority = tx->prio;
+	/* No header shows a priority that the SL chose, and the next hop must pause by it. */
+	if (tx->by_sl && weir_netdev_has_dcb(tx->dst->dev))
+		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), tx->prio << VLAN_PRIO_SHIFT);
 	skb_reserve(skb, headroom);
 	put_ip_header(tx, skb);
 	skb_set_transport_header(skb, tx->ip_len);
@@ -214,8 +218,25 @@ static unsigned int batch_len(const struct weir_tx *tx)
 	return tx->skb->len - tx->ip_len - WEIR_UDP_LEN;
 }
 
+/* Return false if @skb must be dropped. */
+static bool charge(struct weir_tx *tx, struct weir_lane *lane, struct sk_buff *skb)
+{
+	if (!tx->metered) {
+		/* IPv6 and the PCP hook look for the socket in the skb. */
+		if (tx->ip_len == WEIR_IPV6_LEN || tx->can_queue)
+			skb_set_owner_w(skb, lane->sock->sk);
+		return true;
+	}
+
+	if (!weir_lane_charge(lane, skb))
+		return false;
+	tx->max_bytes = min(tx->max_bytes, weir_lane_burst(lane, tx->bytes));
+	return true;
+}
+
 static int send_batch(struct weir_tx *tx)
 {
+	struct weir_lane *lane = &tx->port->lanes[tx->metered ? tx->prio : WEIR_UNMETERED];
 	struct net *net = tx->flow->route.net;
 	struct sk_buff *skb = tx->skb;
 	unsigned int bytes = batch_len(tx);
@@ -227,24 +248,28 @@ static int send_batch(struct weir_tx *tx)
 		return 0;
 	}
 
-	if (tx->by_lane) {
-		if (!weir_lane_charge(weir_tx_lane(tx), skb)) {
-			kfree_skb_reason(skb, SKB_DROP_REASON_FULL_RING);
-			goto dropped;
-		}
-		tx->max_bytes = min(tx->max_bytes, weir_lane_burst(weir_tx_lane(tx), tx->bytes));
+	if (!charge(tx, lane, skb)) {
+		kfree_skb_reason(skb, SKB_DROP_REASON_FULL_RING);
+		goto dropped;
 	}
 
 	finish_udp(tx, skb);
 	skb_dst_set_noref(skb, tx->dst);
 	tx->flow->ip_id += tx->packets;
 	if (IS_ENABLED(CONFIG_IPV6) && tx->ip_len == WEIR_IPV6_LEN)
-		ret = ip6_local_out(net, NULL, skb);
+		ret = ip6_local_out(net, lane->sock->sk, skb);
 	else
-		ret = ip_local_out(net, NULL, skb);
-	if (net_xmit_eval(ret))
+		ret = ip_local_out(net, lane->sock->sk, skb);
+	if (net_xmit_eval(ret)) {
+		weir_lane_overflowed(lane);
 		goto dropped;
+	}
 
+	if (tx->packets > 1 && !tx->offloaded && weir_tx_offloads_ids(tx)) {
+		tx->offloaded = true;
+		tx->offloaded_psns[0] = tx->first_psn;
+		tx->offloaded_psns[1] = tx->second_psn;
+	}
 	tx->flow->drops = tx->flow->drops * 3 / 4;
 	weir_counters_add(tx->flow->counters, WEIR_TX_BATCHES, 1);
 	weir_counters_add(tx->flow->counters, WEIR_TX_PACKETS, tx->packets);
@@ -276,7 +301,7 @@ static unsigned int batch_room(struct weir_tx *tx)
 	const struct sk_buff *skb = tx->skb;
 
 	if (tx->len > tx->stride || batch_len(tx) != tx->packets * tx->stride ||
-	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS)
+	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS || tx->packets >= max_packets(tx))
 		return 0;
 	return min((max_packets(tx) - tx->packets) * tx->stride, MAX_BATCH_LEN - skb->len);
 }
@@ -308,6 +333,8 @@ static int make_room(struct weir_tx *tx, u32 psn)
 
 		attach(tx);
 		room = batch_room(tx);
+		if (tx->packets == 1)
+			tx->second_psn = psn;
 		/* A short packet is the last. */
 		if (room >= tx->len && find_page(tx, tx->len == tx->stride ? room : tx->len))
 			return 0;
@@ -348,6 +375,7 @@ int weir_tx_end(struct weir_tx *tx)
 		attach(tx);
 		err = send_batch(tx) ?: err;
 	}
+	weir_pages_unlock();
 	if (likely(!err))
 		return 0;
 

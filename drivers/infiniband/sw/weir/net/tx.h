@@ -8,6 +8,8 @@
  *		weir_tx_commit(&tx);
  *	}
  *	err = weir_tx_end(&tx);
+ *
+ * A CPU has one burst open at a time, and each must be ended.
  */
 #ifndef WEIR_NET_TX_H
 #define WEIR_NET_TX_H
@@ -21,20 +23,26 @@ struct weir_tx {
 	u32 max_bytes;		/* the caller may set this, and a lane lower it */
 	int err;		/* that ended the burst */
 	u32 first_psn;		/* after an error: the first that was not sent */
+	bool reliable;		/* the caller sets this if it would notice failing batches */
+	bool offloaded;		/* a batch has left whose IPv4 IDs a device is to number */
+	u32 offloaded_psns[2];	/* of the first two packets of the first such batch */
 
 	/* Private */
 	struct weir_port *port;
 	struct weir_flow *flow;
 	const struct weir_path *path;
 	u8 traffic_class;
-	struct dst_entry *dst;
-	bool by_lane;
+	bool by_sl;		/* that is where @prio comes from */
+	struct dst_entry *dst;	/* NULL without a route */
+	bool can_queue;
+	bool metered;		/* its packets count against the lane's allowance */
 	unsigned int ip_len;
 	unsigned int max_packets;	/* 0 until a second packet asks */
 
 	struct sk_buff *skb;	/* the open batch */
 	unsigned int stride;
 	unsigned int packets;
+	u32 second_psn;
 	u8 *start;		/* of what is not yet part of @skb */
 	unsigned int len;	/* of the packet last reserved */
 	u8 *pos;		/* of that packet */
@@ -74,11 +82,14 @@ static inline void weir_tx_commit(struct weir_tx *tx)
 }
 
 /* In place of the path's, before the first packet */
-static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class)
+static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class, u8 sl)
 {
+	u8 entry = weir_priority_entry(&tx->port->priorities, weir_path_is_ipv4(tx->path),
+				       traffic_class);
+
 	tx->traffic_class = traffic_class;
-	tx->prio = weir_priority(&tx->port->priorities, weir_path_is_ipv4(tx->path),
-				 traffic_class);
+	tx->prio = weir_priority_of(entry, sl);
+	tx->by_sl = weir_sl_decides(entry, sl);
 }
 
 /* In place of what the class maps to, before the first packet */
@@ -87,10 +98,24 @@ static inline void weir_tx_set_priority(struct weir_tx *tx, u8 prio)
 	tx->prio = prio;
 }
 
-/* NULL if the netdev has no DCB */
+/* NULL if the packets cannot wait in this host */
 static inline struct weir_lane *weir_tx_lane(const struct weir_tx *tx)
 {
-	return tx->port->lanes ? &tx->port->lanes[tx->prio] : NULL;
+	return tx->can_queue ? &tx->port->lanes[tx->prio] : NULL;
+}
+
+/* Is it a device, and not this kernel, that would number the IPv4 IDs of a batch? */
+static inline bool weir_tx_offloads_ids(const struct weir_tx *tx)
+{
+	return tx->ip_len == WEIR_IPV4_LEN && tx->dst &&
+	       tx->dst->dev->features & NETIF_F_GSO_UDP_L4;
+}
+
+/* The rest of the burst goes in single packets. */
+static inline void weir_tx_stop_batching(struct weir_tx *tx)
+{
+	tx->max_packets = 1;
+	tx->room = 0;
 }
 
 /* Has this host dropped so much that trying again at once is pointless? */

@@ -17,7 +17,7 @@ static int weir_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 		return -ENOMEM;
 
 	ah->pd = ibah->pd;
-	err = weir_path_from_attr(&ah->path, init->ah_attr);
+	err = weir_path_from_attr(&ah->path, &to_weir_adapter(ibah->device)->port, init->ah_attr);
 	if (!err && udata)
 		err = weir_table_add(&to_weir_adapter(ibah->device)->ahs, ah);
 	if (err) {

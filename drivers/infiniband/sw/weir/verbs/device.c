@@ -286,7 +286,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	adapter->port.counters = alloc_percpu(struct weir_counters);
 	if (!adapter->port.counters || !rcu_access_pointer(adapter->port.settings))
 		return -ENOMEM;
-	return weir_netdev_has_dcb(netdev) ? weir_lanes_create(&adapter->port.lanes) : 0;
+	return weir_lanes_create(&adapter->port.lanes);
 }
 
 void weir_device_cleanup(struct weir_device *dev)

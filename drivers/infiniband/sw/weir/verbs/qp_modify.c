@@ -51,7 +51,7 @@ static int prepare(const struct weir_qp *qp, struct prepared *new,
 		   const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & IB_QP_AV) {
-		int err = weir_path_from_attr(&new->path, &attr->ah_attr);
+		int err = weir_path_from_attr(&new->path, &qp->adapter->port, &attr->ah_attr);
 
 		if (!err && weir_path_is_multicast(&new->path))
 			err = -EINVAL;
