@@ -1,30 +1,78 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A packet that the sender's own qdisc drops is lost, like any other.
+# The sender's own qdisc holds it back. What that drops all the same is lost, like any other.
 # lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/flows.sh
+. "$SELFTESTS/lib/flows.sh"
+# shellcheck source=selftests/lib/stacked.sh
+. "$SELFTESTS/lib/stacked.sh"
 
-# overflows NAMESPACE NETDEV DEVICE TOOL: where the data is sent from.
-overflows()
+# waits KIND NETDEV: the qdisc is on that one.
+waits()
 {
-	local before
+	local flow group groups=()
 
-	weir_only "tolerance of local drops"
-	before=$(counter "$3" tx_dropped)
-	tc -n "$1" qdisc add dev "$2" root tbf rate 500mbit burst 16k limit 64k
-	defer tc -n "$1" qdisc del dev "$2" root
-
-	run_perftest "$4" -e -q 8 -s 65536 -n 8
-	expect messages "$(perftest_result 2)" -ge 8
-	expect "qdisc drops" "$(qdisc_counter "$1" "$2" tbf drops)" -gt 0
-	expect tx_dropped "$(counter "$3" tx_dropped)" -gt "$before"
+	topo_stacked "$1"
+	tc -n "$NS_A" qdisc add dev "$2" root tbf rate 50mbit burst 16k limit 64k
+	for flow in service=ud service=uc op=send,qps=8 op=read; do
+		group=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,depth=64,$flow
+		groups+=("$group")
+		run_flows 50ms 250ms "$group"
+		expect "Mb/s of $flow" "$MBPS" -ge 40
+		expect "drops of $flow" "$(qdisc_counter "$NS_A" "$2" tbf drops)" = 0
+	done
+	run_flows 0 200ms "${groups[@]}"
+	expect "drops of all together" "$(qdisc_counter "$NS_A" "$2" tbf drops)" = 0
 }
 
-begin_test ib_send_bw ib_read_bw jq ss
-topo_direct
-ktap_set_plan 2
-check "requests" overflows "$NS_A" "$IF_A" "$DEV_A" ib_send_bw
-check "READ responses" overflows "$NS_B" "$IF_B" "$DEV_B" ib_read_bw
+# rate_in_slots SPEED: of UC, where the netdev gives its packets back only every 16 ms.
+rate_in_slots()
+{
+	topo_stacked none add_nic_cable "speed=$1"
+	tc -n "$NS_A" qdisc add dev "$IF_A" root netem slot 16ms 16ms limit 10000
+	run_flows 200ms 520ms "from=$DEV_A/$GID6_A,to=$DEV_B/$GID6_B,mtu=1024,service=uc,depth=64"
+	note "$MBPS Mb/s"
+}
+
+# The least allowance and a turn are 48 KiB, which would give 25 Mb/s.
+allowance_grows()
+{
+	rate_in_slots 5000
+	expect "Mb/s" "$MBPS" -ge 200
+}
+
+# 128 KiB and a turn give 98 Mb/s.
+allowance_follows_speed()
+{
+	rate_in_slots 100
+	expect "Mb/s" "$MBPS" -ge 50
+	expect "Mb/s" "$MBPS" -le 100
+}
+
+# overflows A|B TOOL: where the data is sent from.
+overflows()
+{
+	local ns=NS_$1 netdev=IF_$1 device=DEV_$1
+
+	topo_direct
+	tc -n "${!ns}" qdisc add dev "${!netdev}" root tbf rate 500mbit burst 4k limit 8k
+
+	run_perftest "$2" -e -q 8 -s 65536 -n 8
+	expect messages "$(perftest_result 2)" -ge 8
+	expect "qdisc drops" "$(qdisc_counter "${!ns}" "${!netdev}" tbf drops)" -gt 0
+	expect tx_dropped "$(counter "${!device}" tx_dropped)" -gt 0
+}
+
+begin_test ib_send_bw ib_read_bw jq ss "$FLOWS"
+[ "$TYPE" = weir ] || skip_all "$TYPE has neither an allowance nor tolerance of local drops"
+ktap_set_plan 6
+check "no service overflows a slow qdisc" waits none "$IF_A"
+check "nor one below its netdev" waits vlan port
+check "the allowance grows to keep a fast netdev busy" allowance_grows
+check "but only as far as the netdev's speed needs" allowance_follows_speed
+check "requests survive a queue that is too short" overflows A ib_send_bw
+check "so do READ responses" overflows B ib_read_bw
 ktap_finished

@@ -19,6 +19,7 @@ static const char usage[] =
 "  op=send|write|read service=rc|uc|ud qps=1 name=NUMBER tos=0 mtu=4096\n"
 "  size=64k (on UD, the MTU) depth=16 timeout=14 retry=7 reads=16 (max_rd_atomic)\n"
 "  start=0 stop=THE-END\n"
+"  rate=NONE     each QP's static rate in Mb/s: one of InfiniBand's, such as 2500\n"
 "  busy=QPS      how many carry data; the rest are only connected\n"
 "  messages=ANY  for each flow; the run ends early once all have delivered theirs\n"
 "The exit status is 1 if a QP failed, and 2 for any other trouble.\n";
@@ -95,6 +96,8 @@ static void parse_setting(struct group *group, const char *key, char *value)
 		group->messages = parse_number(key, value, 1, 1 << 30);
 	else if (!strcmp(key, "tos"))
 		group->tos = parse_number(key, value, 0, 255);
+	else if (!strcmp(key, "rate"))
+		group->rate = parse_number(key, value, 1, 1 << 30);
 	else if (!strcmp(key, "mtu"))
 		group->mtu = parse_number(key, value, 256, 4096);
 	else if (!strcmp(key, "size"))
@@ -146,6 +149,8 @@ static void parse_group(struct group *group, char *text, uint64_t time)
 		errx(EXIT_TROUBLE, "busy must not be above qps");
 	if (group->mtu & (group->mtu - 1))
 		errx(EXIT_TROUBLE, "mtu must be a power of two");
+	if (group->rate && mbps_to_ibv_rate(group->rate) == IBV_RATE_MAX)
+		errx(EXIT_TROUBLE, "rate must be one of InfiniBand's, such as 2500 or 5000");
 	if (group->start >= group->stop)
 		errx(EXIT_TROUBLE, "a group must start before it stops");
 	if (group->service == IBV_QPT_UC && group->op == OP_READ)

@@ -67,6 +67,7 @@ static struct ibv_ah_attr path(const struct group *group, const struct end *end,
 	return (struct ibv_ah_attr) {
 		.is_global = 1,
 		.port_num = PORT,
+		.static_rate = mbps_to_ibv_rate(group->rate),
 		.grh.dgid = peer->gid,
 		.grh.sgid_index = end->gid_index,
 		.grh.hop_limit = 64,

@@ -45,7 +45,7 @@ struct group {
 	struct end from, to;
 	enum operation op;
 	enum ibv_qp_type service;
-	uint32_t qps, busy, messages, tos, mtu, size, depth, timeout, retry, reads;
+	uint32_t qps, busy, messages, tos, mtu, size, depth, timeout, retry, reads, rate;
 	uint64_t start, stop;
 };
 
