@@ -97,3 +97,10 @@ use_ports()
 	fi
 	use_driver weir
 }
+
+# The column is IPv4 or IPv6. Each row makes a network of its own.
+use_family()
+{
+	TYPE=weir FAMILY=${COLUMN#IPv}
+	borrow load_driver
+}

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # What there is to measure, and what the options choose of it.
 
-ALL_PARTS='counted wall guests cpus qps setup mr odp swdcb flood'
+ALL_PARTS='counted wall guests cpus qps setup mr odp swdcb stacked flood'
 ROUNDS=${ROUNDS:-3}
 TRANSPORTS=${TRANSPORTS:-weir rxe tcp}
 
@@ -34,6 +34,11 @@ TABLE=(
 	'odp|pinned-send|64 KiB SEND, pinned|bandwidth send 4096'
 	'odp|odp-send|64 KiB SEND, on demand|bandwidth send 4096 --odp'
 	'odp|odp-register|Registering 64 GiB on demand|registration 65536 odp'
+	'stacked|vlan|64 KiB SEND, path MTU 1024, VLAN|stacked_bandwidth vlan'
+	'stacked|bond|64 KiB SEND, path MTU 1024, bond|stacked_bandwidth bond'
+	'stacked|bridge|64 KiB SEND, path MTU 1024, bridge|stacked_bandwidth bridge'
+	'stacked|macvlan|64 KiB SEND, path MTU 1024, macvlan|stacked_bandwidth macvlan'
+	'stacked|vxlan|64 KiB SEND, path MTU 1024, VXLAN|stacked_bandwidth vxlan'
 	'flood|flood-none|64-byte READ alone|latency_beside'
 	'flood|flood-send|64-byte READ beside SENDs|latency_beside send'
 	'flood|flood-read|64-byte READ beside READs|latency_beside read'

@@ -75,6 +75,13 @@ bandwidth()
 	echo "$rate (Gb/s)"
 }
 
+# stacked_bandwidth KIND
+stacked_bandwidth()
+{
+	topo_stacked "$1"
+	bandwidth send 1024
+}
+
 message_rate()
 {
 	local millions

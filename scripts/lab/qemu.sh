@@ -10,7 +10,7 @@ NETWORK=()
 
 # The root's QEMU, run in place. Before 8.1, as in Debian 12, a CPU with a thread
 # of its own can miss the other's patches to the kernel, and oops on an int3;
-# and in counted time one CPU can starve the other.
+# in counted time one CPU can starve the other; and virtio cannot segment UDP.
 LIBS=$MAIN_ROOT/usr/lib/x86_64-linux-gnu
 NEW_QEMU=(env "QEMU_MODULE_DIR=$LIBS/qemu" "$LIBS/ld-linux-x86-64.so.2" --library-path "$LIBS"
 	  "$MAIN_ROOT/usr/bin/qemu-system-x86_64"
@@ -109,6 +109,7 @@ qemu()
 	read -ra cpu < <(cpu_options "$2")
 	# Only where it is needed, since it is slower.
 	[[ ${cpu[*]} != *thread=multi* && $2 != lockstep ]] || emulator=("${NEW_QEMU[@]}")
+	[ "${#NETWORK[@]}" = 0 ] || emulator=(nsenter "--net=/dev/fd/$CABLES" "${NEW_QEMU[@]}")
 	if [ "$ROOT" = "$ARM64_ROOT" ]; then
 		emulator=(qemu-system-aarch64 -machine virt)
 		terminals=(-device 'pci-serial-2x,chardev1=log,chardev2=job')
