@@ -260,6 +260,8 @@ void expect_cqe(struct ibv_cq *cq, struct ib_uverbs_wc want)
 
 	want.wr_id = cq == target.rcq ? RECV_ID : SEND_ID;
 	want.qp_num = target.qp->qp_num;
+	if (want.wc_flags & IBV_WC_GRH)
+		want.sl = path.family == IPV4 ? 2 : 1;
 	expect_eq(cqe.raw.status, want.status);
 	expect_same(&cqe.raw, &want, sizeof(want));
 }

@@ -140,6 +140,13 @@ static void grh(long unused)
 		expect_ipv6_header(100);
 }
 
+/* As on mlx5, the SL tells which header the GRH holds. UCX depends on it. */
+static void packet_type(long unused)
+{
+	ud_connect();
+	expect_eq(exchange(100).sl, is_ipv4() ? 2 : 1);
+}
+
 /* The core gives an address handle the hop limit of its route. */
 static void hop_limit(long unused)
 {
@@ -315,6 +322,8 @@ static void reply(long unused)
 const struct test_case cases[] = {
 	{ "sizes", sizes },
 	{ "grh", grh },
+	{ "packet_type", packet_type,
+	  .rxe = "rxe leaves the SL at 0" },
 	{ "hop_limit", hop_limit },
 	{ "flow_label", flow_label,
 	  .rxe = "rxe sends no flow label" },

@@ -26,6 +26,10 @@ static_assert(sizeof(struct rxe_sge) == sizeof(struct ib_sge));
 /* The provider hands CQEs over as they are, and libibverbs' bit is not ours. */
 #define USER_WC_WITH_INV	BIT(3)
 
+/* See packet_type(). */
+#define USER_SL_IPV6		1
+#define USER_SL_IPV4		2
+
 void weir_abi_format_ring(struct weir_ring *ring)
 {
 	struct rxe_queue_buf *header = ring->memory;
@@ -191,6 +195,18 @@ void weir_abi_read_recv(struct weir_recv_wqe *wqe, const void *slot,
 	read_sges(wqe->sge, &user->dma, wqe->num_sge);
 }
 
+/*
+ * RoCE carries no SL, and in its place mlx5 says which header a datagram's GRH
+ * holds. UCX reads that from any device. A kernel consumer is told by
+ * network_hdr_type, and would take this for the SL of its reply.
+ */
+static u8 packet_type(const struct ib_wc *wc)
+{
+	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
+		return 0;
+	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? USER_SL_IPV4 : USER_SL_IPV6;
+}
+
 void weir_abi_write_cqe(void *slot, const struct ib_wc *wc)
 {
 	struct ib_uverbs_wc cqe = {
@@ -202,6 +218,7 @@ void weir_abi_write_cqe(void *slot, const struct ib_wc *wc)
 		.qp_num		= wc->qp->qp_num,
 		.src_qp		= wc->src_qp,
 		.wc_flags	= wc->wc_flags & (IB_WC_GRH | IB_WC_WITH_IMM),
+		.sl		= packet_type(wc),
 	};
 
 	if (wc->wc_flags & IB_WC_WITH_INVALIDATE)
