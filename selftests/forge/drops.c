@@ -234,13 +234,22 @@ static void send_datagram(u32 qpn, u32 qkey, u32 len, enum counter counter)
 	expect_dropped(counter, 1);
 }
 
+/* The buffer is left untouched for the next datagram. */
 static void overflow_buffer(u32 size, u32 len)
 {
-	step("%u bytes for a buffer of %u", len, size);
 	post_buffer(size);
-	forge((struct packet) { SEND_ONLY, .len = len });
+	send_datagram(target.qp->qp_num, QKEY, len, OUT_OF_BUFFER);
+	expect_alive(0, 0);
+}
+
+/* No datagram could ever fit, so this one must not block the queue. */
+static void post_useless_buffer(void)
+{
+	step("a buffer with no room for the GRH");
+	post_buffer(sizeof(struct ibv_grh) - 1);
+	forge((struct packet) { SEND_ONLY });
 	expect_recv_error(IBV_WC_LOC_LEN_ERR);
-	memcpy(model + RECV_AT, region + RECV_AT, size);
+	memcpy(model + RECV_AT, region + RECV_AT, sizeof(struct ibv_grh) - 1);
 	expect_nothing_else();
 }
 
@@ -254,7 +263,7 @@ void bad_datagrams(long unused)
 
 		target_connect();
 		send_datagram(qpn, QKEY, 16, OUT_OF_BUFFER);
-		overflow_buffer(grh - 1, 0);
+		post_useless_buffer();
 		overflow_buffer(grh + 100, 101);
 		overflow_buffer(RECV_SIZE, MAX_PAYLOAD);
 

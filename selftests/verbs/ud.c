@@ -241,14 +241,23 @@ static void own_qkey(long unused)
 	expect_datagram(20);
 }
 
-/* The specification wants no packet and no error, odd as that is. */
 static void longer_than_mtu(long unused)
 {
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RTS };
 	struct work work;
 
 	ud_connect();
+	await_datagram();
 	datagram_init(&work, 2, mtu_bytes(active_mtu(&req)) + 1);
-	expect_dropped(&work);
+	work.wr.send_flags = 0;
+	post_work(&req, &work);
+	expect_send(&req, 2, IBV_WC_LOC_LEN_ERR);
+	expect_eq(qp_state(&req), IBV_QPS_SQE);
+
+	expect_eq(ibv_modify_qp(req.qp, &attr, IBV_QP_STATE), 0);
+	datagram_init(&work, 3, 10);
+	send_datagram(&work);
+	expect_datagram(10);
 }
 
 static void no_receive_posted(long unused)
@@ -271,8 +280,45 @@ static void receive_too_short(long unused)
 	post_recv(&rsp, 1, 0, GRH_LEN + 99);
 	datagram_init(&work, 2, 100);
 	send_datagram(&work);
-	expect_recv(&rsp, 1, IBV_WC_LOC_LEN_ERR);
-	expect_guard(rsp.buf + GRH_LEN + 99, GUARD);
+	datagram_init(&work, 3, 99);
+	send_datagram(&work);
+	expect_datagram(99);
+}
+
+static int destroy_srq(void *srq)
+{
+	return ibv_destroy_srq(srq);
+}
+
+/* The buffer stays in the SRQ, where another QP finds it. */
+static void shared_receive_too_short(long unused)
+{
+	struct ibv_srq_init_attr init = { .attr = { .max_wr = 4, .max_sge = 2 } };
+	struct ibv_sge sge[] = {
+		{ (uintptr_t)rsp.buf, 50, rsp.mr->lkey },
+		{ (uintptr_t)rsp.buf + 50, GRH_LEN + 49, rsp.mr->lkey },
+	};
+	struct ibv_recv_wr wr = { .wr_id = 1, .sg_list = sge, .num_sge = 2 }, *bad;
+	struct end sharers[] = { rsp, rsp };
+	struct ibv_srq *srq = ibv_create_srq(rsp.pd, &init);
+	struct work work;
+
+	expect(srq);
+	defer(destroy_srq, srq);
+	expect_eq(ibv_post_srq_recv(srq, &wr, &bad), 0);
+	ud_connect();
+
+	for (int i = 0; i < 2; i++) {
+		sharers[i].srq = srq;
+		end_create(&sharers[i]);
+		bring_up(&sharers[i], IBV_QPS_RTS);
+		datagram_init(&work, i, 100 - i);
+		work.wr.wr.ud.remote_qpn = sharers[i].qp->qp_num;
+		send_datagram(&work);
+	}
+	expect_eq(expect_recv(&sharers[1], 1, IBV_WC_SUCCESS).byte_len, GRH_LEN + 99);
+	expect_same(rsp.buf + GRH_LEN, req.buf, 99);
+	expect_empty(sharers[0].rcq);
 }
 
 /* A failed send stops only the send queue, and RTS restarts it. */
@@ -332,10 +378,12 @@ const struct test_case cases[] = {
 	{ "wrong_qkey", wrong_qkey },
 	{ "own_qkey", own_qkey,
 	  .rxe = "rxe sends the Q_Key as it is" },
-	{ "longer_than_mtu", longer_than_mtu },
+	{ "longer_than_mtu", longer_than_mtu,
+	  .rxe = "rxe reports success" },
 	{ "no_receive_posted", no_receive_posted },
-	{ "receive_too_short", receive_too_short,
-	  .rxe = "rxe gives no completion" },
+	{ "receive_too_short", receive_too_short },
+	{ "shared_receive_too_short", shared_receive_too_short,
+	  .rxe = "rxe uses the buffer up" },
 	{ "send_queue_error", send_queue_error,
 	  .rxe = "rxe has no SQE state" },
 	{ "reply", reply },

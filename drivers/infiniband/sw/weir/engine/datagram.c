@@ -58,11 +58,9 @@ static int send_packet(struct weir_qp *qp, struct weir_burst *burst,
 	struct weir_cursor cursor __uninitialized;
 	int sent;
 
-	/* The standard wants neither a packet nor an error for this. */
 	if (wqe->length > ib_mtu_enum_to_int(READ_ONCE(qp->adapter->port.mtu))) {
 		weir_qp_count(qp, WEIR_TX_TOO_BIG);
-		burst->packets--;
-		return IB_WC_SUCCESS;
+		return IB_WC_LOC_LEN_ERR;
 	}
 
 	weir_sq_open(qp, wqe, 0, wqe->length, &cursor);
@@ -159,7 +157,8 @@ static bool deliver(struct weir_qp *qp, const struct weir_packet *pkt, const voi
 	};
 	int status;
 
-	if (!weir_rq_take(qp)) {
+	/* Anyone can send too much, and that must not cost a buffer. */
+	if (!weir_rq_take_for(qp, wc.byte_len)) {
 		weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
 		return true;
 	}
@@ -176,7 +175,7 @@ static bool deliver(struct weir_qp *qp, const struct weir_packet *pkt, const voi
 		return true;
 	}
 
-	/* Anyone can send too much: that costs a buffer, but not the QP. */
+	/* A buffer too short for the GRH does the QP no harm. */
 	if (status != IB_WC_LOC_LEN_ERR)
 		weir_qp_fail(qp);
 	weir_rq_fail(qp, status);
@@ -195,7 +194,7 @@ void weir_datagram_input(struct weir_qp *qp, const struct weir_rx *rx,
 		weir_qp_count(qp, WEIR_RX_BAD_KEY);
 		return;
 	}
-	/* The MAD layer would never post the buffer again after an error. */
+	/* A short MAD would end in what the buffer held before. */
 	if (gsi && pkt->payload_len != sizeof(struct ib_mad)) {
 		weir_qp_count(qp, WEIR_RX_MALFORMED);
 		return;

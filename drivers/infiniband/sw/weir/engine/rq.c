@@ -42,21 +42,31 @@ void weir_rq_cleanup(struct weir_rq *rq)
 	kfree(rq->wqe);
 }
 
-/* Make sure of a current buffer. Return false if none is posted. */
-bool weir_rq_take(struct weir_qp *qp)
+/*
+ * Make sure of a current buffer. Return false if none is posted, or if the next is
+ * too short for a datagram of @datagram_len. That one stays where it is.
+ */
+bool weir_rq_take_for(struct weir_qp *qp, u32 datagram_len)
 {
 	struct weir_rq *rq = &qp->rq;
 
 	lockdep_assert_held(&qp->lock);
 
 	if (rq->busy)
-		return true;
+		return !datagram_len || !weir_recv_is_too_short(rq->wqe, datagram_len);
 
 	if (rq->srq)
-		rq->busy = weir_srq_take(rq->srq, rq->wqe);
+		rq->busy = weir_srq_take(rq->srq, rq->wqe, datagram_len);
 	else
-		rq->busy = weir_recv_ring_take(&rq->ring, rq->wqe, qp->cap.max_recv_sge);
+		rq->busy = weir_recv_ring_take(&rq->ring, rq->wqe, qp->cap.max_recv_sge,
+					       datagram_len);
 	return rq->busy;
+}
+
+/* The same, whatever its length */
+bool weir_rq_take(struct weir_qp *qp)
+{
+	return weir_rq_take_for(qp, 0);
 }
 
 /* For writing to the current buffer */

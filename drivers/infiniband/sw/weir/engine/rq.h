@@ -8,6 +8,7 @@
 int weir_rq_init(struct weir_rq *rq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user);
 void weir_rq_cleanup(struct weir_rq *rq);
+bool weir_rq_take_for(struct weir_qp *qp, u32 datagram_len);
 bool weir_rq_take(struct weir_qp *qp);
 void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *cursor);
 int weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len, bool last);

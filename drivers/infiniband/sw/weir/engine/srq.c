@@ -35,13 +35,13 @@ void weir_srq_cleanup(struct weir_srq *srq)
 	weir_ring_destroy(&srq->ring);
 }
 
-bool weir_srq_take(struct weir_srq *srq, struct weir_recv_wqe *wqe)
+bool weir_srq_take(struct weir_srq *srq, struct weir_recv_wqe *wqe, u32 datagram_len)
 {
 	unsigned long flags;
 	bool taken;
 
 	spin_lock_irqsave(&srq->lock, flags);
-	taken = weir_recv_ring_take(&srq->ring, wqe, srq->max_sge);
+	taken = weir_recv_ring_take(&srq->ring, wqe, srq->max_sge, datagram_len);
 	if (srq->limit && weir_ring_count(&srq->ring) < srq->limit) {
 		WRITE_ONCE(srq->limit, 0);
 		weir_queue_bh(smp_processor_id(), &srq->limit_work);

@@ -24,6 +24,6 @@ static inline struct weir_srq *to_weir_srq(struct ib_srq *ibsrq)
 int weir_srq_init(struct weir_srq *srq, const struct ib_srq_attr *attr,
 		  struct ib_ucontext *user);
 void weir_srq_cleanup(struct weir_srq *srq);
-bool weir_srq_take(struct weir_srq *srq, struct weir_recv_wqe *wqe);
+bool weir_srq_take(struct weir_srq *srq, struct weir_recv_wqe *wqe, u32 datagram_len);
 
 #endif

@@ -39,9 +39,9 @@ int weir_recv_ring_post(struct weir_ring *ring, u32 max_sge,
 	return 0;
 }
 
-/* Move the oldest buffer to @wqe, if there is one. */
+/* Move the oldest buffer to @wqe, unless there is none or it is too short for a datagram. */
 bool weir_recv_ring_take(struct weir_ring *ring, struct weir_recv_wqe *wqe,
-			 u32 max_sge)
+			 u32 max_sge, u32 datagram_len)
 {
 	const struct weir_recv_wqe *slot = weir_ring_slot(ring, ring->tail);
 
@@ -52,6 +52,9 @@ bool weir_recv_ring_take(struct weir_ring *ring, struct weir_recv_wqe *wqe,
 		weir_abi_read_recv(wqe, slot, max_sge);
 	else
 		fill(wqe, slot->wr_id, slot->sge, slot->num_sge);
+	if (datagram_len && weir_recv_is_too_short(wqe, datagram_len))
+		return false;
+
 	weir_ring_consume(ring, 1);
 	return true;
 }
