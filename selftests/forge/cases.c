@@ -33,6 +33,10 @@ const struct test_case cases[] = {
 	{ "RC: an ACK does not complete a READ", ack_is_no_response },
 	{ "RC: a response that was held is checked too", held_response_is_checked },
 
+	{ "RC: a request of an earlier connection is not held", request_of_old_connection },
+	{ "RC: a response of an earlier connection is not held", response_of_old_connection },
+	{ "RC: a minute after an earlier connection, packets are held", holding_resumes },
+
 	{ "RC: a batch that runs beyond its message or buffer", overlong_trains },
 	{ "RC: a batch with one wrong header in its middle", spoilt_trains },
 

@@ -24,6 +24,11 @@ void fatal_responses(long unused);
 void ack_is_no_response(long unused);
 void held_response_is_checked(long unused);
 
+/* reconnects.c */
+void request_of_old_connection(long unused);
+void response_of_old_connection(long unused);
+void holding_resumes(long unused);
+
 /* trains.c */
 void overlong_trains(long unused);
 void spoilt_trains(long unused);

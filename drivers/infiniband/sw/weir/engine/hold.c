@@ -13,6 +13,14 @@
 /* Packets far apart have an xarray node each. */
 #define OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
 
+/* Seconds, as TCP's. It also outlasts the retries of an old peer whose timeout is up to 20. */
+#define TIME_WAIT_LEN	60
+
+static u32 uptime(void)
+{
+	return div_u64(ktime_get_ns(), NSEC_PER_SEC);
+}
+
 void weir_hold_init(struct weir_hold *hold, struct weir_account *account)
 {
 	xa_init_flags(&hold->packets, account->memcg ? XA_FLAGS_ACCOUNT : 0);
@@ -35,6 +43,8 @@ static void drop(struct weir_hold *hold, struct weir_account *account, struct we
 	hold->bytes -= cost(copy);
 	atomic_sub(cost(copy), &account->held_bytes);
 	free_copy(copy);
+	if (weir_hold_is_empty(hold))
+		hold->closed_until = 0;
 }
 
 static struct weir_packet *oldest(struct weir_hold *hold)
@@ -55,8 +65,11 @@ const struct weir_packet *weir_hold_find(struct weir_hold *hold, struct weir_acc
 
 	while ((copy = oldest(hold)) && weir_psn_before(copy->psn, turn))
 		drop(hold, account, copy);
+	if (!copy)
+		return NULL;
+
 	hold->turn = turn;
-	return copy && copy->psn == turn ? copy : NULL;
+	return copy->psn == turn ? copy : NULL;
 }
 
 static bool store(struct weir_hold *hold, struct weir_account *account,
@@ -90,6 +103,8 @@ bool weir_hold_put(struct weir_hold *hold, struct weir_account *account,
 	weir_hold_find(hold, account, turn);
 	if (psn - turn >= WEIR_WINDOW_MAX)
 		return false;
+	if (weir_hold_is_empty(hold) && uptime() < hold->closed_until)
+		return false;
 	if (xa_load(&hold->packets, psn % WEIR_WINDOW_MAX))
 		return true;
 	if (hold->bytes + bytes > WEIR_HOLD_MAX_BYTES)
@@ -100,11 +115,13 @@ bool weir_hold_put(struct weir_hold *hold, struct weir_account *account,
 	       store(hold, account, pkt, psn);
 	set_active_memcg(old);
 
-	if (kept)
-		hold->bytes += bytes;
-	else
+	if (!kept) {
 		atomic_sub(bytes, &account->held_bytes);
-	return kept;
+		return false;
+	}
+	hold->bytes += bytes;
+	hold->turn = turn;
+	return true;
 }
 
 void weir_hold_clear(struct weir_hold *hold, struct weir_account *account)
@@ -115,4 +132,15 @@ void weir_hold_clear(struct weir_hold *hold, struct weir_account *account)
 		drop(hold, account, copy);
 	/* An insertion that failed may have left nodes behind. */
 	xa_destroy(&hold->packets);
+}
+
+/*
+ * A connection has ended, and the QP may get another with the same peer and PSNs.
+ * Nothing in a packet tells the two apart. If an old one were held, it would take
+ * the place of the new one with its PSN, so none is until the old ones have died out.
+ * @hold must have been cleared.
+ */
+void weir_hold_time_wait(struct weir_hold *hold)
+{
+	hold->closed_until = uptime() + TIME_WAIT_LEN;
 }

@@ -18,7 +18,10 @@
 struct weir_hold {
 	struct xarray packets;
 	u32 bytes;
-	u32 turn;		/* none is before this PSN, or a whole window beyond */
+	union {
+		u32 turn;		/* none is before this PSN, or a whole window beyond */
+		u32 closed_until;	/* while there is none: see weir_hold_time_wait() */
+	};
 };
 
 static inline bool weir_hold_is_empty(const struct weir_hold *hold)
@@ -32,5 +35,6 @@ bool weir_hold_put(struct weir_hold *hold, struct weir_account *account,
 const struct weir_packet *weir_hold_find(struct weir_hold *hold, struct weir_account *account,
 					 u32 turn);
 void weir_hold_clear(struct weir_hold *hold, struct weir_account *account);
+void weir_hold_time_wait(struct weir_hold *hold);
 
 #endif

@@ -101,6 +101,12 @@ static void reset(struct weir_qp *qp)
 	drop_packets(qp);
 	weir_paging_reset(qp);
 
+	/* Only a QP that was connected has a path MTU. */
+	if (qp->mtu_shift) {
+		weir_hold_time_wait(&qp->early_requests);
+		weir_hold_time_wait(&qp->early_responses);
+	}
+
 	kfree(qp->sender.reads);
 	kfree(qp->receiver.replies);
 	kfree(qp->receiver.patches);
