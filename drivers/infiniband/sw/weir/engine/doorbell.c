@@ -32,10 +32,14 @@
 static bool may_cork(const struct weir_qp *qp)
 {
 	const struct weir_ring *ring = &qp->sq.ring;
-	u32 posted = weir_ring_count(ring);
+	u32 posted;
 
-	return qp->state == IB_QPS_RTS && !weir_qp_is_datagram(qp) &&
-	       posted < weir_ring_capacity(ring) &&
+	/* In RESET the ring may be gone. */
+	if (qp->state != IB_QPS_RTS || weir_qp_is_datagram(qp))
+		return false;
+
+	posted = weir_ring_count(ring);
+	return posted < weir_ring_capacity(ring) &&
 	       posted - (qp->sq.started - ring->tail) < CORK_REQUESTS;
 }
 
@@ -135,20 +139,25 @@ static bool expects_company(struct weir_doorbell *bell, u32 started)
 	return bell->waiting;
 }
 
-/* A kernel consumer has posted. Any context. */
-void weir_doorbell_post(struct weir_qp *qp)
+/* Will the kernel consumer that is about to post sleep afterwards? */
+bool weir_doorbell_may_gather(const struct weir_qp *qp)
+{
+	return in_task() && qp->sq.cq->ibcq.poll_ctx != IB_POLL_DIRECT;
+}
+
+/* It has posted, with interrupts on. The QP may have been destroyed since. */
+void weir_doorbell_post(struct weir_qp *qp, bool may_gather)
 {
 	u32 npsn = 0;
 	u64 now;
 
-	/* These posters will not sleep. */
-	if (irqs_disabled() || !in_task() || qp->sq.cq->ibcq.poll_ctx == IB_POLL_DIRECT) {
+	lockdep_assert_in_rcu_read_lock();
+
+	if (!may_gather) {
 		weir_task_start(&qp->requester);
 		return;
 	}
 
-	/* The request may complete at the unlock, and another thread destroy the QP. */
-	rcu_read_lock();
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
 	if (may_cork(qp) && expects_company(&qp->doorbell, qp->sq.started)) {
@@ -162,7 +171,6 @@ void weir_doorbell_post(struct weir_qp *qp)
 
 	if (npsn)
 		note_time(&qp->doorbell, npsn, now);
-	rcu_read_unlock();
 }
 
 void weir_doorbell_work(struct work_struct *work)

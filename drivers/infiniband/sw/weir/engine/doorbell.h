@@ -25,7 +25,8 @@ struct weir_doorbell {
 };
 
 int weir_doorbell_ring(struct weir_qp *qp);
-void weir_doorbell_post(struct weir_qp *qp);
+bool weir_doorbell_may_gather(const struct weir_qp *qp);
+void weir_doorbell_post(struct weir_qp *qp, bool may_gather);
 void weir_doorbell_work(struct work_struct *work);
 
 #endif

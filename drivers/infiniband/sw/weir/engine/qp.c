@@ -258,8 +258,17 @@ static void free_qp_rcu(struct rcu_head *rcu)
 	kmem_cache_free(qp_cache, container_of(rcu, struct weir_qp, rcu));
 }
 
+/* The owner may have seen a completion before the call that posted it has returned. */
+static void wait_for_poster(spinlock_t *post_lock)
+{
+	spin_lock_irq(post_lock);
+	spin_unlock_irq(post_lock);
+}
+
 void weir_qp_destroy(struct weir_qp *qp)
 {
+	wait_for_poster(&qp->sq.post_lock);
+	wait_for_poster(&qp->rq.post_lock);
 	weir_table_remove(&qp->adapter->qps, qp->qpn);
 
 	weir_qp_lock(qp);

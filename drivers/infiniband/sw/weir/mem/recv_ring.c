@@ -25,7 +25,9 @@ static void fill(struct weir_recv_wqe *wqe, u64 wr_id, const struct ib_sge *sge,
 int weir_recv_ring_post(struct weir_ring *ring, u32 max_sge,
 			const struct ib_recv_wr *wr, const struct ib_recv_wr **bad_wr)
 {
-	for (; wr; wr = wr->next) {
+	const struct ib_recv_wr *next;
+
+	for (; wr; wr = next) {
 		struct weir_recv_wqe *wqe = weir_ring_reserve(ring);
 		bool invalid = weir_ring_is_user(ring) || (u32)wr->num_sge > max_sge;
 
@@ -34,6 +36,8 @@ int weir_recv_ring_post(struct weir_ring *ring, u32 max_sge,
 			return invalid ? -EINVAL : -ENOMEM;
 		}
 		fill(wqe, wr->wr_id, wr->sg_list, wr->num_sge);
+		/* Once it has completed, its owner may reuse @wr. */
+		next = wr->next;
 		weir_ring_produce(ring);
 	}
 	return 0;

@@ -2,6 +2,10 @@
 /*
  * Posting work requests, from any context. A user's provider fills the rings
  * itself, and calls post_send with no request as a doorbell.
+ *
+ * Once a request is in its ring, another CPU may complete it, and its owner reuse
+ * it or destroy the QP. Destroying waits for the ring's post_lock. Beyond that lock
+ * only RCU keeps the QP, which may be in RESET, with no rings, CQs or work items.
  */
 
 #include "mem/recv_ring.h"
@@ -122,6 +126,8 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		   const struct ib_send_wr **bad_wr)
 {
 	struct weir_qp *qp = to_weir_qp(ibqp);
+	const struct ib_send_wr *next;
+	bool defer, may_gather;
 	unsigned long flags;
 	int err = 0;
 
@@ -130,17 +136,27 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		return wr ? -EINVAL : weir_doorbell_ring(qp);
 	}
 
+	/* The stack cannot be called from there. */
+	defer = irqs_disabled() || in_hardirq();
+	may_gather = weir_doorbell_may_gather(qp);
+
+	rcu_read_lock();
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
-	for (; wr; wr = wr->next) {
+	for (; wr; wr = next) {
+		next = wr->next;
 		err = post_one_send(qp, wr);
 		if (err) {
 			*bad_wr = wr;
 			break;
 		}
 	}
+	if (defer)
+		weir_task_kick(&qp->requester);
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
 
-	weir_doorbell_post(qp);
+	if (!defer)
+		weir_doorbell_post(qp, may_gather);
+	rcu_read_unlock();
 	return err;
 }
 
@@ -158,11 +174,11 @@ int weir_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	spin_lock_irqsave(&qp->rq.post_lock, flags);
 	err = weir_recv_ring_post(&qp->rq.ring, qp->cap.max_recv_sge, wr, bad_wr);
-	spin_unlock_irqrestore(&qp->rq.post_lock, flags);
 
 	/* A flush sees the new buffers, or we see ERR: pairs with store_state(). */
 	smp_mb();
 	if (READ_ONCE(qp->state) == IB_QPS_ERR)
-		weir_task_start(&qp->responder);
+		weir_task_kick(&qp->responder);
+	spin_unlock_irqrestore(&qp->rq.post_lock, flags);
 	return err;
 }
