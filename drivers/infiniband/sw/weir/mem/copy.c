@@ -253,3 +253,22 @@ int weir_cursor_refill(struct weir_cursor *c)
 	consume(c);
 	return 0;
 }
+
+/* Like weir_cursor_write(), but each aligned word lands whole, and after those before it. */
+int weir_cursor_write_in_order(struct weir_cursor *c, const void *buf, u32 len)
+{
+	while (len) {
+		int err = c->room ? 0 : weir_cursor_refill(c);
+		u32 size = sizeof(long);
+
+		if (err)
+			return err;
+
+		while (size > min(len, c->room) || !IS_ALIGNED((uintptr_t)c->mem, size))
+			size /= 2;
+		weir_cursor_release(c, buf, size);
+		buf += size;
+		len -= size;
+	}
+	return 0;
+}

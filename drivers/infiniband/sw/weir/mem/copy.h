@@ -13,8 +13,12 @@
 #define WEIR_MEM_COPY_H
 
 #include "mem/mr.h"
+#include "pure.h"
 
 #define WEIR_LOCAL_READ	0
+
+/* So many bytes at the end of a write land last, in ascending order. */
+#define WEIR_POLLED_BYTES	8
 
 enum weir_atomic {
 	WEIR_ATOMIC_COMPARE_SWAP,
@@ -112,9 +116,47 @@ static inline int weir_cursor_read(struct weir_cursor *cursor, void *buf, u32 le
 	return weir_cursor_move(cursor, buf, len, false);
 }
 
-static inline int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len)
+/* Store @size bytes at once, after all that came before. They fit, and are aligned. */
+static __always_inline void weir_cursor_release(struct weir_cursor *cursor, const void *buf,
+						u32 size)
 {
-	return weir_cursor_move(cursor, (void *)buf, len, true);
+	void *mem = cursor->mem;
+
+	cursor->mem += size;
+	cursor->room -= size;
+	if (size == sizeof(long))	/* pairs with the acquire of a program that polls */
+		smp_store_release((long *)mem, get_unaligned((const long *)buf));
+	else if (size == sizeof(u32))	/* likewise */
+		smp_store_release((u32 *)mem, get_unaligned((const u32 *)buf));
+	else if (size == sizeof(u16))	/* likewise */
+		smp_store_release((u16 *)mem, get_unaligned((const u16 *)buf));
+	else				/* likewise */
+		smp_store_release((u8 *)mem, *(const u8 *)buf);
+}
+
+int weir_cursor_write_in_order(struct weir_cursor *cursor, const void *buf, u32 len);
+
+/*
+ * Programs written for NICs poll the last byte or word of a message, and then read
+ * the rest. memcpy() stores in any order, and some bytes twice, so it gets all but
+ * the last WEIR_POLLED_BYTES. That goes for every packet, since the message's last
+ * may be shorter than the word.
+ */
+static __always_inline int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len)
+{
+	u32 tail = min_t(u32, len, WEIR_POLLED_BYTES);
+	int err = weir_cursor_move(cursor, (void *)buf, len - tail, true);
+
+	if (err)
+		return err;
+
+	buf += len - tail;
+	if (tail != sizeof(long) || cursor->room < tail ||
+	    !IS_ALIGNED((uintptr_t)cursor->mem, sizeof(long)))
+		return weir_cursor_write_in_order(cursor, buf, tail);
+
+	weir_cursor_release(cursor, buf, sizeof(long));
+	return 0;
 }
 
 static inline int weir_cursor_write_and_close(struct weir_cursor *cursor, const void *buf, u32 len)
