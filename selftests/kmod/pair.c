@@ -23,7 +23,7 @@ static int gid_indices[2];
 module_param_named(gid_a, gid_indices[0], int, 0444);
 module_param_named(gid_b, gid_indices[1], int, 0444);
 
-static const struct test_case *const suites[] = { request_cases, region_cases };
+static const struct test_case *const suites[] = { request_cases, region_cases, watch_cases };
 
 /* Held while a case runs, so that its devices stay. */
 static DEFINE_MUTEX(devices_lock);

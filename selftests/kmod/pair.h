@@ -41,7 +41,7 @@ struct pair {
 	struct op ops[MAX_OPS];
 	int nr_ops;
 	bool failed;
-	int err;	/* of a verb that found no memory, which is no fault */
+	int err;	/* of a verb that found no memory, or -EOPNOTSUPP to skip */
 };
 
 struct test_case {
@@ -54,7 +54,7 @@ struct test_case {
 };
 
 /* Each ends with an empty entry. */
-extern const struct test_case request_cases[], region_cases[];
+extern const struct test_case request_cases[], region_cases[], watch_cases[];
 
 /* A case carries on after a failure, but waits for nothing more. */
 #define expect(p, cond) expect_at(p, cond, #cond, __func__, __LINE__)

@@ -25,7 +25,11 @@ run_case()
 
 expect_case()
 {
-	run_case "$1" || fail "$(dmesg | grep "$CONSUMER: " | tail -n 1)"
+	local said
+
+	said=$(LC_ALL=C run_case "$1" 2>&1) && return
+	[[ $said != *"not supported"* ]] || skip "needs two x86 CPUs, for their watchpoints"
+	fail "$(dmesg | grep "$CONSUMER: " | tail -n 1)"
 }
 
 # is_connected NAMESPACE DEVICE
