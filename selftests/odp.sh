@@ -50,6 +50,26 @@ disk_reserve()
 	VERBS_DISK=$TMP/disk verbs 4 odp_limits disk_reserve
 }
 
+# under_hugetlb_limit COMMAND...: of two pages, in a cgroup above the command's own
+under_hugetlb_limit()
+{
+	local root=$TMP/cgroup
+
+	mkdir -p "$root"
+	mount -t cgroup2 none "$root" || skip "needs cgroup2"
+	defer umount "$root"
+	grep -qw hugetlb "$root/cgroup.controllers" || skip "needs the hugetlb controller"
+	need_huge_pages 3
+
+	export VERBS_CGROUP=$root/weir-$$
+	mkdir -p "$VERBS_CGROUP/inner"
+	defer rmdir "$VERBS_CGROUP/inner" "$VERBS_CGROUP"
+	echo +hugetlb | tee {"$root","$VERBS_CGROUP"}/cgroup.subtree_control
+	echo 4M >"$VERBS_CGROUP/hugetlb.2MB.max"
+	echo "$BASHPID" >"$VERBS_CGROUP/inner/cgroup.procs"
+	"$@"
+}
+
 endless_advice()
 {
 	RDMAV_ALLOW_DISASSOC_DESTROY=1 verbs 4 odp_limits endless_advice
@@ -60,7 +80,7 @@ begin_test busybox ibv_devinfo ibv_rc_pingpong ib_write_bw ss
 # More than a workqueue runs at once
 [ -z "${WEIR_LONG:-}" ] || [ -e /proc/lockdep ] || export VERBS_STUCK=2100
 topo_direct
-ktap_set_plan 11
+ktap_set_plan 13
 check "every service and operation, on missing pages" operations
 check "faults that fail, and faults that take long" verbs 6 odp_faults
 check "prefetching" verbs 4 odp_advice
@@ -71,5 +91,9 @@ check "ibv_rc_pingpong -o" pingpong rc 16384 20 -o
 check "ibv_rc_pingpong -O" pingpong rc 16384 20 -o -O
 check "ib_write_bw --odp" write_bandwidth
 check "a user's faults leave root's share of a disk alone" disk_reserve
+check "huge pages count against their cgroup's limit" \
+	under_hugetlb_limit verbs 4 odp_limits 'hugetlb_*'
+check "faults that fail or take long, under such a limit" \
+	under_hugetlb_limit verbs 4 odp_faults
 check "advice does not hold up deleting the link" endless_advice
 ktap_finished

@@ -2,12 +2,18 @@
 /* On-demand paging: what a program must not do to its host. Each case is run alone. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include <linux/userfaultfd.h>
 
 #include "paged.h"
 
-#define RANGE	(64 * MIB)
-#define RANGES	4000
+#define RANGE		(64 * MIB)
+#define RANGES		4000
+#define HUGE_PAGE	(2 * MIB)
 
 size_t buf_size = 768 * KIB;
 
@@ -63,7 +69,86 @@ static void endless_advice(long unused)
 	expect_eq((intptr_t)err, EIO);
 }
 
+static u64 huge_pages_charged(void)
+{
+	char path[PATH_MAX];
+	FILE *file;
+	u64 bytes;
+
+	snprintf(path, sizeof(path), "%s/hugetlb.2MB.current", getenv("VERBS_CGROUP"));
+	file = fopen(path, "r");
+	expect(file);
+	expect_eq(fscanf(file, "%llu", &bytes), 1);
+	fclose(file);
+	return bytes / HUGE_PAGE;
+}
+
+static u8 *use_huge_pages(int flags)
+{
+	u8 *buf = map(3 * HUGE_PAGE, flags | MAP_HUGETLB, -1);
+
+	use_buffer(&rsp, buf, paged_mr(&rsp, buf, 3 * HUGE_PAGE, EXPLICIT));
+	pair_connect();
+	fill(req.buf, PAGE, 1);
+	return buf;
+}
+
+static void start_write(u8 *to)
+{
+	struct work work;
+
+	work_init(&work, &req, IBV_WR_RDMA_WRITE, 1, 0, PAGE);
+	work_target(&work, to, rsp.mr->rkey);
+	post_work(&req, &work);
+}
+
+/* We are in VERBS_CGROUP, which may have two huge pages. The pool has three. */
+static void hugetlb_limit(long flags)
+{
+	u8 *buf = use_huge_pages(flags);
+
+	for (int i = 0; i < 2; i++) {
+		start_write(buf + i * HUGE_PAGE);
+		expect_send(&req, 1, IBV_WC_SUCCESS);
+		expect_eq(huge_pages_charged(), i + 1);
+		expect_same(buf + i * HUGE_PAGE, req.buf, PAGE);
+	}
+	start_write(buf + 2 * HUGE_PAGE);
+	expect_send(&req, 1, IBV_WC_REM_ACCESS_ERR);
+	expect_qp_event(&rsp, IBV_EVENT_QP_ACCESS_ERR);
+}
+
+/* The only thread, which the fault interrupts, must stay free to serve it. */
+static void hugetlb_userfault(long unused)
+{
+	int fd = keep_fd(syscall(SYS_userfaultfd, O_NONBLOCK));
+	u8 *buf = use_huge_pages(MAP_PRIVATE | MAP_NORESERVE);
+	struct uffdio_register range = {
+		{ (uintptr_t)buf, HUGE_PAGE }, UFFDIO_REGISTER_MODE_MISSING
+	};
+	struct uffdio_copy copy = {
+		(uintptr_t)buf, (uintptr_t)map(HUGE_PAGE, MAP_PRIVATE, -1), HUGE_PAGE
+	};
+	double deadline = deadline_start();
+	struct uffd_msg message;
+
+	expect_eq(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ UFFD_API }), 0);
+	expect_eq(ioctl(fd, UFFDIO_REGISTER, &range), 0);
+	start_write(buf);
+	while (read(fd, &message, sizeof(message)) < 0)
+		deadline_wait(deadline, "the fault");
+
+	expect_eq(ioctl(fd, UFFDIO_COPY, &copy), 0);
+	expect_send(&req, 1, IBV_WC_SUCCESS);
+	expect_same(buf, req.buf, PAGE);
+	expect_eq(huge_pages_charged(), 1);
+}
+
 const struct test_case cases[] = {
+	{ "hugetlb_reserved", hugetlb_limit, MAP_PRIVATE },
+	{ "hugetlb_unreserved", hugetlb_limit, MAP_PRIVATE | MAP_NORESERVE },
+	{ "hugetlb_shared", hugetlb_limit, MAP_SHARED | MAP_NORESERVE },
+	{ "hugetlb_userfault", hugetlb_userfault },
 	{ "disk_reserve", disk_reserve },
 	{ "endless_advice", endless_advice },
 	{}

@@ -42,6 +42,13 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 	get_user_pages_remote(mm, addr, count, flags, pages, NULL, locked)
 #endif
 
+/* GUP once had a path of its own for hugetlb, which faulted whatever the flags. */
+#ifdef HAVE_FOLLOW_HUGETLB_PAGE
+#define WEIR_HUGETLB_HEEDS_NOFAULT	false
+#else
+#define WEIR_HUGETLB_HEEDS_NOFAULT	true
+#endif
+
 #ifndef SKB_HEAD_ALIGN
 #define SKB_HEAD_ALIGN(len) \
 	(SKB_DATA_ALIGN(len) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info)))

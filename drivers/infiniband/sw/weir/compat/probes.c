@@ -6,6 +6,7 @@
 
 #include <linux/crc32.h>
 #include <linux/hrtimer.h>
+#include <linux/hugetlb.h>
 #include <linux/mm.h>
 #include <net/udp_tunnel.h>
 #include <rdma/ib_umem.h>
@@ -25,6 +26,9 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #endif
 #ifdef PROBE_GUP_WITHOUT_VMAS
 	get_user_pages_remote(NULL, 0, 0, 0, NULL, NULL);
+#endif
+#ifdef PROBE_FOLLOW_HUGETLB_PAGE
+	(void)follow_hugetlb_page;
 #endif
 #ifdef PROBE_HRTIMER_SETUP
 	(void)hrtimer_setup;

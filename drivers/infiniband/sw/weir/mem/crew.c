@@ -10,6 +10,7 @@
 #include <linux/user_namespace.h>
 
 #include "mem/crew.h"
+#include "mem/hugetlb.h"
 
 static const struct {
 	unsigned int running;
@@ -51,6 +52,7 @@ int weir_crew_init(void)
 void weir_crew_exit(void)
 {
 	destroy_workqueue(crew_wq);
+	weir_hugetlb_exit();
 }
 
 static struct user current_crew_user(void)

@@ -15,6 +15,7 @@
 #include <linux/sched/signal.h>
 
 #include "compat/compat.h"
+#include "mem/hugetlb.h"
 #include "mem/mr.h"
 #include "mem/odp.h"
 
@@ -168,26 +169,35 @@ void weir_odp_close(struct weir_odp *odp)
 	weir_odp_put(odp);
 }
 
-/* Take references to up to @count pages of one mapping, and return how many. */
-static long get_pages(struct mm_struct *mm, unsigned long addr, unsigned long count,
-		      unsigned int flags, struct page **pages)
+/* Take references to the claim's pages, as far as one mapping goes, and return how many. */
+static long get_pages(struct weir_odp *odp, const struct claim *claim, unsigned int flags,
+		      struct page **pages)
 {
-	unsigned int gup_flags = (flags & WEIR_FAULT_WRITE ? FOLL_WRITE : 0) |
-				 (flags & WEIR_FAULT_RESIDENT ? FOLL_NOFAULT : 0);
+	struct weir_gup gup = {
+		.mm	= odp->notifier.mm,
+		.addr	= odp->start + (claim->first << PAGE_SHIFT),
+		.flags	= (flags & WEIR_FAULT_WRITE ? FOLL_WRITE : 0) |
+			  (flags & WEIR_FAULT_RESIDENT ? FOLL_NOFAULT : 0),
+		.pages	= pages,
+	};
 	struct vm_area_struct *vma;
 	long got = -EFAULT;
 	int locked = 1;
 
-	if (mmap_read_lock_killable(mm))
+	if (mmap_read_lock_killable(gup.mm))
 		return -EINTR;
 
 	/* GUP would log a stack trace for an address just below a stack. */
-	vma = vma_lookup(mm, addr);
-	if (vma)
-		got = weir_get_user_pages(mm, addr, min(count, PFN_DOWN(vma->vm_end - addr)),
-					  gup_flags, pages, &locked);
+	vma = vma_lookup(gup.mm, gup.addr);
+	if (vma) {
+		gup.count = min(claim->count, PFN_DOWN(vma->vm_end - gup.addr));
+		/* A program that waits for its advice pays for the pages itself. */
+		if ((current->flags & PF_KTHREAD) && weir_hugetlb_is_limited(odp->owner))
+			return weir_hugetlb_get_pages(odp->owner, vma, &gup);
+		got = weir_get_user_pages(gup.mm, gup.addr, gup.count, gup.flags, pages, &locked);
+	}
 	if (locked)
-		mmap_read_unlock(mm);
+		mmap_read_unlock(gup.mm);
 	return got ?: -EFAULT;
 }
 
@@ -224,8 +234,7 @@ static long fault_once(struct weir_odp *odp, struct claim *claim, unsigned int f
 	/* Wait out the invalidations that began too early to see the claim. */
 	mmu_interval_read_begin(&odp->notifier);
 
-	got = get_pages(odp->notifier.mm, odp->start + (claim->first << PAGE_SHIFT), claim->count,
-			flags, pages);
+	got = get_pages(odp, claim, flags, pages);
 	for (i = 0; i < got; i++) {
 		err = err ?: enter(odp, claim, i, pages[i], flags);
 		put_page(pages[i]);
@@ -254,7 +263,8 @@ static bool owner_is_alive(const struct weir_odp *odp)
 
 /*
  * Bring in the page @first, and as many of the @count from there on as come easily.
- * Return how many that were, or why the first cannot be had. They may be gone again.
+ * Return how many that were, or why the first cannot be had. They may be gone again,
+ * and after 0 the caller is to try again.
  */
 long weir_odp_fault(struct weir_odp *odp, unsigned long first, unsigned long count,
 		    unsigned int flags)
