@@ -29,6 +29,7 @@ programs:
 	$(MAKE) -C pfc
 	$(MAKE) -C flows
 	$(MAKE) -C load
+	$(MAKE) -C mpi
 	$(MAKE) -C sites
 	$(MAKE) -C ../scripts/weirctl
 	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules

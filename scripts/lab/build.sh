@@ -97,6 +97,7 @@ build_selftests()
 	build "the packet generator" -C selftests/pfc
 	build "the flow generator" -C selftests/flows
 	build "the loads" -C selftests/load
+	build "the MPI program" -C selftests/mpi
 	build "the list of allocations" -C selftests/sites
 	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
 	build "the packet forger" -C selftests/forge KSFT_DIR="$KSFT_DIR"
