@@ -186,6 +186,7 @@ void bytes_of_responses(long unused)
 {
 	target_open(IBV_QPT_RC);
 	for (int i = 0; i < BOTH_FAMILIES; i++) {
+		target_renew();
 		target_connect();
 		check_responses();
 		expect_nothing_else();

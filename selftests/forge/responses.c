@@ -180,9 +180,9 @@ void held_response_is_checked(long unused)
 		{ READ_LAST, .psn = 1, .syndrome = NAK_ACCESS, .len = SHORT },
 	};
 
+	target_open(IBV_QPT_RC);
 	for (size_t i = 0; i < ARRAY_SIZE(ends) * families(); i++) {
-		/* A QP that was connected before would hold nothing. */
-		target_open(IBV_QPT_RC);
+		target_renew();
 		begin(&a_long_read);
 		forge(ends[i / families()]);
 		expect_asked_again(MTU);

@@ -246,6 +246,8 @@ void storm(long type)
 		step("seed %ld, round %d", seed, round);
 		srandom(seed * 100003 + type * 10007 + round);
 		params.timeout = one_in(2) ? 0 : 14;
+		if (round % 2)
+			target_renew();
 		converse();
 	}
 

@@ -15,6 +15,7 @@ struct path path;
 static struct ibv_qp peer_qp = { .qp_num = PEER_QPN };
 static struct end peer = { .qp = &peer_qp };
 static struct ibv_ah *ah;
+static int before_target;
 static int gid_indices[BOTH_FAMILIES];
 
 static const struct path helpers_path = { IPV4, HELPERS_PEER, TARGET };
@@ -100,6 +101,13 @@ void target_open(enum ibv_qp_type type)
 	params.cap.max_send_wr = 15;
 	params.cap.max_recv_wr = 15;
 	target = req;
+	before_target = defer_mark();
+	end_create(&target);
+}
+
+void target_renew(void)
+{
+	undo_since(before_target);
 	end_create(&target);
 }
 

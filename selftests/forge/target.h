@@ -33,6 +33,9 @@ int families(void);
 /* Lasts for one case. It has no timers, so it sends nothing unasked. */
 void target_open(enum ibv_qp_type type);
 
+/* Replaces it. One that has been connected before holds no early packets. */
+void target_renew(void);
+
 /* Through RESET, with fresh memory. The counters are watched from here on. */
 void target_connect_to(enum host peer, enum ibv_qp_state state);
 void target_connect(void);

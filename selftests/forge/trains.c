@@ -105,6 +105,7 @@ static const struct spoiler {
 static void spoil_train(const struct spoiler *spoiler)
 {
 	step("a wrong %s", spoiler->what);
+	target_renew();
 	target_connect();
 	post_buffer(COUNT * MTU);
 	build_train(SEND_FIRST, SEND_MIDDLE);
