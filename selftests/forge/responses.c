@@ -185,8 +185,9 @@ void held_response_is_checked(long unused)
 		target_renew();
 		begin(&a_long_read);
 		forge(ends[i / families()]);
-		expect_asked_again(MTU);
-		answer_read(READ_ONLY, MTU);
+		/* With no timers, it asks to the end. */
+		expect_asked_again(LONG);
+		answer_read(READ_FIRST, MTU);
 		expect_done(&a_long_read, IBV_WC_BAD_RESP_ERR);
 	}
 }
