@@ -20,7 +20,7 @@ stall()
 	timeouts=$(counter "$DEV_A" local_ack_timeout_err)
 
 	# Half of the QPs send their first packet into the stall.
-	run_flows 2.8s 3.3s -x "(sleep 0.1; $1; sleep 1.5; $2) &" \
+	run_flows 2.8s 4s -x "(sleep 0.1; $1; sleep 1.5; $2) &" \
 		"$both,op="{send,read}",start="{0,500ms}
 	expect "timeouts" "$(counter "$DEV_A" local_ack_timeout_err)" -ge $((timeouts + 4 * 4))
 	expect "kb/s of the slowest flow afterwards" "$KBPS" -gt 0

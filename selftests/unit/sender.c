@@ -351,6 +351,16 @@ TEST(a_very_short_timeout_hastens_the_probe)
 	EXPECT_EQ(WEIR_SENDER_PROBE, weir_sender_expire(&s, false, 4096 << 8));
 }
 
+TEST(a_stall_before_the_first_answer_does_not_put_off_later_probes)
+{
+	struct weir_sender s = after_sends(2);
+	u64 now = 1500 * NSEC_PER_MSEC;
+
+	weir_sender_expire(&s, false, s.probe_at);
+	weir_sender_ack(&s, BASE, WEIR_AETH_ACK, now);
+	EXPECT_LT(s.probe_at - now, 400 * NSEC_PER_MSEC);
+}
+
 /* After the host has stood still, either the timer or the ACK may come first. */
 TEST(a_jump_of_our_clock_is_one_timeout_and_no_round_trip)
 {

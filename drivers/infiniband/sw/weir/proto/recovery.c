@@ -207,7 +207,7 @@ static bool holes_are_dense(struct weir_sender *s)
 		s->spacing = (s->spacing ? s->spacing + size : 2 * size) / 2;
 		return false;
 	}
-	s->spacing = (s->spacing + min(s->since_hole, size) + 1) / 2;
+	s->spacing = (s->spacing + min_t(u32, s->since_hole, size) + 1) / 2;
 	return s->spacing <= size / DENSE;
 }
 

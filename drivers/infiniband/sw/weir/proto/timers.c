@@ -29,6 +29,9 @@
 /* If a timer is this late, it was this host that stood still. */
 #define HOST_STALL	(TIMEOUT_UNIT << FIRST_FLOOR)
 
+/* A first answer that took longer than this was more likely stalled than far away. */
+#define LONGEST_GUESS	(250 * NSEC_PER_MSEC)
+
 /* Where nothing has been lost lately, silence more likely means a busy host. */
 #define LOSSY_MARGIN	(100 * NSEC_PER_USEC)
 #define CLEAN_MARGIN	(10 * NSEC_PER_MSEC)
@@ -92,9 +95,9 @@ void weir_timers_progress(struct weir_sender *s, u64 now)
 	s->extra_copies = 0;
 	s->was_held = false;
 
-	/* Until there is a clean sample, this much is certain. */
+	/* Until there is a clean sample, the wait for the first answer must do. */
 	if (!s->srtt) {
-		s->srtt = now - s->first_sent_at;
+		s->srtt = min_t(u64, now - s->first_sent_at, LONGEST_GUESS);
 		s->backoff = 0;
 	}
 
