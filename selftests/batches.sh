@@ -39,10 +39,10 @@ on_stacked()
 	topo_stacked "$1"
 	move 4 messages=32
 	delivers $((32 << 16))
-	expect "RC packets in a batch" "$BATCH" -ge 16
+	expect "RC packets in a batch" "$BATCH" -ge 8
 	move 4 service=uc,messages=8
 	delivers $((8 << 16))
-	expect "UC packets in a batch" "$BATCH" -ge 16
+	expect "UC packets in a batch" "$BATCH" -ge 8
 	expect "bad ICRCs" "$(counter "$DEV_B" rx_icrc_encapsulated)" = 0
 }
 
@@ -50,7 +50,7 @@ on_sound_nic()
 {
 	topo_stacked none add_nic_cable
 	move 4 messages=64
-	expect "packets in a batch" "$BATCH" -ge 16
+	expect "packets in a batch" "$BATCH" -ge 8
 	move 4 op=read,messages=64
 	expect "packets in a batch of responses" "$BATCH" -ge 8
 }

@@ -213,6 +213,29 @@ in_vrf()
 	pings_cross "$IF_A"
 }
 
+# A service that adds a link may have a firewall of its own, as systemd-udevd has.
+added_from_closed_cgroup()
+{
+	local root=$TMP/cgroup
+
+	mkdir "$root"
+	mount -t cgroup2 none "$root" || skip "this kernel has no cgroup2"
+	defer umount "$root"
+	make_directory "$root/weir-closed"
+	"$SELFTESTS/deny_egress.py" "$root/weir-closed" || skip "cannot attach a BPF program"
+
+	add_hosts
+	add_cable port "$IF_B"
+	add_bridge "$NS_A" "$IF_A" port
+	add_addresses
+	(
+		echo "$BASHPID" >"$root/weir-closed/cgroup.procs"
+		not on_a ping -c 1 -W 1 "$IP4_B"
+		add_links
+	)
+	pings_cross port
+}
+
 on_tun()
 {
 	local before
@@ -227,9 +250,9 @@ on_tun()
 	expect "lines that say why" "$(logged "not an Ethernet device")" -gt "$before"
 }
 
-begin_test rping ib_send_bw ss
+begin_test rping ib_send_bw ping ss
 driver_has_namespaces || skip_all "this kernel's rxe has no namespaces"
-ktap_set_plan 9
+ktap_set_plan 10
 check "RDMA CM within a dummy device" slow on_dummy
 check "verbs within lo" on_lo
 check "a bridge" slow on_bridge
@@ -238,5 +261,6 @@ check "a VLAN through its parent's GIDs" on_vlan port
 check "naming a VLAN binds its parent, and the log says so" slow on_vlan "$IF_A"
 check "a bond that fails over and back under traffic" on_bond
 check "a VRF" in_vrf
+check "the firewall of the cgroup that added a link does not apply" added_from_closed_cgroup
 check "a tun device is refused, and the log says why" on_tun
 ktap_finished

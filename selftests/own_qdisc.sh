@@ -10,7 +10,7 @@
 # shellcheck source=selftests/lib/stacked.sh
 . "$SELFTESTS/lib/stacked.sh"
 
-# waits KIND NETDEV: the qdisc is on that one.
+# waits KIND NETDEV: the qdisc is on that one. It cuts batches up.
 waits()
 {
 	local flow group groups=()
@@ -26,6 +26,44 @@ waits()
 	done
 	run_flows 0 200ms "${groups[@]}"
 	expect "drops of all together" "$(qdisc_counter "$NS_A" "$2" tbf drops)" = 0
+}
+
+# HTB takes batches whole, so each one that leaves frees much of the allowance.
+waits_for_whole_batches()
+{
+	local service
+
+	topo_direct
+	tc -n "$NS_A" -batch - <<-EOF
+	qdisc add dev $IF_A root handle 1: htb default 1
+	class add dev $IF_A parent 1: classid 1:1 htb rate 50mbit quantum 1500
+	qdisc add dev $IF_A parent 1:1 bfifo limit 64k
+	EOF
+	for service in ud uc; do
+		run_flows 50ms 250ms \
+			"from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,depth=64,service=$service"
+		expect "Mb/s of $service" "$MBPS" -ge 40
+		expect "drops of $service" "$(qdisc_counter "$NS_A" "$IF_A" bfifo drops)" = 0
+	done
+}
+
+# One DSCP's packets never leave, as those for a paused VM. Both flows have priority 0.
+stuck_packets_are_written_off()
+{
+	local ends=mtu=1024
+
+	topo_direct
+	ends+=,from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B
+	tc -n "$NS_A" -batch - <<-EOF
+	qdisc add dev $IF_A root handle 1: prio
+	qdisc add dev $IF_A parent 1:1 tbf rate 8bit burst 2k limit 10m
+	filter add dev $IF_A parent 1: protocol ip u32 match ip tos 0x20 0xfc flowid 1:1
+	EOF
+	not "$FLOWS" -t 20s "$ends,name=stuck,qps=8,tos=32,messages=1" \
+		"$ends,name=free,start=10ms,messages=20" >"$TMP/flows"
+	cat "$TMP/flows"
+	grep "^flow free bytes $((20 << 16)) .* status success" "$TMP/flows"
+	expect "QPs that gave up" "$(grep -c 'retry counter exceeded' "$TMP/flows")" = 8
 }
 
 # rate_in_slots SPEED: of UC, where the netdev gives its packets back only every 16 ms.
@@ -68,9 +106,11 @@ overflows()
 
 begin_test ib_send_bw ib_read_bw jq ss "$FLOWS"
 [ "$TYPE" = weir ] || skip_all "$TYPE has neither an allowance nor tolerance of local drops"
-ktap_set_plan 6
+ktap_set_plan 8
 check "no service overflows a slow qdisc" waits none "$IF_A"
 check "nor one below its netdev" waits vlan port
+check "nor one that keeps batches whole" waits_for_whole_batches
+check "packets that are stuck hold up nobody for long" stuck_packets_are_written_off
 check "the allowance grows to keep a fast netdev busy" allowance_grows
 check "but only as far as the netdev's speed needs" allowance_follows_speed
 check "requests survive a queue that is too short" overflows A ib_send_bw

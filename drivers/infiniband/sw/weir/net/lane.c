@@ -11,6 +11,10 @@
  * to be: a qdisc can be much slower. So it starts small, doubles whenever the lane
  * has run empty while a sender was held back, and shrinks while that does not happen.
  *
+ * Only a DCB netdev has a reason to keep packets without end. Elsewhere they may be
+ * stuck on their way to one peer, such as a paused VM or a dead tunnel endpoint. So
+ * what has been held for long, while nobody got a turn, no longer counts.
+ *
  * Senders wait in order. Each freed skb calls one, and so does the end of each
  * turn, so the line moves even if whoever was called has nothing to send.
  */
@@ -31,12 +35,17 @@
 /* The allowance halves in this time. Too small a one costs one stall to notice. */
 #define HALF_LIFE	(HZ / 50)
 
+/* A netdev that moves at 1 Mb/s gives two turns in this time. */
+#define STUCK_TIME	(HZ / 4)
+
 /* ACKs, CNPs and connection management do not wait, but may add only so much. */
 #define UNWAITED	SZ_2M
 
 static u32 held(const struct weir_lane *lane)
 {
-	return sk_wmem_alloc_get(lane->sock->sk);
+	int bytes = sk_wmem_alloc_get(lane->sock->sk) - READ_ONCE(lane->stuck);
+
+	return max(bytes, 0);
 }
 
 static struct wait_queue_head *line(const struct weir_lane *lane)
@@ -59,15 +68,21 @@ static void call_next(struct weir_lane *lane)
 
 static u32 allowance(const struct weir_lane *lane)
 {
-	return READ_ONCE(lane->sock->sk->sk_sndbuf) / 2;
+	return READ_ONCE(lane->allowance);
 }
 
-/* Two CPUs may do this at once. Either's value will do. */
+/* Of two CPUs that do this at once, one may leave a stale value until the next time. */
+static void update_socket(struct weir_lane *lane)
+{
+	WRITE_ONCE(lane->sock->sk->sk_sndbuf, 2 * (allowance(lane) + READ_ONCE(lane->stuck)));
+}
+
 static void set_allowance(struct weir_lane *lane, u32 bytes)
 {
 	bytes = clamp_t(u32, bytes, MIN_ALLOWANCE, READ_ONCE(lane->max_allowance));
-	WRITE_ONCE(lane->sock->sk->sk_sndbuf, 2 * bytes);
+	WRITE_ONCE(lane->allowance, bytes);
 	WRITE_ONCE(lane->adjusted_at, jiffies);
+	update_socket(lane);
 }
 
 static void adjust_allowance(struct weir_lane *lane, bool held_back)
@@ -78,6 +93,19 @@ static void adjust_allowance(struct weir_lane *lane, bool held_back)
 		set_allowance(lane, 2 * allowance(lane));
 	else if (halvings)
 		set_allowance(lane, allowance(lane) >> min(halvings, 31UL));
+}
+
+static void look_for_stuck(struct work_struct *work)
+{
+	struct weir_lane *lane = container_of(work, struct weir_lane, stuck_work.work);
+	u32 bytes = sk_wmem_alloc_get(lane->sock->sk);
+
+	WRITE_ONCE(lane->stuck, READ_ONCE(lane->gave_turn) ? min(bytes, lane->stuck) : bytes);
+	WRITE_ONCE(lane->gave_turn, false);
+	update_socket(lane);
+	call_next(lane);
+	if (bytes)
+		schedule_delayed_work(&lane->stuck_work, STUCK_TIME);
 }
 
 /* Never bound, and in the one namespace that no skb can outlive. */
@@ -99,7 +127,7 @@ static int create_socket(struct socket **sock)
 	return 0;
 }
 
-int weir_lanes_create(struct weir_lane **result)
+int weir_lanes_create(struct weir_lane **result, bool can_pause)
 {
 	struct weir_lane *lanes = kcalloc(WEIR_NR_LANES, sizeof(*lanes), GFP_KERNEL);
 	int i, err;
@@ -116,6 +144,8 @@ int weir_lanes_create(struct weir_lane **result)
 			return err;
 		}
 		lanes[i].sock = sock;
+		lanes[i].can_pause = can_pause;
+		INIT_DELAYED_WORK(&lanes[i].stuck_work, look_for_stuck);
 		lanes[i].max_allowance = TWO_BATCHES;
 		set_allowance(&lanes[i], MIN_ALLOWANCE);
 	}
@@ -127,8 +157,10 @@ void weir_lanes_destroy(struct weir_lane *lanes)
 {
 	int i;
 
-	for (i = 0; lanes && i < WEIR_NR_LANES && lanes[i].sock; i++)
+	for (i = 0; lanes && i < WEIR_NR_LANES && lanes[i].sock; i++) {
+		cancel_delayed_work_sync(&lanes[i].stuck_work);
 		sock_release(lanes[i].sock);
+	}
 	kfree(lanes);
 }
 
@@ -159,6 +191,8 @@ bool weir_lane_charge(struct weir_lane *lane, struct sk_buff *skb)
 	skb_set_owner_w(skb, lane->sock->sk);
 	/* Last, so that @skb never seems to have left. See weir_lane_holds(). */
 	atomic64_add_return_release(skb->truesize, &lane->charged);
+	if (!lane->can_pause && !delayed_work_pending(&lane->stuck_work))
+		schedule_delayed_work(&lane->stuck_work, STUCK_TIME);
 	return true;
 }
 
@@ -207,13 +241,20 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 
 	/* Only fairness depends on this look at the line, so it needs no barrier. */
 	first = !waitqueue_active(line(lane)) || user->has_turn || READ_ONCE(user->called);
-	if (first && has_room(lane))
+	if (first && has_room(lane)) {
+		WRITE_ONCE(lane->gave_turn, true);
 		return true;
+	}
 
 	user->waits_at = lane;
 	add_wait_queue_exclusive(line(lane), &user->entry);
 	call_next(lane);
 	return false;
+}
+
+u32 weir_lane_turn(const struct weir_lane *lane)
+{
+	return allowance(lane) / 2;
 }
 
 /*
@@ -222,7 +263,7 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
  */
 u32 weir_lane_burst(const struct weir_lane *lane, u32 sent)
 {
-	u32 room = allowance(lane) + sent, turn = allowance(lane) / 2;
+	u32 room = allowance(lane) + sent, turn = weir_lane_turn(lane);
 
 	/* Only fairness depends on this look at the line, so it needs no barrier. */
 	if (waitqueue_active(line(lane)))

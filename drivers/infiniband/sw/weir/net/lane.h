@@ -5,6 +5,7 @@
 
 #include <linux/skbuff.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include "net/priority.h"
 
@@ -13,10 +14,16 @@
 #define WEIR_NR_LANES	(WEIR_UNMETERED + 1)
 
 struct weir_lane {
-	struct socket *sock;	/* its send buffer is twice the allowance */
+	struct socket *sock;
 	atomic64_t charged;	/* ever */
+	u32 allowance;
 	u32 max_allowance;
 	unsigned long adjusted_at;	/* jiffies */
+
+	bool can_pause;		/* then nothing is ever stuck */
+	bool gave_turn;		/* since @stuck_work last ran */
+	u32 stuck;		/* of what the socket holds */
+	struct delayed_work stuck_work;
 };
 
 /* A sender's dealings with lanes. Its owner's lock covers all but @entry and @called. */
@@ -31,7 +38,7 @@ struct weir_lane_user {
 	u64 sent_mark;			/* @sent_by's count after our last packet */
 };
 
-int weir_lanes_create(struct weir_lane **result);
+int weir_lanes_create(struct weir_lane **result, bool can_pause);
 void weir_lanes_destroy(struct weir_lane *lanes);
 void weir_lanes_set_speed(struct weir_lane *lanes, u32 mbps);
 void weir_lanes_call_all(struct weir_lane *lanes);
@@ -42,6 +49,7 @@ void weir_lane_overflowed(struct weir_lane *lane);
 void weir_lane_user_init(struct weir_lane_user *user,
 			 void (*call)(struct weir_lane_user *user));
 bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane);
+u32 weir_lane_turn(const struct weir_lane *lane);
 u32 weir_lane_burst(const struct weir_lane *lane, u32 sent);
 void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane, bool more);
 void weir_lane_begin_turn(struct weir_lane_user *user);

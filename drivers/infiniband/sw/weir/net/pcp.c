@@ -2,8 +2,8 @@
 /*
  * A VLAN device takes the PCP from its egress-qos-map, which is empty by default,
  * where a NIC would use the priority itself. The tag is made below IP, so only a hook
- * on the VLAN's parent can fill that in. It sees all of the netdev's traffic, and so
- * is there only while the netdev has VLANs.
+ * below the VLAN can fill that in. It sees all of the netdev's traffic, and so
+ * is there only while some device is stacked on the netdev.
  */
 
 #include <linux/if_vlan.h>
@@ -40,7 +40,7 @@ void weir_pcp_stop(struct weir_port *port)
 	hook->dev = NULL;
 }
 
-/* @netdev may have got its first VLAN, or lost its last. */
+/* @netdev may have got its first upper device, or lost its last. */
 int weir_pcp_follow(struct weir_port *port, struct net_device *netdev)
 {
 	struct nf_hook_ops *hook = &port->pcp_hook;
@@ -48,7 +48,7 @@ int weir_pcp_follow(struct weir_port *port, struct net_device *netdev)
 
 	ASSERT_RTNL();
 
-	if (!vlan_uses_dev(netdev)) {
+	if (!netdev_has_any_upper_dev(netdev)) {
 		weir_pcp_stop(port);
 		return 0;
 	}

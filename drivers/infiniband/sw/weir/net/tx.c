@@ -143,14 +143,16 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 
 static bool is_too_big(const struct weir_tx *tx)
 {
-	unsigned int len = tx->ip_len + WEIR_UDP_LEN + tx->len, reported = tx->flow->icmp_mtu;
+	unsigned int len = tx->ip_len + WEIR_UDP_LEN + tx->len;
+	struct weir_flow *flow = tx->flow;
 
 	if (tx->len <= MAX_SHORT)
 		return false;
 
 	/* What a router has told this QP holds for as long as the route remembers it. */
-	return len > weir_route_mtu(tx->dst) ||
-	       (reported && len > max(reported, dst_mtu(tx->dst)));
+	if (flow->icmp_mtu && dst_mtu(tx->dst) > flow->icmp_mtu)
+		flow->icmp_mtu = 0;
+	return len > min_not_zero(weir_route_mtu(tx->dst), (unsigned int)flow->icmp_mtu);
 }
 
 /* With room in its head for so many bytes of @packet */
@@ -234,10 +236,23 @@ static bool charge(struct weir_tx *tx, struct weir_lane *lane, struct sk_buff *s
 	return true;
 }
 
+/*
+ * IPv4 ignores a learned MTU only if it is given a socket that says so. That must not
+ * be the skb's own, or the cgroup of whoever added the link would filter the packet.
+ */
+static int local_out(const struct weir_tx *tx, struct sk_buff *skb)
+{
+	struct sock *other = tx->port->lanes[tx->metered ? WEIR_UNMETERED : 0].sock->sk;
+	struct net *net = tx->flow->route.net;
+
+	if (IS_ENABLED(CONFIG_IPV6) && tx->ip_len == WEIR_IPV6_LEN)
+		return ip6_local_out(net, NULL, skb);
+	return ip_local_out(net, other, skb);
+}
+
 static int send_batch(struct weir_tx *tx)
 {
 	struct weir_lane *lane = &tx->port->lanes[tx->metered ? tx->prio : WEIR_UNMETERED];
-	struct net *net = tx->flow->route.net;
 	struct sk_buff *skb = tx->skb;
 	unsigned int bytes = batch_len(tx);
 	int ret;
@@ -256,14 +271,11 @@ static int send_batch(struct weir_tx *tx)
 	finish_udp(tx, skb);
 	skb_dst_set_noref(skb, tx->dst);
 	tx->flow->ip_id += tx->packets;
-	if (IS_ENABLED(CONFIG_IPV6) && tx->ip_len == WEIR_IPV6_LEN)
-		ret = ip6_local_out(net, lane->sock->sk, skb);
-	else
-		ret = ip_local_out(net, lane->sock->sk, skb);
-	if (net_xmit_eval(ret)) {
+	ret = local_out(tx, skb);
+	if (ret == NET_XMIT_DROP || ret == -ENOBUFS)
 		weir_lane_overflowed(lane);
+	if (net_xmit_eval(ret))
 		goto dropped;
-	}
 
 	if (tx->packets > 1 && !tx->offloaded && weir_tx_offloads_ids(tx)) {
 		tx->offloaded = true;
@@ -295,15 +307,28 @@ static void attach(struct weir_tx *tx)
 	tx->start = tx->pos;
 }
 
+/*
+ * A batch that holds all of a lane's allowance leaves it empty, however slow the
+ * netdev. The allowance then grows, and an unreliable sender would overflow a short queue.
+ */
+static unsigned int max_batch_len(const struct weir_tx *tx)
+{
+	if (tx->reliable || !tx->metered)
+		return MAX_BATCH_LEN;
+	return min(weir_lane_turn(weir_tx_lane(tx)), MAX_BATCH_LEN);
+}
+
 /* How many more bytes the batch takes, if the next packet can join it at all */
 static unsigned int batch_room(struct weir_tx *tx)
 {
 	const struct sk_buff *skb = tx->skb;
+	unsigned int max_len = max_batch_len(tx);
 
 	if (tx->len > tx->stride || batch_len(tx) != tx->packets * tx->stride ||
-	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS || tx->packets >= max_packets(tx))
+	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS || tx->packets >= max_packets(tx) ||
+	    skb->len >= max_len)
 		return 0;
-	return min((max_packets(tx) - tx->packets) * tx->stride, MAX_BATCH_LEN - skb->len);
+	return min((max_packets(tx) - tx->packets) * tx->stride, max_len - skb->len);
 }
 
 static void set_room(struct weir_tx *tx, u8 *start, unsigned int room)

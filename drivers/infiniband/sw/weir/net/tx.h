@@ -23,7 +23,7 @@ struct weir_tx {
 	u32 max_bytes;		/* the caller may set this, and a lane lower it */
 	int err;		/* that ended the burst */
 	u32 first_psn;		/* after an error: the first that was not sent */
-	bool reliable;		/* the caller sets this if it would notice failing batches */
+	bool reliable;		/* the caller sets this if it sends again what is lost */
 	bool offloaded;		/* a batch has left whose IPv4 IDs a device is to number */
 	u32 offloaded_psns[2];	/* of the first two packets of the first such batch */
 
