@@ -226,6 +226,8 @@ struct weir_adapter {
 	struct weir_account account;
 };
 
+#define weir_qpn_find(adapter, rx, qpn)	((void)(rx), weir_table_find(&(adapter)->qps, qpn))
+
 struct weir_qp *weir_table_find(struct weir_qp **qps, u32 qpn);
 void weir_adapter_receive(struct weir_port *port, struct weir_rx *rx);
 

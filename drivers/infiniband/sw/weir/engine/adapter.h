@@ -12,12 +12,17 @@
 #define WEIR_PORT	1
 #define WEIR_GSI_QPN	1
 
+struct weir_qp;
+
 struct weir_adapter {
 	struct weir_port port;
 	struct weir_table qps;
 	struct weir_table keys;
 	struct weir_table ahs;
 	struct weir_account account;	/* of kernel consumers */
+
+	struct list_head node;		/* among all, whose QP numbers differ */
+	u64 gsi_serial;			/* the lower, the older its QP1 */
 
 	spinlock_t icmp_lock;		/* for writers; inside a QP's lock */
 	DECLARE_HASHTABLE(icmp_hash, 10);	/* connected QPs */
@@ -36,5 +41,21 @@ struct weir_ah {
 };
 
 void weir_adapter_receive(struct weir_port *port, struct weir_rx *rx);
+
+/* qpn.c */
+void weir_qpn_join(struct weir_adapter *adapter);
+void weir_qpn_leave(struct weir_adapter *adapter);
+int weir_qpn_assign(struct weir_qp *qp);
+struct weir_qp *weir_qpn_find_shared(const struct weir_rx *rx, u32 qpn);
+bool weir_too_big_input_shared(struct weir_port *port, const struct weir_too_big *report);
+
+/* The QP for a packet of @rx: @adapter's, or that of another device with the same GID. */
+static inline struct weir_qp *weir_qpn_find(struct weir_adapter *adapter,
+					    const struct weir_rx *rx, u32 qpn)
+{
+	struct weir_qp *qp = weir_table_find(&adapter->qps, qpn);
+
+	return likely(qp && qpn != WEIR_GSI_QPN) ? qp : weir_qpn_find_shared(rx, qpn);
+}
 
 #endif

@@ -182,7 +182,7 @@ void weir_adapter_receive(struct weir_port *port, struct weir_rx *rx)
 
 	more = weir_rx_next(rx, &pkt);
 	while (more) {
-		struct weir_qp *qp = weir_table_find(&adapter->qps, pkt.qpn);
+		struct weir_qp *qp = weir_qpn_find(adapter, rx, pkt.qpn);
 
 		if (qp) {
 			more = take_run(qp, rx, &pkt);

@@ -189,15 +189,6 @@ void weir_qp_complete(struct weir_qp *qp, struct weir_cq *cq, struct ib_wc *wc,
 	}
 }
 
-static int publish(struct weir_qp *qp)
-{
-	struct weir_table *qps = &qp->adapter->qps;
-
-	if (qp->type == IB_QPT_GSI)
-		return weir_table_add_at(qps, qp, WEIR_GSI_QPN);
-	return weir_table_add(qps, qp);
-}
-
 /* @init->cap has been checked, and is raised to what the QP really holds. */
 struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 			       struct ib_qp_init_attr *init, struct ib_ucontext *user,
@@ -239,7 +230,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 
 	qp->cap = init->cap;
 	reset(qp);
-	err = publish(qp);
+	err = weir_qpn_assign(qp);
 	if (!err) {
 		qp->domain.qpn = qp->qpn;
 		return qp;

@@ -165,6 +165,7 @@ void weir_gid_del(struct weir_gid *gid)
  * Whose packet is this? As elsewhere in Linux, an address answers on any
  * interface of its VRF unless it is link-local. Where several ports have
  * it, the arrival interface decides, and then which port is bound nearest.
+ * The packet may still be for a QP of another port that has the same GID.
  */
 const struct weir_gid *weir_gid_for_input(struct net *net,
 					  const struct in6_addr *addr, int iif)
@@ -191,18 +192,31 @@ const struct weir_gid *weir_gid_for_input(struct net *net,
 	return best;
 }
 
+/* The GID after @gid, or the first if that is NULL, of those that ports have for @source. */
+const struct weir_gid *weir_gid_next_holder(const struct weir_source *source,
+					    const struct weir_gid *gid)
+{
+	struct hlist_head *head = &gids[hash_min(hash_of(&source->addr), HASH_BITS(gids))];
+	struct hlist_node *next;
+
+	next = gid ? rcu_dereference(hlist_next_rcu(&gid->node)) :
+		     rcu_dereference(hlist_first_rcu(head));
+	gid = hlist_entry_safe(next, struct weir_gid, node);
+	hlist_for_each_entry_from_rcu(gid, node)
+		if (gid->source.net_cookie == source->net_cookie &&
+		    gid->source.ifindex == source->ifindex &&
+		    ipv6_addr_equal(&gid->source.addr, &source->addr))
+			break;
+	return gid;
+}
+
 /*
  * The namespace to send from, or NULL while @source is no GID. Going by value
  * lets a QP carry on when its address is removed and comes back.
  */
 struct net *weir_gid_net(const struct weir_source *source)
 {
-	const struct weir_gid *gid;
+	const struct weir_gid *gid = weir_gid_next_holder(source, NULL);
 
-	hash_for_each_possible_rcu(gids, gid, node, hash_of(&source->addr))
-		if (gid->source.net_cookie == source->net_cookie &&
-		    gid->source.ifindex == source->ifindex &&
-		    ipv6_addr_equal(&gid->source.addr, &source->addr))
-			return rcu_dereference(gid->ns->net);
-	return NULL;
+	return gid ? rcu_dereference(gid->ns->net) : NULL;
 }

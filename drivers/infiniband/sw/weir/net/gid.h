@@ -47,9 +47,11 @@ struct weir_gid *weir_gid_join(struct weir_port *port, struct net_device *netdev
 void weir_gid_leave(struct weir_gid *gid, struct net_device *netdev);
 void weir_gid_del(struct weir_gid *gid);
 
-/* These two need RCU. */
+/* These need RCU. */
 const struct weir_gid *weir_gid_for_input(struct net *net,
 					  const struct in6_addr *addr, int iif);
 struct net *weir_gid_net(const struct weir_source *source);
+const struct weir_gid *weir_gid_next_holder(const struct weir_source *source,
+					    const struct weir_gid *gid);
 
 #endif

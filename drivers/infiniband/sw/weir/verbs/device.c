@@ -5,7 +5,6 @@
 #include <rdma/ib_mad.h>
 
 #include "engine/multicast.h"
-#include "engine/too_big.h"
 #include "mem/abi.h"
 #include "verbs/device.h"
 #include "verbs/gid.h"
@@ -269,6 +268,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	/* QP1 comes on top of the limit. */
 	weir_table_init(&adapter->qps, offsetof(struct weir_qp, qpn), FIRST_QPN, LAST_QPN,
 			WEIR_MAX_QP + 1);
+	weir_qpn_join(adapter);
 	weir_table_init(&adapter->keys, offsetof(struct weir_mr, index), WEIR_FIRST_KEY_INDEX,
 			WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
 	weir_table_make_secret(&adapter->keys);
@@ -280,7 +280,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);
 
 	adapter->port.receive = weir_adapter_receive;
-	adapter->port.too_big = weir_too_big_input;
+	adapter->port.too_big = weir_too_big_input_shared;
 	adapter->port.netdev = netdev;
 	RCU_INIT_POINTER(adapter->port.settings, default_settings());
 	adapter->port.counters = alloc_percpu(struct weir_counters);
@@ -301,6 +301,7 @@ void weir_device_cleanup(struct weir_device *dev)
 	weir_lanes_destroy(adapter->port.lanes);
 	free_percpu(adapter->port.counters);
 	kfree(rcu_access_pointer(adapter->port.settings));
+	weir_qpn_leave(adapter);
 	weir_table_destroy(&adapter->qps);
 	weir_table_destroy(&adapter->keys);
 	weir_table_destroy(&adapter->ahs);
