@@ -131,7 +131,7 @@ static bool read_prio_flags(const char *text, uint32_t *prios)
 static uint32_t parse_prios(const struct type *type, struct args *args)
 {
 	const char *text = args_value(args);
-	uint32_t prios = 0, range;
+	uint32_t prios = 0, flags = 0, range;
 
 	if (!strcasecmp(text, "all"))
 		return ALL_PRIOS;
@@ -142,10 +142,12 @@ static uint32_t parse_prios(const struct type *type, struct args *args)
 	}
 
 	while (scan_prio_range(&text, &range)) {
-		/* Most likely these are flags, but too few or too many. */
-		if (prios & range)
+		/* A second 0 or 1 most likely means flags, but too few or too many. */
+		if (flags & range && range <= BIT(1))
 			args_invalid(args,
 				     "a priority is named twice; write a list such as 3,4, or eight flags such as 0,0,0,1,1,0,0,0");
+		if (range <= BIT(1))
+			flags |= range;
 		prios |= range;
 		if (!*text)
 			return prios;
