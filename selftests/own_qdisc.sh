@@ -66,6 +66,30 @@ stuck_packets_are_written_off()
 	expect "QPs that gave up" "$(grep -c 'retry counter exceeded' "$TMP/flows")" = 8
 }
 
+has_sent_more()
+{
+	[ "$(counter "$DEV_A" tx_packets)" -gt "$1" ]
+}
+
+# The qdisc all but stops until its packets are written off, which overflows it.
+stall_is_forgotten()
+{
+	local tbf=(dev "$IF_A" root tbf burst 16k limit 64k rate) drops
+
+	topo_direct
+	tc -n "$NS_A" qdisc add "${tbf[@]}" 1kbit
+	"$FLOWS" -t 600s "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,service=ud" &
+	defer stop_process $!
+	wait_for 60 has_sent_more 100
+	tc -n "$NS_A" qdisc change "${tbf[@]}" 10mbit
+
+	# So many packets take a second.
+	wait_for 60 has_sent_more $(($(counter "$DEV_A" tx_packets) + 1200))
+	drops=$(qdisc_counter "$NS_A" "$IF_A" tbf drops)
+	wait_for 60 has_sent_more $(($(counter "$DEV_A" tx_packets) + 300))
+	expect drops "$(qdisc_counter "$NS_A" "$IF_A" tbf drops)" = "$drops"
+}
+
 # rate_in_slots SPEED: of UC, where the netdev gives its packets back only every 16 ms.
 rate_in_slots()
 {
@@ -106,11 +130,12 @@ overflows()
 
 begin_test ib_send_bw ib_read_bw jq ss "$FLOWS"
 [ "$TYPE" = weir ] || skip_all "$TYPE has neither an allowance nor tolerance of local drops"
-ktap_set_plan 8
+ktap_set_plan 9
 check "no service overflows a slow qdisc" waits none "$IF_A"
 check "nor one below its netdev" waits vlan port
 check "nor one that keeps batches whole" waits_for_whole_batches
 check "packets that are stuck hold up nobody for long" stuck_packets_are_written_off
+check "and after a stall the qdisc is spared again" stall_is_forgotten
 check "the allowance grows to keep a fast netdev busy" allowance_grows
 check "but only as far as the netdev's speed needs" allowance_follows_speed
 check "requests survive a queue that is too short" overflows A ib_send_bw

@@ -98,10 +98,14 @@ static void adjust_allowance(struct weir_lane *lane, bool held_back)
 static void look_for_stuck(struct work_struct *work)
 {
 	struct weir_lane *lane = container_of(work, struct weir_lane, stuck_work.work);
-	u32 bytes = sk_wmem_alloc_get(lane->sock->sk);
+	u32 bytes = sk_wmem_alloc_get(lane->sock->sk), stuck = bytes;
 
-	WRITE_ONCE(lane->stuck, READ_ONCE(lane->gave_turn) ? min(bytes, lane->stuck) : bytes);
+	/* Traffic that passes stuck packets drains. If it never does, it may be behind them. */
+	if (READ_ONCE(lane->gave_turn))
+		stuck = READ_ONCE(lane->drained) ? min(bytes, lane->stuck) : 0;
+	WRITE_ONCE(lane->stuck, stuck);
 	WRITE_ONCE(lane->gave_turn, false);
+	WRITE_ONCE(lane->drained, false);
 	update_socket(lane);
 	call_next(lane);
 	if (bytes)
@@ -242,6 +246,9 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 	/* Only fairness depends on this look at the line, so it needs no barrier. */
 	first = !waitqueue_active(line(lane)) || user->has_turn || READ_ONCE(user->called);
 	if (first && has_room(lane)) {
+		/* The first turn after a write-off finds the lane empty by definition. */
+		if (READ_ONCE(lane->gave_turn) && !held(lane))
+			WRITE_ONCE(lane->drained, true);
 		WRITE_ONCE(lane->gave_turn, true);
 		return true;
 	}

@@ -22,6 +22,7 @@ struct weir_lane {
 
 	bool can_pause;		/* then nothing is ever stuck */
 	bool gave_turn;		/* since @stuck_work last ran */
+	bool drained;		/* likewise: a turn found nothing else held */
 	u32 stuck;		/* of what the socket holds */
 	struct delayed_work stuck_work;
 };
