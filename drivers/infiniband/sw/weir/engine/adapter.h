@@ -15,6 +15,7 @@
 struct weir_qp;
 
 struct weir_adapter {
+	struct ib_device *ibdev;
 	struct weir_port port;
 	struct weir_table qps;
 	struct weir_table keys;

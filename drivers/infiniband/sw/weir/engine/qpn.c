@@ -14,6 +14,8 @@
  * messages name their connection, and may come in by any device.
  */
 
+#include <linux/sched/mm.h>
+
 #include "engine/qp.h"
 #include "engine/too_big.h"
 #include "net/rx.h"
@@ -69,8 +71,11 @@ static int skip_taken_qpns(struct weir_table *qps)
 int weir_qpn_assign(struct weir_qp *qp)
 {
 	struct weir_adapter *adapter = qp->adapter;
+	unsigned int noio;
 	int err;
 
+	/* Reclaim under this lock must not wait for storage that needs a new QP. */
+	noio = memalloc_noio_save();
 	mutex_lock(&qpn_lock);
 	if (qp->type == IB_QPT_GSI) {
 		WRITE_ONCE(adapter->gsi_serial, ++nr_gsi_qps);
@@ -79,15 +84,17 @@ int weir_qpn_assign(struct weir_qp *qp)
 		err = skip_taken_qpns(&adapter->qps) ?: weir_table_add(&adapter->qps, qp);
 	}
 	mutex_unlock(&qpn_lock);
+	memalloc_noio_restore(noio);
 	return err;
 }
 
+/* RCU keeps a QP and its device, but not its struct ib_qp. */
 static bool cm_prefers(const struct weir_qp *gsi, const struct weir_qp *other,
 		       const struct net *net)
 {
-	bool usable = rdma_dev_access_netns(gsi->ibqp->device, net);
+	bool usable = rdma_dev_access_netns(gsi->adapter->ibdev, net);
 
-	if (usable != rdma_dev_access_netns(other->ibqp->device, net))
+	if (usable != rdma_dev_access_netns(other->adapter->ibdev, net))
 		return usable;
 	return READ_ONCE(gsi->adapter->gsi_serial) < READ_ONCE(other->adapter->gsi_serial);
 }

@@ -279,6 +279,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	INIT_LIST_HEAD(&adapter->groups);
 	xa_init_flags(&dev->counter_sets, XA_FLAGS_ALLOC1);
 
+	adapter->ibdev = ibdev;
 	adapter->port.receive = weir_adapter_receive;
 	adapter->port.too_big = weir_too_big_input_shared;
 	adapter->port.netdev = netdev;
