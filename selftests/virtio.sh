@@ -11,15 +11,15 @@
 . "$SELFTESTS/lib/peer.sh"
 
 IP4_A=192.0.2.1 IP6_A=2001:db8:a::1 IP4_B=192.0.2.2 IP6_B=2001:db8:a::2
-PEER_VARIABLES+=(NQN NVMET WEIR_PEER_NETDEV WEIR_PEER_KO)
+PEER_VARIABLES+=(NQN NVMET WEIR_PEER_TAP WEIR_PEER_KO)
 
 # use_cable DEVICE IPV4 IPV6: prints the index of the IPv4 GID.
 use_cable()
 {
 	name_init_netns host
-	configure host "$WEIR_PEER_NETDEV" "$2" "$3"
-	defer ip address flush dev "$WEIR_PEER_NETDEV"
-	TYPE=weir add_link host "$1" "$WEIR_PEER_NETDEV"
+	configure host "$WEIR_PEER_TAP" "$2" "$3"
+	defer ip address flush dev "$WEIR_PEER_TAP"
+	TYPE=weir add_link host "$1" "$WEIR_PEER_TAP"
 	load_nvme
 	wait_for 20 gid_index host "$1" "$2"
 }
@@ -70,7 +70,7 @@ in_batches()
 
 offers_segmentation()
 {
-	on_b ethtool -k "$WEIR_PEER_NETDEV" | grep '^tx-udp-segmentation: on'
+	on_b ethtool -k "$WEIR_PEER_TAP" | grep '^tx-udp-segmentation: on'
 }
 
 export_to_a()

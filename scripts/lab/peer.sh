@@ -1,43 +1,47 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A second guest that runs stock rxe, with two cables to the first: one for
-# commands, and one that the tests may address and impair as they like.
+# A second guest that runs stock rxe, with three cables to the first: one for
+# commands, and two that the tests may address and impair as they like.
 
-# The most that a test may make the cable's MTU
-CABLE_MTU=9000
+# The most that a test may make the MTU of the taps' cable
+TAP_MTU=9000
 
-# Taps, as a user's VMs have: QEMU's other backends give virtio no offloads. Their
-# namespace has no name, so it goes with the last holder of the descriptor in CABLES.
-lay_cables()
+# Only a tap gives virtio the offloads that a user's VM has. The taps' namespace has
+# no name, so it goes with the last holder of the descriptor in TAPS.
+make_taps()
 {
-	local name=weir-lab-$BASHPID cable end
+	local name=weir-lab-$BASHPID end
 
 	locked root need_host_tools ip:iproute2
-	ip netns add "$name" || die "cannot make a network namespace for the guests' cables"
-	exec {CABLES}<"/run/netns/$name"
+	ip netns add "$name" || die "cannot make a network namespace for the guests' taps"
+	exec {TAPS}<"/run/netns/$name"
 	ip netns del "$name"
 
-	for cable in 0 1; do
-		echo "link add cable$cable type bridge mcast_snooping 0"
+	{
+		echo "link add switch type bridge mcast_snooping 0"
+		echo "link set switch addrgenmode none"
 		for end in 1 2; do
-			echo "tuntap add tap$end$cable mode tap vnet_hdr"
-			echo "link set tap$end$cable addrgenmode none"
-			echo "link set tap$end$cable mtu $CABLE_MTU master cable$cable up"
+			echo "tuntap add tap$end mode tap vnet_hdr"
+			echo "link set tap$end addrgenmode none"
+			echo "link set tap$end mtu $TAP_MTU master switch up"
 		done
-		echo "link set cable$cable addrgenmode none"
-		echo "link set cable$cable up"
-	done | nsenter "--net=/dev/fd/$CABLES" ip -batch - || die "cannot make taps for the guests"
+		echo "link set switch up"
+	} | nsenter "--net=/dev/fd/$TAPS" ip -batch - || die "cannot make taps for the guests"
 }
 
-# plug_in END: sets QEMU's options for the network devices.
+# plug_in DIRECTORY END OTHER-END: sets QEMU's options for the network devices. Two
+# cables are sockets, which unlike a bridge carry pause frames.
 plug_in()
 {
-	local cable
+	local cable backend
 
 	NETWORK=()
-	for cable in 0 1; do
-		NETWORK+=(-netdev "tap,id=cable$cable,ifname=tap$1$cable,script=no,downscript=no"
-			  -device "virtio-net-pci,netdev=cable$cable,romfile=,mac=02:00:00:00:0$1:0$cable")
+	for cable in 0 1 2; do
+		backend=dgram,local.type=unix,local.path=$1/$2-$cable
+		backend+=,remote.type=unix,remote.path=$1/$3-$cable
+		[ "$cable" != 2 ] || backend=tap,ifname=tap$2,script=no,downscript=no
+		NETWORK+=(-netdev "$backend,id=cable$cable"
+			  -device "virtio-net-pci,netdev=cable$cable,romfile=,mac=02:00:00:00:0$2:0$cable")
 	done
 }
 
@@ -55,21 +59,24 @@ build_for_peer()
 # $RUNS/NAME-rxe, and its log too must be clean.
 run_with_peer()
 {
-	local out=$RUNS/$1-rxe peer rc=0 NETWORK CABLES
+	local out=$RUNS/$1-rxe sockets peer rc=0 NETWORK TAPS
 
 	build_for_peer
-	lay_cables
+	make_taps
+	# A socket's path must be short, which the cache's may not be.
+	sockets=$(mktemp -d /tmp/weir-cables.XXXXXX)
 	rm -rf "$out"
 
-	plug_in 2
+	plug_in "$sockets" 2 1
 	ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) TYPE=rxe INTERACTIVE='' \
 		run_guest "$1-rxe" wall "$2" "scripts/lab/guest/join peer" &
 	peer=$!
-	plug_in 1
+	plug_in "$sockets" 1 2
 	run_guest "$1" wall "$2" "scripts/lab/guest/join main $3" || rc=$?
 
 	touch "$out/stop"
 	wait "$peer" || rc=$?
-	exec {CABLES}<&-
+	rm -r "$sockets"
+	exec {TAPS}<&-
 	return "$rc"
 }

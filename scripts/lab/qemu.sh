@@ -109,7 +109,7 @@ qemu()
 	read -ra cpu < <(cpu_options "$2")
 	# Only where it is needed, since it is slower.
 	[[ ${cpu[*]} != *thread=multi* && $2 != lockstep ]] || emulator=("${NEW_QEMU[@]}")
-	[ "${#NETWORK[@]}" = 0 ] || emulator=(nsenter "--net=/dev/fd/$CABLES" "${NEW_QEMU[@]}")
+	[ "${#NETWORK[@]}" = 0 ] || emulator=(nsenter "--net=/dev/fd/$TAPS" "${NEW_QEMU[@]}")
 	if [ "$ROOT" = "$ARM64_ROOT" ]; then
 		emulator=(qemu-system-aarch64 -machine virt)
 		terminals=(-device 'pci-serial-2x,chardev1=log,chardev2=job')
