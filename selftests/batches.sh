@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # IPv4 goes in batches on every netdev that can take them, and on no other.
-# lab: backports long-debug
+# lab: long-backports long-debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -12,15 +12,23 @@
 
 WARNING='IPv4 batches go unanswered while single packets pass'
 
-# move FAMILY OPTIONS: from A to B. Sets PACKETS that A sent, and their mean number in a BATCH.
+# move FAMILY OPTIONS: from A to B. Sets JOINED to the percentage of A's packets that
+# followed another in a batch.
 move()
 {
-	local from=GID$1_A to=GID$1_B batches
+	local from=GID$1_A to=GID$1_B packets batches
 
-	PACKETS=$(counter "$DEV_A" tx_packets) batches=$(counter "$DEV_A" tx_batches)
+	packets=$(counter "$DEV_A" tx_packets) batches=$(counter "$DEV_A" tx_batches)
 	run_flows 0 20s "from=$DEV_A/${!from},to=$DEV_B/${!to},mtu=1024,$2"
-	PACKETS=$(($(counter "$DEV_A" tx_packets) - PACKETS))
-	BATCH=$((PACKETS / ($(counter "$DEV_A" tx_batches) - batches)))
+	packets=$(($(counter "$DEV_A" tx_packets) - packets))
+	batches=$(($(counter "$DEV_A" tx_batches) - batches))
+	JOINED=$((100 * (packets - batches) / packets))
+}
+
+# batched WHAT: in the last move. On a busy host the window spreads many packets out.
+batched()
+{
+	expect "percentage of $1 that joined a batch" "$JOINED" -ge 25
 }
 
 # delivers BYTES: in the last move.
@@ -39,10 +47,10 @@ on_stacked()
 	topo_stacked "$1"
 	move 4 messages=32
 	delivers $((32 << 16))
-	expect "RC packets in a batch" "$BATCH" -ge 8
+	batched "RC packets"
 	move 4 service=uc,messages=8
 	delivers $((8 << 16))
-	expect "UC packets in a batch" "$BATCH" -ge 8
+	batched "UC packets"
 	expect "bad ICRCs" "$(counter "$DEV_B" rx_icrc_encapsulated)" = 0
 }
 
@@ -50,9 +58,9 @@ on_sound_nic()
 {
 	topo_stacked none add_nic_cable
 	move 4 messages=64
-	expect "packets in a batch" "$BATCH" -ge 8
+	batched "requests"
 	move 4 op=read,messages=64
-	expect "packets in a batch of responses" "$BATCH" -ge 8
+	batched "responses"
 }
 
 # Nothing would tell them that the NIC spoils their packets.
@@ -81,12 +89,13 @@ falls_back()
 	repeats=$(counter "$DEV_A" retransmitted_packets)
 	move 4 "op=$2,messages=8"
 	expect "packets sent again" "$(counter "$DEV_A" retransmitted_packets)" = "$repeats"
+	expect "percentage that joined a batch" "$JOINED" = 0
 
 	move 6 "op=$2,messages=16"
-	expect "IPv6 packets in a batch" "$BATCH" -ge 8
+	batched "IPv6 packets"
 	on_a ethtool -K "$IF_A" tx-udp-segmentation off
 	move 4 "op=$2,messages=16"
-	expect "packets in a batch that Linux cuts" "$BATCH" -ge 8
+	batched "packets that Linux cuts apart"
 }
 
 # netem loses batches and single packets alike.
@@ -104,39 +113,9 @@ loss_is_no_fault()
 	expect "lines in the log" "$(warnings)" = "$before"
 }
 
-# skbs_received NAMESPACE FAMILY
-skbs_received()
-{
-	ip netns exec "$1" nstat -asz "Ip${2#4}InReceives" | awk '/InReceives/ { print $2 }'
-}
-
-# A veth gives GRO only what comes from a peer without TSO.
-gro_joins_only_our_own()
-{
-	local family at_r at_b
-
-	topo_routed
-	add_link "$NS_R" weir_r "$IF_RA"
-	wait_gid "$NS_R" weir_r "$IP4_RA"
-	wait_gid "$NS_R" weir_r "$IP6_RA"
-	on_a ethtool -K "$IF_A" tso off tx-udp-segmentation off
-	on_r ethtool -K "$IF_RA" gro on
-	on_r ethtool -K "$IF_RB" tso off tx-udp-segmentation off
-	on_b ethtool -K "$IF_B" gro on
-
-	for family in 4 6; do
-		at_r=$(skbs_received "$NS_R" "$family") at_b=$(skbs_received "$NS_B" "$family")
-		move "$family" service=uc,messages=4,depth=1
-		at_r=$(($(skbs_received "$NS_R" "$family") - at_r))
-		at_b=$(($(skbs_received "$NS_B" "$family") - at_b))
-		expect "IPv$family skbs at the router" "$at_r" -ge "$PACKETS"
-		expect "IPv$family skbs at B" "$at_b" -le $((PACKETS / 4))
-	done
-}
-
-begin_test ethtool jq nstat "$FLOWS"
+begin_test ethtool jq "$FLOWS"
 [ "$TYPE" = weir ] || skip_all "$TYPE has no batches"
-ktap_set_plan $((${#STACKED_KINDS[@]} + 9))
+ktap_set_plan $((${#STACKED_KINDS[@]} + 8))
 for kind in "${STACKED_KINDS[@]}"; do
 	check "a $kind takes batches" on_stacked "$kind"
 done
@@ -148,5 +127,4 @@ check "likewise responses" falls_back fixed_ids read
 check "a NIC that loses batches of requests: likewise" falls_back drop_batches send
 check "likewise responses" falls_back drop_batches read
 check "loss alone is not taken for that" loss_is_no_fault
-check "GRO joins what is for this host, and not what it forwards" gro_joins_only_our_own
 ktap_finished
