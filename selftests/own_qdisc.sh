@@ -106,12 +106,12 @@ allowance_grows()
 	expect "Mb/s" "$MBPS" -ge 200
 }
 
-# 128 KiB and a turn give 98 Mb/s.
+# 128 KiB and a turn give 82 Mb/s.
 allowance_follows_speed()
 {
 	rate_in_slots 100
-	expect "Mb/s" "$MBPS" -ge 50
-	expect "Mb/s" "$MBPS" -le 100
+	expect "Mb/s" "$MBPS" -ge 40
+	expect "Mb/s" "$MBPS" -le 90
 }
 
 # overflows A|B TOOL: where the data is sent from.

@@ -27,6 +27,7 @@
 
 /* Of memory. With a turn on top, it fits a qdisc that has room for one whole batch. */
 #define MIN_ALLOWANCE	SZ_32K
+#define MIN_TURN	SZ_16K
 
 /* The most is what the netdev sends in this time, or two whole batches. */
 #define MAX_QUEUE_US	1000
@@ -79,7 +80,7 @@ static void update_socket(struct weir_lane *lane)
 
 static void set_allowance(struct weir_lane *lane, u32 bytes)
 {
-	bytes = clamp_t(u32, bytes, MIN_ALLOWANCE, READ_ONCE(lane->max_allowance));
+	bytes = clamp_t(u32, bytes, lane->min_allowance, READ_ONCE(lane->max_allowance));
 	WRITE_ONCE(lane->allowance, bytes);
 	WRITE_ONCE(lane->adjusted_at, jiffies);
 	update_socket(lane);
@@ -131,8 +132,11 @@ static int create_socket(struct socket **sock)
 	return 0;
 }
 
-int weir_lanes_create(struct weir_lane **result, bool can_pause)
+int weir_lanes_create(struct weir_lane **result, const struct net_device *netdev)
 {
+	bool can_pause = weir_netdev_has_dcb(netdev);
+	/* A DCB port that queues for itself has the room, and marks only a queue that it sees. */
+	bool own_buffer = can_pause && netdev->priv_flags & IFF_NO_QUEUE;
 	struct weir_lane *lanes = kcalloc(WEIR_NR_LANES, sizeof(*lanes), GFP_KERNEL);
 	int i, err;
 
@@ -150,8 +154,9 @@ int weir_lanes_create(struct weir_lane **result, bool can_pause)
 		lanes[i].sock = sock;
 		lanes[i].can_pause = can_pause;
 		INIT_DELAYED_WORK(&lanes[i].stuck_work, look_for_stuck);
+		lanes[i].min_allowance = own_buffer ? TWO_BATCHES : MIN_ALLOWANCE;
 		lanes[i].max_allowance = TWO_BATCHES;
-		set_allowance(&lanes[i], MIN_ALLOWANCE);
+		set_allowance(&lanes[i], lanes[i].min_allowance);
 	}
 	*result = lanes;
 	return 0;
@@ -203,7 +208,7 @@ bool weir_lane_charge(struct weir_lane *lane, struct sk_buff *skb)
 /* The netdev has dropped a packet, so its queue is shorter than the allowance. */
 void weir_lane_overflowed(struct weir_lane *lane)
 {
-	set_allowance(lane, MIN_ALLOWANCE);
+	set_allowance(lane, lane->min_allowance);
 }
 
 static int wake_user(struct wait_queue_entry *entry, unsigned int mode, int flags,
@@ -261,7 +266,7 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 
 u32 weir_lane_turn(const struct weir_lane *lane)
 {
-	return allowance(lane) / 2;
+	return max_t(u32, allowance(lane) / 4, MIN_TURN);
 }
 
 /*

@@ -17,6 +17,7 @@ struct weir_lane {
 	struct socket *sock;
 	atomic64_t charged;	/* ever */
 	u32 allowance;
+	u32 min_allowance;
 	u32 max_allowance;
 	unsigned long adjusted_at;	/* jiffies */
 
@@ -39,7 +40,7 @@ struct weir_lane_user {
 	u64 sent_mark;			/* @sent_by's count after our last packet */
 };
 
-int weir_lanes_create(struct weir_lane **result, bool can_pause);
+int weir_lanes_create(struct weir_lane **result, const struct net_device *netdev);
 void weir_lanes_destroy(struct weir_lane *lanes);
 void weir_lanes_set_speed(struct weir_lane *lanes, u32 mbps);
 void weir_lanes_call_all(struct weir_lane *lanes);

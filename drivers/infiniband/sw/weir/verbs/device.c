@@ -287,7 +287,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	adapter->port.counters = alloc_percpu(struct weir_counters);
 	if (!adapter->port.counters || !rcu_access_pointer(adapter->port.settings))
 		return -ENOMEM;
-	return weir_lanes_create(&adapter->port.lanes, weir_netdev_has_dcb(netdev));
+	return weir_lanes_create(&adapter->port.lanes, netdev);
 }
 
 void weir_device_cleanup(struct weir_device *dev)
