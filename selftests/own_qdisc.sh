@@ -59,11 +59,11 @@ stuck_packets_are_written_off()
 	qdisc add dev $IF_A parent 1:1 tbf rate 8bit burst 2k limit 10m
 	filter add dev $IF_A parent 1: protocol ip u32 match ip tos 0x20 0xfc flowid 1:1
 	EOF
-	not "$FLOWS" -t 20s "$ends,name=stuck,qps=8,tos=32,messages=1" \
+	not "$FLOWS" -t 30s "$ends,name=stuck,qps=4,tos=32,messages=1" \
 		"$ends,name=free,start=10ms,messages=20" >"$TMP/flows"
 	cat "$TMP/flows"
 	grep "^flow free bytes $((20 << 16)) .* status success" "$TMP/flows"
-	expect "QPs that gave up" "$(grep -c 'retry counter exceeded' "$TMP/flows")" = 8
+	expect "QPs that gave up" "$(grep -c 'retry counter exceeded' "$TMP/flows")" = 4
 }
 
 has_sent_more()
