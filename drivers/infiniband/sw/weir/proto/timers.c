@@ -189,6 +189,14 @@ static void probe(struct weir_sender *s, u64 now)
 		s->timed_at = TIME_NEVER;
 }
 
+/* Could the answer simply be on its way? A new QP may have joined a long queue. */
+static bool may_be_early(const struct weir_sender *s, u64 now)
+{
+	if (!s->srtt)
+		return s->retries == 1;
+	return now - s->waiting_since < 2 * longest_rtt(s);
+}
+
 static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
 {
 	u64 timed_at = s->timed_at;
@@ -200,7 +208,7 @@ static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
 	weir_timers_start_deadline(s, now);
 
 	/* A timeout near the round trip counts, but leaves the first tries to the probes. */
-	if (s->retries <= s->retry_cnt / 2 && now - s->waiting_since < 2 * longest_rtt(s))
+	if (s->retries <= s->retry_cnt / 2 && may_be_early(s, now))
 		return WEIR_SENDER_TIMEOUT;
 
 	weir_window_collapse(&s->window);
