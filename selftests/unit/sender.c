@@ -508,6 +508,17 @@ TEST(pacing_does_not_hold_back_a_retry)
 	EXPECT_EQ(0, send_at(&s, 0, TIMEOUT));
 }
 
+TEST(a_new_qp_keeps_its_window_through_one_timeout)
+{
+	struct weir_sender s = after_sends(4);
+
+	EXPECT_EQ(WEIR_SENDER_PROBE, weir_sender_expire(&s, false, s.probe_at));
+	EXPECT_EQ(WEIR_SENDER_TIMEOUT, weir_sender_expire(&s, false, s.deadline));
+	EXPECT_EQ(WEIR_WINDOW_BASE, s.window.size);
+	EXPECT_EQ(WEIR_SENDER_TIMEOUT, weir_sender_expire(&s, false, s.deadline));
+	EXPECT_LT(s.window.size, WEIR_WINDOW_INITIAL);
+}
+
 TEST(second_retries_are_spread_out_until_progress)
 {
 	u64 least = U64_MAX, most = 0;

@@ -193,7 +193,7 @@ static void probe(struct weir_sender *s, u64 now)
 static bool may_be_early(const struct weir_sender *s, u64 now)
 {
 	if (!s->srtt)
-		return s->retries == 1;
+		return s->retries == 1 && s->silences;
 	return now - s->waiting_since < 2 * longest_rtt(s);
 }
 
