@@ -127,8 +127,6 @@ TEST_F(reliable, nor_do_a_thousand_that_start_at_once)
 
 static void check_point(struct __test_metadata *_metadata, struct sim_setup setup)
 {
-	/* On a long path, many small READs with tail drop get 76 to 82 %, by the seed. */
-	double enough = setup.work == SIM_READ && setup.flows > 16 && !setup.red ? 0.75 : 0.8;
 	u32 full_ms;
 	struct sim_result result;
 
@@ -140,7 +138,7 @@ static void check_point(struct __test_metadata *_metadata, struct sim_setup setu
 	setup.measure_ms = max(40 * full_ms, 300);
 
 	result = simulate(&setup);
-	EXPECT_TRUE(result.used >= enough && result.least >= 0.02 && !result.failed)
+	EXPECT_TRUE(result.used >= 0.8 && result.least >= 0.02 && !result.failed)
 		TH_LOG("%u Mb/s, %u us, %d flows, red %d: used %.2f, least %.2f, %d failed",
 		       setup.mbps, setup.rtt_us, setup.flows, setup.red, result.used,
 		       result.least, result.failed);
