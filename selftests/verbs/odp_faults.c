@@ -301,10 +301,14 @@ static void abandon_a_fault(u8 *buf, struct ibv_mr *mr, u32 offset, int fd)
 /* One user leaves VERBS_STUCK faults stuck, which is more than its share of workers. */
 static void other_users_go_on(long unused)
 {
-	u8 *buf = map(LEN, MAP_PRIVATE, -1);
-	struct ibv_mr *mr = nobodys_mr(&req, buf, LEN);
-	int fd = trap(buf);
+	/* Never unmapped: those faults outlive the case, and would fill the next one's pages. */
+	u8 *buf = mmap(NULL, LEN, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct ibv_mr *mr;
+	int fd;
 
+	expect(buf != MAP_FAILED);
+	mr = nobodys_mr(&req, buf, LEN);
+	fd = trap(buf);
 	for (long i = env_long("VERBS_STUCK", 40); i; i--)
 		abandon_a_fault(buf, mr, 0, -1);
 	await_fault(fd);
