@@ -218,9 +218,7 @@ added_from_closed_cgroup()
 {
 	local root=$TMP/cgroup
 
-	mkdir "$root"
-	mount -t cgroup2 none "$root" || skip "this kernel has no cgroup2"
-	defer umount "$root"
+	mount_cgroups "$root"
 	make_directory "$root/weir-closed"
 	"$SELFTESTS/deny_egress.py" "$root/weir-closed" || skip "cannot attach a BPF program"
 

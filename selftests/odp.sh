@@ -55,9 +55,7 @@ under_hugetlb_limit()
 {
 	local root=$TMP/cgroup
 
-	mkdir -p "$root"
-	mount -t cgroup2 none "$root" || skip "needs cgroup2"
-	defer umount "$root"
+	mount_cgroups "$root"
 	grep -qw hugetlb "$root/cgroup.controllers" || skip "needs the hugetlb controller"
 	need_huge_pages 3
 

@@ -30,9 +30,7 @@ add_cgroup()
 {
 	local root=$TMP/cgroup
 
-	mkdir -p "$root"
-	mount -t cgroup2 none "$root" || skip "needs cgroup2"
-	defer umount "$root"
+	mount_cgroups "$root"
 	grep -qw memory "$root/cgroup.controllers" || skip "needs the memory controller"
 	echo +memory >"$root/cgroup.subtree_control"
 	CGROUP=$root/weir-$$

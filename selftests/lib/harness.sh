@@ -155,6 +155,14 @@ need_huge_pages()
 	echo $(($(<$pool) + $1)) >"$pool"
 }
 
+# mount_cgroups DIRECTORY: until the check ends.
+mount_cgroups()
+{
+	mkdir -p "$1"
+	mount -t cgroup2 none "$1" || skip "needs cgroup2"
+	defer umount "$1"
+}
+
 # note TEXT: a diagnostic that is shown even if the check passes.
 note()
 {
