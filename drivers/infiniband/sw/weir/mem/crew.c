@@ -27,14 +27,14 @@ struct shift {
 };
 
 /* Whoever has a range of user IDs is still one user. */
-struct user {
+struct crew_user {
 	kuid_t uid;
 	const struct user_namespace *container;	/* if root made it; only compared */
 };
 
 struct weir_crew {
 	struct list_head node;
-	struct user user;
+	struct crew_user user;
 	unsigned long users;	/* MRs and jobs */
 	struct shift shifts[WEIR_NR_JOB_KINDS];
 };
@@ -55,19 +55,19 @@ void weir_crew_exit(void)
 	weir_hugetlb_exit();
 }
 
-static struct user current_crew_user(void)
+static struct crew_user current_crew_user(void)
 {
 	const struct user_namespace *ns = current_user_ns();
 
 	if (!ns->parent)
-		return (struct user){ current_uid() };
+		return (struct crew_user){ current_uid() };
 
 	while (ns->parent->parent)
 		ns = ns->parent;
-	return (struct user){ ns->owner, uid_eq(ns->owner, GLOBAL_ROOT_UID) ? ns : NULL };
+	return (struct crew_user){ ns->owner, uid_eq(ns->owner, GLOBAL_ROOT_UID) ? ns : NULL };
 }
 
-static struct weir_crew *find(const struct user *user)
+static struct weir_crew *find(const struct crew_user *user)
 {
 	struct weir_crew *crew;
 
