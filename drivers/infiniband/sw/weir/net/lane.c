@@ -60,6 +60,16 @@ static bool has_room(const struct weir_lane *lane)
 	return sock_writeable(lane->sock->sk);
 }
 
+/*
+ * Those who were called count too: the ACK that a freed skb brings can arrive
+ * before their work item runs, and its QP would take the room every time.
+ */
+static bool anyone_waits(const struct weir_lane *lane)
+{
+	/* Only fairness depends on this, so it needs no barrier. */
+	return waitqueue_active(line(lane)) || atomic_read(&lane->called);
+}
+
 static void call_next(struct weir_lane *lane)
 {
 	/* Its barrier orders our place in the line before our look at the room. */
@@ -96,17 +106,29 @@ static void adjust_allowance(struct weir_lane *lane, bool held_back)
 		set_allowance(lane, allowance(lane) >> min(halvings, 31UL));
 }
 
+/*
+ * Traffic that passes stuck packets drains. If it never does, it may be behind them.
+ * So it is if they move while it is dropped: it seems to drain only because the
+ * write-off covers the whole queue.
+ */
+static bool passes_stuck(const struct weir_lane *lane)
+{
+	return READ_ONCE(lane->drained) &&
+	       !(READ_ONCE(lane->moved) && READ_ONCE(lane->overflowed));
+}
+
 static void look_for_stuck(struct work_struct *work)
 {
 	struct weir_lane *lane = container_of(work, struct weir_lane, stuck_work.work);
 	u32 bytes = sk_wmem_alloc_get(lane->sock->sk), stuck = bytes;
 
-	/* Traffic that passes stuck packets drains. If it never does, it may be behind them. */
 	if (READ_ONCE(lane->gave_turn))
-		stuck = READ_ONCE(lane->drained) ? min(bytes, lane->stuck) : 0;
+		stuck = passes_stuck(lane) ? min(bytes, lane->stuck) : 0;
 	WRITE_ONCE(lane->stuck, stuck);
 	WRITE_ONCE(lane->gave_turn, false);
 	WRITE_ONCE(lane->drained, false);
+	WRITE_ONCE(lane->moved, false);
+	WRITE_ONCE(lane->overflowed, false);
 	update_socket(lane);
 	call_next(lane);
 	if (bytes)
@@ -208,6 +230,7 @@ bool weir_lane_charge(struct weir_lane *lane, struct sk_buff *skb)
 /* The netdev has dropped a packet, so its queue is shorter than the allowance. */
 void weir_lane_overflowed(struct weir_lane *lane)
 {
+	WRITE_ONCE(lane->overflowed, true);
 	set_allowance(lane, lane->min_allowance);
 }
 
@@ -217,7 +240,8 @@ static int wake_user(struct wait_queue_entry *entry, unsigned int mode, int flag
 	struct weir_lane_user *user = container_of(entry, struct weir_lane_user, entry);
 
 	list_del_init_careful(&entry->entry);
-	WRITE_ONCE(user->called, true);
+	if (!xchg(&user->called, true))
+		atomic_inc(&user->waits_at->called);
 	user->call(user);
 	return 1;
 }
@@ -248,12 +272,13 @@ bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 	adjust_allowance(lane, user->has_turn || user->cut_short);
 	user->cut_short = false;
 
-	/* Only fairness depends on this look at the line, so it needs no barrier. */
-	first = !waitqueue_active(line(lane)) || user->has_turn || READ_ONCE(user->called);
+	first = !anyone_waits(lane) || user->has_turn || READ_ONCE(user->called);
 	if (first && has_room(lane)) {
 		/* The first turn after a write-off finds the lane empty by definition. */
 		if (READ_ONCE(lane->gave_turn) && !held(lane))
 			WRITE_ONCE(lane->drained, true);
+		if (sk_wmem_alloc_get(lane->sock->sk) < READ_ONCE(lane->stuck))
+			WRITE_ONCE(lane->moved, true);
 		WRITE_ONCE(lane->gave_turn, true);
 		return true;
 	}
@@ -277,8 +302,7 @@ u32 weir_lane_burst(const struct weir_lane *lane, u32 sent)
 {
 	u32 room = allowance(lane) + sent, turn = weir_lane_turn(lane);
 
-	/* Only fairness depends on this look at the line, so it needs no barrier. */
-	if (waitqueue_active(line(lane)))
+	if (anyone_waits(lane))
 		return turn;
 	return turn + room - min(held(lane), room);
 }
@@ -295,6 +319,8 @@ void weir_lane_sent(struct weir_lane_user *user, struct weir_lane *lane, bool mo
 void weir_lane_begin_turn(struct weir_lane_user *user)
 {
 	user->has_turn = user->waits_at && xchg(&user->called, false);
+	if (user->has_turn)
+		atomic_dec(&user->waits_at->called);
 }
 
 void weir_lane_end_turn(struct weir_lane_user *user)
@@ -315,6 +341,8 @@ void weir_lane_leave(struct weir_lane_user *user)
 
 	spin_lock_irqsave(&line(lane)->lock, flags);
 	list_del_init(&user->entry.entry);
+	if (user->called)
+		atomic_dec(&lane->called);
 	user->called = false;
 	spin_unlock_irqrestore(&line(lane)->lock, flags);
 

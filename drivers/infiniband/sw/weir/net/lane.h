@@ -16,6 +16,7 @@
 struct weir_lane {
 	struct socket *sock;
 	atomic64_t charged;	/* ever */
+	atomic_t called;	/* users that have left the line, and not yet answered */
 	u32 allowance;
 	u32 min_allowance;
 	u32 max_allowance;
@@ -24,6 +25,8 @@ struct weir_lane {
 	bool can_pause;		/* then nothing is ever stuck */
 	bool gave_turn;		/* since @stuck_work last ran */
 	bool drained;		/* likewise: a turn found nothing else held */
+	bool moved;		/* likewise: a turn found that stuck packets had left */
+	bool overflowed;	/* likewise: the netdev dropped a packet */
 	u32 stuck;		/* of what the socket holds */
 	struct delayed_work stuck_work;
 };
