@@ -105,6 +105,11 @@ void weir_datagram_send(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
+	if (now < qp->sender.hold_until) {
+		weir_task_wake_at(&qp->requester, qp->sender.hold_until);
+		return;
+	}
+
 	wqe = next_to_send(qp, &qp->path);
 	if (!wqe || !weir_task_may_send_here(&qp->requester, false) ||
 	    !weir_burst_begin(&burst, &qp->requester, now))
@@ -123,7 +128,12 @@ void weir_datagram_send(struct weir_qp *qp, u64 now)
 			burst.packets = 0;
 	} while (wqe && !weir_burst_is_spent(&burst));
 
-	weir_burst_end(&burst, now);
+	/*
+	 * A full queue would drop the next ones too, as fast as they are posted. A
+	 * missing route is one destination's trouble, and QP1 serves all of them.
+	 */
+	if (weir_burst_end(&burst, now) == -ENOBUFS && qp->qpn != WEIR_GSI_QPN)
+		qp->sender.hold_until = now + weir_flow_backoff(&qp->flow);
 }
 
 /* There is no one peer to remember a mark for, so those in the interval lapse. */
