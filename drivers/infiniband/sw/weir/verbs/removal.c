@@ -161,10 +161,13 @@ void weir_removal_wait(void)
 	async_synchronize_full_domain(&roll_calls);
 }
 
-/* The caller may hold the core's locks. */
+/*
+ * The caller may hold the core's locks. A removal that begins before the work has
+ * run is left to that consumer, so the work must not wait behind programs.
+ */
 void weir_removal_note_consumer(void)
 {
-	queue_work(system_long_wq, &client_work);
+	queue_work(system_highpri_wq, &client_work);
 }
 
 /* When all devices have gone */
