@@ -81,8 +81,10 @@ show_congestion()
 		"CNPs that they sent" "$(total np_cnp_sent)" \
 		"CNPs that slowed a sender" "$(total rp_cnp_handled)" \
 		"packets sent again" "$(total retransmitted_packets)"
-	[ "${CLOCK:-}" != counted ] ||
-		echo -e "\nRates are in the guest's counted time: one instruction is one nanosecond."
+	case ${CLOCK:-} in
+	counted) echo -e "\nRates are in the guest's counted time: one instruction is one nanosecond." ;;
+	virtual) echo -e "\nRates are in virtual time, in which computing takes none." ;;
+	esac
 }
 
 begin_script

@@ -42,6 +42,7 @@ check_bench_options()
 		is_among "$part" "$ALL_PARTS" || die "PARTS has '$part'; it may be all, or have: $ALL_PARTS"
 		[[ $part != guests || $KERNEL = backports ]] || die "the part guests needs KERNEL=backports"
 	done
+	! is_uml || die "the benchmark needs one of QEMU's kernels"
 	error=$(option_error "$@")
 	[ -z "$error" ] || die "$error"
 	[ "$TYPE" = weir ] || die "the benchmark takes TRANSPORTS=$TYPE, not TYPE"

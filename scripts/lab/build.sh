@@ -13,6 +13,7 @@ kernel_release()
 	case $1 in
 	stable | oldstable | arm64) grep -v -- '-debug$' <<<"$releases" | sed -n 1p ;;
 	backports) grep -v -- '-debug$' <<<"$releases" | tail -n 1 ;;
+	uml*) basename "$ROOT"/boot/uml-*-"$1" | cut -d - -f 2- ;;
 	debug) grep -- '-debug$' <<<"$releases" ;;
 	esac
 }
@@ -27,6 +28,7 @@ find_work_dir()
 	oldstable) need_oldstable_root ;;
 	arm64) need_arm64_root ;;
 	debug) locked debug need_debug_kernel ;;
+	uml*) locked uml need_uml_kernel "$kernel" ;;
 	esac
 	RELEASE=$(kernel_release "$kernel")
 
@@ -81,7 +83,10 @@ build()
 # kbuild TITLE DIRECTORY [MAKE-ARGUMENT...]
 kbuild()
 {
-	build "$1 for Linux $RELEASE" -C "/lib/modules/$RELEASE/build" M="$2" \
+	local arch=()
+
+	! is_uml || arch=(ARCH=um)
+	build "$1 for Linux $RELEASE" -C "/lib/modules/$RELEASE/build" M="$2" "${arch[@]}" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" modules
 }
 
@@ -89,6 +94,7 @@ kbuild()
 build_module()
 {
 	[ "$TYPE" = rxe ] || kbuild "the driver" /weir W=1 "${MODULE_FLAGS[@]}"
+	! is_uml || build "the library for programs that poll" -C scripts/lab/guest/poll
 }
 
 build_selftests()

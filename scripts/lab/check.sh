@@ -44,7 +44,7 @@ checkpatch()
 check_style()
 {
 	local programs='flows|forge|fuzz|load|netlink|peer|pfc|unit|verbs'
-	local user_space="^(scripts/(bench/mr|weirctl)|selftests/($programs))/" rc=0
+	local user_space="^(scripts/(bench/mr|lab/guest|weirctl)|selftests/($programs))/" rc=0
 
 	sources '\.[ch]$' | grep -vE "$user_space" | checkpatch || rc=1
 	# In the kernel's tree, checkpatch lets programs under tools/ use stdint.h.

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Which of the modules' lines the selftests run, by the debug kernel's gcov.
+# Which of the modules' lines the selftests run, by the kernel's gcov.
 
 # Puts the sum of what the guests left beside the objects, where gcov looks for it.
 add_up_counts()
@@ -26,7 +26,7 @@ report_coverage()
 
 	add_up_counts
 	mkdir -p "$WORK/.coverage/html" "$report"
-	in_root gcovr --root . --filter drivers/ --gcov-object-directory "$DEBUG_SRC" \
+	in_root gcovr --root . --filter drivers/ \
 		--merge-mode-functions separate --txt .coverage/html/lines.txt \
 		--html-details .coverage/html/index.html drivers
 	rsync -r --delete "$WORK/.coverage/html/" "$report/"
@@ -41,14 +41,13 @@ cmd_coverage()
 {
 	local name tests=()
 
-	KERNEL=debug LIMIT=${LIMIT:-7200}
+	KERNEL=uml-debug LIMIT=${LIMIT:-7200}
 	MODULE_FLAGS=(GCOV_PROFILE=y KCFLAGS=-fprofile-update=atomic)
 	# Other runs look for faults; without these checkers, this one takes half as long.
 	BOOT_OPTIONS='kmemleak=off no_debug_objects page_poison=0 lockdep.prove_locking=0'
-	for name in ${T:-$(all_selftests)}; do
-		if [ -n "${T:-}" ] || has_tag "$name" '(debug|long-debug|coverage)'; then
-			tests+=("$name")
-		fi
+	for name in ${T:-$(selftests_for "$KERNEL")}; do
+		# Their guests would not have these modules.
+		has_tag "$name" host || tests+=("$name")
 	done
 
 	begin_tally

@@ -68,7 +68,7 @@ run_with_peer()
 	rm -rf "$out"
 
 	plug_in "$sockets" 2 1
-	ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) TYPE=rxe INTERACTIVE='' \
+	KERNEL=backports ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) TYPE=rxe INTERACTIVE='' \
 		run_guest "$1-rxe" wall "$2" "scripts/lab/guest/join peer" &
 	peer=$!
 	plug_in "$sockets" 1 2

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Booting a guest for one job, and judging its kernel's log.
+# Booting a guest under QEMU.
 #
 # The guest has no network device, but for those that peer.sh puts in NETWORK.
-# Its first serial port is the kernel's log, its second the job's terminal;
-# /out is a directory shared with the host.
+# Its first serial port is the kernel's log, its second the job's terminal.
 
 NETWORK=()
 
@@ -15,10 +14,6 @@ LIBS=$MAIN_ROOT/usr/lib/x86_64-linux-gnu
 NEW_QEMU=(env "QEMU_MODULE_DIR=$LIBS/qemu" "$LIBS/ld-linux-x86-64.so.2" --library-path "$LIBS"
 	  "$MAIN_ROOT/usr/bin/qemu-system-x86_64"
 	  -L "$MAIN_ROOT/usr/share/qemu" -L "$MAIN_ROOT/usr/share/seabios")
-
-SPLAT='WARNING:|BUG:|BUG at|Oops|Kernel panic|Call Trace:|KASAN:|UBSAN:'
-SPLAT+='|INFO: (task|rcu|trying)|rcu: INFO|unreferenced object'
-SPLAT+='|suspected memory leak|waiting for .* to become free'
 
 # make_initramfs DIRECTORY
 make_initramfs()
@@ -96,6 +91,8 @@ qemu()
 	local terminals=(-serial chardev:log -serial chardev:job)
 	local cmdline='console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off'
 
+	# The guest writes its leaks there, line by line.
+	cmdline+=' printk.devkmsg=on'
 	# On a busy host these self-tests take long enough to look like a lockup.
 	cmdline+=' initcall_blacklist=jent_mod_init cryptomgr.notests'
 	# The emulator reuses what it has translated only at the same address.
@@ -126,50 +123,14 @@ qemu()
 		-virtfs "$(share out "$out")"
 }
 
-# guest_is_sound DIRECTORY: did it reach its end with a clean log?
-guest_is_sound()
+# boot_qemu DIRECTORY CLOCK LIMIT
+boot_qemu()
 {
-	local log=$1/console.log line
+	local rc=0
 
-	line=$(grep -anE -m 1 "$SPLAT" "$log" | cut -d : -f 1) || true
-	if [ -n "$line" ]; then
-		sed -n "$((line > 5 ? line - 5 : 1)),+120p" "$log" | tr -d '\r' >&2
-		say "the guest's kernel complained; its log is $log"
-		return 1
-	fi
-	if [ ! -s "$1/status" ]; then
-		tail -n 20 "$log" | tr -d '\r' >&2
-		say "the guest did not finish; its log is $log"
-		return 1
-	fi
-}
-
-# run_guest NAME CLOCK LIMIT COMMAND: leaves its files in $RUNS/NAME.
-run_guest()
-{
-	local name=$1 clock=$2 limit=${LIMIT:-$3} out=$RUNS/$1 rc=0
-
-	rm -rf "$out"
-	mkdir -p "$out"
-	printf '%s\n' "$4" >"$out/job"
-	printf '%s=%q\n' TYPE "$TYPE" CLOCK "$clock" KSFT_DIR "$KSFT_DIR" \
-		WEIR_SEED "${SEED:-1}" INTERACTIVE "${INTERACTIVE:-}" >"$out/env"
-	make_initramfs "$out"
-	[[ $clock != @(counted|lockstep) ]] || locked preload preload_root
-
-	say "booting Linux $RELEASE, $clock clock"
-	if [ -n "${INTERACTIVE:-}" ]; then
-		qemu "$out" "$clock" "$limit" || rc=$?
-	else
-		qemu "$out" "$clock" "$limit" </dev/null | cat || rc=$?
-	fi
-	rm "$out/initrd"
-	[ "$rc" != 124 ] || say "the guest ran out of its $limit seconds"
-	if [ -n "${LOGS:-}" ]; then
-		mkdir -p "$LOGS"
-		cp "$out/console.log" "$LOGS/${KERNEL:-stable}-$name.log"
-	fi
-
-	guest_is_sound "$out" || return
-	return "$(cat "$out/status")"
+	make_initramfs "$1" </dev/null
+	[[ $2 != @(counted|lockstep) ]] || locked preload preload_root
+	qemu "$@" || rc=$?
+	rm "$1/initrd"
+	return "$rc"
 }

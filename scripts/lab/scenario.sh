@@ -75,7 +75,7 @@ cmd_scenario()
 		build_module
 		build_selftests
 	fi
-	run_guest "$guest" "${CLOCK:-counted}" 3600 "$job" || die "the scenario did not finish"
+	run_guest "$guest" "${CLOCK:-$(exact_clock)}" 3600 "$job" || die "the scenario did not finish"
 	mv "$RUNS/$guest.plan/topology" "$RUNS/$guest"
 	scenario_tool report "$RUNS/$guest" "${settings[@]}"
 	hand_over "$RUNS/$guest" "$out"

@@ -4,7 +4,9 @@
 
 # A guest uses one of the host's CPUs, but not all the time, and may take 2 GB.
 JOBS=${JOBS:-$(($(nproc) < 4 ? $(nproc) + 1 : 4))}
-TESTS_PER_GUEST=6
+
+# An emulated guest takes about as long to boot as a short test does to run.
+TESTS_PER_QEMU=6
 
 # has_tag TEST TAG: a test's header may hold a line such as "# lab: backports counted".
 has_tag()
@@ -21,17 +23,24 @@ all_selftests()
 	done
 }
 
-# selftests_for KERNEL: those that it runs when none is named.
+suits_uml()
+{
+	! has_tag "$1" '(qemu|peer)'
+}
+
+# selftests_for KERNEL|all: its share of `make test-all`.
 selftests_for()
 {
 	local name
 
 	for name in $(all_selftests); do
 		[ -n "${WEIR_LONG:-}" ] || ! has_tag "$name" long || continue
-		if [ "$1" = stable ] || has_tag "$name" "$1" ||
-		   { [ -n "${WEIR_LONG:-}" ] && has_tag "$name" "long-$1"; }; then
-			echo "$name"
-		fi
+		case $1 in
+		all) ;;
+		uml*) suits_uml "$name" ;;
+		*) has_tag "$name" "${WEIR_LONG:+(long-)?}$1" ;;
+		esac || continue
+		echo "$name"
 	done
 }
 
@@ -94,61 +103,77 @@ test_in_guest()
 	done
 }
 
-# wait_for_guests COUNT: until no more than so many are running.
-wait_for_guests()
+# start_job NAME COMMAND...: in the background, once there is room.
+start_job()
 {
-	while [ "$(jobs -rp | wc -l)" -gt "$1" ]; do
-		sleep 0.5
-	done
-}
-
-# start_guest NAME KIND TEST...: in the background, once there is room.
-start_guest()
-{
-	[ $# -gt 2 ] || return 0
 	if [ "$JOBS" = 1 ]; then
-		test_in_guest "$@"
+		"${@:2}"
 		return
 	fi
-	wait_for_guests $((JOBS - 1))
+	while [ "$(jobs -rp | wc -l)" -ge "$JOBS" ]; do
+		wait -n || true
+	done
 	{
-		(test_in_guest "$@") 2>&1 | whole_tests ||
-			echo "failed ${KERNEL:-stable}: the lab broke down on test-$1" >>"$VERDICTS"
+		("${@:2}") 2>&1 | whole_tests ||
+			echo "failed ${KERNEL:-stable}: the lab broke down on $1" >>"$VERDICTS"
 	} &
+}
+
+# start_guest NAME KIND TEST...
+start_guest()
+{
+	[ $# -le 2 ] || start_job "test-$1" test_in_guest "$@"
+}
+
+# first_tag TEST TAG...: the first of them that the test has, or else the last.
+first_tag()
+{
+	local tag
+
+	for tag in "${@:2}"; do
+		! has_tag "$1" "$tag" || break
+	done
+	echo "$tag"
+}
+
+# qemu_clock TEST
+qemu_clock()
+{
+	local clock
+
+	clock=$(first_tag "$1" counted lockstep parallel wall)
+	# Such a guest has the host to itself, which one kernel can afford.
+	[[ ${KERNEL:-}/$clock != @(oldstable|backports)/parallel ]] || clock=wall
+	# Emulated, the debug kernel is too slow for any deadline in real time.
+	[ "${KERNEL:-}" != debug ] || [ "$clock" = counted ] || has_kvm || clock=lockstep
+	# But a long run can be patient: races need real concurrency, and lockstep is slow.
+	[ -z "${WEIR_STRESS:-}" ] || clock=$(first_tag "$1" parallel "$clock")
+	echo "$clock"
 }
 
 kind_of()
 {
-	local kind real
-
-	# Two guests cannot share counted time, so CLOCK does not apply to them.
-	for kind in peer host; do
-		if has_tag "$1" "$kind"; then
-			echo "$kind"
-			return
-		fi
-	done
-	for kind in counted lockstep parallel wall; do
-		! has_tag "$1" "$kind" || break
-	done
-	# Such a guest has the host to itself, which one kernel can afford.
-	[[ ${KERNEL:-}/$kind != @(oldstable|backports)/parallel ]] || kind=wall
-	# Emulated, the debug kernel is too slow for any deadline in real time.
-	[ "${KERNEL:-}" != debug ] || [ "$kind" = counted ] || has_kvm || kind=lockstep
-	# But a long run can be patient: races need real concurrency, and lockstep is slow.
-	for real in wall parallel; do
-		[ -z "${WEIR_STRESS:-}" ] || ! has_tag "$1" "$real" || kind=$real
-	done
-	echo "${CLOCK:-$kind}"
+	# These boot guests of their own, or two, which cannot share a clock.
+	if has_tag "$1" '(peer|host)'; then
+		first_tag "$1" peer host
+	elif [ -n "${CLOCK:-}" ]; then
+		echo "$CLOCK"
+	elif ! is_uml; then
+		qemu_clock "$1"
+	elif has_tag "$1" "(smp${WEIR_STRESS:+|parallel})"; then
+		echo parallel
+	else
+		echo virtual
+	fi
 }
 
-# start_guests KIND TEST...: deals the tests out. A new guest costs about as much
-# as a short test, and a long queue in one leaves the host's other CPUs idle.
+# start_guests KIND TEST...: deals the tests out, since a long queue in one guest would
+# leave the host's other CPUs idle.
 start_guests()
 {
 	local kind=$1 names=("${@:2}") guests hand i j
 
-	guests=$(((${#names[@]} + TESTS_PER_GUEST - 1) / TESTS_PER_GUEST))
+	guests=$(((${#names[@]} + TESTS_PER_QEMU - 1) / TESTS_PER_QEMU))
 	for ((i = 0; i < guests; i++)); do
 		hand=()
 		for ((j = i; j < ${#names[@]}; j += guests)); do
@@ -158,28 +183,49 @@ start_guests()
 	done
 }
 
-# start_selftests TEST...: end_tally waits for them.
 # shellcheck disable=SC2086
-start_selftests()
+start_on_qemu()
 {
 	local name
 	local -A tests=([wall]='' [parallel]='' [counted]='' [lockstep]='' [peer]='' [host]='')
 
-	[ $# != 0 ] || return 0
-	build_module
-	build_selftests
 	for name; do
 		tests[$(kind_of "$name")]+=" $name"
 	done
 
+	# It needs the host to itself, so nothing that takes long may start before it.
+	if [ -n "${tests[parallel]}" ]; then
+		wait
+		test_in_guest parallel parallel ${tests[parallel]}
+	fi
 	start_guest peer peer ${tests[peer]}
 	start_guests lockstep ${tests[lockstep]}
 	start_guests counted ${tests[counted]}
 	start_guests wall ${tests[wall]}
 	start_guests host ${tests[host]}
-	if [ -n "${tests[parallel]}" ]; then
-		wait
-		test_in_guest parallel parallel ${tests[parallel]}
+}
+
+# With a guest for each test, its result does not depend on which others run.
+start_on_uml()
+{
+	local name
+
+	for name; do
+		start_guest "$name" "$(kind_of "$name")" "$name"
+	done
+}
+
+# start_selftests TEST...: end_tally waits for them.
+start_selftests()
+{
+	[ $# != 0 ] || return 0
+	check_clock
+	build_module
+	build_selftests
+	if is_uml; then
+		start_on_uml "$@"
+	else
+		start_on_qemu "$@"
 	fi
 }
 
@@ -201,29 +247,41 @@ end_tally()
 	}' "$VERDICTS"
 }
 
+# chosen_tests: T, or else those that `make test` runs on this kernel.
+chosen_tests()
+{
+	if is_uml && [[ ${T:-all} = all ]]; then
+		echo unit "$(selftests_for uml)"
+	elif [ "${T:-}" = all ]; then
+		echo unit "$(selftests_for all)"
+	else
+		echo "${T:-unit $(selftests_for stable)}"
+	fi
+}
+
 cmd_test()
 {
 	local name known units=() selftests=()
 
 	known="unit $(all_selftests | xargs)"
-	for name in ${T:-unit $(selftests_for stable)}; do
+	for name in $(chosen_tests); do
 		name=${name%.sh}
 		[[ " $known " = *" ${name%%/*} "* ]] || die "no test '$name'; there are: $known"
 		case $name in
 		unit | unit/*) units+=("$name") ;;
 		*/*) die "no test '$name'; only unit has parts" ;;
-		*) selftests+=("$name") ;;
+		*)
+			! is_uml || suits_uml "$name" || die "$name needs one of QEMU's kernels"
+			selftests+=("$name")
+			;;
 		esac
 	done
 
 	# One test shows its output as it comes.
-	[ "${#selftests[@]}" != 1 ] || JOBS=1
+	[[ ${#selftests[@]} != 1 || ${#units[@]} != 0 ]] || JOBS=1
 
 	begin_tally
-	if [ "${#units[@]}" != 0 ]; then
-		KERNEL=stable open_work_dir
-		run_unit_tests "${units[@]}"
-	fi
+	[ "${#units[@]}" = 0 ] || start_unit_tests "${units[@]}"
 	if [ "${#selftests[@]}" != 0 ]; then
 		open_work_dir
 		start_selftests "${selftests[@]}"
@@ -231,19 +289,24 @@ cmd_test()
 	end_tally
 }
 
-cmd_test_all()
+# test_on KERNEL...: UML's short jobs should come last, to keep all CPUs busy to the end.
+test_on()
 {
 	local tests
 
 	begin_tally
-	# The debug kernel's guest takes longest, so it starts first.
-	for KERNEL in debug oldstable backports stable; do
+	for KERNEL; do
 		open_work_dir
-		[ "$KERNEL" != stable ] || run_unit_tests
 		mapfile -t tests < <(selftests_for "$KERNEL")
 		start_selftests "${tests[@]}"
+		[ "$KERNEL" != stable ] || start_unit_tests unit
 	done
 	end_tally
+}
+
+cmd_test_all()
+{
+	test_on stable oldstable backports uml-debug
 }
 
 cmd_test_long()
@@ -252,7 +315,7 @@ cmd_test_long()
 	if [ -n "${T:-}" ]; then
 		cmd_test
 	else
-		cmd_test_all
+		test_on stable debug oldstable backports uml
 	fi
 }
 
@@ -260,7 +323,7 @@ cmd_stress()
 {
 	local name
 
-	WEIR_LONG=1 WEIR_STRESS=1 KERNEL=${KERNEL:-debug} LIMIT=${LIMIT:-14400}
+	WEIR_LONG=1 WEIR_STRESS=1 KERNEL=${KERNEL:-uml-debug} LIMIT=${LIMIT:-14400}
 	SEED=${SEED:-$RANDOM}
 	say "SEED=$SEED"
 	if [ -z "${T:-}" ]; then

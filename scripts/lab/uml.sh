@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Booting User-Mode Linux: the guest's kernel is a process in the guest's root.
+#
+# It has no network device. Its first console is the kernel's log, its second the job's
+# terminal.
+
+# Virtual time begins at the same moment in every run: 2026-01-01, in nanoseconds.
+VIRTUAL_EPOCH=1767225600000000000
+
+is_uml()
+{
+	[[ ${KERNEL:-} = uml* ]]
+}
+
+# Each system call passes control from one host process to another, which takes half
+# as long if they share a CPU. This shell holds the one that it takes until it ends.
+take_host_cpu()
+{
+	local range cpu lock
+
+	for range in $(taskset -pc $$ | sed 's/.*: //; s/,/ /g'); do
+		for ((cpu = ${range%-*}; cpu <= ${range#*-}; cpu++)); do
+			exec {lock}>"$CACHE/cpu$cpu.lock"
+			if flock -n "$lock"; then
+				taskset -pc "$cpu" "$BASHPID" >/dev/null
+				return
+			fi
+			exec {lock}>&-
+		done
+	done
+}
+
+# boot_uml DIRECTORY CLOCK LIMIT: the kernel's random numbers depend on its command line,
+# so nothing there may name this run.
+boot_uml()
+(
+	local input=null options=(root=/dev/root rootfstype=hostfs ro
+				  init=/weir/scripts/lab/guest/uml-root seccomp=on
+				  stderr=1 console=tty0 loglevel=5 oops=panic norandmaps
+				  printk.devkmsg=on "lab_seed=$((10#${SEED:-1}))")
+
+	case $2 in
+	virtual) options+=(time-travel=inf-cpu "time-travel-start=$VIRTUAL_EPOCH") ;;
+	parallel) options+=(ncpus=2) ;;
+	esac
+	# The checkers' time at boot and at the end grows with the memory.
+	[ "$KERNEL" = uml ] && options+=(mem=2G) || options+=(mem=1G)
+	# Poisoning all of memory at boot takes seconds, which only a long run can spare.
+	[[ $KERNEL = uml || -z ${WEIR_LONG:-} ]] || options+=(page_poison=1)
+	[ -z "${INTERACTIVE:-}" ] || input=fd:0
+	[ "$2" = parallel ] || take_host_cpu
+
+	# The guest's memory is a file in TMPDIR. UML leaves our session, so it must be told
+	# to die with its parent.
+	# shellcheck disable=SC2016,SC2086
+	SHARE=$1 in_root sh -ec '
+		mount -t tmpfs -o size=4G tmpfs /tmp
+		ulimit -c 0
+		exec env TMPDIR=/tmp HOME=/tmp "$@" 2>/mnt/console.log' sh \
+		timeout --foreground -k 5 "$3" setpriv --pdeathsig KILL \
+		"/boot/uml-$RELEASE" "${options[@]}" \
+		con=null con0=null,fd:2 "con1=$input,fd:1" ${BOOT_OPTIONS:-}
+)
