@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What the service level, the static rate and the device's traffic class do to a QP.
-# lab: counted long-backports long-debug
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -115,6 +115,7 @@ static_rate()
 	local group operation
 
 	MTU=4200 topo_direct
+	pace_hosts 4gbit
 	for operation in send read; do
 		group=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,op=$operation
 		run_flows 20ms 70ms "$group"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Netlink attributes that are missing, short or out of range: see netlink/cases.c.
 # An argument is a pattern for the names of the cases to run.
-# lab: debug stress
+# lab: stress
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -37,5 +37,4 @@ network || bail "cannot build the network"
 unlimit_log
 
 [ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
-! short_of_time || export SHORT_OF_TIME=1
 VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A on_a "$SELFTESTS/netlink/netlink_test" "$@"

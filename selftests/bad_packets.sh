@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Packets with a valid ICRC and wrong contents: see forge/cases.c.
 # An argument is a pattern for the names of the cases to run.
-# lab: arm64 debug stress
+# lab: arm64 stress
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -40,5 +40,4 @@ network || bail "cannot build the network"
 weirctl cc set dev "$DEV_A" rp_dce_tcp_rtt 100ms || bail "cannot set alpha's period"
 
 [ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
-! short_of_time || export SHORT_OF_TIME=1
 VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A FORGE_NETDEV=$IF_B on_a "$SELFTESTS/forge/forge_test" "$@"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The loop from CE marks through CNPs to the rate of a QP.
-# lab: long-backports counted
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -70,7 +70,7 @@ spares_clear_path()
 	on_r tc -batch - <<-EOF
 	qdisc add dev $PORT root handle 1: prio bands 2 priomap 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0
 	qdisc add dev $PORT parent 1:2 handle 2: tbf rate 10mbit burst 4k limit 64k
-	qdisc add dev $PORT parent 2:1 red ecn limit 64k min 8k max 32k avpkt 1000 burst 16 bandwidth 10mbit
+	qdisc add dev $PORT parent 2:1 red ecn limit 64k min 2k max 8k avpkt 1000 burst 4 bandwidth 10mbit
 	filter add dev $PORT parent 1: protocol ip u32 match ip tos 0x20 0xfc flowid 1:2
 	EOF
 	defer on_r tc qdisc del dev "$PORT" root
@@ -85,16 +85,7 @@ spares_clear_path()
 
 shows_itself()
 {
-	local tracing=$TMP/tracing pattern
-
 	choose_direction ib_send_bw
-	mkdir "$tracing"
-	mount -t tracefs tracefs "$tracing" || skip "needs tracefs"
-	defer umount "$tracing"
-	mkdir "$tracing/instances/weir"
-	defer rmdir "$tracing/instances/weir"
-	echo 1 >"$tracing/instances/weir/events/weir/enable"
-
 	narrow "$PORT" 20 64 red
 	lengthen "$IF_RA" delay 10ms loss 2%
 	"$FLOWS" -t 1s "$A_TO_B,mtu=1024" "from=$DEV_B/$GID4_B,to=$DEV_A/$GID4_A,mtu=1024,stop=200ms" &
@@ -106,13 +97,6 @@ shows_itself()
 	expect "rtt_us" "$(qp_state "$SENDER" rtt_us)" -le 40000
 	expect "alpha" "$(qp_state "$SENDER" alpha)" -gt 0
 	wait $!
-
-	cat "$tracing/instances/weir/trace" >"$TMP/trace"
-	for pattern in "cnp: dev=$DEV_B .* dir=tx" "cnp: dev=$DEV_A .* dir=rx" \
-		       "rate: dev=$DEV_A .* rate_kbps=[1-9]" "loss: dev=$DEV_B .* cause=nak" \
-		       "retransmit: dev=$DEV_B .* opcode=0x0[0-2]"; do
-		grep -q "weir_$pattern" "$TMP/trace" || fail "no trace of weir_$pattern"
-	done
 }
 
 # Mb/s through PORT for 50 ms. One process reads both clock and counter.
@@ -163,11 +147,12 @@ falls_and_recovers()
 }
 
 begin_flow_test jq ib_send_bw ib_read_bw ss
+pace_hosts 1gbit || bail "cannot pace the hosts"
 ktap_set_plan 6
 check "UC holds a marking bottleneck" holds_bottleneck uc 4k
 check "UD holds a marking bottleneck" holds_bottleneck ud 1k
 check "SEND slows under marks, and recovers" falls_and_recovers ib_send_bw
-check "READ slows under marks, and recovers" slow falls_and_recovers ib_read_bw
+check "READ slows under marks, and recovers" falls_and_recovers ib_read_bw
 check "a congested QP does not slow one on a clear path" spares_clear_path
-check "rdma resource and the tracepoints show what a QP does" shows_itself
+check "rdma resource shows what a QP does" shows_itself
 ktap_finished

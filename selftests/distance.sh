@@ -65,9 +65,9 @@ begin_flow_test weirctl
 ktap_set_plan 6
 check "SEND keeps 80 % of its rate at 1 % loss, and 50 % at 5 %" survives_loss send 80 50 80
 # The READs behind a hole's own are done again, to keep their order.
-check "READ keeps 70 % and 45 %" slow survives_loss read 70 45 180
-check "SEND fills a path of 10 ms" slow fills_long_path send
+check "READ keeps 70 % and 45 %" survives_loss read 70 45 180
+check "SEND fills a path of 10 ms" fills_long_path send
 check "so does READ" fills_long_path read
 check "a requester goes back N for a peer that holds nothing" goes_back "$DEV_B"
-check "and when it is told to" slow goes_back "$DEV_A"
+check "and when it is told to" goes_back "$DEV_A"
 ktap_finished

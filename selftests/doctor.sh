@@ -109,7 +109,7 @@ iwarp()
 
 has_carrier()
 {
-	[[ $(at "$1" ip link show dev "to-$2") = *"state UP"* ]]
+	is_up "weir-$1-$$" "wire-$2" && is_up "weir-$1-$$" "to-$2"
 }
 
 container()
@@ -317,21 +317,21 @@ check "no device, a netdev that is down, and no GID" from_nothing
 check "a NIC with RoCE of its own" native_roce
 check "healthy: an iWARP device on the same netdev" iwarp
 build || bail "cannot build the network"
-check "help, and what is no peer" slow usage
+check "help, and what is no peer" usage
 check "healthy: lossless neighbours" healthy_neighbours
 check "healthy: a lossless fabric" healthy_fabric
-check "healthy: RoCE mapped by its UDP port" slow mapped_by_port
-check "healthy: a container with a macvlan" slow container
-check "no carrier" slow no_carrier
+check "healthy: RoCE mapped by its UDP port" mapped_by_port
+check "healthy: a container with a macvlan" container
+check "no carrier" no_carrier
 check "a low memlock limit" memlock
-check "the report as text and as JSON" slow both_formats
+check "the report as text and as JSON" both_formats
 check "PFC for a priority that RoCE does not have" unmapped
 check "ECN thresholds above XOFF" thresholds
 check "ends whose PFC differs" pfc_differs
-check "ends whose maps differ" slow map_differs
-check "ends whose rates differ are left to the user" slow rate_differs
+check "ends whose maps differ" map_differs
+check "ends whose rates differ are left to the user" rate_differs
 check "too little headroom for the delay" headroom
 check "PFC on a long link, and a healthy boundary" long_link
-check "PFC on a link that is said to be long" slow long_by_setting
-check "only the first link's length counts" slow only_first_link
+check "PFC on a link that is said to be long" long_by_setting
+check "only the first link's length counts" only_first_link
 ktap_finished

@@ -372,7 +372,7 @@ bad_icmp()
 begin_doctor_test setpriv python3 tcpdump
 ktap_set_plan 36
 check "healthy: a plain veth" healthy_veth
-check "a peer that is not on this link, and an address that is" slow same_link
+check "a peer that is not on this link, and an address that is" same_link
 
 MTU=4200
 topo_routed
@@ -382,33 +382,31 @@ done
 
 check "healthy: routed, and the probes are sound RoCE" over 4 healthy
 check "healthy: the same with IPv6" over 6 healthy
-for family in 'over 4' 'slow over 6'; do
-	read -ra over <<<"$family"
-	name=IPv${over[-1]}
-	check "$name: port 4791 dropped on the way" "${over[@]}" dropped
-	check "$name: a router refuses port 4791" slow "${over[@]}" refused
-	check "$name: a router's MTU, and a stale one" "${over[@]}" small_router
-	check "$name: large packets dropped in silence" slow "${over[@]}" black_hole
-	check "$name: ECN cleared before a router" "${over[@]}" cleared_before_router
-	check "$name: DSCP cleared on the last link" "${over[@]}" cleared_on_last_link
-	check "$name: both cleared for all traffic" slow "${over[@]}" cleared_for_all
-	check "$name: the listener answers one address, for a time" slow "${over[@]}" strangers
+for family in 4 6; do
+	check "IPv$family: port 4791 dropped on the way" over "$family" dropped
+	check "IPv$family: a router refuses port 4791" over "$family" refused
+	check "IPv$family: a router's MTU, and a stale one" over "$family" small_router
+	check "IPv$family: large packets dropped in silence" over "$family" black_hole
+	check "IPv$family: ECN cleared before a router" over "$family" cleared_before_router
+	check "IPv$family: DSCP cleared on the last link" over "$family" cleared_on_last_link
+	check "IPv$family: both cleared for all traffic" over "$family" cleared_for_all
+	check "IPv$family: the listener answers one address, for a time" over "$family" strangers
 done
-check "packets go only to the peer" slow over 4 only_the_peer
-check "a user without rights is told what is left out" slow over 4 unprivileged
+check "packets go only to the peer" over 4 only_the_peer
+check "a user without rights is told what is left out" over 4 unprivileged
 check "one who can ask nothing is not told that the peer is off" \
-	slow over 4 nothing_to_ask_with
-check "this host's own address, and no route" slow over 4 no_way
-check "a peer that cannot be reached" slow over 4 unreachable
-check "weir on another netdev than the route's" slow over 4 other_netdev
-check "no device at the peer" slow over 4 no_device_there
-check "port 4791 dropped on the way back" slow over 4 answer_dropped
-check "a route's MTU" slow over 4 small_route
-check "ends whose MTUs differ" slow over 4 mtu_differs
-check "ends whose DCQCN differs" slow over 4 dcqcn_differs
+	over 4 nothing_to_ask_with
+check "this host's own address, and no route" over 4 no_way
+check "a peer that cannot be reached" over 4 unreachable
+check "weir on another netdev than the route's" over 4 other_netdev
+check "no device at the peer" over 4 no_device_there
+check "port 4791 dropped on the way back" over 4 answer_dropped
+check "a route's MTU" over 4 small_route
+check "ends whose MTUs differ" over 4 mtu_differs
+check "ends whose DCQCN differs" over 4 dcqcn_differs
 check "a prefix and an address on both sides" over 4 both_sides
-check "malformed questions" slow over 4 bad_questions
-check "malformed answers" slow over 4 bad_answers
-check "malformed ICMP" slow over 4 bad_icmp
-check "an MTU below 1280 is raised, not copied" slow over 4 tiny_mtu_there
+check "malformed questions" over 4 bad_questions
+check "malformed answers" over 4 bad_answers
+check "malformed ICMP" over 4 bad_icmp
+check "an MTU below 1280 is raised, not copied" over 4 tiny_mtu_there
 ktap_finished

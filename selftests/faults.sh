@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults and removals under verified NVMe-oF, iSER and verbs load.
-# lab: long-debug long-backports stress lockstep
+# lab: stress lockstep
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -28,19 +28,6 @@ scene()
 play()
 {
 	check "bond on $4, at $5: ${1:+$1, then }$3${2#remove}" scene "$4" "$5" "$1" "$2" "$3"
-}
-
-# A site is dear on a debug kernel, so that has one, with a sample of the faults.
-sample()
-{
-	local some=() bonded side
-
-	ktap_set_plan 1
-	pick "${MILD_FAULTS[@]}" && some+=("$PICK")
-	pick "${HARSH_FAULTS[@]}" && some+=("$PICK")
-	pick a b && bonded=$PICK
-	pick a b && side=$PICK
-	play "${some[*]}" remove_in_trouble unload_weir "$bonded" "$side"
 }
 
 # Every fault and every removal once, at a side that the seed picks
@@ -77,8 +64,6 @@ all()
 begin_stress_test
 if [ -n "${WEIR_LONG:-}" ]; then
 	all
-elif short_of_time; then
-	sample
 else
 	each
 fi

@@ -44,6 +44,6 @@ done
 ktap_set_plan 4
 check "SEND shares a marking bottleneck" incast send red 85 10 980
 check "READ shares a marking bottleneck" incast read red 85 10 980
-check "SEND backs off at one that only drops" slow incast send tail 80 50 600
-check "READ backs off at one that only drops" slow incast read tail 80 50 600
+check "SEND backs off at one that only drops" incast send tail 80 50 600
+check "READ backs off at one that only drops" incast read tail 80 50 600
 ktap_finished

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # open-iscsi and LIO over iSER, with both copies of the data compared.
+# lab: long-stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -46,5 +47,5 @@ load_lio iscsi_target_mod ib_isert ib_iser vrf ||
 topo_target_in_vrf || bail "cannot build the network with a VRF"
 ktap_set_plan 2
 check "IPv4 through a router" verified "$IP4_B"
-check "IPv6 through a router" slow verified "$IP6_B"
+check "IPv6 through a router" verified "$IP6_B"
 ktap_finished

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # What every selftest sources. A test reads:
 #
-#	# lab: debug counted	(optional: also run on that kernel; needs counted time)
+#	# lab: stable counted	(optional: also run under QEMU, in counted time)
 #	. "$(dirname "$0")/lib.sh"
 #	begin_test rping	(root, these tools, the driver; cleans up at exit)
 #	topo_routed		(see lib/topology.sh)

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # libfabric's verbs provider with no FI_ variable set, comparing the data.
-# lab: long
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

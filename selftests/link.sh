@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Links come and go, and follow their netdev.
-# lab: long-backports coverage
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The manual's examples, run as they are written, on one host.
-# lab: long
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The RDMA core's two namespace modes, and what a namespace takes with it.
+# lab: stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

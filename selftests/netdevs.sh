@@ -183,6 +183,7 @@ on_bond()
 	add_addresses
 	add_links
 
+	pace_hosts 100mbit
 	start_flow ib_send_bw -e -u 17 -t 4
 	fail_over port0 port1
 	fail_over port1 port0
@@ -251,12 +252,12 @@ on_tun()
 begin_test rping ib_send_bw ping ss
 driver_has_namespaces || skip_all "this kernel's rxe has no namespaces"
 ktap_set_plan 10
-check "RDMA CM within a dummy device" slow on_dummy
+check "RDMA CM within a dummy device" on_dummy
 check "verbs within lo" on_lo
-check "a bridge" slow on_bridge
+check "a bridge" on_bridge
 check "a macvlan, named or through its parent" on_macvlan
 check "a VLAN through its parent's GIDs" on_vlan port
-check "naming a VLAN binds its parent, and the log says so" slow on_vlan "$IF_A"
+check "naming a VLAN binds its parent, and the log says so" on_vlan "$IF_A"
 check "a bond that fails over and back under traffic" on_bond
 check "a VRF" in_vrf
 check "the firewall of the cgroup that added a link does not apply" added_from_closed_cgroup

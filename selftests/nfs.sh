@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's NFS client and server over RDMA, with both copies compared.
-# lab: long
+# lab: stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

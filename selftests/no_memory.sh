@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Whichever allocation of either module fails, there is a clean error or none. The
 # modules' code is searched for calls of allocators, and each is made to fail.
-# lab: debug stress
+# lab: stress
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -42,10 +42,11 @@ plan_for()
 	swdcb:egress.c:*)			PLAN="traffic fail_in_traffic 100 3" ;;
 	swdcb:ingress.c:*)			PLAN="traffic lose_pauses" ;;
 
-	*:net/pages.c:*alloc_pages)		PLAN="pages" ;;
+	*:net/pages.c:*alloc_pages*)		PLAN="pages" ;;
 	*:napi_build_skb)			PLAN="user user_case 4 post_many" ;;
 	*:engine/hold.c:* | *:engine/responder.c:*)
 						PLAN="traffic fail_in_traffic 100 3" ;;
+	*:net/lane.c:*:sock_create_kern)	PLAN="spared it is swept, or needs IPv6 off" ;;
 	*:link.c:* | *:net/lane.c:* | *:net/socket.c:* | *:verbs/device.c:* | \
 	*:weir_table_add_at:* | *:weir_alloc_hw_port_stats:*)
 						PLAN="device add_own_device" ;;
@@ -118,7 +119,7 @@ loading()
 {
 	# If it fails, it leaks the cache's name.
 	spare sysfs_slab_add
-	with_reports_of_no_memory sweep "$FAR" 1 load "$@"
+	with_reports_of_no_memory sweep "$FAR" any 1 load "$@"
 }
 
 same_speed()
@@ -272,7 +273,7 @@ user_case()
 
 user_verbs()
 {
-	confine_faults "$FAR"
+	confine_to_module "$FAR" rdma_weir
 	user_case 4 '*'
 	# Whether post_many allocates depends on how many skbs the CPU has at hand.
 	expect "verbs that never failed" "$(sed -n '/post_many/d; /SKIP/p' "$TMP/verbs")" = ""
@@ -351,7 +352,7 @@ has_failed()
 fail_in_traffic()
 {
 	fail_atomic "$SLAB" "$@"
-	await 10 has_failed "$SLAB"
+	wait_for 10 has_failed "$SLAB"
 }
 
 # Some XOFF gets through and its XON does not. The pause must still end.
@@ -372,7 +373,7 @@ no_pages()
 	read -ra last <<<"${sites[-1]}"
 	aim_faults "${first[@]:1:3}" "${last[3]}"
 	fail_atomic "$PAGES" 100 5
-	under_traffic await 20 has_failed "$PAGES"
+	under_traffic wait_for 20 has_failed "$PAGES"
 }
 
 fail_at_a_miss()
@@ -406,14 +407,15 @@ faults_reach()
 # This takes in what the stack allocates on the modules' behalf.
 fail_at_random()
 {
-	local count=500
+	local module
 
-	! short_of_time || count=30
-	confine_faults "$FAR"
-	fail_atomic "$SLAB" 5
-	fail_atomic "$PAGES" 50
-	await 60 faults_reach "$count"
-	stop_faults
+	for module in rdma_weir swdcb; do
+		confine_to_module "$FAR" "$module"
+		fail_atomic "$SLAB" 5
+		fail_atomic "$PAGES" 50
+		wait_for 60 faults_reach 250
+		stop_faults
+	done
 }
 
 # They allocate too, and give up for good if they cannot.
@@ -432,36 +434,32 @@ load_swdcb || bail "cannot load swdcb"
 ktap_set_plan 19
 
 check "every call of an allocator is accounted for" plan_sites
-check "loading swdcb" slow_on_debug loading swdcb "$SWDCB_KO"
-check "loading rdma_weir" slow_on_debug loading rdma_weir "$WEIR_KO"
+check "loading swdcb" loading swdcb "$SWDCB_KO"
+check "loading rdma_weir" loading rdma_weir "$WEIR_KO"
 
 defer ip link del "$LOWER"
 ip -batch - <<EOF || bail "cannot add a veth"
 link add $LOWER up type veth peer name $LOWER-peer
 link set $LOWER-peer up
 EOF
-check "adding a port, at each site" slow_on_debug at_sites port
-check "adding a port, at each allocation" sweep "$NEAR" 1 add_own_port
-check "a container's port, at each site" slow_on_debug at_sites container
+check "adding a port, at each site" at_sites port
+check "adding a port, at each allocation" sweep "$NEAR" swdcb 1 add_own_port
+check "a container's port, at each site" at_sites container
 ip link add link "$LOWER" name "$PORT" up type swdcb || bail "cannot add a port"
-check "adding a device, at each site" slow_on_debug at_sites device
-check "adding a device, at chance allocations" slow_on_debug sweep "$NEAR" 3 add_own_device
+check "adding a device, at each site" at_sites device
+check "adding a device, at chance allocations" sweep "$NEAR" rdma_weir 3 add_own_device
 
-if short_of_time; then
-	topo_alone
-else
-	topo_ports
-fi
+topo_ports
 check "traffic without pages" no_pages
-check "settings, counters and events, at each site" slow_on_debug settings
+check "settings, counters and events, at each site" settings
 check "a kernel consumer's verbs, at each site" with_consumer at_sites kernel
 check "a kernel consumer's verbs, at chance allocations" \
-	slow_on_debug with_consumer sweep "$NEAR" 2 kernel_case dma_rkey
-check "a program's verbs, at each site" slow_on_debug at_sites user
+	with_consumer sweep "$NEAR" rdma_weir 2 kernel_case dma_rkey
+check "a program's verbs, at each site" at_sites user
 check "a program's verbs, at each allocation" user_verbs
-check "traffic, at each site" slow_on_debug harassed under_traffic at_sites traffic
+check "traffic, at each site" harassed under_traffic at_sites traffic
 check "traffic, at random" under_traffic fail_at_random
-check "packets that wait for a page" slow_on_debug at_sites paging
-check "page faults" slow_on_debug fail_in_page_faults
+check "packets that wait for a page" at_sites paging
+check "page faults" fail_in_page_faults
 check "the kernel's checkers have survived" checkers_are_on
 ktap_finished

@@ -1,15 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's NVMe-oF host and target, with fio verifying every block.
-# lab: backports long-debug
+# lab: long-stable backports
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 MIB=16 IMPAIRED_MIB=4
-if short_of_time; then
-	MIB=4 IMPAIRED_MIB=1
-fi
 
 # verified MIB
 verified()
@@ -94,5 +91,5 @@ topo_routed_init_net
 ktap_set_plan 3
 check "written, verified and seen on the wire" verified "$MIB"
 check "the same under 1 % loss, duplication and reordering" impaired
-check "marks slow the QPs of the host and of the target" slow_on_debug marked
+check "marks slow the QPs of the host and of the target" marked
 ktap_finished

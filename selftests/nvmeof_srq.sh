@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # NVMe-oF with many queues that share the target's receive queues.
-# lab: long
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

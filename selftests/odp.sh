@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # On-demand paging, explicit and implicit.
-# lab: oldstable backports long-debug
+# lab: stable oldstable backports debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -12,7 +12,7 @@
 
 operations()
 {
-	need_huge_pages 3
+	reserve_huge_pages 3
 	verbs 4 odp
 }
 
@@ -57,7 +57,7 @@ under_hugetlb_limit()
 
 	mount_cgroups "$root"
 	grep -qw hugetlb "$root/cgroup.controllers" || skip "needs the hugetlb controller"
-	need_huge_pages 3
+	reserve_huge_pages 3
 
 	export VERBS_CGROUP=$root/weir-$$
 	mkdir -p "$VERBS_CGROUP/inner"
@@ -70,6 +70,7 @@ under_hugetlb_limit()
 
 endless_advice()
 {
+	! time_is_virtual || skip "the advice never sleeps, so virtual time would stop"
 	RDMAV_ALLOW_DISASSOC_DESTROY=1 verbs 4 odp_limits endless_advice
 }
 

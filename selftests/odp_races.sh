@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Pages that are invalidated, again and again, under verified traffic.
-# lab: debug long-backports stress parallel
+# lab: stable debug stress parallel smp
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -9,7 +9,6 @@
 . "$SELFTESTS/verbs/run.sh"
 
 export VERBS_ROUNDS=60
-! short_of_time || VERBS_ROUNDS=24
 [ -z "${WEIR_LONG:-}" ] || VERBS_ROUNDS=600
 
 under_loss()
@@ -24,5 +23,5 @@ begin_test
 topo_routed
 ktap_set_plan 2
 check "fork, MADV_DONTNEED, munmap, mremap and exit" verbs 6 odp_races
-check "some of that with 1 % loss" slow_on_debug under_loss
+check "some of that with 1 % loss" under_loss
 ktap_finished

@@ -71,6 +71,11 @@ has_sent_more()
 	[ "$(counter "$DEV_A" tx_packets)" -gt "$1" ]
 }
 
+has_overflowed()
+{
+	[ "$(qdisc_counter "$NS_A" "$IF_A" tbf drops)" -gt 0 ]
+}
+
 # The qdisc all but stops until its packets are written off, which overflows it.
 stall_is_forgotten()
 {
@@ -80,7 +85,7 @@ stall_is_forgotten()
 	tc -n "$NS_A" qdisc add "${tbf[@]}" 1kbit
 	"$FLOWS" -t 600s "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,service=ud" &
 	defer stop_process $!
-	wait_for 60 has_sent_more 100
+	wait_for 60 has_overflowed
 	tc -n "$NS_A" qdisc change "${tbf[@]}" 10mbit
 
 	# So many packets take a second.
@@ -91,10 +96,11 @@ stall_is_forgotten()
 }
 
 # rate_in_slots SPEED: of UC, where the netdev gives its packets back only every 16 ms.
+# A slot that ended on a tick of the virtual clock would also take the refill.
 rate_in_slots()
 {
 	topo_stacked none add_nic_cable "speed=$1"
-	tc -n "$NS_A" qdisc add dev "$IF_A" root netem slot 16ms 16ms limit 10000
+	tc -n "$NS_A" qdisc add dev "$IF_A" root netem slot 16001us 16001us limit 10000
 	run_flows 200ms 520ms "from=$DEV_A/$GID6_A,to=$DEV_B/$GID6_B,mtu=1024,service=uc,depth=64"
 	note "$MBPS Mb/s"
 }
@@ -114,6 +120,20 @@ allowance_follows_speed()
 	expect "Mb/s" "$MBPS" -le 90
 }
 
+# backs_off SERVICE: the queue is shorter than the least allowance, so it must drop some.
+backs_off()
+{
+	local sent
+
+	topo_direct
+	tc -n "$NS_A" qdisc add dev "$IF_A" root tbf rate 10mbit burst 4k limit 8k
+	run_flows 0 100ms "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,size=1k,service=$1"
+	sent=$(qdisc_counter "$NS_A" "$IF_A" tbf packets)
+	note "$(counter "$DEV_A" tx_dropped) packets dropped, and $sent sent"
+	expect "packets sent" "$sent" -ge 100
+	expect tx_dropped "$(counter "$DEV_A" tx_dropped)" -le $((20 * sent))
+}
+
 # overflows A|B TOOL: where the data is sent from.
 overflows()
 {
@@ -130,7 +150,7 @@ overflows()
 
 begin_test ib_send_bw ib_read_bw jq ss "$FLOWS"
 [ "$TYPE" = weir ] || skip_all "$TYPE has neither an allowance nor tolerance of local drops"
-ktap_set_plan 9
+ktap_set_plan 11
 check "no service overflows a slow qdisc" waits none "$IF_A"
 check "nor one below its netdev" waits vlan port
 check "nor one that keeps batches whole" waits_for_whole_batches
@@ -138,6 +158,8 @@ check "packets that are stuck hold up nobody for long" stuck_packets_are_written
 check "and after a stall the qdisc is spared again" stall_is_forgotten
 check "the allowance grows to keep a fast netdev busy" allowance_grows
 check "but only as far as the netdev's speed needs" allowance_follows_speed
+check "UD backs off from a queue that is too short" backs_off ud
+check "so does UC" backs_off uc
 check "requests survive a queue that is too short" overflows A ib_send_bw
 check "so do READ responses" overflows B ib_read_bw
 ktap_finished

@@ -21,6 +21,7 @@ incast_drops()
 }
 
 # Eight hosts send to r through one switch, all at 100 Mb/s. It lasts for three checks.
+# One QP's window might keep its host below XOFF, so each has four.
 start_incast()
 {
 	local n MTU=4200
@@ -35,7 +36,7 @@ start_incast()
 		weirctl cc set dev "weir_h$n" dcqcn off
 	done
 	for n in "${SENDERS[@]}"; do
-		start_roce "h$n" "198.18.$n.1" r 198.18.0.1 "$TOS_LOSSLESS"
+		start_roce "h$n" "198.18.$n.1" r 198.18.0.1 "$TOS_LOSSLESS" -q 4
 	done
 	for n in "${SENDERS[@]}"; do
 		has_sent "h$n" sw 3

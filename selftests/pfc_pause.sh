@@ -10,7 +10,6 @@
 
 declare -A FRAME
 LOSSLESS="udp and ip[1] = $TOS_LOSSLESS" LOSSY='udp and ip[1] = 0'
-TRACING=/sys/kernel/debug/tracing
 
 # Node n has a port of 100 Mb/s, where a quantum is 5.12 us, to the bare host x.
 network()
@@ -253,37 +252,13 @@ alarms_are_raised()
 	expect_stat n x prio3_storms_detected = 0
 }
 
-tracepoints_fire()
-{
-	local instance=$TRACING/instances/weir-$$ line
-
-	[ -d "$TRACING/events/swdcb" ] || skip "this kernel has no tracing"
-	mkdir "$instance"
-	defer rmdir "$instance"
-	network
-	echo 1 >"$instance/events/swdcb/enable"
-	start_udp n 198.18.1.1 2 200
-	start_udp n 198.18.1.1 "$TOS_LOSSLESS" 1
-	start_storm x n
-	wait_for 5 stat_is n x tx_prio3_storm_discard -gt 0
-	echo 0 >"$instance/events/swdcb/enable"
-
-	cat "$instance/trace" >"$TMP/trace"
-	for line in 'swdcb_pause: dev=to-x prio=3 dir=rx quanta=65535' \
-		    "swdcb_event: dev=to-x prio=3 dir=rx event=storm mac=$PAUSER" \
-		    'swdcb_drop: dev=to-x prio=3 why=storm len=1442' \
-		    'swdcb_mark: dev=to-x prio=0'; do
-		grep -qF "$line" "$TMP/trace" || fail "not traced: $line"
-	done
-}
-
 begin_port_test tcpdump tshark
 "$SELFTESTS/pfc/frames.py" >"$TMP/frames" 2>"$TMP/log" || skip_all "needs python3-scapy"
 while read -r name hex; do
 	FRAME[$name]=$hex
 done <"$TMP/frames"
 
-ktap_set_plan 12
+ktap_set_plan 11
 check "a pause stops its priority alone, for the time that it names" pause_lasts_its_time
 check "a later frame ends, shortens or extends it" later_frames_replace_the_time
 check "short and malformed frames are counted and dropped" bad_frames_are_counted
@@ -292,8 +267,7 @@ check "tshark decodes our frames, and an overrun is counted" frames_decode
 check "a slow host pauses its neighbour, and loses nothing" slow_host_pauses_its_neighbour
 check "a stuck host stops pausing it" stuck_host_lets_go
 check "the watchdog drops" watchdog_drops
-check "the watchdog forwards" slow watchdog_forwards
-check "the watchdog alerts" slow watchdog_alerts
+check "the watchdog forwards" watchdog_forwards
+check "the watchdog alerts" watchdog_alerts
 check "alarms on the rate of pauses and on time paused" alarms_are_raised
-check "tracepoints" tracepoints_fire
 ktap_finished

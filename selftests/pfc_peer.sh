@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # PFC between two machines, over virtio. Their clocks are real, so the link is slow.
-# lab: peer
+# lab: peer stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

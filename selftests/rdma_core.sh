@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # rdma-core's own tests, as Debian's python3-pyverbs ships them.
+# lab: long-stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -10,7 +11,7 @@ SUITE=${RDMA_CORE_TESTS:-/usr/share/doc/rdma-core/tests}
 NO_HEADER=1 begin_test python3 gunzip
 [ -f "$SUITE/run_tests.py" ] || skip_all "needs python3-pyverbs, with its tests in $SUITE"
 topo_direct
-need_huge_pages 8
+reserve_huge_pages 8
 
 cp -r "$SUITE" "$TMP/tests"
 find "$TMP/tests" -name '*.gz' -exec gunzip {} +

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Both modules are loaded, carry traffic and are unloaded under it, round after round.
-# lab: long long-debug stress wall
+# lab: stress
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -19,11 +19,16 @@ IP4_A=192.0.2.1 IP4_B=192.0.2.2
 pages_in_use()
 {
 	echo 3 >/proc/sys/vm/drop_caches
+	# Each CPU keeps some of its counts to itself.
+	echo 1 >/proc/sys/vm/stat_refresh
 	{
 		awk -f "$SELFTESTS/lib/memory.awk" /proc/meminfo /proc/zoneinfo
 		cat /proc/meminfo
+		# The checkers keep each new stack trace for good, in pools of 16 kB.
+		grep -s ^pools: /sys/kernel/debug/stackdepot/stats || true
 	} | awk 'NR == 1 { kb = ($1 + $2) / 1024 }
 		/^(Slab|PageTables):/ { kb -= $2 }
+		/^pools:/ { kb -= 16 * $2 }
 		END { printf "%.0f\n", kb }'
 }
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A link goes in good time under kernel consumers that would wait for ever.
-# lab: counted long-backports long-debug
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -46,8 +46,8 @@ connects_to_nobody()
 	nvme connect -t rdma -a 192.0.2.9 -s 4420 -n "$NQN" &
 	pid=$!
 	wait_for 20 has_sent 1
-	# It repeats every 4.6 s, which would leave this clock's noise no room.
-	sleep 1.5
+	# It repeats every 4.6 s, which would leave the noise of another clock no room.
+	time_is_virtual || sleep 1.5
 	# It was 6.2 s.
 	! kernel_is_before 6.2 || limit=7
 	goes_within "$limit" "$pid"
@@ -78,5 +78,5 @@ begin_test nvme rping
 ktap_set_plan 3
 check "one whose peer answers, and which does not let go" outstays
 check "an NVMe host that is connecting to nobody" connects_to_nobody
-check "one whose peer has asked it to wait" slow connects_to_a_sleeper
+check "one whose peer has asked it to wait" connects_to_a_sleeper
 ktap_finished

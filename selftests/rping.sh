@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # RDMA CM, SEND, READ and WRITE between two subnets, with the data compared.
-# lab: arm64 oldstable backports long-debug
+# lab: stable oldstable backports arm64
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -31,9 +31,9 @@ marked()
 begin_test rping
 topo_routed
 ktap_set_plan 5
-check "IPv4 through a router, 101 bytes" slow_on_debug through_router "$IP4_A" "$IP4_B" 101
+check "IPv4 through a router, 101 bytes" through_router "$IP4_A" "$IP4_B" 101
 check "IPv4 through a router, 60000 bytes" through_router "$IP4_A" "$IP4_B" 60000
-check "IPv6 through a router, 101 bytes" slow_on_debug through_router "$IP6_A" "$IP6_B" 101
+check "IPv6 through a router, 101 bytes" through_router "$IP6_A" "$IP6_B" 101
 check "IPv6 through a router, 60000 bytes" through_router "$IP6_A" "$IP6_B" 60000
 check "paced, with every packet marked" marked
 ktap_finished

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # NVMe-oF and iSER with stock rxe on another machine, as initiator and as target.
-# lab: peer
+# lab: peer stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

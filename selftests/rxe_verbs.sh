@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Stock rxe on another machine as client and as server: RC, UD, loss and marks.
-# lab: peer
+# lab: peer stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What idle QPs cost, and how busy ones share a CPU.
-# lab: counted
+# lab: qemu stable counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

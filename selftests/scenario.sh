@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # `make scenario`, from the command to its files.
-# lab: host
+# lab: host long-stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -51,6 +51,24 @@ incast_leaves_its_files()
 	expect "files of others" "$(find "$out" ! -uid "$NOBODY")" = ''
 }
 
+# trace_with SEED: a digest of every frame on a cable with its time, and of the samples.
+trace_with()
+{
+	scenario incast FLOWS=2 RATE=40mbit TIME=200ms PCAP=h1:sw "SEED=$1" >/dev/null
+	expect "bytes captured" "$(stat -c %s "$TMP/out/last/run1.pcap")" -gt 10000
+	cat "$TMP"/out/last/{run1.pcap,flow-samples.csv} | sha256sum
+}
+
+seed_decides_the_run()
+{
+	local first
+
+	[[ $KERNEL = uml* && ${CLOCK:-virtual} = virtual ]] || skip "needs virtual time"
+	first=$(trace_with 7)
+	expect "with the same seed" "$(trace_with 7)" = "$first"
+	expect "with another" "$(trace_with 8)" != "$first"
+}
+
 ring_deadlocks()
 {
 	scenario deadlock
@@ -77,9 +95,10 @@ long_link_is_used()
 }
 
 begin_host_test
-ktap_set_plan 5
+ktap_set_plan 6
 check "a mistake is named before a guest boots" mistakes_boot_nothing
 check "an incast leaves the user a table, CSV, a capture and a plot" incast_leaves_its_files
+check "in virtual time the seed decides every byte and its time" seed_decides_the_run
 check "deadlock: the ring stands still unless the watchdog drops" slow ring_deadlocks
 check "storm: the innocent flow stops unless the watchdog drops" slow storm_spreads
 check "cross-dc: the long link is 80 % used" slow long_link_is_used

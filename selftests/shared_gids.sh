@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Links on a netdev and on those above it hold the same GIDs, and all of them work.
-# lab: long-backports long-debug
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -166,11 +165,11 @@ begin_test rping
 [ "$TYPE" = weir ] || skip_all "$TYPE has no links on containers' netdevs"
 modprobe -q dummy || skip_all "this kernel has no dummy"
 ktap_set_plan 7
-check "exclusive: containers with links, on a host's netdev with one" slow exclusive
+check "exclusive: containers with links, on a host's netdev with one" exclusive
 check "macvlans: containers reach each other and their host" containers macvlan bridge
-check "ipvlans: containers reach each other and their host" slow containers ipvlan l2
+check "ipvlans: containers reach each other and their host" containers ipvlan l2
 check "the host's link comes last, and takes over from one that goes" other_order
 check "a bridge and its port" on_bridge
-check "a bond and its port" slow on_bond
-check "an ICMP error finds the device that sent the packet" slow too_big
+check "a bond and its port" on_bond
+check "an ICMP error finds the device that sent the packet" too_big
 ktap_finished

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Site after site, with random faults, some of them at once, and a random end.
-# lab: long stress parallel
+# lab: long stress parallel smp
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -18,6 +18,7 @@ random_fault()
 	pick a b && side=$PICK
 	# These two get in no other's way.
 	pick stick_packets unplug_cpu true true && other=${PICK/"$fault"/true}
+	[ -e "$SECOND_CPU" ] || other=${other/unplug_cpu/true}
 
 	echo "$fault at $side, with $other"
 	"$other" "${OTHER[$side]}" &

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The kernel's SRP initiator and LIO, with both copies of the data compared.
-# lab: long
+# lab: stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Taking things away from a switch that is paused and full. The kernel's log judges.
-# lab: arm64 long-backports long-debug
+# lab: long-stable arm64
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -105,8 +105,8 @@ modules_go()
 
 begin_port_test ib_send_bw ping ss
 ktap_set_plan 4
-check "the port that holds the packets goes down, then its lower device goes" slow_on_debug way_out_goes
-check "the port that they came in by goes" slow_on_debug way_in_goes
-check "the switch's namespace goes" slow_on_debug namespace_goes
+check "the port that holds the packets goes down, then its lower device goes" way_out_goes
+check "the port that they came in by goes" way_in_goes
+check "the switch's namespace goes" namespace_goes
 check "both modules go, under paused QPs" modules_go
 ktap_finished

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The default settings from slow and short to fast and long. SWEEP_OPERATIONS,
 # SWEEP_QUEUES, SWEEP_MBPS, SWEEP_RTTS (us) and SWEEP_FLOWS choose other points.
-# lab: counted long
+# lab: long counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What monitoring tools read in sysfs, and that Prometheus's node exporter can.
-# lab: long-backports coverage
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -124,7 +123,7 @@ ktap_set_plan 6
 check "a device names its netdev and its kind" names
 check "packets, and data in words, also of QPs with counters of their own" data
 check "the node exporter reports the same bytes as the rdma tool" node_exporter
-check "a peer cannot read the counters" slow from_network
+check "a peer cannot read the counters" from_network
 check "malformed packets and discards" errors
 check "the times that the link went down" link_downed
 ktap_finished

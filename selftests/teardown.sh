@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Things are taken away from under programs that hold busy QPs.
-# lab: long-backports long-debug parallel
+# lab: long-stable stress parallel
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -78,9 +78,9 @@ orphaned_namespace()
 begin_test ib_send_bw ib_read_bw ss
 driver_has_namespaces || skip_all "this kernel's rxe has no namespaces"
 ktap_set_plan 5
-check "delete the link" slow_on_debug under_traffic delete_link ib_send_bw
-check "delete the netdev" slow_on_debug under_traffic delete_netdev ib_read_bw
-check "delete the namespace" slow_on_debug under_traffic delete_namespace ib_send_bw
+check "delete the link" under_traffic delete_link ib_send_bw
+check "delete the netdev" under_traffic delete_netdev ib_read_bw
+check "delete the namespace" under_traffic delete_namespace ib_send_bw
 check "unload the module" under_traffic unload ib_read_bw
-check "delete an idle namespace" slow_on_debug orphaned_namespace
+check "delete an idle namespace" orphaned_namespace
 ktap_finished

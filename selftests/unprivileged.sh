@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A program with no privilege harms only itself, and pays for what it uses.
-# lab: debug stress
+# lab: stress
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -149,9 +149,7 @@ charging()
 {
 	export VERBS_CGROUP=$TMP/cgroup
 
-	mkdir -p "$VERBS_CGROUP"
-	mount -t cgroup2 none "$VERBS_CGROUP" || skip "this kernel has no cgroup v2"
-	defer umount "$VERBS_CGROUP"
+	mount_cgroups "$VERBS_CGROUP"
 	echo +memory >"$VERBS_CGROUP/cgroup.subtree_control" ||
 		skip "cgroup v2 has no memory controller"
 	verbs 4 charging "$1"
@@ -160,23 +158,16 @@ charging()
 begin_test setpriv unshare weirctl
 [ "$TYPE" = weir ] || skip_all "$TYPE makes none of these promises"
 ktap_set_plan 9
-check "it changes no setting" slow_on_debug with_own_device settings
-check "in exclusive mode it reaches no other namespace's device" \
-	slow_on_debug with_own_device exclusive
+check "it changes no setting" with_own_device settings
+check "in exclusive mode it reaches no other namespace's device" with_own_device exclusive
 
-if short_of_time; then
-	topo_alone
-	slow_down "$NS_A" lo && defer tc qdisc del dev lo root
-else
-	topo_direct
-	slow_down "$NS_A" "$IF_A" && slow_down "$NS_B" "$IF_B"
-fi || bail "cannot build a slow network"
+topo_direct
+{ slow_down "$NS_A" "$IF_A" && slow_down "$NS_B" "$IF_B"; } || bail "cannot build a slow network"
 check "scribbling on its rings, or being killed, harms nobody else" scribble
 check "nor does deregistering, unmapping or forking under traffic" verbs 4 in_use
 check "others' keys and AHs are of no use, and keys show no pattern" verbs 4 foreign
 check "bad responses and mappings are refused, and rings come clean" verbs 4 responses
 check "long queues are resized, flushed and worked off in order" verbs 4 backlog
-check "its kernel memory is charged to it until it dies" slow_on_debug charging charges
-check "a limit on its memory stops only it" \
-	slow_on_debug with_reports_of_no_memory charging limit
+check "its kernel memory is charged to it until it dies" charging charges
+check "a limit on its memory stops only it" with_reports_of_no_memory charging limit
 ktap_finished

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # What the InfiniBand specification demands of each verb, across a router.
-# lab: arm64 backports long-debug
+# lab: long-stable arm64
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The verbs of kernel consumers: their requests, DMA keys, fast registration and drain.
-# lab: arm64 oldstable backports debug
+# lab: stable oldstable backports arm64
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

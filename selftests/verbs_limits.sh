@@ -3,6 +3,7 @@
 # The advertised limits can be reached, and not passed. The slow cases need
 # WEIR_LONG=1, and most of 2 GB:
 #	make test-long T=verbs_limits
+# lab: long-stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -21,6 +22,7 @@ long()
 # The provider maps two rings for each QP, and a process may have 65,530 maps.
 many_qps()
 {
+	! kernel_is_uml || skip "the host limits the maps of User-Mode Linux and of its programs"
 	defer sysctl -w "vm.max_map_count=$(sysctl -n vm.max_map_count)"
 	sysctl -qw vm.max_map_count=1048576
 	long many_qps

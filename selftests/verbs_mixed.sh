@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Every RC operation at once, each result checked and each atomic run once only,
 # on a good network and on a bad one.
-# lab: parallel
+# lab: long-stable stress parallel
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Unreliable connections, on a good network and with one packet lost.
-# lab: coverage
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weir on two machines, with virtio's default offloads: IPv4 goes in batches.
-# lab: peer
+# lab: peer stable
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

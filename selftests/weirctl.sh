@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weirctl: what it sets arrives, what it shows is true, and a refusal changes nothing.
-# lab: long-backports coverage
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -555,7 +554,7 @@ check "qos and restore take DSCPs by the names that dcb prints" dscp_names
 check "qos: a failed step puts back the earlier ones" qos_refusals
 check "cc: each role by priority, and both at once" cc_roles
 check "cc: every parameter takes its range, and a refusal names it" cc_parameters
-check "cc: restore knows the same ranges" slow cc_ranges_in_files
+check "cc: restore knows the same ranges" cc_ranges_in_files
 check "cc: a profile comes first, and keeps the switches" cc_profiles
 check "cc: the default traffic class, in each spelling, outlasts a profile" cc_traffic_class
 check "doctor judges the priority of that class" doctor_knows_the_class

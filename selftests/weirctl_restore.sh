@@ -1,7 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weirctl save and restore: all comes back, and a file that fails changes nothing.
-# lab: long-backports
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -529,22 +528,22 @@ check "what a file leaves out goes back to its default" to_defaults_and_back
 check "a device that the file does not add keeps the rest, and auto stays auto" without_link_add
 check "a device's qos lines count as one" qos_on_several_lines
 check "a bad file is refused with its line, and changes nothing" bad_files
-check "so is one that breaks any other rule" slow more_bad_files
+check "so is one that breaks any other rule" more_bad_files
 check "a port's name must be one that the kernel takes" port_names
 check "a file cannot write control bytes to the terminal" control_bytes
 check "what was done before the kernel refused is undone" undone
-check "an unprivileged user may save and check, but not restore" slow unprivileged
-check "both speak JSON" slow json
-check "save replaces a file whole or not at all" slow replacing
+check "an unprivileged user may save and check, but not restore" unprivileged
+check "both speak JSON" json
+check "save replaces a file whole or not at all" replacing
 check "save to its own standard output keeps what is there" appending
 check "a profile is saved as its name alone" profiles
 check "the default traffic class is saved, and is 0 if it is left out" traffic_class
 check "ecn off at a boundary, and thresholds that equal auto, are saved and put back" hidden_settings
-check "restore waits for a late netdev, but not for ever" slow late_netdev
+check "restore waits for a late netdev, but not for ever" late_netdev
 check "at boot, a netdev that is late or refused holds up no other" at_boot
 check "with partial, each netdev gets all of its lines or none" partial
-check "names in two cases, odd names, and a VLAN" slow odd_names
-check "APP entries for a PCP" slow pcp_entries
-check "a maxrate means the same with maxrate_kbps" slow maxrate_in_kbps
+check "names in two cases, odd names, and a VLAN" odd_names
+check "APP entries for a PCP" pcp_entries
+check "a maxrate means the same with maxrate_kbps" maxrate_in_kbps
 check "RoCE runs at its priority between two restored hosts" traffic
 ktap_finished

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # weirctl show and top: what they say is what other tools say, and what is so.
-# lab: counted long-backports coverage
+# lab: counted
 
 # shellcheck source=selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -429,15 +429,15 @@ ktap_set_plan 14
 check "help, bad usage and a missing device" usage
 check "show: the GID table is that of ibv_devinfo, holes and VLANs included" gids_as_verbs_has_them
 check "show: the suggested GID carries data, and GID 0 only if it is said to" gids_in_use
-check "show: the active MTU and the state follow the netdev" slow mtu_and_state
+check "show: the active MTU and the state follow the netdev" mtu_and_state
 check "show: another namespace's addresses are not offered" other_namespaces
-check "show: an address that another host has is not offered" slow duplicate_address
+check "show: an address that another host has is not offered" duplicate_address
 check "top: its samples add up to rdma statistic and ethtool -S" sums
-check "top: so do those of READs" slow sums_of_reads
+check "top: so do those of READs" sums_of_reads
 check "top: the rate through a bottleneck, by priority and QP, as JSON and text" bottleneck
 check "top: a priority that is held by pauses" held_by_a_storm
 check "top: a long list is cut to a pipe or a terminal" many_qps 150
-check "top: ten thousand QPs" slow many_qps 5000
-check "top: a process's name cannot command the terminal" slow odd_process_name
+check "top: ten thousand QPs" many_qps 5000
+check "top: a process's name cannot command the terminal" odd_process_name
 check "top: QPs, devices and the module come and go" comings_and_goings
 ktap_finished

@@ -76,7 +76,7 @@ void early_flood(long nr_qps)
 	struct packet firsts[MAX_QPS];
 	struct path paths[MAX_QPS];
 
-	if (env_long("SHORT_OF_TIME", 0) || (nr_qps > 1 && !env_long("WEIR_LONG", 0)))
+	if (nr_qps > 1 && !env_long("WEIR_LONG", 0))
 		skip("slow: set WEIR_LONG=1");
 
 	for (int i = 0; i < nr_qps; i++) {

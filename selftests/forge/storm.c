@@ -236,7 +236,7 @@ static void converse(void)
 
 void storm(long type)
 {
-	int effort = env_long("WEIR_LONG", 0) ? 30 : env_long("SHORT_OF_TIME", 0) ? 1 : 3;
+	int effort = env_long("WEIR_LONG", 0) ? 30 : 3;
 	int rounds = (type == IBV_QPT_RC ? 20 : 4) * effort;
 	long seed = env_long("WEIR_SEED", 1);
 

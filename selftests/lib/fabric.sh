@@ -62,6 +62,13 @@ add_port()
 	[ $# = 3 ] || set_port "$1" "$2" "${@:4}"
 }
 
+# wait_for_port NODE NEIGHBOUR: if it was set up before the other end of its wire.
+wait_for_port()
+{
+	wait_until_up "weir-$1-$$" "wire-$2"
+	wait_until_up "weir-$1-$$" "to-$2"
+}
+
 # set_port NODE NEIGHBOUR SETTING...
 set_port()
 {
@@ -74,6 +81,7 @@ cable()
 	add_wire "$1" "$2"
 	add_port "$1" "$2" "198.18.$3.1" "${@:4}"
 	add_port "$2" "$1" "198.18.$3.2" "${@:4}"
+	wait_for_port "$1" "$2"
 }
 
 # add_host HOST SWITCH SUBNET [PORT-SETTING...]: the host is 198.18.SUBNET.1.
@@ -96,6 +104,7 @@ add_bare_host()
 	address add 198.18.$3.1/24 dev wire-$2
 	route add default via 198.18.$3.2
 	EOF
+	wait_for_port "$2" "$1"
 }
 
 # port_stat NODE NEIGHBOUR REGEX: the sum of those counters of `ethtool -S`.
@@ -146,11 +155,14 @@ port_rates()
 	eval "$figures"
 }
 
-# expect_near WHAT VALUE TARGET: within 5 %.
+# expect_near WHAT VALUE TARGET: within 5 %, or in virtual time 1 %.
 expect_near()
 {
-	expect "$1" "$2" -ge $((($3 * 95 + 99) / 100))
-	expect "$1" "$2" -le $(($3 * 105 / 100))
+	local margin=5
+
+	! time_is_virtual || margin=1
+	expect "$1" "$2" -ge $((($3 * (100 - margin) + 99) / 100))
+	expect "$1" "$2" -le $(($3 * (100 + margin) / 100))
 }
 
 # start_stream NODE ARGUMENT...: returns when it has begun. A program may take any

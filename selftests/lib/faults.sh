@@ -3,8 +3,12 @@
 # What can go wrong on a site, under its loads. Call these under `set -e`.
 
 # Each takes a side, and has passed when it returns. No QP may fail of the mild ones.
-MILD_FAULTS=(flap_link remove_address change_route fail_over pause_long stick_packets unplug_cpu)
+MILD_FAULTS=(flap_link remove_address change_route fail_over pause_long stick_packets)
 HARSH_FAULTS=(shrink_mtu vanish)
+
+# User-Mode Linux cannot, nor a machine with one CPU.
+SECOND_CPU=/sys/devices/system/cpu/cpu1/online
+[ ! -e $SECOND_CPU ] || MILD_FAULTS+=(unplug_cpu)
 
 # Each takes a side, and is the end of the site.
 REMOVALS=(delete_link delete_netdev delete_namespace unload_weir unload_swdcb)
@@ -99,16 +103,15 @@ stick_packets()
 
 unplug_cpu()
 {
-	local cpu=/sys/devices/system/cpu/cpu1/online pid
+	local pid
 
-	[ -e "$cpu" ] || fail "needs a second CPU that can be unplugged"
 	for pid in "${LOAD_PID[@]}"; do
 		taskset -apc 1 "$pid" >/dev/null
 	done
 	expect_progress
-	echo 0 >"$cpu"
-	expect_progress || { echo 1 >"$cpu"; return 1; }
-	echo 1 >"$cpu"
+	echo 0 >$SECOND_CPU
+	expect_progress || { echo 1 >$SECOND_CPU; return 1; }
+	echo 1 >$SECOND_CPU
 	for pid in "${LOAD_PID[@]}"; do
 		taskset -apc 0,1 "$pid" >/dev/null
 	done

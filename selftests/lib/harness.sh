@@ -121,12 +121,6 @@ slow()
 	"$@"
 }
 
-# Under lockdep and KASAN, all takes ten times as long.
-short_of_time()
-{
-	[ -e /proc/lockdep ] && [ -z "${WEIR_LONG:-}" ]
-}
-
 # kernel_is_before VERSION: for what the kernel itself has lacked.
 kernel_is_before()
 {
@@ -136,21 +130,26 @@ kernel_is_before()
 # Only then does a deadline mean the same on every host.
 time_is_counted()
 {
-	[[ ${CLOCK:-} = @(counted|lockstep) ]]
+	[[ ${CLOCK:-} = @(counted|lockstep|virtual) ]]
 }
 
-# slow_on_debug COMMAND...
-slow_on_debug()
+# There computing takes no time, and a veth has no greatest rate.
+time_is_virtual()
 {
-	! short_of_time || skip "slow on a debug kernel: set WEIR_LONG=1"
-	"$@"
+	[ "${CLOCK:-}" = virtual ]
 }
 
-# need_huge_pages COUNT: of 2 MiB
-need_huge_pages()
+kernel_is_uml()
+{
+	[ -e /proc/exitcode ]
+}
+
+# reserve_huge_pages COUNT: of 2 MiB, if the kernel has them
+reserve_huge_pages()
 {
 	local pool=/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages
 
+	[ -e $pool ] || return 0
 	defer sh -c "echo $(<$pool) >$pool"
 	echo $(($(<$pool) + $1)) >"$pool"
 }
@@ -192,10 +191,10 @@ not()
 	! "$@"
 }
 
-# wait_for SECONDS COMMAND...
+# wait_for SECONDS COMMAND...: tries ten times a second at first, and then less often.
 wait_for()
 {
-	local deadline=$((SECONDS + $1))
+	local deadline=$((SECONDS + $1)) tries=0 pause=0.1
 
 	shift
 	until "$@"; do
@@ -203,6 +202,8 @@ wait_for()
 			echo "gave up waiting for: $*" >&2
 			return 1
 		fi
-		sleep 0.1
+		# A sleep that starts no process: nothing is ever typed on a new terminal.
+		read -rt "$pause" </dev/ptmx || true
+		((++tries < 50)) || pause=1
 	done
 }

@@ -34,18 +34,12 @@ set_all_faults()
 	set_faults "$COPIES" "$@"
 }
 
-# confine_faults DEPTH [FROM TO]: to calls with such an address among so many innermost
-# frames. Nothing fails yet, but in a task that asks for it. By default the range is
-# that of all modules, even those yet to be loaded: on the lab's kernel only ours are.
+# confine_faults DEPTH FROM TO: to calls with such an address among so many innermost
+# frames. Nothing fails yet, but in a task that asks for it.
 confine_faults()
 {
-	local from=${2:-} to=${3:--1}
+	local from=$2 to=$3
 
-	if [ -z "$from" ]; then
-		read -r from </sys/module/rdma_weir/sections/.text
-		# On x86-64 their area is the last in memory, and starts at a multiple of 512 MiB.
-		from=$((from >> 29 << 29))
-	fi
 	printf -v from '%#x' "$from"
 	printf -v to '%#x' "$to"
 	set_all_faults task-filter=Y verbose=0 "require-start=$from" "require-end=$to" \
@@ -54,19 +48,35 @@ confine_faults()
 	set_faults "$PAGES" ignore-gfp-wait=N ignore-gfp-highmem=N min-order=0
 }
 
+# confine_to_module DEPTH MODULE|any: "any" takes in those that are yet to be loaded.
+confine_to_module()
+{
+	local first last
+
+	if [ "$2" = any ]; then
+		# Their area is above the kernel, and starts at a multiple of 512 MiB.
+		read -r first </sys/module/rdma_weir/sections/.text
+		confine_faults "$1" $((first >> 29 << 29)) -1
+		return
+	fi
+	read -r first last < <(grep " [tT] .*\[$2\]" /proc/kallsyms | sort | sed -n '1p; $p' |
+			       cut -d ' ' -f 1 | xargs)
+	# A guard page follows, so this reaches into the last function and no other module.
+	confine_faults "$1" $((0x$first)) $((0x$last + 4096))
+}
+
 stop_faults()
 {
 	set_all_faults probability=0
 }
 
-# aim_faults MODULE SECTION OFFSET [LAST-OFFSET]: confines them to that call, or those.
+# aim_faults MODULE SECTION OFFSET [LAST-OFFSET]: confines them to the calls that return there.
 aim_faults()
 {
 	local base
 
 	read -r base <"/sys/module/$1/sections/$2"
-	# A stack has the address that follows the call's operand.
-	confine_faults "$FAR" $((base + 0x$3 + 4)) $((base + 0x${4:-$3} + 5))
+	confine_faults "$FAR" $((base + 0x$3)) $((base + 0x${4:-$3} + 1))
 }
 
 # spare FUNCTION: nothing fails in that one of the kernel's, nor in what it calls.
@@ -98,18 +108,6 @@ count_faults()
 	done
 }
 
-# await SECONDS COMMAND...: as wait_for, but starts no program, which here is slow.
-await()
-{
-	local deadline=$((SECONDS + $1))
-
-	[ -p "$TMP/silence" ] || mkfifo "$TMP/silence"
-	until "${@:2}"; do
-		[ "$SECONDS" -le "$deadline" ] || fail "gave up waiting for: ${*:2}"
-		read -r -t 0.02 <>"$TMP/silence" || true
-	done
-}
-
 # failing COMMAND...: with all its allocations failing, or within a sweep the NTH. It may
 # fail only for want of memory.
 failing()
@@ -137,18 +135,18 @@ failing()
 	return 1
 }
 
-# sweep DEPTH STRIDE ATTEMPT...: with one allocation failing, and then a later one, until
+# sweep DEPTH MODULE STRIDE ATTEMPT...: with one allocation failing, and then a later one, until
 # that is not reached. The seed picks the first.
 sweep()
 {
-	local stride=$2 NTH REACHED=1 REFUSALS=0 count=-1
+	local stride=$3 NTH REACHED=1 REFUSALS=0 count=-1
 
-	confine_faults "$1"
+	confine_to_module "$1" "$2"
 	for ((NTH = 1 + 10#${WEIR_SEED:-1} % stride; REACHED; NTH += stride)); do
-		"${@:3}"
+		"${@:4}"
 		count=$((count + 1))
 	done
-	note "${*:3:2}: $count failures, $REFUSALS refusals"
+	note "${*:4:2}: $count failures, $REFUSALS refusals"
 	expect "failures" "$count" -gt 0
 }
 

@@ -72,6 +72,8 @@ export_iser()
 	[ -d "$LIO/iscsi" ] || make_directory "$LIO/iscsi"
 	make_directory "${group%/*}"
 	make_directory "$group"
+	# LIO frees what a session still uses, if its group goes while it is closing.
+	defer wait_for 20 not pgrep -x iscsi_trx
 	add_lun "$group" "$2"
 	make_directory "$portal"
 	echo 1 >"$portal/iser"

@@ -88,6 +88,8 @@ describe_router()
 
 add_site_links()
 {
+	wait_until_up "$NS_A" "$IF_A"
+	wait_until_up "$NS_B" "$IF_B"
 	add_link "$NS_A" "$DEV_A" "$IF_A"
 	add_link "$NS_B" "$DEV_B" "$IF_B"
 	wait_gid "$NS_A" "$DEV_A" "$IP4_A"

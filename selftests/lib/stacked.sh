@@ -46,12 +46,6 @@ stack()
 	} | ip -n "$2" -batch -
 }
 
-# port_is_active NAMESPACE DEVICE
-port_is_active()
-{
-	[[ $(ip netns exec "$1" rdma link show "$2/1") = *"state ACTIVE"* ]]
-}
-
 # topo_stacked KIND [CABLE-FUNCTION...]: KIND may be "none".
 topo_stacked()
 {
@@ -73,7 +67,4 @@ topo_stacked()
 	configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A"
 	configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B"
 	add_links
-	# A bridge gets its carrier up to a second after its port.
-	wait_for 20 port_is_active "$NS_A" "$DEV_A"
-	wait_for 20 port_is_active "$NS_B" "$DEV_B"
 }

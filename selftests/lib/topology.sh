@@ -69,6 +69,18 @@ configure()
 	EOF
 }
 
+is_up()
+{
+	[[ $(ip -n "$1" link show dev "$2") = *" state "@(UP|UNKNOWN)" "* ]]
+}
+
+# wait_until_up NAMESPACE NETDEV: it drops packets until the kernel has seen to its
+# carrier, which may take a second. A recent kernel does so when it is asked.
+wait_until_up()
+{
+	wait_for 20 is_up "$@"
+}
+
 # add_link NAMESPACE DEVICE NETDEV
 add_link()
 {
@@ -78,7 +90,8 @@ add_link()
 
 add_links()
 {
-	add_link "$NS_A" "$DEV_A" "$IF_A" &&
+	wait_until_up "$NS_A" "$IF_A" && wait_until_up "$NS_B" "$IF_B" &&
+		add_link "$NS_A" "$DEV_A" "$IF_A" &&
 		add_link "$NS_B" "$DEV_B" "$IF_B" &&
 		GID4_A=$(wait_for 20 gid_index "$NS_A" "$DEV_A" "$IP4_A") &&
 		GID6_A=$(wait_for 20 gid_index "$NS_A" "$DEV_A" "$IP6_A") &&
@@ -114,6 +127,11 @@ add_router()
 		configure "$NS_R" "$IF_RB" "$IP4_RB" "$IP6_RB"
 }
 
+wait_for_router()
+{
+	wait_until_up "$NS_R" "$IF_RA" && wait_until_up "$NS_R" "$IF_RB"
+}
+
 # rxe fails its first accept behind a router unless the neighbours are known.
 # weir gets no such help.
 introduce_neighbours()
@@ -143,7 +161,7 @@ topo_direct()
 }
 
 # A and B are one device in the initial namespace, with IPv4 only, and packets take
-# the loopback. The debug kernel builds and removes this in a third of the time.
+# the loopback.
 topo_alone()
 {
 	NS_B=$NS_A IF_B=$IF_A DEV_B=$DEV_A IP4_A=192.0.2.1 IP4_B=192.0.2.1
@@ -163,7 +181,7 @@ topo_routed()
 		add_hosts && add_router &&
 			configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A" "$IP4_RA" "$IP6_RA" &&
 			configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B" "$IP4_RB" "$IP6_RB" &&
-			add_links && introduce_neighbours "$IP4_B" "$IP6_B"
+			wait_for_router && add_links && introduce_neighbours "$IP4_B" "$IP6_B"
 	} || bail "cannot build the routed network"
 }
 
@@ -206,8 +224,18 @@ topo_routed_init_net()
 			configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B" &&
 			force_wire "$IF_A" "$IP4_A" "$IP4_B" "$IP4_RA" &&
 			force_wire "$IF_B" "$IP4_B" "$IP4_A" "$IP4_RB" &&
-			demote_local_table && add_links && introduce_neighbours "$IP4_RA" "$IP4_RB"
+			demote_local_table && wait_for_router && add_links &&
+			introduce_neighbours "$IP4_RA" "$IP4_RB"
 	} || bail "cannot build the routed network"
+}
+
+# pace_hosts RATE: as their NICs would. Else in virtual time they have no greatest rate.
+pace_hosts()
+{
+	local qdisc=(root tbf rate "$1" burst 64k limit 16m)
+
+	tc -n "$NS_A" qdisc add dev "$IF_A" "${qdisc[@]}" &&
+		tc -n "$NS_B" qdisc add dev "$IF_B" "${qdisc[@]}"
 }
 
 # Hosts send single packets, as on a real wire, where veth would pass a batch whole.

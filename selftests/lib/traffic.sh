@@ -102,7 +102,9 @@ netdev_bytes_exceed()
 # A zombie has closed its files, and so holds no QP.
 has_exited()
 {
-	! grep -qsE '^State:\s+[^Z[:space:]]' "/proc/$1/status"
+	local stat
+
+	! read -r stat 2>/dev/null <"/proc/$1/stat" || [[ ${stat##*) } = Z* ]]
 }
 
 stop_process()

@@ -20,9 +20,8 @@ static void refuse_shape(const struct numbers *numbers, u16 type, u32 value, siz
 static void refuse_number(const struct numbers *numbers, const struct number *number)
 {
 	static const u8 lengths[] = { 3, 0, 8, 1, 2, 5 };
-	size_t count = env_long("SHORT_OF_TIME", 0) ? 1 : ARRAY_SIZE(lengths);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
 		refuse_shape(numbers, number->type, number->least, lengths[i]);
 	if (number->least)
 		refuse_value(numbers, number->type, number->least - 1);

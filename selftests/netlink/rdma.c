@@ -99,8 +99,6 @@ void rdma_bad_attributes(long unused)
 /* Or the refusals above might be for some other fault, or have left their mark. */
 void rdma_good_request(long unused)
 {
-	if (env_long("SHORT_OF_TIME", 0))
-		skip("slow on a debug kernel: set WEIR_LONG=1");
 	open_devices();
 	begin_without(RDMA_NLDEV_ATTR_UNSPEC);
 	expect_changed();

@@ -27,7 +27,7 @@ static void garble(void)
 
 void storm(void (*build)(void), void (*check)(void))
 {
-	int rounds = env_long("WEIR_LONG", 0) ? 1000 : env_long("SHORT_OF_TIME", 0) ? 40 : 200;
+	int rounds = env_long("WEIR_LONG", 0) ? 1000 : 200;
 	long seed = env_long("WEIR_SEED", 1);
 	int refused = 0;
 

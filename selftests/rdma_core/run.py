@@ -34,6 +34,8 @@ def read_skips():
             reason = line.lstrip("# ")
         elif line:
             skips[line] = reason
+    if not os.path.exists("/sys/kernel/mm/hugepages"):
+        skips["test_odp.*_huge_*"] = "this kernel has no hugetlb pages"
     return skips
 
 

@@ -7,7 +7,7 @@ MODULES := $(wildcard $(addprefix ../../drivers/, \
 list: sites.awk $(MODULES)
 	for module in $(MODULES:.ko=); do \
 		(objects=$$(cat $$module.mod) && cd ../.. && objdump -t $$objects) && \
-		objdump -tr $$module.ko; \
+		objdump -tdr --no-show-raw-insn $$module.ko 2>/dev/null; \
 	done | awk -f sites.awk >$@.tmp
 	mv $@.tmp $@
 

@@ -6,6 +6,7 @@
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <malloc.h>
 #include <sched.h>
@@ -97,6 +98,22 @@ static void expect_charged(long least)
 	}
 }
 
+/* Since Linux 6.18, kfree_rcu() keeps objects on a CPU until it has a batch of them. */
+static void flush_slabs(void)
+{
+	glob_t files;
+
+	if (glob("/sys/kernel/slab/*/shrink", 0, NULL, &files))
+		return;
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		int fd = open(files.gl_pathv[i], O_WRONLY);
+
+		put(fd, "1");
+		close(fd);
+	}
+	globfree(&files);
+}
+
 static void expect_uncharged(void)
 {
 	double deadline = deadline_start();
@@ -106,6 +123,7 @@ static void expect_uncharged(void)
 	while ((bytes = charged()) > LEFT_OVER) {
 		snprintf(text, sizeof(text), "%ld bytes to be uncharged", bytes);
 		deadline_wait(deadline, text);
+		flush_slabs();
 		usleep(500 * 1000);
 	}
 }

@@ -223,15 +223,18 @@ static void other_iova(long unused)
 
 static void huge_pages(long hugetlb)
 {
-	u8 *buf = map(3 * HUGE_PAGE, MAP_PRIVATE | (hugetlb ? MAP_HUGETLB : 0), -1);
-	u8 *aligned = buf + -(uintptr_t)buf % HUGE_PAGE;
-	int access = ON_DEMAND | (hugetlb ? IBV_ACCESS_HUGETLB : 0);
+	int rights = ON_DEMAND | (hugetlb ? IBV_ACCESS_HUGETLB : 0);
+	u8 *buf, *aligned;
 
+	if (hugetlb && access("/sys/kernel/mm/hugepages", F_OK))
+		skip("this kernel has no hugetlb pages");
+	buf = map(3 * HUGE_PAGE, MAP_PRIVATE | (hugetlb ? MAP_HUGETLB : 0), -1);
+	aligned = buf + -(uintptr_t)buf % HUGE_PAGE;
 	if (!hugetlb && madvise(aligned, 2 * HUGE_PAGE, MADV_HUGEPAGE))
 		skip("this kernel has no transparent huge pages");
 	/* Messages cross from one into the next. */
 	use_buffer(&rsp, aligned + HUGE_PAGE - 100 * KIB,
-		   mr_create(rsp.pd, aligned, 2 * HUGE_PAGE, access));
+		   mr_create(rsp.pd, aligned, 2 * HUGE_PAGE, rights));
 	pair_connect();
 	for (size_t i = 0; i < ARRAY_SIZE(opcodes); i++) {
 		expect_eq(madvise(aligned, 2 * HUGE_PAGE, MADV_DONTNEED), 0);

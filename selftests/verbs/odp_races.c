@@ -29,7 +29,7 @@ static struct {
 
 static long rounds(void)
 {
-	srandom(env_long("SEED", 1));
+	srandom(env_long("WEIR_SEED", 1));
 	return env_long("VERBS_ROUNDS", 60);
 }
 
@@ -90,16 +90,19 @@ static bool fork_and_watch(int side, size_t offset, size_t len)
 	return pid > 0 && waitpid(pid, &status, 0) == pid && !status;
 }
 
-/* However slow the meddler is, it gets its turns. */
-static bool goes_on(long done, long count)
+static bool both_were_invalidated(void)
 {
-	return done < count || (meddler.times < count / 4 && !meddler.failed);
+	return mr_counter(&req, "page_invalidations") && mr_counter(&rsp, "page_invalidations");
 }
 
-static void expect_invalidations(void)
+/* However slow or unlucky the meddler is, it gets its turns, and hits pages in use. */
+static bool goes_on(long done, long count)
 {
-	expect(mr_counter(&req, "page_invalidations") > 0);
-	expect(mr_counter(&rsp, "page_invalidations") > 0);
+	if (done < count)
+		return true;
+	if (meddler.failed)
+		return false;
+	return meddler.times < count / 4 || (done < 20 * count && !both_were_invalidated());
 }
 
 static void verified_traffic(bool (*how)(int side, size_t offset, size_t len))
@@ -118,7 +121,7 @@ static void verified_traffic(bool (*how)(int side, size_t offset, size_t len))
 			 random() % (buf_size - len - 2 * GUARD), len);
 	}
 	undo_since(mark);
-	expect_invalidations();
+	expect(both_were_invalidated());
 }
 
 static void go_shared(enum paging paging)
@@ -178,7 +181,7 @@ static void discard_private(long paging)
 	undo_since(mark);
 	transfer(IBV_WR_RDMA_WRITE, 0, LONGEST);
 	transfer(IBV_WR_RDMA_READ, 0, LONGEST);
-	expect_invalidations();
+	expect(both_were_invalidated());
 }
 
 /* Whatever succeeds comes first, and one request is refused. */
