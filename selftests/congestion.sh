@@ -80,6 +80,7 @@ spares_clear_path()
 	note "$alone Mb/s alone, $(flow_mbps clear) beside one held to $(flow_mbps slow)"
 	expect "marks" "$(qdisc_counter "$NS_R" "$PORT" red marked)" -gt 0
 	expect "Mb/s of the congested QP" "$(flow_mbps slow)" -le 10
+	expect "Mb/s of the congested QP" "$(flow_mbps slow)" -ge 5
 	expect "Mb/s of the other" "$(flow_mbps clear)" -ge $((alone * 90 / 100))
 }
 

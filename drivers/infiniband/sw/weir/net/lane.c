@@ -262,18 +262,16 @@ static bool is_waiting(const struct weir_lane_user *user)
 /* May @user send a burst by @lane? If not, it is called when it may. */
 bool weir_lane_enter(struct weir_lane_user *user, struct weir_lane *lane)
 {
-	bool first;
-
 	if (user->waits_at != lane)
 		weir_lane_leave(user);
-	if (is_waiting(user))
+	/* One that is called waits for its work item, since those run in the line's order. */
+	if (is_waiting(user) || (READ_ONCE(user->called) && !user->has_turn))
 		return false;
 
 	adjust_allowance(lane, user->has_turn || user->cut_short);
 	user->cut_short = false;
 
-	first = !anyone_waits(lane) || user->has_turn || READ_ONCE(user->called);
-	if (first && has_room(lane)) {
+	if ((user->has_turn || !anyone_waits(lane)) && has_room(lane)) {
 		/* The first turn after a write-off finds the lane empty by definition. */
 		if (READ_ONCE(lane->gave_turn) && !held(lane))
 			WRITE_ONCE(lane->drained, true);
