@@ -73,7 +73,7 @@ export_iser()
 	make_directory "${group%/*}"
 	make_directory "$group"
 	# LIO frees what a session still uses, if its group goes while it is closing.
-	defer wait_for 20 not pgrep -x iscsi_trx
+	defer wait_for 20 not pgrep -x 'iscsi_t[rt]x'
 	add_lun "$group" "$2"
 	make_directory "$portal"
 	echo 1 >"$portal/iser"
@@ -81,6 +81,7 @@ export_iser()
 	echo 1 >"$group/attrib/generate_node_acls"
 	echo 0 >"$group/attrib/demo_mode_write_protect"
 	echo 1 >"$group/enable"
+	defer sh -c "echo 0 >$group/enable"
 }
 
 iscsid_listens()
