@@ -260,25 +260,31 @@ static void cq_moderation(struct pair *p, long unused)
 	expect(p, ktime_us_delta(ktime_get(), start) >= U16_MAX);
 }
 
+static void note_event(struct ib_cq *cq, void *event)
+{
+	complete(event);
+}
+
 /*
  * Storage consumers destroy QPs where memory reclaim waits for them, and the
  * kernel warns if that waits for a work item. Moderation keeps an event due.
  */
 static void destroy_in_reclaim(struct pair *p, long unused)
 {
+	struct completion *event = &op_new(p)->done;
 	unsigned int flags;
-	struct op *op;
 
+	p->b.cq->cq_context = event;
+	p->b.cq->comp_handler = note_event;
 	expect(p, !rdma_set_cq_moderation(p->b.cq, 2, U16_MAX));
-	op = post_register(p, ACCESS_ALL);
+	post_register(p, ACCESS_ALL);
 
 	flags = memalloc_noreclaim_save();
 	expect(p, !ib_destroy_qp(p->b.qp));
 	memalloc_noreclaim_restore(flags);
 	p->b.qp = NULL;
 
-	flush_work(&p->b.cq->work);
-	expect(p, completion_done(&op->done));
+	expect(p, completion_done(event));
 }
 
 const struct test_case region_cases[] = {

@@ -63,6 +63,51 @@ static void drain(struct pair *p, long unused)
 	ib_drain_qp(p->b.qp);
 }
 
+/* It leaves the completions of two receives, numbered 0 and 1, in @cq. */
+static struct ib_qp *create_failed_qp(struct pair *p, struct ib_cq *cq)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT, .port_num = 1 };
+	struct ib_qp_init_attr init = {
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap = { .max_send_wr = 1, .max_recv_wr = 4, .max_send_sge = 1, .max_recv_sge = 1 },
+		.qp_type = IB_QPT_RC,
+	};
+	struct ib_qp *qp = ib_create_qp(p->a.pd, &init);
+
+	if (!expect(p, !IS_ERR(qp)))
+		return NULL;
+	expect(p, !ib_modify_qp(qp, &attr, IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT |
+					   IB_QP_ACCESS_FLAGS));
+	for (int i = 0; i < 2; i++)
+		expect(p, !ib_post_recv(qp, &(struct ib_recv_wr){ .wr_id = i }, NULL));
+	attr.qp_state = IB_QPS_ERR;
+	expect(p, !ib_modify_qp(qp, &attr, IB_QP_STATE));
+	return qp;
+}
+
+/* When rdma_accept() fails, the iSER target frees a QP's requests without draining it. */
+static void destroy_takes_completions(struct pair *p, long unused)
+{
+	struct ib_cq *cq = ib_alloc_cq(p->a.dev, NULL, 8, 0, IB_POLL_DIRECT);
+	struct ib_qp *kept, *gone;
+	struct ib_wc wc;
+
+	if (!expect(p, !IS_ERR(cq)))
+		return;
+	kept = create_failed_qp(p, cq);
+	gone = create_failed_qp(p, cq);
+	if (gone)
+		ib_destroy_qp(gone);
+
+	for (int i = 0; i < 2; i++)
+		expect(p, ib_poll_cq(cq, 1, &wc) == 1 && wc.qp == kept && wc.wr_id == i);
+	expect(p, !ib_poll_cq(cq, 1, &wc));
+	if (kept)
+		ib_destroy_qp(kept);
+	ib_free_cq(cq);
+}
+
 /* The MAD layer makes these in atomic context. */
 static void address_handle(struct pair *p, long flags)
 {
@@ -168,6 +213,7 @@ const struct test_case request_cases[] = {
 	{ "dma_lkey_refuses_write", dma_lkey_is_no_rkey, IB_WR_RDMA_WRITE },
 	{ "dma_lkey_refuses_read", dma_lkey_is_no_rkey, IB_WR_RDMA_READ },
 	{ "drain", drain },
+	{ "destroy_takes_completions", destroy_takes_completions },
 	{ "atomic_address_handle", address_handle, 0 },
 	{ "send_with_immediate", immediate, IB_WR_SEND_WITH_IMM },
 	{ "write_with_immediate", immediate, IB_WR_RDMA_WRITE_WITH_IMM, IB_PD_UNSAFE_GLOBAL_RKEY },

@@ -130,6 +130,33 @@ void weir_cq_settle(struct weir_cq *cq)
 	call_handlers(cq);
 }
 
+/*
+ * Drop the entries of a QP that goes, as a NIC's driver does. They point to it, and
+ * to requests that a kernel consumer may free next. A program's are its own affair.
+ */
+void weir_cq_purge(struct weir_cq *cq, const struct ib_qp *ibqp)
+{
+	struct weir_ring *ring = &cq->ring;
+	unsigned long flags;
+	u32 i, dropped = 0;
+
+	if (weir_ring_is_user(ring))
+		return;
+
+	/* From the newest, so that the gaps end up at the tail. */
+	spin_lock_irqsave(&cq->lock, flags);
+	for (i = weir_ring_count(ring); i--; ) {
+		struct ib_wc *wc = weir_ring_slot(ring, ring->tail + i);
+
+		if (wc->qp == ibqp)
+			dropped++;
+		else if (dropped)
+			memcpy(weir_ring_slot(ring, ring->tail + i + dropped), wc, sizeof(*wc));
+	}
+	weir_ring_consume(ring, dropped);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}
+
 /* On success @new is the old ring. */
 int weir_cq_resize(struct weir_cq *cq, struct weir_ring *new, u32 entries)
 {

@@ -36,6 +36,7 @@ int weir_cq_init(struct weir_cq *cq, u32 entries, int cpu,
 		 struct ib_ucontext *user);
 void weir_cq_cleanup(struct weir_cq *cq);
 void weir_cq_settle(struct weir_cq *cq);
+void weir_cq_purge(struct weir_cq *cq, const struct ib_qp *ibqp);
 int weir_cq_resize(struct weir_cq *cq, struct weir_ring *new, u32 entries);
 int weir_cq_moderate(struct ib_cq *ibcq, u16 count, u16 period);
 bool weir_cq_push(struct weir_cq *cq, const struct ib_wc *wc, bool solicited);

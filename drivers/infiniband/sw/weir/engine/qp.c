@@ -271,6 +271,8 @@ void weir_qp_destroy(struct weir_qp *qp)
 	cancel_work_sync(&qp->doorbell_work);
 	cancel_work_sync(&qp->event_work);
 
+	weir_cq_purge(qp->sq.cq, qp->ibqp);
+	weir_cq_purge(qp->rq.cq, qp->ibqp);
 	/* ib_free_cq() tears down what the handler uses before it tells us. */
 	weir_cq_settle(qp->sq.cq);
 	weir_cq_settle(qp->rq.cq);
