@@ -355,7 +355,7 @@ bool weir_lane_holds(const struct weir_lane_user *user)
 	const struct weir_lane *lane = user->sent_by;
 	s64 charged;
 
-	if (is_waiting(user))
+	if (is_waiting(user) || READ_ONCE(user->called))
 		return true;
 	if (!lane)
 		return false;
