@@ -75,7 +75,7 @@ endif
 	$(RM) -r debs
 	$(MAKE) -C scripts/bench/mr clean
 	$(MAKE) -C scripts/weirctl clean
-	for dir in $(dir $(wildcard selftests/*/Makefile)); do \
+	for dir in $(dir $(wildcard selftests/*/Makefile selftests/programs/*/Makefile)); do \
 		$(MAKE) -C $$dir clean KDIR=$(KDIR) || exit; done
 
 # Make exports the options on its command line. CMD is shell, so it must get

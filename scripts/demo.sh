@@ -3,8 +3,8 @@
 # What `make demo` runs in the guest.
 
 set -eu -o pipefail
-# shellcheck source=selftests/lib.sh
-. "$(dirname "$0")/../selftests/lib.sh"
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../selftests/lib/lib.sh"
 
 row()
 {

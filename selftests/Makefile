@@ -12,8 +12,8 @@ $(error No lib.mk in $(KSFT_DIR): set KSFT_DIR to a kernel source's tools/testin
 endif
 
 OUTPUT ?= $(CURDIR)
-TEST_PROGS := $(filter-out lib.sh,$(wildcard *.sh))
-TEST_FILES := lib.sh $(wildcard */ *.py)
+TEST_PROGS := $(filter-out lib/%,$(wildcard */*.sh))
+TEST_FILES := $(patsubst %/,%,$(wildcard */))
 
 include $(KSFT_DIR)/lib.mk
 
@@ -23,15 +23,15 @@ export kselftest_override_timeout := $(shell sed -n 's/^timeout=//p' settings)
 all: programs
 
 programs:
-	$(MAKE) -C verbs KSFT_DIR=$(KSFT_DIR)
-	$(MAKE) -C forge KSFT_DIR=$(KSFT_DIR)
-	$(MAKE) -C netlink KSFT_DIR=$(KSFT_DIR)
-	$(MAKE) -C pfc
-	$(MAKE) -C flows
-	$(MAKE) -C load
-	$(MAKE) -C mpi
-	$(MAKE) -C sites
+	$(MAKE) -C programs/verbs KSFT_DIR=$(KSFT_DIR)
+	$(MAKE) -C programs/pktgen KSFT_DIR=$(KSFT_DIR)
+	$(MAKE) -C programs/netlink KSFT_DIR=$(KSFT_DIR)
+	$(MAKE) -C programs/pfc
+	$(MAKE) -C programs/flows
+	$(MAKE) -C programs/load
+	$(MAKE) -C programs/mpi
+	$(MAKE) -C programs/alloc_sites
 	$(MAKE) -C ../scripts/weirctl
-	$(MAKE) -C $(KDIR) M=$(CURDIR)/kmod modules
+	$(MAKE) -C $(KDIR) M=$(CURDIR)/programs/kmod modules
 
 .PHONY: programs

@@ -61,7 +61,7 @@ cmd_bench()
 	open_work_dir
 	build_module
 	build weirctl -C scripts/weirctl
-	build "the flow generator" -C selftests/flows
+	build "the flow generator" -C selftests/programs/flows
 	build "the registration timer" -C scripts/bench/mr
 	kbuild "the floor's module" /weir/scripts/bench/floor
 

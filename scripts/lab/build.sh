@@ -51,8 +51,9 @@ open_work_dir()
 # copy_tree DIRECTORY
 copy_tree()
 {
-	# By content and without times, so that make rebuilds just what changed.
-	rsync -rlp --checksum --delete --exclude=.git --filter=':- .gitignore' \
+	# By content and without times, so that make rebuilds just what changed. What git
+	# ignores stays in the copy, unless its folder has left the checkout ("p").
+	rsync -rlp --checksum --delete --exclude=.git --filter=':-p .gitignore' \
 		"$TREE/" "$1/"
 }
 
@@ -100,13 +101,13 @@ build_module()
 build_selftests()
 {
 	build weirctl -C scripts/weirctl
-	build "the packet generator" -C selftests/pfc
-	build "the flow generator" -C selftests/flows
-	build "the loads" -C selftests/load
-	build "the MPI program" -C selftests/mpi
-	build "the list of allocations" -C selftests/sites
-	build "the test programs" -C selftests/verbs KSFT_DIR="$KSFT_DIR"
-	build "the packet forger" -C selftests/forge KSFT_DIR="$KSFT_DIR"
-	build "the netlink tests" -C selftests/netlink KSFT_DIR="$KSFT_DIR"
-	kbuild "the test module" /weir/selftests/kmod
+	build "the packet generator" -C selftests/programs/pfc
+	build "the flow generator" -C selftests/programs/flows
+	build "the loads" -C selftests/programs/load
+	build "the MPI program" -C selftests/programs/mpi
+	build "the list of allocations" -C selftests/programs/alloc_sites
+	build "the test programs" -C selftests/programs/verbs KSFT_DIR="$KSFT_DIR"
+	build "the packet forger" -C selftests/programs/pktgen KSFT_DIR="$KSFT_DIR"
+	build "the netlink tests" -C selftests/programs/netlink KSFT_DIR="$KSFT_DIR"
+	kbuild "the test module" /weir/selftests/programs/kmod
 }

@@ -43,7 +43,7 @@ checkpatch()
 
 check_style()
 {
-	local programs='flows|forge|fuzz|load|netlink|peer|pfc|unit|verbs'
+	local programs='fuzz|unit|programs/(flows|load|netlink|peer|pfc|pktgen|verbs)'
 	local user_space="^(scripts/(bench/mr|lab/guest|weirctl)|selftests/($programs))/" rc=0
 
 	sources '\.[ch]$' | grep -vE "$user_space" | checkpatch || rc=1

@@ -52,8 +52,7 @@ make_kit()
 {
 	mkdir -p "$1/kselftest"
 	cp "$MAIN_ROOT$KSFT_DIR/kselftest/ktap_helpers.sh" "$1/kselftest"
-	(cd "$WORK" && cp -r --parents "$INSTALL_TESTS" selftests/lib selftests/lib.sh \
-		Documentation/install.md "$1")
+	(cd "$WORK" && cp -r --parents "$INSTALL_TESTS" selftests/lib Documentation/install.md "$1")
 	# What the initramfs starts.
 	ln -s install/init "$1/scripts/lab/guest/init"
 }

@@ -48,7 +48,7 @@ plug_in()
 # The peer's kernel may not be this guest's, so its modules are built in a copy.
 build_for_peer()
 {
-	build "the program for both guests" -C selftests/peer
+	build "the program for both guests" -C selftests/programs/peer
 	copy_tree "$WORK/.peer"
 	# As /weir, so that ccache shares the work with that kernel's own tests.
 	WORK=$WORK/.peer ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) \

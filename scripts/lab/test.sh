@@ -8,19 +8,31 @@ JOBS=${JOBS:-$(($(nproc) < 4 ? $(nproc) + 1 : 4))}
 # An emulated guest takes about as long to boot as a short test does to run.
 TESTS_PER_QEMU=6
 
+# For each selftest's name, FOLDER/NAME: its script below selftests/, without the ".sh".
+declare -A TEST_PATH
+
+find_selftests()
+{
+	local file path name
+
+	for file in "$TREE"/selftests/*/*.sh; do
+		path=${file#"$TREE"/selftests/} path=${path%.sh} name=${path#*/}
+		[[ -x $file && $path != lib/* ]] || continue
+		[ -z "${TEST_PATH[$name]:-}" ] ||
+			die "two selftests have one name: ${TEST_PATH[$name]}.sh and $path.sh"
+		TEST_PATH[$name]=$path
+	done
+}
+
 # has_tag TEST TAG: a test's header may hold a line such as "# lab: backports counted".
 has_tag()
 {
-	grep -qE "^# lab:.* $2( |\$)" "$TREE/selftests/$1.sh"
+	grep -qE "^# lab:.* $2( |\$)" "$TREE/selftests/${TEST_PATH[$1]}.sh"
 }
 
 all_selftests()
 {
-	local file
-
-	for file in "$TREE"/selftests/*.sh; do
-		[ ! -x "$file" ] || [[ $file = */lib.sh ]] || basename "$file" .sh
-	done
+	printf '%s\n' "${!TEST_PATH[@]}" | LC_ALL=C sort
 }
 
 suits_uml()
@@ -77,7 +89,8 @@ run_on_host()
 		echo "# selftests: $name"
 		rc=0 SECONDS=0
 		WEIR_TEST=$name WEIR_LONG=${WEIR_LONG:-} KERNEL=${KERNEL:-} KSFT_DIR=$ROOT$KSFT_DIR \
-			"$TREE/selftests/$name.sh" 2>&1 | tee "$out/$name.tap" || rc=$?
+			"$TREE/selftests/${TEST_PATH[$name]}.sh" 2>&1 |
+			tee "$out/$name.tap" || rc=$?
 		echo "$rc" >"$out/$name.rc"
 		echo "# $name took $SECONDS s"
 	done
@@ -90,7 +103,10 @@ test_in_guest()
 
 	shift 2
 	job="env WEIR_LONG=${WEIR_LONG:-} WEIR_STRESS=${WEIR_STRESS:-}"
-	job+=" scripts/lab/guest/selftests $*"
+	job+=" scripts/lab/guest/selftests"
+	for name; do
+		job+=" ${TEST_PATH[$name]}"
+	done
 	if [ "$kind" = peer ]; then
 		run_with_peer "$guest" 1800 "$job"
 	elif [ "$kind" = host ]; then

@@ -4,8 +4,8 @@
 # reads what run N leaves in /out.
 
 set -e
-# shellcheck source=selftests/lib.sh
-. selftests/lib.sh
+# shellcheck source=selftests/lib/lib.sh
+. selftests/lib/lib.sh
 # shellcheck source=selftests/lib/fabric.sh
 . selftests/lib/fabric.sh
 
@@ -85,7 +85,8 @@ run_flows()
 	times_so_far >"$TMP/run$RUN.uptime"
 	# The pipe stays open until the storms are over.
 	{
-		selftests/flows/flows -o "$TMP/run$RUN.csv" -x "$STORMS" "${PROBES[@]}" "$@" ||
+		selftests/programs/flows/flows -o "$TMP/run$RUN.csv" -x "$STORMS" \
+			"${PROBES[@]}" "$@" ||
 			[ $? = 1 ]
 	} | cat >"$TMP/run$RUN.flows"
 	[ "${PIPESTATUS[0]}" = 0 ]

@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The kernel consumer in kmod/, which runs a case between A and B.
+# The kernel consumer in programs/kmod/, which runs a case between A and B.
 
 CONSUMER=weir_consumer_test
-CONSUMER_FILE=$SELFTESTS/kmod/$CONSUMER.ko
+CONSUMER_FILE=$SELFTESTS/programs/kmod/$CONSUMER.ko
 CASES=/sys/module/$CONSUMER/parameters/run
 
 # need_consumer SKIP-FUNCTION
 need_consumer()
 {
-	[ -f "$CONSUMER_FILE" ] || "$1" "kmod/$CONSUMER.ko is not built"
+	[ -f "$CONSUMER_FILE" ] || "$1" "programs/kmod/$CONSUMER.ko is not built"
 }
 
 load_consumer()

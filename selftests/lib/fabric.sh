@@ -6,7 +6,7 @@
 
 TOS_LOSSLESS=$((26 << 2))
 PAUSER=02:00:00:00:00:99
-STREAM=$SELFTESTS/pfc/stream
+STREAM=$SELFTESTS/programs/pfc/stream
 
 # begin_port_test [TOOL...]
 begin_port_test()

@@ -68,7 +68,7 @@ pause_long()
 
 	printf -v frame '%s%080d' "$frame" 0
 	weirctl port set dev "weir-$PORTED" rate 100mbit
-	router "$SELFTESTS/pfc/stream" frames "port-${PORTED}0" 100000 20 "$frame"
+	router "$SELFTESTS/programs/pfc/stream" frames "port-${PORTED}0" 100000 20 "$frame"
 	weirctl port set dev "weir-$PORTED" rate none
 	expect "microseconds of pause" \
 		"$(ethtool -S "weir-$PORTED" | awk '/rx_prio0_pause_duration/ { print $2 }')" -ge 1000000

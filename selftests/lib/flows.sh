@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Many flows at once, through stock qdiscs on a router.
 
-FLOWS=$SELFTESTS/flows/flows
+FLOWS=$SELFTESTS/programs/flows/flows
 
 # begin_flow_test TOOL...: A - router - B, in single packets.
 begin_flow_test()

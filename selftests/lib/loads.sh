@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The verified loads of selftests/load, on a site. Call these under `set -e`.
+# The verified loads of selftests/programs/load, on a site. Call these under `set -e`.
 
 # Seconds. Consumers take up to half a minute to give up on a connection.
 RECOVERY=$(time_is_counted && echo 45 || echo "$PATIENCE")
@@ -11,7 +11,7 @@ declare -A LOAD_PID
 start_load()
 {
 	echo 0 0 >"$TMP/$1.status"
-	"$SELFTESTS/load/$2" "$TMP/$1.status" "${@:3}" &
+	"$SELFTESTS/programs/load/$2" "$TMP/$1.status" "${@:3}" &
 	LOADS+=("$1")
 	LOAD_PID[$1]=$!
 	defer kill -KILL $!

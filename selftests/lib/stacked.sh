@@ -6,7 +6,7 @@
 # shellcheck disable=SC2034
 STACKED_KINDS=(vlan bond bridge macvlan vxlan)
 USO_NIC=weir_uso_nic
-USO_NIC_FILE=$SELFTESTS/kmod/$USO_NIC.ko
+USO_NIC_FILE=$SELFTESTS/programs/kmod/$USO_NIC.ko
 
 add_veth_cable()
 {
@@ -14,10 +14,10 @@ add_veth_cable()
 	MTU=$((${MTU:-1500} + 50)) add_veth "$NS_A" port "$NS_B" port
 }
 
-# add_nic_cable [PARAMETER=VALUE...]: between the two NICs of kmod/uso_nic.c.
+# add_nic_cable [PARAMETER=VALUE...]: between the two NICs of programs/kmod/uso_nic.c.
 add_nic_cable()
 {
-	[ -f "$USO_NIC_FILE" ] || skip "kmod/$USO_NIC.ko is not built"
+	[ -f "$USO_NIC_FILE" ] || skip "programs/kmod/$USO_NIC.ko is not built"
 	insmod "$USO_NIC_FILE" "$@"
 	defer rmmod "$USO_NIC"
 	ip link set uso0 netns "$NS_A" name port

@@ -4,8 +4,8 @@
 
 # shellcheck source=selftests/lib/scsi.sh
 . "$SELFTESTS/lib/scsi.sh"
-# shellcheck source=selftests/lib/site.sh
-. "$SELFTESTS/lib/site.sh"
+# shellcheck source=selftests/lib/testbed.sh
+. "$SELFTESTS/lib/testbed.sh"
 # shellcheck source=selftests/lib/loads.sh
 . "$SELFTESTS/lib/loads.sh"
 # shellcheck source=selftests/lib/faults.sh
@@ -13,7 +13,8 @@
 
 begin_stress_test()
 {
-	begin_test ethtool nsenter nvme taskset weirctl "$SELFTESTS"/{load/verbs,pfc/stream}
+	begin_test ethtool nsenter nvme taskset weirctl \
+		"$SELFTESTS"/programs/{load/verbs,pfc/stream}
 	[ "$TYPE" = weir ] || skip_all "$TYPE cannot be taken from its programs"
 	prepare_for_loads || skip_all "needs the loop, nvme-rdma and nvmet-rdma modules"
 	prepare_for_sites || skip_all "needs the bonding, bridge and vrf modules"

@@ -5,8 +5,8 @@
 HERE=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 KIT=$(readlink -f "$HERE/../../../..")
 
-# shellcheck source=selftests/lib.sh
-. "$KIT/selftests/lib.sh"
+# shellcheck source=selftests/lib/lib.sh
+. "$KIT/selftests/lib/lib.sh"
 
 # begin_checks COUNT: as begin_test, but loading the driver is the kernel's job here.
 begin_checks()

@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Netlink attributes that are missing, short or out of range: see programs/netlink/cases.c.
+# An argument is a pattern for the names of the cases to run.
+# lab: stress
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
+
+# As programs/netlink/netdev.h lists them
+network()
+{
+	defer ip netns del "$NS_A"
+	ip -batch - <<-EOF || return
+	netns add $NS_A
+	link add served netns $NS_A type dummy
+	link add lower netns $NS_A type dummy
+	link add spare netns $NS_A type dummy
+	EOF
+	add_link "$NS_A" "$DEV_A" served
+}
+
+# Some reasons are only in the log. swdcb_limits.sh tests its limit.
+unlimit_log()
+{
+	local cost=/proc/sys/net/core/message_cost
+
+	defer eval "echo $(<"$cost") >$cost"
+	echo 0 >"$cost"
+}
+
+NO_HEADER=1 begin_test "$SELFTESTS/programs/netlink/netlink_test"
+[ "$TYPE" = weir ] || skip_all "$TYPE has none of these attributes"
+load_swdcb || bail "cannot load swdcb"
+[ -e /dev/net/tun ] || modprobe -q tun
+network || bail "cannot build the network"
+unlimit_log
+
+[ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
+VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A on_a "$SELFTESTS/programs/netlink/netlink_test" "$@"

@@ -1,0 +1,86 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Things are taken away from under programs that hold busy QPs.
+# lab: long-stable stress parallel
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
+
+# Seconds. Without help from the driver, removal would wait for the programs.
+PROMPTLY=20
+
+link_is_gone()
+{
+	! rdma link show "$1/1" >/dev/null 2>&1
+}
+
+delete_link()
+{
+	on_a rdma link del "$DEV_A"
+}
+
+delete_netdev()
+{
+	on_a ip link del "$IF_A"
+}
+
+# The programs hold the namespace, so its end begins with theirs.
+delete_namespace()
+{
+	ip netns del "$NS_A"
+	kill -KILL "${FLOW_PIDS[1]}"
+}
+
+unload()
+{
+	defer load_driver
+	rmmod rdma_weir
+}
+
+# under_traffic ACTION TOOL
+under_traffic()
+{
+	local pid start took limit
+
+	weir_only "way to take a device from its programs"
+	topo_routed
+	# A slow port keeps packets queued and requests outstanding.
+	impair "$IF_RA" rate 20mbit
+	impair "$IF_RB" rate 20mbit
+	start_flow "$2" -e -q 2 -u 20
+	expect "RC QPs" "$(rdma resource show qp link "$DEV_A/1" | grep -c 'type RC')" = 2
+
+	# Stopped, they cannot let go by exiting at the first error; what they
+	# posted takes seconds more to cross.
+	kill -STOP "${FLOW_PIDS[@]}"
+	start=${EPOCHREALTIME/./}
+	"$1"
+	wait_for "$PROMPTLY" link_is_gone "$DEV_A"
+	took=$(((${EPOCHREALTIME/./} - start) / 1000))
+	note "$1: $took ms"
+	time_is_counted && limit=5 || limit=$PROMPTLY
+	expect "milliseconds" "$took" -le $((limit * 1000))
+
+	for pid in "${FLOW_PIDS[@]}"; do
+		stop_process "$pid"
+	done
+}
+
+# The veth's other end, and so B's link, goes with it.
+orphaned_namespace()
+{
+	topo_direct
+	ip netns del "$NS_A"
+	wait_for "$PROMPTLY" link_is_gone "$DEV_A"
+	wait_for "$PROMPTLY" link_is_gone "$DEV_B"
+}
+
+begin_test ib_send_bw ib_read_bw ss
+driver_has_namespaces || skip_all "this kernel's rxe has no namespaces"
+ktap_set_plan 5
+check "delete the link" under_traffic delete_link ib_send_bw
+check "delete the netdev" under_traffic delete_netdev ib_read_bw
+check "delete the namespace" under_traffic delete_namespace ib_send_bw
+check "unload the module" under_traffic unload ib_read_bw
+check "delete an idle namespace" orphaned_namespace
+ktap_finished

@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# RDMA CM, SEND, READ and WRITE between two subnets, with the data compared.
+# lab: stable oldstable backports arm64
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
+
+# through_router SOURCE DESTINATION SIZE
+through_router()
+{
+	local count=20 before after
+
+	before=$(netdev_counter "$NS_R" "$IF_RB" tx_bytes)
+	run_rping "$1" "$2" "$count" "$3"
+	after=$(netdev_counter "$NS_R" "$IF_RB" tx_bytes)
+	expect "bytes forwarded" $((after - before)) -ge $((count * $3))
+}
+
+# Short enough for the debug kernel, where it shows DCQCN's locks to lockdep.
+marked()
+{
+	weir_only "congestion control"
+	impair "$IF_RA" loss 100% ecn
+	impair "$IF_RB" loss 100% ecn
+	run_rping "$IP4_A" "$IP4_B" 5 60000
+	expect "CNPs that slowed READ responses" "$(counter "$DEV_A" rp_cnp_handled)" -gt 0
+	expect "CNPs that slowed WRITEs" "$(counter "$DEV_B" rp_cnp_handled)" -gt 0
+}
+
+begin_test rping
+topo_routed
+ktap_set_plan 5
+check "IPv4 through a router, 101 bytes" through_router "$IP4_A" "$IP4_B" 101
+check "IPv4 through a router, 60000 bytes" through_router "$IP4_A" "$IP4_B" 60000
+check "IPv6 through a router, 101 bytes" through_router "$IP6_A" "$IP6_B" 101
+check "IPv6 through a router, 60000 bytes" through_router "$IP6_A" "$IP6_B" 60000
+check "paced, with every packet marked" marked
+ktap_finished

@@ -1,0 +1,115 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Stock rxe on another machine as client and as server: RC, UD, loss and marks.
+# lab: peer stable
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
+# shellcheck source=selftests/lib/pair.sh
+. "$SELFTESTS/lib/pair.sh"
+# shellcheck source=selftests/lib/peer.sh
+. "$SELFTESTS/lib/peer.sh"
+
+EXCHANGE=$SELFTESTS/programs/peer/exchange
+
+# operations FAMILY ROUNDS: the messages of a round average over 5000 bytes.
+operations()
+{
+	local to=IP$1_B
+
+	crosses $(($2 * 5000)) $(($2 * 4 * 5000)) run_pair rdma_cm_listens \
+		"$EXCHANGE" server "${!to}" "$2" -- "$EXCHANGE" client "${!to}" "$2"
+	says server "^$2 rounds verified"
+	says client "^$2 rounds verified"
+}
+
+# pings FAMILY COUNT: SEND, READ and WRITE by RDMA CM, with the data compared.
+pings()
+{
+	local from=IP$1_A to=IP$1_B size=30000
+
+	crosses $(($2 * size)) $(($2 * size)) run_rping "${!from}" "${!to}" "$2" "$size"
+}
+
+# measures FAMILY TO-A TO-B TOOL OPTION...: so many bytes for each iteration.
+measures()
+{
+	local count=200
+
+	FAMILY=$1 crosses $((count * $2)) $((count * $3)) run_perftest "${@:4}" -n "$count"
+	expect iterations "$(perftest_result 2)" -ge "$count"
+}
+
+datagrams()
+{
+	FAMILY=$1 pingpong ud 1024 20
+}
+
+# rxe's packets are not ECN-capable, so a queue would drop them: rewrite them.
+marked()
+{
+	local sent
+
+	weir_only "congestion control"
+	on_r tc qdisc add dev "$PORT_HERE" clsact
+	defer on_r tc qdisc del dev "$PORT_HERE" clsact
+	on_r tc filter add dev "$PORT_HERE" egress protocol ip u32 match ip dport 4791 0xffff \
+		action pedit ex munge ip dsfield set 3 retain 3 pipe action csum ip
+	sent=$(counter "$DEV_HERE" np_cnp_sent)
+	"$@"
+	expect "CNPs sent to rxe" "$(counter "$DEV_HERE" np_cnp_sent)" -gt "$sent"
+	expect "CNPs from rxe" "$(counter "$DEV_HERE" rp_cnp_handled)" = 0
+}
+
+# Of the first READ, responses 3 and 6 are lost, and then the next to come. rxe ignores
+# a repeat that begins before the last one did, so 6 must not have been asked for alone.
+two_holes()
+{
+	local gaps
+
+	weir_only "selective recovery"
+	gaps=$(counter "$DEV_HERE" implied_nak_seq_err)
+	on_r tc qdisc add dev "$PORT_HERE" clsact
+	defer on_r tc qdisc del dev "$PORT_HERE" clsact
+	on_r tc filter add dev "$PORT_HERE" egress protocol ip u32 match ip dport 4791 0xffff \
+		action pass random determ drop 3
+	run_perftest ib_read_bw -s 8192 -m 1024 -o 1 -n 5 -e
+	expect "gaps" "$(counter "$DEV_HERE" implied_nak_seq_err)" -ge $((gaps + 2))
+}
+
+nothing_garbled()
+{
+	weir_only "such counters"
+	expect "packets received" "$(counter "$DEV_HERE" rx_packets)" -gt 0
+	expect "ICRC errors" "$(counter "$DEV_HERE" rx_icrc_encapsulated)" = 0
+}
+
+# as_peer ROLE DESCRIPTION COMMAND...
+as_peer()
+{
+	check "rxe as $1: $2" peer_as "$1" "${@:3}"
+}
+
+begin_test rping ib_{send,read}_bw ibv_ud_pingpong ethtool jq ss
+topo_peer
+[ -x "$EXCHANGE" ] || bail "$EXCHANGE is not built"
+ktap_set_plan 28
+for role in server client; do
+	for family in 4 6; do
+		as_peer "$role" "every RC operation over IPv$family" operations "$family" 12
+		# Between them, the two roles cover both families.
+		pace=()
+		[[ $role$family = @(server4|client6) ]] || pace=(slow)
+		as_peer "$role" "the same under 1 % loss" "${pace[@]}" lossy operations "$family" 60
+		as_peer "$role" "rping over IPv$family" "${pace[@]}" pings "$family" 5
+		as_peer "$role" "UD over IPv$family" "${pace[@]}" datagrams "$family"
+	done
+	as_peer "$role" "every packet from rxe marked CE" marked operations 4 12
+	as_peer "$role" "a deep queue of SENDs" measures 6 0 8192 ib_send_bw -s 8192 -e
+	as_peer "$role" "a deep queue of READs" measures 4 8192 0 ib_read_bw -s 8192 -e
+	as_peer "$role" "SENDs, paged on demand" slow measures 4 0 8192 ib_send_bw -s 8192 -e --odp
+	as_peer "$role" "READs, paged on demand" slow measures 6 8192 0 ib_read_bw -s 8192 -e --odp
+done
+as_peer server "a READ that loses two responses and a repair" two_holes
+check "every ICRC from rxe was right" nothing_garbled
+ktap_finished

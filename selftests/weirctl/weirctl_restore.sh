@@ -1,0 +1,549 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# weirctl save and restore: all comes back, and a file that fails changes nothing.
+
+# shellcheck source=selftests/lib/lib.sh
+. "$(dirname "$0")/../lib/lib.sh"
+
+# The samples name these, with IF_A and DEV_A.
+PORT=weir-dcb0 OTHER=weir-dcb1 IF_C=weir-c
+SAVED=$SELFTESTS/weirctl/restore/v1-saved.conf TYPED=$SELFTESTS/weirctl/restore/v1-typed.conf
+
+remove_links()
+{
+	rdma link del "$DEV_A" || true
+	ip -force -batch - <<<"link del $PORT"$'\n'"link del $OTHER" || true
+}
+
+# As other eyes than those of save see it. Indexes and carriers are left out.
+snapshot()
+{
+	local object
+
+	{
+		ip -o link show type swdcb
+		# The dcb of iproute2 6.1 fails at the second line of a batch.
+		for object in app pfc ets maxrate buffer; do
+			dcb -N "$object" show dev "$PORT"
+		done
+		weirctl port show
+		weirctl cc show
+	} | sed -E 's/^[0-9]+: //; s/ (state|qdisc) \w+//g; s/NO-CARRIER,|,LOWER_UP|,M-DOWN//g'
+}
+
+# statements: standard input without its comments and blank lines.
+statements()
+{
+	local line
+
+	while read -r line; do
+		[[ $line != [a-z]* ]] || echo "$line"
+	done
+}
+
+# saves TEXT: save prints the statements of TEXT.
+saves()
+{
+	weirctl save >"$TMP/saved"
+	[ "$(statements <"$TMP/saved")" = "$(statements <<<"$1")" ] ||
+		fail "expected:"$'\n'"$1"$'\n'"saved:"$'\n'"$(<"$TMP/saved")"
+}
+
+# restores ACTIONS ARGUMENT...: ACTIONS has a word for each device.
+restores()
+{
+	local action actions=()
+
+	weirctl restore "${@:2}" >"$TMP/out"
+	while read -r _ action; do
+		actions+=("$action")
+	done <"$TMP/out"
+	expect "restore ${*:2}" "${actions[*]}" = "$1"
+}
+
+# refuses STATUS TEXT COMMAND...: with one line of complaint that holds TEXT, and no output.
+refuses()
+{
+	local status=0 lines
+
+	"${@:3}" >"$TMP/out" 2>"$TMP/err" || status=$?
+	mapfile -t lines <"$TMP/err"
+	[[ $status = "$1" && ${#lines[@]} = 1 && ${lines[0]} = *"$2"* && ! -s $TMP/out ]] ||
+		fail "${*:3}: expected $1 and '$2', got $status and '${lines[*]}'"
+}
+
+# The sample's settings are commands, so the real tools can say what it means.
+made_by_hand()
+{
+	local words
+
+	defer remove_links
+	ip -batch - <<-EOF
+	link add link $IF_A name $PORT mtu 1400 address 02:00:00:00:0a:01 up type swdcb
+	link add link $IF_C name $OTHER type swdcb
+	EOF
+	rdma link add "$DEV_A" type weir netdev "$PORT"
+	while read -ra words; do
+		case ${words[0]:-} in
+		dcb) "${words[@]}" ;;
+		port | qos | cc) weirctl "${words[@]}" ;;
+		esac
+	done <"$SAVED"
+	snapshot >"$TMP/by-hand"
+	saves "$(<"$SAVED")"
+}
+
+# From here on, each check leaves the sample in force.
+from_nothing()
+{
+	restores "add add add" check "$SAVED"
+	saves "version 1"
+	restores "add add add" "$SAVED"
+	snapshot | diff "$TMP/by-hand" -
+	saves "$(<"$SAVED")"
+}
+
+twice()
+{
+	local index
+
+	index=$(<"/sys/class/net/$PORT/ifindex")
+	weirctl save "$TMP/first"
+	restores "keep keep keep" "$TMP/first"
+	weirctl save | cmp - "$TMP/first"
+	expect "the port's index" "$(<"/sys/class/net/$PORT/ifindex")" = "$index"
+}
+
+as_typed()
+{
+	local text
+
+	restores "keep keep keep" "$TYPED"
+	text=$(<"$TYPED")
+	text=${text// /$'\xc2\xa0'}
+	printf '\xef\xbb\xbf%s' "${text//$'\n'/$'\r\n'}" >"$TMP/windows"
+	restores "keep keep keep" "$TMP/windows"
+	text=$(<"$SAVED")
+	text=${text//$'\n'/$'\r'}
+	restores "keep keep keep" - <<<"${text^^}"
+	saves "$(<"$SAVED")"
+}
+
+BARE="version 1
+link add $PORT type swdcb netdev $IF_A
+link add $OTHER type swdcb netdev $IF_C
+link add $DEV_A type weir netdev $PORT"
+
+# This shrinks a buffer below its thresholds, and then the way back does the reverse.
+to_defaults_and_back()
+{
+	restores "change change change" - <<<"$BARE"
+	saves "$BARE"
+	dcb app add dev "$PORT" stream-port-prio 4420:2 4420:7 4420:5
+	restores "change change change" "$TYPED"
+	snapshot | diff "$TMP/by-hand" -
+	saves "$(<"$SAVED")"
+}
+
+without_link_add()
+{
+	local text
+
+	defer weirctl restore "$SAVED"
+	restores "change change" - <<-EOF
+	version 1
+	port set dev $PORT rate 100mbit
+	dcb buffer set dev $PORT buffer-size 3:1280k
+	cc set dev $DEV_A rp_ai_rate 21
+	EOF
+	text=$(<"$SAVED")
+	text=${text/rate 200mbit/rate 100mbit} text=${text/3:1m/3:1280k}
+	saves "${text/rp_ai_rate 20/rp_ai_rate 21}"
+	# xon was auto, and is half of the new buffer.
+	[[ $(weirctl port show dev "$PORT" prio 3) = *" xoff 768k xon 640k "* ]]
+}
+
+# Only where two lines set the same thing does their order count.
+qos_on_several_lines()
+{
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<-EOF
+	$BARE
+	dcb app add dev $PORT dscp-prio 10:1
+	qos set dev $PORT cnp-prio 6 dscp 20:2
+	dcb pfc set dev $PORT prio-pfc 2:on
+	qos set dev $PORT dscp 26:3 pfc 3
+	dcb pfc set dev $PORT prio-pfc 4:on
+	EOF
+	saves "${BARE/$IF_A/$IF_A$'\n'qos set dev $PORT dscp 10:1,26:3,48:6 pfc 3,4}"
+}
+
+# bad_lines: each of standard input is STATUS|COMPLAINT|LINE, for the middle of a good file.
+bad_lines()
+{
+	local status text line
+
+	while IFS='|' read -r status text line; do
+		printf '%s\n\n# Line 6\r\n%b\nport set dev %s rate 1g\n' "$BARE" "$line" "$PORT" \
+			>"$TMP/bad"
+		refuses "$status" "$TMP/bad:7: $text" weirctl restore "$TMP/bad"
+	done
+	saves "$(<"$SAVED")"
+}
+
+bad_files()
+{
+	refuses 1 "stdin:1: the file is of version 2, and this weirctl reads only version 1" \
+		weirctl restore - <<<$'version 2 {\n\\'
+	bad_lines <<-EOF
+	1|rate "200mbps": the unit may mean|port set dev $PORT rate 200mbps
+	1|prio 3: xon (204800 bytes) must be below xoff|port set dev $PORT prio 3 xon 200k
+	1|rp_gd 12 is out of range (10 to 11)|cc set dev $DEV_A rp_gd 12
+	2|there is no netdev "weir-none"|link add weir-dcb2 type swdcb netdev weir-none
+	EOF
+}
+
+port_names()
+{
+	local byte
+
+	for byte in 09 0a a0; do
+		refuses 1 "cannot be a device's name" weirctl restore check - \
+			<<<$'version 1\n'"link add a\\x$byte type swdcb netdev $IF_D"
+	done
+}
+
+control_bytes()
+{
+	local name='a\x1b[2J\x9b' start=$'version 1\nlink add'
+
+	refuses 1 "unexpected \"$name\"" weirctl restore - <<<$'version 1\n'"$name"
+	not weirctl restore - wait 300ms <<<"$start b type swdcb netdev $name" 2>"$TMP/err"
+	[[ $(<"$TMP/err") = *"waiting for $name"$'\n'*"no netdev \"$name\"" ]]
+
+	defer ip link del "${name@E}"
+	weirctl restore - <<<"$start $name type swdcb netdev $IF_D" >"$TMP/out"
+	expect "the output" "$(<"$TMP/out")" = "$name: add"
+	[[ -d /sys/class/net/${name@E} && $(weirctl save) = *"link add $name type"* ]]
+}
+
+more_bad_files()
+{
+	refuses 1 'stdin:1: expected "version 1"' weirctl restore - <<<"${BARE#*$'\n'}"
+	refuses 1 'no "version 1" line' weirctl restore /dev/null
+	refuses 2 "$TMP/none: No such file" weirctl restore "$TMP/none"
+	bad_lines <<-EOF
+	1|unexpected "show"|port show
+	1|unexpected "help"|cc set help
+	1|prio 3: kmax (1048576 bytes) must be within|port set dev $PORT prio 3 kmax 1m
+	1|delay 2s is out of range (0us to 1s)|port set dev $PORT delay 2s
+	1|tc-bw: the shares|dcb ets set dev $PORT tc-tsa 1:ets tc-bw 1:99
+	1|prio-tc "8": out of range|dcb ets set dev $PORT prio-tc 1:8
+	1|prio 2: its buffer must|dcb buffer set dev $PORT buffer-size 2:1k
+	1|ethtype-prio "8915:3": expected|dcb app add dev $PORT ethtype-prio 8915:3
+	1|a port has at most 256|dcb app add dev $PORT port-prio $(echo {1..257}:1)
+	1|line 2 has added|link add weir-dcb2 type swdcb netdev $IF_A
+	1|"dcb%d" cannot be|link add dcb%d type swdcb netdev $IF_D
+	1|a NUL byte|p\\0o\\0
+	1|a backslash|port set \\\\
+	2|there is no weir device "weir-none"|cc set dev weir-none scale 2
+	2|lo exists, and is not a swdcb link|link add lo type swdcb netdev $IF_D
+	2|$IF_D: it has no DCB|qos set dev $IF_D pfc 3
+	EOF
+}
+
+# Only the kernel knows that weir takes no tun device.
+add_tun()
+{
+	[ -c /dev/net/tun ] || modprobe tun
+	ip tuntap add weir-tun mode tun
+	defer ip link del weir-tun
+}
+
+# By the time of the refusal, all else has been done.
+undone()
+{
+	add_tun
+	ip link add weir-spare type dummy
+	defer ip link del weir-spare
+	refuses 2 "stdin:7: weir_tun: cannot add it" weirctl restore - <<-EOF
+	$BARE
+	link add weir-dcb2 type swdcb netdev weir-spare
+	link add weir_new type weir netdev weir-dcb2
+	link add weir_tun type weir netdev weir-tun
+	EOF
+	snapshot | diff "$TMP/by-hand" -
+	saves "$(<"$SAVED")"
+	expect "the netdev below" "$(</sys/class/net/weir-spare/operstate)" = down
+}
+
+unprivileged()
+{
+	local as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups weirctl)
+
+	"${as_nobody[@]}" save | cmp - "$TMP/first"
+	"${as_nobody[@]}" restore check - <<<"$BARE"
+	refuses 2 "not permitted" "${as_nobody[@]}" restore - <<<"$BARE"
+}
+
+json()
+{
+	weirctl -j save "$TMP/file" >"$TMP/json"
+	cmp "$TMP/file" "$TMP/first"
+	weirctl -j restore check "$TMP/file" >>"$TMP/json"
+	expect "the records" "$(jq -sc 'map(.[1])' "$TMP/json")" = "$(printf %s \
+		'[{"dev":"weir-dcb1","type":"swdcb","netdev":"weir-c","version":1,"lines":[' \
+		'"link add weir-dcb1 type swdcb netdev weir-c down",' \
+		'"port set dev weir-dcb1 boundary on roce-rate 50mbit"]},' \
+		'{"dev":"weir-dcb1","type":"swdcb","action":"keep"}]')"
+}
+
+replacing()
+{
+	local dir=$TMP/small
+
+	mkdir "$dir"
+	mount -t tmpfs -o size=8k none "$dir"
+	defer umount "$dir"
+	echo old >"$dir/file"
+	chmod 640 "$dir/file"
+	ln -s file "$dir/link"
+
+	weirctl save "$dir/link"
+	cmp "$dir/file" "$TMP/first"
+	expect "the mode" "$(stat -c %a "$dir/file")" = 640
+
+	echo old >"$dir/file"
+	echo full >"$dir/rest"
+	refuses 2 "No space left" weirctl save "$dir/link"
+	expect "the file" "$(<"$dir/file")" = old
+	expect "the directory" "$(cd "$dir" && echo *)" = "file link rest"
+}
+
+appending()
+{
+	echo old >"$TMP/log"
+	weirctl save /dev/stdout >>"$TMP/log"
+	expect "the log" "$(<"$TMP/log")" = $'old\n'"$(<"$TMP/first")"
+}
+
+# weirctl has its own copy of each profile, to know what it may leave out.
+profiles()
+{
+	local profile
+
+	defer weirctl restore "$SAVED"
+	for profile in paper connectx; do
+		weirctl restore - <<<"$BARE"$'\n'"cc set dev $DEV_A profile $profile"
+		saves "$BARE"$'\n'"cc set dev $DEV_A profile $profile"
+	done
+}
+
+traffic_class()
+{
+	local text=$BARE$'\n'"cc set dev $DEV_A traffic-class"
+
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<<"$text AF31"
+	saves "$text 104"
+	restores "keep keep change" - <<<"$BARE"
+	saves "$BARE"
+}
+
+# Neither setting changes what the port does, until the buffer or the boundary changes.
+hidden_settings()
+{
+	local plain=${BARE/$IF_C/$IF_C$'\n'port set dev $OTHER boundary on} text
+
+	text=${plain/boundary on/boundary on$'\n'port set dev $OTHER prio 2 ecn off
+		port set dev $OTHER prio 3 xoff 183500 xon 128k kmin 52428 kmax 157286}
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<<"$plain"
+	restores "keep change keep" - <<<"$text"
+	saves "$text"
+	restores "keep keep keep" - <<<"$text"
+
+	add_tun
+	refuses 2 "cannot add it" weirctl restore - \
+		<<<"$plain"$'\n'"link add weir_tun type weir netdev weir-tun"
+	saves "$text"
+}
+
+late_netdev()
+{
+	local text=$'version 1\nlink add weir-dcb2 type swdcb netdev weir-late' pid
+
+	weirctl restore - wait 60s <<<"$text" 2>"$TMP/waiting" &
+	pid=$!
+	defer kill "$pid"
+	wait_for 10 grep -q "waiting for weir-late" "$TMP/waiting"
+	ip link add weir-late type dummy
+	defer ip link del weir-late
+	wait "$pid"
+	expect "the port's carrier" "$(</sys/class/net/weir-dcb2/carrier)" = 1
+	not weirctl restore - wait 200ms <<<"${text/late/never}" 2>"$TMP/err"
+	[[ $(<"$TMP/err") = *'stdin:2: there is no netdev "weir-never"' ]]
+}
+
+# The unit's own command, on a file with a netdev that is there, one that is late, one
+# that the kernel refuses, and a VLAN that can be made only once its port is there.
+at_boot()
+{
+	local words pid status=0
+
+	add_tun
+	read -ra words < <(grep ^ExecStart= "$SELFTESTS/../scripts/weirctl/weir.service")
+	cat >"$TMP/boot" <<-EOF
+	version 1
+	cc set dev WEIR_LATE traffic-class 104
+	link add weir_late type weir netdev weir-dcb2
+	link add weir-dcb2 type swdcb netdev weir-late
+	link add weir_tun type weir netdev weir-tun
+	link add weir_vlan type weir netdev weir-vlan
+	qos set dev weir-dcb3 pfc 3
+	link add weir-dcb3 type swdcb netdev $IF_D
+	EOF
+	weirctl restore "$TMP/boot" "${words[@]:3}" >"$TMP/out" 2>"$TMP/err" &
+	pid=$!
+	defer kill "$pid"
+	defer ip link del weir-dcb3
+	wait_for 10 grep -q "waiting for weir-late" "$TMP/err"
+	[[ $(weirctl qos show dev weir-dcb3) = *" pfc 3 "* ]]
+
+	ip link add link weir-dcb3 name weir-vlan type vlan id 5
+	wait_for 10 grep -q weir_vlan "$TMP/out"
+	ip link add weir-late type dummy
+	defer ip link del weir-late
+	wait "$pid" || status=$?
+	expect "the status" "$status" = 2
+	expect "the output" "$(xargs <"$TMP/out")" = \
+		"weir-dcb3: add weir_vlan: add weir-dcb2: add weir_late: add"
+	grep "boot:5: weir_tun: cannot add it" "$TMP/err"
+	[[ $(weirctl cc show dev weir_late) = *"traffic-class 104" ]]
+}
+
+partial()
+{
+	local status=0
+
+	defer weirctl restore "$SAVED"
+	restores "keep keep keep" "$TYPED" partial
+	refuses 1 "stdin:5: unexpected" weirctl restore - partial <<<"$BARE"$'\nnonsense'
+
+	# The weir device's fault keeps its port as it was, too.
+	weirctl -j restore - partial wait 200ms >"$TMP/json" 2>"$TMP/err" <<-EOF || status=$?
+	$BARE
+	link add weir-dcb2 type swdcb netdev weir-never
+	cc set dev $DEV_A rp_gd 12
+	EOF
+	expect "the status" "$status" = 2
+	expect "the output" "$(<"$TMP/json")" = '{"dev":"weir-dcb1","type":"swdcb","action":"change"}'
+	[[ $(<"$TMP/err") = *'stdin:6: rp_gd 12'*'stdin:5: there is no netdev "weir-never"' ]]
+	restores "keep change keep" check "$SAVED"
+}
+
+odd_names()
+{
+	local text='version 1
+		link add a\x23\x5c\xc2\xa0 type weir netdev weir-X'
+
+	ip link add weir-x type veth peer name weir-X
+	defer ip link del weir-x
+	ip link add link weir-x name weir-vlan type vlan id 5
+	refuses 1 '"WEIR-X" may mean' weirctl restore - <<<"${text/weir-X/WEIR-X}"
+	restores add - <<<"$text"
+	[ -d $'/sys/class/infiniband/a#\\\xc2\xa0' ]
+	[[ $(weirctl save) = *"${text##*$'\t'}"* ]]
+	rdma link del $'a#\\\xc2\xa0'
+
+	# The driver binds a VLAN's parent.
+	defer rdma link del weir_vlan
+	restores add - <<<$'version 1\nlink add weir_vlan type weir netdev weir-vlan'
+	restores keep - <<<$'version 1\nlink add weir_vlan type weir netdev weir-vlan'
+}
+
+pcp_entries()
+{
+	[[ $(dcb app help 2>&1) = *pcp-prio* ]] || skip "this dcb has no pcp-prio"
+	defer weirctl restore "$SAVED"
+	dcb app add dev "$OTHER" pcp-prio 3de:1 5nd:2
+	weirctl save "$TMP/file"
+	grep -x "dcb app add dev $OTHER pcp-prio 5nd:2 3de:1" "$TMP/file"
+	restores "keep change keep" "$SAVED"
+	restores "keep change keep" "$TMP/file"
+	[[ $(dcb app show dev "$OTHER") = *5nd:2*3de:1* ]]
+}
+
+maxrate_in_kbps()
+{
+	local parameter=/sys/module/swdcb/parameters/maxrate_kbps
+
+	defer eval "echo 0 >$parameter"
+	echo 1 >"$parameter"
+	weirctl restore - <<<"$BARE"
+	weirctl restore "$SAVED"
+	saves "$(<"$SAVED")"
+	echo 0 >"$parameter"
+	snapshot | diff "$TMP/by-hand" -
+}
+
+# B gets the same file, but for the names that must differ. RoCE's port has priority 3.
+traffic()
+{
+	local text
+
+	text=$(<"$SAVED")
+	text=${text//$DEV_A/$DEV_B} text=${text//$IF_A/$IF_B} text=${text/0a:01/0b:01}
+	on_b ip link add "$IF_C" type dummy
+	defer on_b rdma link del "$DEV_B"
+	on_b weirctl restore - <<<"$text"
+	saves "$(<"$SAVED")"
+
+	ip address add "$IP4_A/24" dev "$PORT"
+	ip -n "$NS_B" address add "$IP4_B/24" dev "$PORT"
+	wait_gid "$NS_A" "$DEV_A" "$IP4_A"
+	wait_gid "$NS_B" "$DEV_B" "$IP4_B"
+	run_rping "$IP4_A" "$IP4_B" 5 20000
+	[[ $(ethtool -S "$PORT") =~ tx_prio3_bytes:\ ([0-9]+) ]]
+	expect "bytes sent at priority 3" "${BASH_REMATCH[1]}" -ge 100000
+}
+
+begin_test weirctl dcb ethtool jq rping setpriv
+[ "$TYPE" = weir ] || skip_all "$TYPE has no settings to save"
+load_swdcb || bail "cannot load swdcb"
+IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
+{
+	name_init_netns "$NS_A" && add_netns "$NS_B" &&
+		add_veth "$NS_A" "$IF_A" "$NS_B" "$IF_B" &&
+		add_veth "$NS_A" "$IF_C" "$NS_A" "$IF_D" && ip link set "$IF_A" up
+} || bail "cannot make the veth pairs"
+defer remove_links
+
+ktap_set_plan 26
+check "save writes the version 1 sample for what the tools set up" made_by_hand
+check "restore makes the same from nothing, and check makes nothing" from_nothing
+check "a second restore keeps the devices, and the file" twice
+check "order, units, case, blanks, line ends and a BOM make no difference" as_typed
+check "what a file leaves out goes back to its default" to_defaults_and_back
+check "a device that the file does not add keeps the rest, and auto stays auto" without_link_add
+check "a device's qos lines count as one" qos_on_several_lines
+check "a bad file is refused with its line, and changes nothing" bad_files
+check "so is one that breaks any other rule" more_bad_files
+check "a port's name must be one that the kernel takes" port_names
+check "a file cannot write control bytes to the terminal" control_bytes
+check "what was done before the kernel refused is undone" undone
+check "an unprivileged user may save and check, but not restore" unprivileged
+check "both speak JSON" json
+check "save replaces a file whole or not at all" replacing
+check "save to its own standard output keeps what is there" appending
+check "a profile is saved as its name alone" profiles
+check "the default traffic class is saved, and is 0 if it is left out" traffic_class
+check "ecn off at a boundary, and thresholds that equal auto, are saved and put back" hidden_settings
+check "restore waits for a late netdev, but not for ever" late_netdev
+check "at boot, a netdev that is late or refused holds up no other" at_boot
+check "with partial, each netdev gets all of its lines or none" partial
+check "names in two cases, odd names, and a VLAN" odd_names
+check "APP entries for a PCP" pcp_entries
+check "a maxrate means the same with maxrate_kbps" maxrate_in_kbps
+check "RoCE runs at its priority between two restored hosts" traffic
+ktap_finished
