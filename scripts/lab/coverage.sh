@@ -39,15 +39,16 @@ report_coverage()
 
 cmd_coverage()
 {
-	local name tests=()
+	local name names tests=()
 
 	KERNEL=uml-debug LIMIT=${LIMIT:-7200}
 	MODULE_FLAGS=(GCOV_PROFILE=y KCFLAGS=-fprofile-update=atomic)
 	# Other runs look for faults; without these checkers, this one takes half as long.
 	BOOT_OPTIONS='kmemleak=off no_debug_objects page_poison=0 lockdep.prove_locking=0'
-	for name in ${T:-$(selftests_for "$KERNEL")}; do
+	names=$(chosen_tests) || exit
+	for name in $names; do
 		# Their guests would not have these modules.
-		has_tag "$name" host || tests+=("$name")
+		[[ $name = unit* ]] || has_tag "$name" host || tests+=("$name")
 	done
 
 	begin_tally

@@ -263,29 +263,64 @@ end_tally()
 	}' "$VERDICTS"
 }
 
-# chosen_tests: T, or else those that `make test` runs on this kernel.
+all_folders()
+{
+	printf '%s\n' "${TEST_PATH[@]%%/*}" | LC_ALL=C sort -u
+}
+
+# runnable_selftests: the selftests that T=all runs on this kernel.
+runnable_selftests()
+{
+	if is_uml; then
+		selftests_for uml
+	else
+		selftests_for all
+	fi
+}
+
+# expand_test_word WORD: the tests that one word of T stands for. Where a test and a
+# folder share a name, NAME is the test and NAME/ is the folder.
+expand_test_word()
+{
+	local word=${1%.sh} name
+
+	if [[ $word = unit || $word = unit/?* || -n ${TEST_PATH[$word]:-} ]]; then
+		echo "$word"
+	elif [[ " $(all_folders | xargs) " = *" ${word%/} "* ]]; then
+		for name in $(runnable_selftests); do
+			[ "${TEST_PATH[$name]}" != "${word%/}/$name" ] || echo "$name"
+		done
+	else
+		die "no test or folder '$word'; the tests are: unit $(all_selftests | xargs);" \
+			"the folders are: $(all_folders | xargs printf '%s/ ')"
+	fi
+}
+
+# chosen_tests: the tests that T names, each once, or else those that `make test` runs on
+# this kernel.
 chosen_tests()
 {
-	if is_uml && [[ ${T:-all} = all ]]; then
-		echo unit "$(selftests_for uml)"
-	elif [ "${T:-}" = all ]; then
-		echo unit "$(selftests_for all)"
+	local word
+
+	if [ "${T:-}" = all ] || { [ -z "${T:-}" ] && is_uml; }; then
+		echo unit "$(runnable_selftests)"
+	elif [ -z "${T:-}" ]; then
+		echo unit "$(selftests_for stable)"
 	else
-		echo "${T:-unit $(selftests_for stable)}"
+		for word in $T; do
+			expand_test_word "$word"
+		done | awk '!listed[$0]++'
 	fi
 }
 
 cmd_test()
 {
-	local name known units=() selftests=()
+	local name names units=() selftests=()
 
-	known="unit $(all_selftests | xargs)"
-	for name in $(chosen_tests); do
-		name=${name%.sh}
-		[[ " $known " = *" ${name%%/*} "* ]] || die "no test '$name'; there are: $known"
+	names=$(chosen_tests) || exit
+	for name in $names; do
 		case $name in
 		unit | unit/*) units+=("$name") ;;
-		*/*) die "no test '$name'; only unit has parts" ;;
 		*)
 			! is_uml || suits_uml "$name" || die "$name needs one of QEMU's kernels"
 			selftests+=("$name")
