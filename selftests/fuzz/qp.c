@@ -8,7 +8,7 @@
 #include <sanitizer/asan_interface.h>
 
 #include "input.h"
-#include "rig/rig.h"
+#include "mock/mock.h"
 
 #define QPN		0x100
 #define MTU		256
@@ -17,15 +17,15 @@
 #define REGION_LEN	(64 * MTU)
 #define MAX_RUNS	64		/* of a task in a row, before it counts as spinning */
 
-static struct rig rig;
+static struct mock mock;
 
 static struct {
 	struct input in;
 	u32 posted;
 	u32 completed;
 	u32 receives;		/* posted and not completed */
-	u32 lengths[RIG_SQ_SIZE];
-	bool writable[RIG_SQ_SIZE];
+	u32 lengths[MOCK_SQ_SIZE];
+	bool writable[MOCK_SQ_SIZE];
 	bool failed;
 	u8 drops;		/* so many batches from now on */
 	u8 shortages;		/* so many allocations */
@@ -55,7 +55,7 @@ bool world_has_memory(void)
 	return !use_one(&world.shortages);
 }
 
-bool world_has_page(struct rig *rig)
+bool world_has_page(struct mock *mock)
 {
 	return !use_one(&world.misses);
 }
@@ -64,18 +64,18 @@ void world_start_fault(struct weir_task *task)
 {
 }
 
-int world_route(struct rig *rig, u32 len)
+int world_route(struct mock *mock, u32 len)
 {
 	return 0;
 }
 
-int world_transmit(struct rig *rig, const u8 *batch, u32 len, u32 stride)
+int world_transmit(struct mock *mock, const u8 *batch, u32 len, u32 stride)
 {
 	for (u32 at = 0; at < len; at += stride) {
 		struct weir_packet pkt;
 
 		assert(!weir_packet_parse(&pkt, batch + at, min(stride, len - at)));
-		assert(pkt.qpn == rig->qp.remote_qpn && pkt.payload_len <= MTU);
+		assert(pkt.qpn == mock->qp.remote_qpn && pkt.payload_len <= MTU);
 	}
 	return use_one(&world.drops) ? -ENOBUFS : 0;
 }
@@ -85,14 +85,14 @@ static bool fits(u64 offset, u32 len, u32 room)
 	return offset <= room && len <= room - offset;
 }
 
-bool world_grants(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
+bool world_grants(struct mock *mock, u32 key, u64 addr, u32 len, u32 access)
 {
 	if (access & ~IB_ACCESS_LOCAL_WRITE)
 		return key == REGION_KEY && fits(addr - REGION_ADDR, len, REGION_LEN);
 
 	/* The owner's keys are good, so the QP alone keeps a peer within its buffers. */
-	if (key == RIG_RECV_KEY) {
-		assert(world.receives && fits(addr, len, rig->recv_buffer.length));
+	if (key == MOCK_RECV_KEY) {
+		assert(world.receives && fits(addr, len, mock->recv_buffer.length));
 	} else {
 		assert(key >= world.completed && key < world.posted);
 		assert(fits(addr, len, world.lengths[key]) && (!access || world.writable[key]));
@@ -100,31 +100,31 @@ bool world_grants(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
 	return true;
 }
 
-void world_load(struct rig *rig, u32 key, u64 addr, void *buf, u32 len)
+void world_load(struct mock *mock, u32 key, u64 addr, void *buf, u32 len)
 {
 	memset(buf, 0, len);
 }
 
-void world_store(struct rig *rig, u32 key, u64 addr, const void *buf, u32 len)
+void world_store(struct mock *mock, u32 key, u64 addr, const void *buf, u32 len)
 {
 	assert(len <= MTU && !__asan_region_is_poisoned((void *)buf, len));
 }
 
-u64 world_atomic(struct rig *rig, u64 addr, enum weir_atomic op, u64 operand, u64 compare)
+u64 world_atomic(struct mock *mock, u64 addr, enum weir_atomic op, u64 operand, u64 compare)
 {
 	assert(addr % sizeof(u64) == 0);
 	return 0;
 }
 
-void world_accept_read(struct rig *rig, u64 addr, u32 len)
+void world_accept_read(struct mock *mock, u64 addr, u32 len)
 {
 }
 
-void world_flush(struct rig *rig, u64 addr, u32 len)
+void world_flush(struct mock *mock, u64 addr, u32 len)
 {
 }
 
-void world_complete_send(struct rig *rig, u64 wr_id, enum ib_wc_status status)
+void world_complete_send(struct mock *mock, u64 wr_id, enum ib_wc_status status)
 {
 	assert(wr_id == world.completed && wr_id < world.posted);
 	assert(!world.failed || status == IB_WC_WR_FLUSH_ERR);
@@ -132,11 +132,11 @@ void world_complete_send(struct rig *rig, u64 wr_id, enum ib_wc_status status)
 	world.completed++;
 }
 
-void world_complete_recv(struct rig *rig, u32 len, const struct weir_packet *last)
+void world_complete_recv(struct mock *mock, u32 len, const struct weir_packet *last)
 {
 	bool send = weir_packet_flags(last) & WEIR_IS_SEND;
 
-	assert(world.receives && len <= (send ? rig->recv_buffer.length : REGION_LEN));
+	assert(world.receives && len <= (send ? mock->recv_buffer.length : REGION_LEN));
 	world.receives--;
 }
 
@@ -157,7 +157,7 @@ static u32 take_length(void)
 
 static void start(void)
 {
-	struct rig_attr attr = {
+	struct mock_attr attr = {
 		.qpn = QPN, .remote_qpn = QPN + 1, .mtu_shift = fls(MTU) - 1,
 		.recv_len = 16 * MTU, .speed = 100, .min_rnr_timer = 1,
 	};
@@ -173,8 +173,8 @@ static void start(void)
 	attr.rnr_retry = 7 - byte() % 8;
 	attr.max_rd_atomic = byte() % 17;
 	attr.max_dest_rd_atomic = byte() % 17;
-	rig_now = NSEC_PER_SEC;
-	rig_start(&rig, &attr);
+	mock_now = NSEC_PER_SEC;
+	mock_start(&mock, &attr);
 }
 
 static void post_send(void)
@@ -183,7 +183,7 @@ static void post_send(void)
 	u8 code = byte();
 	u32 length = take_length() % (4 * REGION_LEN);
 
-	if (world.posted == RIG_SQ_SIZE)
+	if (world.posted == MOCK_SQ_SIZE)
 		return;
 
 	wqe.opcode = code % 16 <= IB_WR_BIND_MW ? code % 16 : IB_WR_RDMA_READ;
@@ -192,8 +192,8 @@ static void post_send(void)
 		length = 0;
 	world.lengths[world.posted] = length;
 	world.writable[world.posted] = weir_wqe_is_read(&wqe);
-	rig_post(&rig, &wqe, (struct ib_sge){ 0, length, world.posted++ });
-	rig_run(&rig.qp.requester);
+	mock_post(&mock, &wqe, (struct ib_sge){ 0, length, world.posted++ });
+	mock_run(&mock.qp.req.task);
 }
 
 /* Near where the QP stands, or else anywhere */
@@ -203,7 +203,7 @@ static u32 take_psn(bool response)
 
 	if (code == 0x80)
 		return take(&world.in, 3);
-	return (response ? rig.qp.sender.una : rig.qp.receiver.epsn) + (signed char)code;
+	return (response ? mock.qp.req.proto.snd_una : mock.qp.resp.proto.epsn) + (signed char)code;
 }
 
 static void take_headers(struct weir_packet *pkt, u8 bits)
@@ -242,7 +242,7 @@ static void receive(u8 opcode)
 	batch = calloc(count, stride);
 	for (u32 i = 0; i < count; i++, pkt.psn++)
 		weir_packet_build(&pkt, batch + i * stride);
-	rig_receive(&rig, batch, count * stride, stride, bits & 16);
+	mock_receive(&mock, batch, count * stride, stride, bits & 16);
 	free(batch);
 }
 
@@ -250,7 +250,7 @@ static void run_work(struct weir_task *task)
 {
 	for (int runs = 0; task->work.pending; runs++) {
 		assert(runs < MAX_RUNS);
-		rig_run_work(task);
+		mock_run_work(task);
 	}
 }
 
@@ -258,8 +258,8 @@ static void run_timer(struct weir_task *task)
 {
 	if (task->wake_at == TIME_NEVER)
 		return;
-	rig_now = max(rig_now, task->wake_at);
-	rig_run_timer(task);
+	mock_now = max(mock_now, task->wake_at);
+	mock_run_timer(task);
 }
 
 enum step {
@@ -279,19 +279,19 @@ static void take_step(void)
 	case CNP:
 		return receive(WEIR_OP_CNP);
 	case POST_RECV:
-		rig.receives++;
+		mock.receives++;
 		world.receives++;
 		return;
 	case REQUESTER_WORK:
-		return run_work(&rig.qp.requester);
+		return run_work(&mock.qp.req.task);
 	case RESPONDER_WORK:
-		return run_work(&rig.qp.responder);
+		return run_work(&mock.qp.resp.task);
 	case REQUESTER_TIMER:
-		return run_timer(&rig.qp.requester);
+		return run_timer(&mock.qp.req.task);
 	case RESPONDER_TIMER:
-		return run_timer(&rig.qp.responder);
+		return run_timer(&mock.qp.resp.task);
 	case WAIT:
-		rig_now += BIT(byte() % 32);
+		mock_now += BIT(byte() % 32);
 		return;
 	case DROP:
 		world.drops = byte() % 32;
@@ -303,9 +303,9 @@ static void take_step(void)
 		world.misses = byte() % 4;
 		return;
 	case END_FAULT:
-		return rig_end_fault(byte() % 2 ? &rig.qp.responder : &rig.qp.requester);
+		return mock_end_fault(byte() % 2 ? &mock.qp.resp.task : &mock.qp.req.task);
 	case SWITCH_SELECTIVE:
-		rig.adapter.port.params.selective ^= 1;
+		mock.adapter.port.params.selective ^= 1;
 		return;
 	default:
 		return post_send();
@@ -318,15 +318,15 @@ int try_input(const u8 *data, size_t size)
 	world.in = (struct input){ data, size };
 
 	start();
-	while (world.in.left && rig.qp.state != IB_QPS_ERR) {
+	while (world.in.left && mock.qp.state != IB_QPS_ERR) {
 		take_step();
-		rig_check(&rig);
+		mock_check(&mock);
 	}
 
-	weir_qp_fail(&rig.qp);
-	run_work(&rig.qp.requester);
+	weir_qp_fail(&mock.qp);
+	run_work(&mock.qp.req.task);
 	assert(world.completed == world.posted);
-	rig_stop(&rig);
-	assert(!rig_allocations);
+	mock_stop(&mock);
+	assert(!mock_allocations);
 	return 0;
 }

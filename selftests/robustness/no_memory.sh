@@ -44,26 +44,26 @@ plan_for()
 
 	*:net/pages.c:*alloc_pages*)		PLAN="pages" ;;
 	*:napi_build_skb)			PLAN="user user_case 4 post_many" ;;
-	*:engine/hold.c:* | *:engine/responder.c:*)
+	*:engine/ooo_queue.c:* | *:engine/responder/receive.c:*)
 						PLAN="traffic fail_in_traffic 100 3" ;;
-	*:net/lane.c:*:sock_create_kern)	PLAN="spared it is swept, or needs IPv6 off" ;;
-	*:link.c:* | *:net/lane.c:* | *:net/socket.c:* | *:verbs/device.c:* | \
-	*:weir_table_add_at:* | *:weir_alloc_hw_port_stats:*)
+	*:net/prio_txq.c:*:sock_create_kern)	PLAN="spared it is swept, or needs IPv6 off" ;;
+	*:link.c:* | *:net/prio_txq.c:* | *:net/socket.c:* | *:verbs/device.c:* | \
+	*:weir_id_table_add_at:* | *:weir_alloc_hw_port_stats:*)
 						PLAN="device add_own_device" ;;
 	*:netlink.c:cc_get:*)			PLAN="setting show_cc" ;;
 	*:netlink.c:*)				PLAN="setting edit_cc" ;;
 	*:verbs/stats.c:*)			PLAN="setting bind_counter" ;;
-	*:mem/ring.c:*:__kvmalloc* | *:mem/mr.c:* | *:verbs/qp_modify.c:*)
+	*:uabi/ring.c:*:__kvmalloc* | *:mem/mr.c:* | *:verbs/qp_modify.c:*)
 						PLAN="kernel kernel_case dma_rkey" ;;
-	*:mem/odp.c:* | *:mem/crew.c:*)		PLAN="user user_case 4 reg_odp_mr" ;;
-	*:mem/prefetch.c:*)			PLAN="user user_case 4 advise_mr" ;;
-	*:engine/backlog.c:* | *:mem/pager.c:*)	PLAN="paging fail_at_a_miss" ;;
+	*/odp/odp.c:* | */odp/quota.c:*)	PLAN="user user_case 4 reg_odp_mr" ;;
+	*/odp/prefetch.c:*)			PLAN="user user_case 4 advise_mr" ;;
+	*/fault_queue.c:* | */odp/fault.c:*)	PLAN="paging fail_at_a_miss" ;;
 	*:verbs/ah.c:*)				PLAN="kernel kernel_case atomic_address_handle" ;;
 	*:vm_insert_page)			PLAN="user user_case 4 map_ring" ;;
 	*:rdma_user_mmap_entry_insert)		PLAN="user user_case 4 first_ring" ;;
-	*:mem/ring.c:*)				PLAN="user user_case 4 create_cq" ;;
+	*:uabi/ring.c:*)				PLAN="user user_case 4 create_cq" ;;
 	*:__xa_alloc_cyclic)			PLAN="user user_case 4 create_ah" ;;
-	*:mem/table.c:* | *:verbs/mr.c:*)	PLAN="user user_case 4 reg_mr" ;;
+	*:id_table.c:* | *:verbs/mr.c:*)	PLAN="user user_case 4 reg_mr" ;;
 	*:weir_sq_grow:*)			PLAN="user user_case 4 post_burst" ;;
 	*:engine/[qrs][pq].c:*)			PLAN="user user_case 4 create_qp" ;;
 	*:ipv6_dev_mc_inc)			PLAN="user user_case 6 attach_mcast" ;;
@@ -388,7 +388,7 @@ fail_in_page_faults()
 {
 	local from to
 
-	{ read -r from _ && read -r to _; } < <(sort /proc/kallsyms | grep -A1 -w 'weir_odp_fault')
+	{ read -r from _ && read -r to _; } < <(sort /proc/kallsyms | grep -A1 -w 'weir_odp_fault_pages')
 	confine_faults "$FAR" "0x$from" "0x$to"
 	set_faults "$SLAB" probability=30 task-filter=N
 	set_faults "$PAGES" probability=10 task-filter=N

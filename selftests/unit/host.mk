@@ -10,15 +10,24 @@ ifeq ($(origin CC),default)
 CC := clang
 endif
 
-CFLAGS += -O1 -g1 -Wall -Werror -D_GNU_SOURCE -I$(UNIT) -I../../include -I$(DRIVER) -I$(PORT) \
+# mock/include comes first, so that its headers replace those of the kernel and of the
+# driver's lower layers.
+CFLAGS += -I$(UNIT)/mock/include -I$(UNIT) -I../../include -I$(DRIVER) -I$(PORT)
+CFLAGS += -O1 -g1 -Wall -Werror -D_GNU_SOURCE \
 	  -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS += -lm
+
+# No test resets or destroys a QP, so the linker drops that code, and its callees need no mock.
+CFLAGS += -ffunction-sections
+LDLIBS += -Wl,--gc-sections
 
 objects = $(patsubst %.c,obj/%.o,$(subst ../,,$(1)))
 
 ENGINE := $(call objects,$(patsubst %,$(DRIVER)/engine/%.c, \
-	  acks backlog congestion hold input replies requester responder train))
-RIG := $(call objects,$(wildcard $(UNIT)/rig/*.c))
+	  congestion fault_queue input ooo_queue payload \
+	  $(addprefix requester/,complete requester send) \
+	  $(addprefix responder/,execute receive reply responder)))
+MOCK := $(call objects,$(wildcard $(UNIT)/mock/*.c))
 SEQUENCES := $(call objects,$(wildcard $(DRIVER)/proto/*.c))
 QUANTITIES := $(call objects,$(wildcard $(DRIVER)/cc/*.c $(PORT)/logic/*.c))
 LIBRARY := obj/host.a
@@ -30,23 +39,13 @@ NO_WRAP := -fsanitize=unsigned-integer-overflow,implicit-integer-truncation \
 endif
 $(QUANTITIES): private EXTRA = $(NO_WRAP)
 
-# The engine names these, and rig/below.h has what it needs of them.
-STUBS := $(addprefix obj/stubs/,linux/hrtimer.h linux/slab.h linux/workqueue.h linux/xarray.h \
-	 trace/define_trace.h)
-CFLAGS += -Iobj/stubs
-$(ENGINE): private EXTRA = -include rig/below.h
-
-$(STUBS):
-	@mkdir -p $(@D)
-	touch $@
-
-$(LIBRARY): $(ENGINE) $(RIG) $(SEQUENCES) $(QUANTITIES) $(call objects,$(UNIT)/host.c)
+$(LIBRARY): $(ENGINE) $(MOCK) $(SEQUENCES) $(QUANTITIES) $(call objects,$(UNIT)/host.c)
 	$(RM) $@
 	$(AR) rcs $@ $^
 
 vpath %.c .. ../..
 
-obj/%.o: %.c Makefile $(UNIT)/host.mk | $(STUBS)
+obj/%.o: %.c Makefile $(UNIT)/host.mk
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(EXTRA) -MMD -MP -c -o $@ $<
 

@@ -12,8 +12,8 @@
 #include "cc/notifier.h"
 #include "cc/pacer.h"
 #include "events.h"
-#include "proto/receiver.h"
-#include "proto/sender.h"
+#include "proto/responder.h"
+#include "proto/requester.h"
 #include "sim.h"
 
 #define LINE_RATE	10000000	/* kb/s */
@@ -44,12 +44,12 @@ struct message {
 
 struct flow {
 	struct host host[2];
-	struct weir_sender sender;
-	struct weir_span reads[WEIR_MAX_RD_ATOMIC];
-	struct weir_receiver receiver;
+	struct weir_req_state sender;
+	struct weir_psn_range reads[WEIR_MAX_RD_ATOMIC];
+	struct weir_resp_state receiver;
 	struct weir_reply replies[WEIR_MAX_RD_ATOMIC];
 	struct weir_reply patches[WEIR_MAX_PATCHES];
-	struct weir_span served[WEIR_MAX_RD_ATOMIC];	/* what the last READs may repeat */
+	struct weir_psn_range served[WEIR_MAX_RD_ATOMIC];	/* what the last READs may repeat */
 	u32 nr_served;
 	struct message messages[MAX_MESSAGES];
 	u32 oldest;
@@ -226,7 +226,7 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 			return m;
 	}
 
-	assert(psn == flow->sender.high);
+	assert(psn == flow->sender.snd_max);
 	if (sim.setup.messages && flow->started == sim.setup.messages)
 		return NULL;
 
@@ -239,8 +239,8 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 
 static u32 send_request(struct flow *flow, bool ask)
 {
-	struct weir_sender *s = &flow->sender;
-	struct weir_packet pkt = { .psn = weir_sender_next_psn(s) };
+	struct weir_req_state *s = &flow->sender;
+	struct weir_packet pkt = { .psn = weir_req_next_psn(s) };
 	const struct message *m = message_of(flow, pkt.psn);
 	u32 left, npsn;
 
@@ -248,13 +248,13 @@ static u32 send_request(struct flow *flow, bool ask)
 		return 0;
 
 	left = m->psn + m->npsn - pkt.psn;
-	npsn = weir_sender_grant(s, m->read ? left : 0, sim.now);
+	npsn = weir_req_grant(s, m->read ? left : 0, sim.now);
 	if (!npsn)
 		return 0;
 
 	assert(npsn <= left);
 	pkt.addr = (u64)pkt.psn << sim.setup.mtu_shift;
-	pkt.ack_req = ask || m->read || left == 1 || weir_sender_wants_ack(s, 1);
+	pkt.ack_req = ask || m->read || left == 1 || weir_req_wants_ack(s, 1);
 	if (m->read) {
 		pkt.opcode = WEIR_OP_READ;
 		pkt.length = npsn << sim.setup.mtu_shift;
@@ -262,10 +262,10 @@ static u32 send_request(struct flow *flow, bool ask)
 		pkt.opcode = weir_opcode_in_message(WEIR_OP_SEND_ONLY, left == m->npsn, left == 1);
 		pkt.payload_len = 1U << sim.setup.mtu_shift;
 		sim.count.sent++;
-		sim.count.resent += pkt.psn != s->high;
+		sim.count.resent += pkt.psn != s->snd_max;
 	}
 	transmit(flow, RESPONDER, &pkt);
-	weir_sender_sent(s, npsn, m->read, pkt.ack_req, sim.now);
+	weir_req_sent(s, npsn, m->read, pkt.ack_req, sim.now);
 	return HEADERS + pkt.payload_len;
 }
 
@@ -274,7 +274,7 @@ static void retire(struct flow *flow)
 	for (; flow->oldest != flow->started; flow->oldest++) {
 		const struct message *m = &flow->messages[flow->oldest % MAX_MESSAGES];
 
-		if (weir_psn_before(flow->sender.una, m->psn + m->npsn))
+		if (weir_psn_before(flow->sender.snd_una, m->psn + m->npsn))
 			break;
 		/* Nothing completes that was not executed. */
 		assert(!weir_psn_before(flow->receiver.epsn, m->psn + m->npsn));
@@ -283,89 +283,89 @@ static void retire(struct flow *flow)
 
 static void place(struct flow *flow, const struct weir_packet *pkt)
 {
-	const struct message *m = message_of(flow, flow->sender.una);
+	const struct message *m = message_of(flow, flow->sender.snd_una);
 
 	assert(m->read);
-	if (flow->sender.una == m->psn)
+	if (flow->sender.snd_una == m->psn)
 		flow->read_before = flow->read_last;
 	assert(sim.setup.disorder || pkt->original >= flow->read_before);
 	flow->read_last = max(flow->read_last, pkt->original);
 
-	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->sender.una);
+	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->sender.snd_una);
 	flow->delivered += pkt->payload_len;
-	weir_sender_answered(&flow->sender, 1, sim.now);
+	weir_req_responses_placed(&flow->sender, 1, sim.now);
 }
 
 static void run_requester(struct flow *flow)
 {
-	struct weir_sender *s = &flow->sender;
+	struct weir_req_state *s = &flow->sender;
 	u32 rate, grant, sent, bytes = 0;
 	const struct weir_packet *pkt;
 
-	while ((pkt = find_early(&flow->host[REQUESTER], s->una)))
+	while ((pkt = find_early(&flow->host[REQUESTER], s->snd_una)))
 		place(flow, pkt);
 	retire(flow);
-	if (weir_sender_is_due(s, sim.now))
-		flow->failed |= weir_sender_expire(s, false, sim.now) == WEIR_SENDER_NO_RETRIES;
+	if (weir_req_is_due(s, sim.now))
+		flow->failed |= weir_req_on_timer(s, false, sim.now) == WEIR_REQ_NO_RETRIES;
 	if (flow->failed)
 		return;
 
-	notify(flow, REQUESTER, weir_sender_read_rtt(s));
+	notify(flow, REQUESTER, weir_req_read_rtt(s));
 	flow->host[REQUESTER].cc.rtt = s->srtt;
-	grant = sim.now < s->hold_until ? 0 : begin_burst(flow, REQUESTER, &rate);
+	grant = sim.now < s->defer_until ? 0 : begin_burst(flow, REQUESTER, &rate);
 	while (bytes < grant && (sent = send_request(flow, rate && !bytes)))
 		bytes += sent;
 	if (bytes)
 		end_burst(flow, REQUESTER, rate, bytes);
-	wake_at(flow, REQUESTER, weir_sender_wake_time(s, sim.now));
+	wake_at(flow, REQUESTER, weir_req_wake_time(s, sim.now));
 }
 
 static bool is_for_oldest(struct flow *flow, const struct weir_packet *pkt)
 {
-	u32 una = flow->sender.una;
+	u32 snd_una = flow->sender.snd_una;
 
-	return message_of(flow, weir_psn_expand(pkt->psn, una)) == message_of(flow, una);
+	return message_of(flow, weir_psn_expand(pkt->psn, snd_una)) == message_of(flow, snd_una);
 }
 
 static void take_response(struct flow *flow, const struct weir_packet *pkt, bool marked)
 {
-	struct weir_sender *s = &flow->sender;
-	enum weir_sender_verdict verdict;
+	struct weir_req_state *s = &flow->sender;
+	enum weir_req_verdict verdict;
 
 	if (pkt->opcode == WEIR_OP_ACK) {
-		verdict = weir_sender_ack(s, pkt->psn, pkt->syndrome, sim.now);
-		assert(verdict < WEIR_SENDER_REFUSED);
+		verdict = weir_req_on_ack(s, pkt->psn, pkt->syndrome, sim.now);
+		assert(verdict < WEIR_REQ_FATAL_NAK);
 		return;
 	}
 
 	if (marked)
-		weir_sender_marked(s);
-	verdict = weir_sender_response(s, pkt->psn, sim.now);
-	assert(verdict < WEIR_SENDER_REFUSED);
-	if (verdict == WEIR_SENDER_EXPECTED)
+		weir_req_ce_marked(s);
+	verdict = weir_req_on_response(s, pkt->psn, sim.now);
+	assert(verdict < WEIR_REQ_FATAL_NAK);
+	if (verdict == WEIR_REQ_EXPECTED)
 		place(flow, pkt);
-	else if (verdict != WEIR_SENDER_STALE &&
+	else if (verdict != WEIR_REQ_STALE &&
 		 !(s->selective && is_for_oldest(flow, pkt) &&
-		   put_early(&flow->host[REQUESTER], pkt, s->una)))
-		weir_sender_not_held(s);
+		   put_early(&flow->host[REQUESTER], pkt, s->snd_una)))
+		weir_req_ooo_dropped(s);
 }
 
-static struct weir_span span_of(struct flow *flow, const struct weir_packet *read)
+static struct weir_psn_range span_of(struct flow *flow, const struct weir_packet *read)
 {
 	u32 psn = weir_psn_expand(read->psn, flow->receiver.epsn);
 
-	return (struct weir_span){ psn, psn + (read->length >> sim.setup.mtu_shift) };
+	return (struct weir_psn_range){ psn, psn + (read->length >> sim.setup.mtu_shift) };
 }
 
 /* Some responders keep one record of a READ, and let each repeat overwrite it. */
 static bool ignores_read(struct flow *flow, const struct weir_packet *pkt)
 {
-	struct weir_span asked = span_of(flow, pkt);
+	struct weir_psn_range asked = span_of(flow, pkt);
 
 	if (sim.setup.repeats == SIM_ANY_PART || !weir_psn_before(asked.psn, flow->receiver.epsn))
 		return false;
 
-	for (struct weir_span *old = flow->served; old < flow->served + WEIR_MAX_RD_ATOMIC; old++) {
+	for (struct weir_psn_range *old = flow->served; old < flow->served + WEIR_MAX_RD_ATOMIC; old++) {
 		if (asked.psn - old->psn < old->end - old->psn &&
 		    (sim.setup.repeats != SIM_TO_THE_END || asked.end == old->end)) {
 			old->psn = asked.psn;
@@ -377,28 +377,28 @@ static bool ignores_read(struct flow *flow, const struct weir_packet *pkt)
 
 static void take_request(struct flow *flow, const struct weir_packet *pkt)
 {
-	struct weir_receiver *r = &flow->receiver;
-	enum weir_receiver_verdict verdict;
+	struct weir_resp_state *r = &flow->receiver;
+	enum weir_resp_verdict verdict;
 
 	if (pkt->opcode == WEIR_OP_READ && ignores_read(flow, pkt))
 		return;
 
-	verdict = weir_receiver_check(r, pkt);
-	assert(verdict != WEIR_RECEIVER_INVALID);
-	if (verdict == WEIR_RECEIVER_EXECUTE) {
+	verdict = weir_resp_check(r, pkt);
+	assert(verdict != WEIR_RESP_INVALID);
+	if (verdict == WEIR_RESP_EXECUTE) {
 		assert((u32)(pkt->addr >> sim.setup.mtu_shift) == r->epsn);
 		flow->delivered += pkt->payload_len;
 		if (pkt->opcode == WEIR_OP_READ)
 			flow->served[flow->nr_served++ % WEIR_MAX_RD_ATOMIC] = span_of(flow, pkt);
-		weir_receiver_accept(r, pkt, 0);
-	} else if (verdict == WEIR_RECEIVER_GAP && !sim.setup.ordinary_peer) {
-		r->holding |= put_early(&flow->host[RESPONDER], pkt, r->epsn);
+		weir_resp_accept(r, pkt, 0);
+	} else if (verdict == WEIR_RESP_GAP && !sim.setup.ordinary_peer) {
+		r->has_ooo |= put_early(&flow->host[RESPONDER], pkt, r->epsn);
 	}
 }
 
 static void run_responder(struct flow *flow)
 {
-	struct weir_receiver *r = &flow->receiver;
+	struct weir_resp_state *r = &flow->receiver;
 	struct host *host = &flow->host[RESPONDER];
 	const struct weir_packet *early;
 	struct weir_packet pkt = {};
@@ -406,15 +406,15 @@ static void run_responder(struct flow *flow)
 	u32 rate, grant, bytes = 0;
 
 	notify(flow, RESPONDER, 0);
-	if (r->holding) {
+	if (r->has_ooo) {
 		while ((early = find_early(host, r->epsn)))
 			take_request(flow, early);
-		weir_receiver_caught_up(r, host->nr_early);
+		weir_resp_ooo_drained(r, host->nr_early);
 	}
 
-	grant = weir_receiver_next_reply(r) ? begin_burst(flow, RESPONDER, &rate) : 0;
-	while (bytes < grant && (reply = weir_receiver_next_reply(r))) {
-		pkt.addr = weir_receiver_fill_reply(r, reply, &pkt);
+	grant = weir_resp_next_reply(r) ? begin_burst(flow, RESPONDER, &rate) : 0;
+	while (bytes < grant && (reply = weir_resp_next_reply(r))) {
+		pkt.addr = weir_resp_fill_reply(r, reply, &pkt);
 		pkt.original = sim.now;
 		transmit(flow, REQUESTER, &pkt);
 		bytes += HEADERS + pkt.payload_len;
@@ -424,7 +424,7 @@ static void run_responder(struct flow *flow)
 	}
 	if (bytes)
 		end_burst(flow, RESPONDER, rate, bytes);
-	if (weir_receiver_take_ack(r, &pkt))
+	if (weir_resp_take_ack(r, &pkt))
 		transmit(flow, REQUESTER, &pkt);
 }
 
@@ -460,8 +460,8 @@ static void handle(const struct event *event)
 		host->wake_at = TIME_NEVER;
 	} else if (pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->cc, &sim.params, sim.now);
-		if (side == REQUESTER && !weir_sender_reads(&flow->sender))
-			weir_sender_marked(&flow->sender);
+		if (side == REQUESTER && !weir_req_nr_reads(&flow->sender))
+			weir_req_ce_marked(&flow->sender);
 	} else {
 		host->notifier.marked |= event->marked;
 		if (side == REQUESTER)
@@ -494,7 +494,7 @@ static void run_for(u32 ms)
 
 static void start_flow(struct flow *flow, u64 at)
 {
-	struct weir_sender *s = &flow->sender;
+	struct weir_req_state *s = &flow->sender;
 
 	s->timeout = 14;
 	s->retry_cnt = 7;
@@ -502,10 +502,9 @@ static void start_flow(struct flow *flow, u64 at)
 	s->reads = flow->reads;
 	s->read_mask = WEIR_MAX_RD_ATOMIC - 1;
 	s->selective = !sim.setup.go_back_n;
-	weir_sender_start(s, FIRST_PSN);
-	weir_window_start(&s->window, WEIR_WINDOW_INITIAL);
-	weir_receiver_start(&flow->receiver, FIRST_PSN, sim.setup.mtu_shift);
-	weir_receiver_grow(&flow->receiver, flow->replies, s->max_rd_atomic);
+	weir_req_start(s, FIRST_PSN, WEIR_WINDOW_INITIAL);
+	weir_resp_start(&flow->receiver, FIRST_PSN, sim.setup.mtu_shift);
+	weir_resp_grow_replies(&flow->receiver, flow->replies, s->max_rd_atomic);
 	flow->receiver.patches = flow->patches;
 
 	for (int side = REQUESTER; side <= RESPONDER; side++) {

@@ -54,14 +54,14 @@ static bool happens(u32 odds)
 	if (!channel.dirty_packets || !one_in(odds))
 		return false;
 
-	note_harm(rig_now + channel.latency);
+	note_harm(mock_now + channel.latency);
 	return true;
 }
 
 static bool is_cut_off(const struct end *end)
 {
 	return channel.outage_ends & BIT(end->name - 'A') &&
-	       rig_now >= channel.outage[0] && rig_now < channel.outage[1];
+	       mock_now >= channel.outage[0] && mock_now < channel.outage[1];
 }
 
 static void trace_batch(const struct end *end, const char *verb, const u8 *data, u32 len,
@@ -80,7 +80,7 @@ static void trace_batch(const struct end *end, const char *verb, const u8 *data,
 static void send_copy(struct end *end, const u8 *data, u32 len, u32 stride, bool late)
 {
 	struct batch *batch = malloc(sizeof(*batch) + len);
-	u64 at = max(rig_now, end->rig.lane.paused_until) + channel.latency;
+	u64 at = max(mock_now, end->mock.lane.paused_until) + channel.latency;
 
 	*batch = (struct batch){ len, stride };
 	memcpy(batch->data, data, len);
@@ -107,7 +107,7 @@ static void carry(struct end *end, const u8 *data, u32 len, u32 stride)
 	channel.packets += packets;
 	if (is_cut_off(end) || happens(channel.odds.loss)) {
 		trace_batch(end, "loses", data, len, stride);
-		note_harm(rig_now + channel.latency);
+		note_harm(mock_now + channel.latency);
 		channel.lost += packets;
 	} else {
 		trace_batch(end, late ? "delays" : "sends", data, len, stride);
@@ -125,22 +125,22 @@ static bool host_fails(u32 odds)
 		return false;
 
 	channel.dirty_packets--;
-	note_harm(rig_now + HOST_BACKOFF);
+	note_harm(mock_now + HOST_BACKOFF);
 	return true;
 }
 
-int world_route(struct rig *rig, u32 len)
+int world_route(struct mock *mock, u32 len)
 {
 	if (!host_fails(channel.odds.no_route))
 		return 0;
 
-	trace(end_of(rig), "has no route");
+	trace(end_of(mock), "has no route");
 	return -ENETUNREACH;
 }
 
-int world_transmit(struct rig *rig, const u8 *batch, u32 len, u32 stride)
+int world_transmit(struct mock *mock, const u8 *batch, u32 len, u32 stride)
 {
-	struct end *end = end_of(rig);
+	struct end *end = end_of(mock);
 	u32 at = 0;
 
 	/* A qdisc that cuts a batch up may have let some of it through. */
@@ -167,7 +167,7 @@ bool world_has_memory(void)
 }
 
 /* This is no harm: however long a fault takes, a QP that may retry outlasts it. */
-bool world_has_page(struct rig *rig)
+bool world_has_page(struct mock *mock)
 {
 	if (!channel.dirty_packets || !one_in(channel.odds.no_page))
 		return true;
@@ -190,6 +190,6 @@ void deliver(const struct event *arrival)
 	for (u32 at = 0; at < batch->len; at += batch->stride)
 		end->rnr_naks += is_rnr_nak(batch->data + at);
 	trace_batch(end, "receives", batch->data, batch->len, batch->stride);
-	rig_receive(&end->rig, batch->data, batch->len, batch->stride, arrival->marked);
+	mock_receive(&end->mock, batch->data, batch->len, batch->stride, arrival->marked);
 	free(batch);
 }

@@ -21,7 +21,7 @@ static struct {
 
 static void schedule_in(u64 delay, enum event_kind kind, void *owner)
 {
-	schedule((struct event){ .at = rig_now + delay, .kind = kind, .owner = owner });
+	schedule((struct event){ .at = mock_now + delay, .kind = kind, .owner = owner });
 }
 
 void world_queue_work(struct weir_task *task)
@@ -31,7 +31,7 @@ void world_queue_work(struct weir_task *task)
 
 void world_start_timer(struct weir_task *task)
 {
-	schedule_in(max(task->wake_at, rig_now) - rig_now + random_extreme(0, CPU_DELAY), TIMER,
+	schedule_in(max(task->wake_at, mock_now) - mock_now + random_extreme(0, CPU_DELAY), TIMER,
 		    task);
 }
 
@@ -70,9 +70,9 @@ static u8 random_timeout(void)
 	return random_between(1, enough);
 }
 
-static struct rig_attr random_attr(u32 qpn, u8 mtu_shift, u32 packets)
+static struct mock_attr random_attr(u32 qpn, u8 mtu_shift, u32 packets)
 {
-	struct rig_attr attr = { .qpn = qpn, .mtu_shift = mtu_shift, .recv_len = MAX_LENGTH };
+	struct mock_attr attr = { .qpn = qpn, .mtu_shift = mtu_shift, .recv_len = MAX_LENGTH };
 
 	attr.sq_psn = random_psn(packets);
 	attr.first_index = -random_below(16);
@@ -88,7 +88,7 @@ static struct rig_attr random_attr(u32 qpn, u8 mtu_shift, u32 packets)
 	return attr;
 }
 
-static void start_end(struct end *end, struct rig_attr attr, const struct rig_attr *peer)
+static void start_end(struct end *end, struct mock_attr attr, const struct mock_attr *peer)
 {
 	attr.remote_qpn = peer->qpn;
 	/* Only the low 24 bits are agreed on. */
@@ -101,9 +101,9 @@ static void start_end(struct end *end, struct rig_attr attr, const struct rig_at
 	memset(end, 0, offsetof(struct end, requests));
 	end->name = 'A' + (end - ends);
 	end->peer = &ends[end == ends];
-	end->una = attr.sq_psn;
-	end->progress_at = rig_now;
-	rig_start(&end->rig, &attr);
+	end->snd_una = attr.sq_psn;
+	end->progress_at = mock_now;
+	mock_start(&end->mock, &attr);
 	trace(end, "MTU %lu, timeout %u, retries %u and %u, rd_atomic %u, selective %u, profile %u",
 	      BIT(attr.mtu_shift), attr.timeout, attr.retry_cnt, attr.rnr_retry,
 	      attr.max_rd_atomic, attr.selective, attr.profile);
@@ -112,20 +112,20 @@ static void start_end(struct end *end, struct rig_attr attr, const struct rig_at
 /* About as long as a QP's patience, or much less */
 static u64 random_wait(const struct end *end)
 {
-	u64 patience = patience_of(&end->rig.qp.sender) * 5 / 4;
+	u64 patience = patience_of(&end->mock.qp.req.proto) * 5 / 4;
 
 	return one_in(2) ? random_below(patience) : random_below(8 * round_trip());
 }
 
 void world_start_fault(struct weir_task *task)
 {
-	struct end *end = end_of(rig_of(task->qp));
+	struct end *end = end_of(mock_of(task->qp));
 	u64 wait = min_t(u64, random_wait(&ends[random_below(2)]), LONGEST_FAULT);
 
 	/* Timers tick meanwhile, and must not count as spinning. */
 	for (int i = 0; i < 2; i++)
-		if (ends[i].rig.qp.sender.timeout)
-			wait = min(wait, 1000 * timeout_of(ends[i].rig.qp.sender.timeout));
+		if (ends[i].mock.qp.req.proto.timeout)
+			wait = min(wait, 1000 * timeout_of(ends[i].mock.qp.req.proto.timeout));
 
 	trace(end, "waits for a page for %.3f us", wait / 1e3);
 	channel.page_faults++;
@@ -140,7 +140,7 @@ static void plan_events(struct end *end)
 	if (one_in(4)) {
 		schedule_in(0, POST_RECV, end);
 	} else {
-		end->rig.receives = end->receives_to_post;
+		end->mock.receives = end->receives_to_post;
 		end->receives_to_post = 0;
 	}
 	if (!channel.dirty_packets)
@@ -151,7 +151,7 @@ static void plan_events(struct end *end)
 	while (one_in(8))
 		schedule_in(random_below(8 * round_trip()), SWITCH_SELECTIVE, end);
 	if (one_in(16)) {
-		channel.outage[0] = rig_now + random_below(4 * round_trip());
+		channel.outage[0] = mock_now + random_below(4 * round_trip());
 		channel.outage[1] = channel.outage[0] + random_wait(end);
 		channel.outage_ends = random_between(1, 3);
 	}
@@ -163,7 +163,7 @@ static void plan(void)
 	u32 packets = one_in(48) ? random_magnitude(256, 4095) : random_magnitude(2, 127);
 	u8 mtu_shift = packets >= 256 || one_in(2) ? 8 : random_between(8, 12);
 	u32 longest = random_magnitude(1, packets) << mtu_shift;
-	struct rig_attr attr[2];
+	struct mock_attr attr[2];
 
 	longest = min(longest, MAX_LENGTH / 2);
 	make_channel(2 * packets);
@@ -183,17 +183,17 @@ static void post_sends(struct end *end)
 {
 	for (u32 n = random_extreme(1, end->count - end->posted); n; n--)
 		post(end);
-	rig_run(&end->rig.qp.requester);
+	mock_run(&end->mock.qp.req.task);
 	if (end->posted < end->count)
 		schedule_in(random_magnitude(1, 4 * round_trip()), POST_SEND, end);
 }
 
 static void post_receives(struct end *end)
 {
-	u64 turn = round_trip() + weir_rnr_delay(end->rig.qp.min_rnr_timer);
+	u64 turn = round_trip() + weir_rnr_delay(end->mock.qp.resp.min_rnr_timer);
 	u32 n = random_magnitude(0, end->receives_to_post);
 
-	end->rig.receives += n;
+	end->mock.receives += n;
 	end->receives_to_post -= n;
 	if (end->receives_to_post)
 		schedule_in(random_below(2 * turn), POST_RECV, end);
@@ -201,9 +201,9 @@ static void post_receives(struct end *end)
 
 static void pause_lane(struct end *end)
 {
-	struct weir_lane *lane = &end->rig.lane;
+	struct weir_prio_txq *lane = &end->mock.lane;
 
-	lane->paused_until = rig_now + min_t(u64, random_wait(end), LONGEST_PAUSE);
+	lane->paused_until = mock_now + min_t(u64, random_wait(end), LONGEST_PAUSE);
 	lane->narrow = one_in(2);
 	note_harm(lane->paused_until + channel.latency);
 	trace(end, "is paused until %.3f us", lane->paused_until / 1e3);
@@ -211,11 +211,11 @@ static void pause_lane(struct end *end)
 
 static void end_fault(struct weir_task *task)
 {
-	trace(end_of(rig_of(task->qp)), "has its page");
+	trace(end_of(mock_of(task->qp)), "has its page");
 	/* What was harmed could not be mended meanwhile. */
 	if (channel.harm_until)
-		note_harm(rig_now + channel.latency);
-	rig_end_fault(task);
+		note_harm(mock_now + channel.latency);
+	mock_end_fault(task);
 }
 
 static void handle(const struct event *event)
@@ -228,11 +228,11 @@ static void handle(const struct event *event)
 		deliver(event);
 		break;
 	case WORK:
-		rig_run_work(task);
+		mock_run_work(task);
 		break;
 	case TIMER:
-		if (task->wake_at <= rig_now)
-			rig_run_timer(task);
+		if (task->wake_at <= mock_now)
+			mock_run_timer(task);
 		break;
 	case POST_SEND:
 		post_sends(end);
@@ -244,7 +244,7 @@ static void handle(const struct event *event)
 		pause_lane(end);
 		break;
 	case SWITCH_SELECTIVE:
-		end->rig.adapter.port.params.selective ^= 1;
+		end->mock.adapter.port.params.selective ^= 1;
 		break;
 	case FAULT_ENDS:
 		end_fault(task);
@@ -257,15 +257,15 @@ static void run(void)
 	u32 idle = 0;
 
 	while (next_event_time() != TIME_NEVER) {
-		u32 progress = ends[0].una + ends[1].una;
+		u32 progress = ends[0].snd_una + ends[1].snd_una;
 		struct event event = next_event();
 
-		rig_now = event.at;
+		mock_now = event.at;
 		handle(&event);
 		observe(&ends[0]);
 		observe(&ends[1]);
 
-		idle = progress == ends[0].una + ends[1].una ? idle + 1 : 0;
+		idle = progress == ends[0].snd_una + ends[1].snd_una ? idle + 1 : 0;
 		assert(idle < MAX_IDLE_EVENTS);
 	}
 }
@@ -273,31 +273,31 @@ static void run(void)
 static void count(const struct end *end, u32 first_psn)
 {
 	total.executions += end->executed;
-	total.trains += end->rig.train_packets;
-	total.wraps += (first_psn ^ end->una) > WEIR_PSN_MASK;
+	total.trains += end->mock.middle_packets;
+	total.wraps += (first_psn ^ end->snd_una) > WEIR_PSN_MASK;
 	total.failures[end->failure]++;
 	for (int i = 0; i < WEIR_NR_COUNTERS; i++)
-		total.counters[i] += end->rig.adapter.port.counters[i];
+		total.counters[i] += end->mock.adapter.port.counters[i];
 }
 
 static void exactly_once_and_in_order(void)
 {
 	u32 first_psn[2];
 
-	rig_now = START;
+	mock_now = START;
 	plan();
 	for (int i = 0; i < 2; i++)
-		first_psn[i] = ends[i].una;
+		first_psn[i] = ends[i].snd_una;
 	run();
 
 	for (int i = 0; i < 2; i++)
 		check_outcome(&ends[i]);
 	for (int i = 0; i < 2; i++) {
 		count(&ends[i], first_psn[i]);
-		rig_stop(&ends[i].rig);
+		mock_stop(&ends[i].mock);
 		free_work(&ends[i]);
 	}
-	assert(!rig_allocations);
+	assert(!mock_allocations);
 
 	total.packets += channel.packets;
 	total.lost += channel.lost;

@@ -20,10 +20,10 @@ static bool is_answered(const struct request *request)
 	return !request->answer || request->placed == request->length;
 }
 
-/* The responder, @rig, acts on the next @len bytes of a request. Return that one. */
-static const struct request *execute(struct rig *rig, u64 addr, u32 len, u32 *offset)
+/* The responder, @mock, acts on the next @len bytes of a request. Return that one. */
+static const struct request *execute(struct mock *mock, u64 addr, u32 len, u32 *offset)
 {
-	struct end *end = end_of(rig)->peer;
+	struct end *end = end_of(mock)->peer;
 	const struct request *request;
 
 	skip_local(end);
@@ -49,11 +49,11 @@ static const struct request *execute(struct rig *rig, u64 addr, u32 len, u32 *of
 	return request;
 }
 
-static enum ib_wr_opcode execute_query(struct rig *rig, u64 addr, u32 len)
+static enum ib_wr_opcode execute_query(struct mock *mock, u64 addr, u32 len)
 {
 	u32 offset;
 
-	return execute(rig, addr, len, &offset)->opcode;
+	return execute(mock, addr, len, &offset)->opcode;
 }
 
 static bool is_region(u32 key)
@@ -69,20 +69,20 @@ static bool is_revoked(struct end *user, u32 key)
 	return key - REGION_KEY < user->revoked;
 }
 
-bool world_grants(struct rig *rig, u32 key, u64 addr, u32 len, u32 access)
+bool world_grants(struct mock *mock, u32 key, u64 addr, u32 len, u32 access)
 {
-	struct end *end = end_of(rig);
+	struct end *end = end_of(mock);
 
 	if (is_region(key))
 		assert(addr >= REGION_ADDR && addr - REGION_ADDR + len <= end->region_len);
-	else if (key != WRONG_KEY && key != RIG_RECV_KEY)
+	else if (key != WRONG_KEY && key != MOCK_RECV_KEY)
 		assert(key >= end->completed && key < end->posted);
 	return key != WRONG_KEY && !is_revoked(end->peer, key);
 }
 
-void world_load(struct rig *rig, u32 key, u64 addr, void *buf, u32 len)
+void world_load(struct mock *mock, u32 key, u64 addr, void *buf, u32 len)
 {
-	struct end *end = end_of(rig);
+	struct end *end = end_of(mock);
 
 	if (is_region(key))
 		memcpy(buf, end->region + (addr - REGION_ADDR), len);
@@ -99,18 +99,18 @@ static void place_answer(struct end *end, u32 index, u64 offset, const void *buf
 	request->placed += len;
 }
 
-void world_store(struct rig *rig, u32 key, u64 addr, const void *buf, u32 len)
+void world_store(struct mock *mock, u32 key, u64 addr, const void *buf, u32 len)
 {
 	const struct request *request;
-	struct end *end = end_of(rig);
+	struct end *end = end_of(mock);
 	u32 offset;
 
 	if (is_region(key)) {
-		request = execute(rig, addr, len, &offset);
+		request = execute(mock, addr, len, &offset);
 		assert(request->opcode <= IB_WR_RDMA_WRITE_WITH_IMM);
 		memcpy(end->region + (addr - REGION_ADDR), buf, len);
-	} else if (key == RIG_RECV_KEY) {
-		request = execute(rig, ANYWHERE, len, &offset);
+	} else if (key == MOCK_RECV_KEY) {
+		request = execute(mock, ANYWHERE, len, &offset);
 		assert(request->opcode >= IB_WR_SEND && request->opcode <= IB_WR_SEND_WITH_INV);
 		assert(addr == offset);
 	} else {
@@ -120,15 +120,15 @@ void world_store(struct rig *rig, u32 key, u64 addr, const void *buf, u32 len)
 	assert(!memcmp(buf, request->data + offset, len));
 }
 
-u64 world_atomic(struct rig *rig, u64 addr, enum weir_atomic op, u64 operand, u64 compare)
+u64 world_atomic(struct mock *mock, u64 addr, enum weir_atomic op, u64 operand, u64 compare)
 {
 	static const enum ib_wr_opcode opcodes[] = {
 		[WEIR_ATOMIC_COMPARE_SWAP]	= IB_WR_ATOMIC_CMP_AND_SWP,
 		[WEIR_ATOMIC_FETCH_ADD]		= IB_WR_ATOMIC_FETCH_AND_ADD,
 		[WEIR_ATOMIC_WRITE]		= IB_WR_ATOMIC_WRITE,
 	};
-	u64 *word = (u64 *)(end_of(rig)->region + (addr - REGION_ADDR)), original = *word;
-	enum ib_wr_opcode due = execute_query(rig, addr, sizeof(*word));
+	u64 *word = (u64 *)(end_of(mock)->region + (addr - REGION_ADDR)), original = *word;
+	enum ib_wr_opcode due = execute_query(mock, addr, sizeof(*word));
 
 	assert(due == opcodes[op]);
 	if (op == WEIR_ATOMIC_FETCH_ADD)
@@ -138,23 +138,23 @@ u64 world_atomic(struct rig *rig, u64 addr, enum weir_atomic op, u64 operand, u6
 	return original;
 }
 
-void world_accept_read(struct rig *rig, u64 addr, u32 len)
+void world_accept_read(struct mock *mock, u64 addr, u32 len)
 {
-	enum ib_wr_opcode due = execute_query(rig, addr, len);
+	enum ib_wr_opcode due = execute_query(mock, addr, len);
 
 	assert(due == IB_WR_RDMA_READ);
 }
 
-void world_flush(struct rig *rig, u64 addr, u32 len)
+void world_flush(struct mock *mock, u64 addr, u32 len)
 {
-	enum ib_wr_opcode due = execute_query(rig, addr, len);
+	enum ib_wr_opcode due = execute_query(mock, addr, len);
 
 	assert(due == IB_WR_FLUSH);
 }
 
-void world_complete_recv(struct rig *rig, u32 len, const struct weir_packet *last)
+void world_complete_recv(struct mock *mock, u32 len, const struct weir_packet *last)
 {
-	struct end *end = end_of(rig)->peer;
+	struct end *end = end_of(mock)->peer;
 	const struct request *request = end->to_announce;
 	unsigned int extra = weir_packet_flags(last) & (WEIR_HAS_IMM | WEIR_HAS_IETH);
 
@@ -179,37 +179,37 @@ static bool meets_refusal(struct end *end)
 /* A responder is silent about a missing page until it is asked again. */
 static bool last_try_waits(const struct weir_qp *peer, u64 timeout)
 {
-	const struct weir_pager *pager = peer->responder.pager;
+	const struct weir_odp_fault *pager = peer->resp.task.fault;
 
-	return !weir_backlog_is_empty(&peer->parked_requests) ||
-	       (pager && pager->busy && rig_now - pager->since <= timeout + CPU_DELAY);
+	return !weir_fault_queue_is_empty(&peer->resp.fault_queue) ||
+	       (pager && pager->busy && mock_now - pager->since <= timeout + CPU_DELAY);
 }
 
 /* All tries must have had their time, and the last cannot have met a clean channel. */
 static void check_no_retries(struct end *end)
 {
-	const struct weir_sender *s = &end->rig.qp.sender;
+	const struct weir_req_state *s = &end->mock.qp.req.proto;
 	u64 timeout = period_of(s->timeout, s->retry_cnt);
 
 	if (s->retry_cnt)
-		assert(s->timeout && rig_now - end->progress_at >= patience_of(s));
+		assert(s->timeout && mock_now - end->progress_at >= patience_of(s));
 	if (has_failed(end->peer) || (!s->retry_cnt && channel.page_faults))
 		return;
 
 	assert(channel.harm_until);
 	/* One that has refused a request repeats nothing, while a page delays its failure. */
-	if (end->peer->rig.qp.receiver.closed && meets_refusal(end))
+	if (end->peer->mock.qp.resp.proto.closed && meets_refusal(end))
 		return;
-	if (last_try_waits(&end->peer->rig.qp, timeout))
+	if (last_try_waits(&end->peer->mock.qp, timeout))
 		return;
 	/* The period in which a pause ends does not count, and each timer may be late. */
 	if (s->retry_cnt)
-		assert(rig_now - 2 * (timeout + CPU_DELAY) < channel.harm_until);
+		assert(mock_now - 2 * (timeout + CPU_DELAY) < channel.harm_until);
 }
 
 static void check_failure(struct end *end, enum ib_wc_status status)
 {
-	u8 rnr_retry = end->rig.qp.sender.rnr_retry;
+	u8 rnr_retry = end->mock.qp.req.proto.rnr_retry;
 
 	switch (status) {
 	case IB_WC_RETRY_EXC_ERR:
@@ -226,9 +226,9 @@ static void check_failure(struct end *end, enum ib_wc_status status)
 	}
 }
 
-void world_complete_send(struct rig *rig, u64 wr_id, enum ib_wc_status status)
+void world_complete_send(struct mock *mock, u64 wr_id, enum ib_wc_status status)
 {
-	struct end *end = end_of(rig);
+	struct end *end = end_of(mock);
 
 	trace(end, "completes %llu with status %u", wr_id, status);
 	assert(wr_id == end->completed);
@@ -248,17 +248,17 @@ void world_complete_send(struct rig *rig, u64 wr_id, enum ib_wc_status status)
 /* After every event */
 void observe(struct end *end)
 {
-	const struct weir_qp *qp = &end->rig.qp;
+	const struct weir_qp *qp = &end->mock.qp;
 
-	rig_check(&end->rig);
+	mock_check(&end->mock);
 	assert(!end->to_announce);
 
-	if (qp->sender.una != end->una || end->completed == end->posted)
-		end->progress_at = rig_now;
-	end->una = qp->sender.una;
+	if (qp->req.proto.snd_una != end->snd_una || end->completed == end->posted)
+		end->progress_at = mock_now;
+	end->snd_una = qp->req.proto.snd_una;
 
 	/* A pace may be slower than the peer's patience. */
-	if (qp->pacer.free_at > rig_now)
+	if (qp->pacer.free_at > mock_now)
 		note_harm(qp->pacer.free_at + channel.latency);
 }
 
@@ -290,7 +290,7 @@ static u32 key_changes_due(const struct end *end)
 /* Nothing more will happen. */
 void check_outcome(struct end *end)
 {
-	const u64 *counters = end->rig.adapter.port.counters;
+	const u64 *counters = end->mock.adapter.port.counters;
 	bool harmed = channel.harm_until || has_failed(end->peer);
 
 	check_region(end);
@@ -299,8 +299,8 @@ void check_outcome(struct end *end)
 	assert(!has_failed(end) || end->failure || meets_refusal(end->peer));
 
 	/* A QP without a timeout has asked to wait for ever. */
-	if (end->rig.qp.sender.timeout || !harmed)
+	if (end->mock.qp.req.proto.timeout || !harmed)
 		assert(end->completed == end->count);
 	if (!end->failure && end->completed == end->count)
-		assert(end->rig.key_changes == key_changes_due(end));
+		assert(end->mock.key_changes == key_changes_due(end));
 }

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 #include "events.h"
-#include "rig/rig.h"
+#include "mock/mock.h"
 #include "seeded.h"
 
-#define MAX_REQUESTS	(RIG_SQ_SIZE - 1)
+#define MAX_REQUESTS	(MOCK_SQ_SIZE - 1)
 #define MAX_LENGTH	SZ_256K
 #define CPU_DELAY	(20 * NSEC_PER_USEC)	/* before a work item or a timer runs */
 
@@ -19,7 +19,7 @@
 #define REGION_ADDR	0xfffff000ULL	/* so that offsets carry into the high word */
 
 #define trace(end, format, ...)								\
-	(replaying ? printf("# %14.3f us  %c: " format "\n", rig_now / 1e3, (end)->name,	\
+	(replaying ? printf("# %14.3f us  %c: " format "\n", mock_now / 1e3, (end)->name,	\
 			    ##__VA_ARGS__) : 0)
 
 enum event_kind {
@@ -41,7 +41,7 @@ struct request {
 };
 
 struct end {
-	struct rig rig;
+	struct mock mock;
 	struct end *peer;
 	char name;
 
@@ -61,7 +61,7 @@ struct end {
 	enum ib_wc_status failure;		/* the first */
 	u32 receives_to_post;
 
-	u32 una;		/* as last seen */
+	u32 snd_una;		/* as last seen */
 	u64 progress_at;	/* when that moved, or there was nothing to do */
 	u32 rnr_naks;		/* that have come for it since */
 	u64 last_arrival;	/* of what it sent in order */
@@ -100,14 +100,14 @@ struct channel {
 
 extern struct channel channel;
 
-static inline struct end *end_of(struct rig *rig)
+static inline struct end *end_of(struct mock *mock)
 {
-	return container_of(rig, struct end, rig);
+	return container_of(mock, struct end, mock);
 }
 
 static inline bool has_failed(const struct end *end)
 {
-	return end->rig.qp.state == IB_QPS_ERR;
+	return end->mock.qp.state == IB_QPS_ERR;
 }
 
 static inline u64 timeout_of(u8 code)
@@ -121,7 +121,7 @@ static inline u64 period_of(u8 code, u8 retries)
 	return max(timeout_of(code), timeout_of(min(14 + retries, 17)));
 }
 
-static inline u64 patience_of(const struct weir_sender *s)
+static inline u64 patience_of(const struct weir_req_state *s)
 {
 	u64 sum = 0;
 

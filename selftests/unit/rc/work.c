@@ -87,7 +87,7 @@ static void aim(struct request *request, const struct end *peer, const u8 *regio
 		request->operand = random_u64();
 		request->compare = load_u64(region + request->offset) + one_in(3);
 	} else if (!is_local(request)) {
-		request->length = random_length(longest, BIT(peer->rig.qp.mtu_shift));
+		request->length = random_length(longest, BIT(peer->mock.qp.mtu_shift));
 		request->offset = random_extreme(0, peer->region_len - request->length);
 	}
 	request->data = random_bytes(request->length);
@@ -154,7 +154,7 @@ void make_work(struct end *end, u32 packets, u32 longest)
 
 		predict(request, region);
 		peer->receives_to_post += takes_receive(request);
-		sum += weir_psn_count(request->length, end->rig.qp.mtu_shift);
+		sum += weir_psn_count(request->length, end->mock.qp.mtu_shift);
 	}
 	free(region);
 }
@@ -182,7 +182,7 @@ void post(struct end *end)
 
 	trace(end, "posts %u: opcode %u, flags %u, %u bytes", end->posted, request->opcode,
 	      request->flags, request->length);
-	rig_post(&end->rig, &wqe, (struct ib_sge){ 0, flush ? 0 : request->length, end->posted });
+	mock_post(&end->mock, &wqe, (struct ib_sge){ 0, flush ? 0 : request->length, end->posted });
 	end->posted++;
 }
 

@@ -10,10 +10,10 @@
 
 #include "compat/compat.h"
 #include "link.h"
-#include "mem/abi.h"
 #include "native_roce.h"
 #include "net/socket.h"
-#include "rival.h"
+#include "rxe_exclusion.h"
+#include "uabi/provider.h"
 #include "verbs/device.h"
 #include "verbs/removal.h"
 
@@ -63,9 +63,9 @@ static void read_netdev(struct work_struct *work)
 	rtnl_lock();
 	if (netdev->reg_state == NETREG_REGISTERED) {
 		WRITE_ONCE(port->speed, speed_of(netdev));
-		weir_lanes_set_speed(port->lanes, port->speed);
+		weir_txqs_set_speed(port->txqs, port->speed);
 		if (weir_priorities_read(&port->priorities, netdev))
-			weir_lanes_call_all(port->lanes);
+			weir_txqs_wake_all(port->txqs);
 		if (weir_pcp_follow(port, netdev))
 			ibdev_warn(&dev->ibdev, "no memory to set the PCP of VLAN tags\n");
 	}
@@ -147,7 +147,7 @@ static const struct ib_device_ops weir_link_device_ops = {
 	.dealloc_driver	= weir_dealloc_driver,
 };
 
-/* The driver ID is rxe's, but a device that has it is ours: see rival.c. */
+/* The driver ID is rxe's, but a device that has it is ours: see rxe_exclusion.c. */
 static struct ib_device *device_on(struct net_device *netdev)
 {
 	return ib_device_get_by_netdev(netdev, WEIR_ABI_DRIVER_ID);
@@ -230,7 +230,7 @@ static int weir_newlink(const char *name, struct net_device *netdev)
 	}
 
 	/* Two modules that load at the same instant can miss each other. */
-	err = weir_rival_check();
+	err = weir_rxe_exclusion_check();
 	if (err)
 		return err;
 

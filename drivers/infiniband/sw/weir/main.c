@@ -7,20 +7,20 @@
 #include "compat/compat.h"
 #include "engine/qp.h"
 #include "link.h"
-#include "mem/crew.h"
 #include "mem/mr.h"
+#include "mem/odp/quota.h"
 #include "net/crc.h"
 #include "net/pages.h"
 #include "net/rx.h"
 #include "net/socket.h"
 #include "netlink.h"
-#include "rival.h"
+#include "rxe_exclusion.h"
 
 static int __init weir_init(void)
 {
 	int err;
 
-	err = weir_rival_init();
+	err = weir_rxe_exclusion_init();
 	if (err)
 		return err;
 
@@ -33,7 +33,7 @@ static int __init weir_init(void)
 	err = weir_qp_cache_init();
 	if (err)
 		goto err_wq;
-	err = weir_crew_init();
+	err = weir_odp_quota_init();
 	if (err)
 		goto err_cache;
 	err = weir_rx_init();
@@ -57,14 +57,14 @@ err_socket:
 err_rx:
 	weir_rx_exit();
 err_crew:
-	weir_crew_exit();
+	weir_odp_quota_exit();
 err_cache:
 	weir_qp_cache_exit();
 err_wq:
 	bh_wq_exit();
 err_crc:
 	weir_crc_exit();
-	weir_rival_exit();
+	weir_rxe_exclusion_exit();
 	return err;
 }
 
@@ -78,11 +78,11 @@ static void __exit weir_exit(void)
 
 	weir_pages_exit();
 	weir_rx_exit();
-	weir_crew_exit();
+	weir_odp_quota_exit();
 	weir_qp_cache_exit();
 	bh_wq_exit();
 	weir_crc_exit();
-	weir_rival_exit();
+	weir_rxe_exclusion_exit();
 }
 
 module_init(weir_init);

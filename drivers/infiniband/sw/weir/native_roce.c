@@ -10,8 +10,8 @@
 #include <rdma/ib_verbs.h>
 
 #include "compat/compat.h"
-#include "mem/abi.h"
 #include "native_roce.h"
+#include "uabi/provider.h"
 
 /* A client's callback takes no argument of ours. The lock protects the other two. */
 static DEFINE_MUTEX(check_lock);

@@ -9,11 +9,11 @@
 
 #include "engine/qp.h"
 
-TRACE_DEFINE_ENUM(WEIR_SENDER_NAK);
-TRACE_DEFINE_ENUM(WEIR_SENDER_IMPLIED_NAK);
-TRACE_DEFINE_ENUM(WEIR_SENDER_RNR);
-TRACE_DEFINE_ENUM(WEIR_SENDER_PROBE);
-TRACE_DEFINE_ENUM(WEIR_SENDER_TIMEOUT);
+TRACE_DEFINE_ENUM(WEIR_REQ_NAK);
+TRACE_DEFINE_ENUM(WEIR_REQ_IMPLIED_NAK);
+TRACE_DEFINE_ENUM(WEIR_REQ_RNR);
+TRACE_DEFINE_ENUM(WEIR_REQ_PROBE);
+TRACE_DEFINE_ENUM(WEIR_REQ_TIMEOUT);
 
 /* Kernels disagree on __assign_str(), and a rename may have made the name longer. */
 #define assign_device(qp) \
@@ -57,17 +57,17 @@ TRACE_EVENT(weir_loss,
 			     __field(u8, cause)),
 	    TP_fast_assign(assign_device(qp);
 			   __entry->qpn = qp->qpn;
-			   __entry->psn = qp->sender.una & WEIR_PSN_MASK;
-			   __entry->window = qp->sender.window.size;
+			   __entry->psn = qp->req.proto.snd_una & WEIR_PSN_MASK;
+			   __entry->window = qp->req.proto.window.size;
 			   __entry->cause = cause;),
 	    TP_printk("dev=%s qpn=%u psn=%u window=%u cause=%s", __get_str(dev), __entry->qpn,
 		      __entry->psn, __entry->window,
 		      __print_symbolic(__entry->cause,
-				       { WEIR_SENDER_NAK, "nak" },
-				       { WEIR_SENDER_IMPLIED_NAK, "gap" },
-				       { WEIR_SENDER_RNR, "rnr" },
-				       { WEIR_SENDER_PROBE, "probe" },
-				       { WEIR_SENDER_TIMEOUT, "timeout" })));
+				       { WEIR_REQ_NAK, "nak" },
+				       { WEIR_REQ_IMPLIED_NAK, "gap" },
+				       { WEIR_REQ_RNR, "rnr" },
+				       { WEIR_REQ_PROBE, "probe" },
+				       { WEIR_REQ_TIMEOUT, "timeout" })));
 
 TRACE_EVENT(weir_retransmit,
 	    TP_PROTO(const struct weir_qp *qp, const struct weir_packet *pkt),

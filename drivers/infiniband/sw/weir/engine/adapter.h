@@ -5,8 +5,8 @@
 
 #include <linux/hashtable.h>
 
+#include "id_table.h"
 #include "mem/account.h"
-#include "mem/table.h"
 #include "net/path.h"
 
 #define WEIR_PORT	1
@@ -17,9 +17,9 @@ struct weir_qp;
 struct weir_adapter {
 	struct ib_device *ibdev;
 	struct weir_port port;
-	struct weir_table qps;
-	struct weir_table keys;
-	struct weir_table ahs;
+	struct weir_id_table qps;
+	struct weir_id_table keys;
+	struct weir_id_table ahs;
 	struct weir_account account;	/* of kernel consumers */
 
 	struct list_head node;		/* among all, whose QP numbers differ */
@@ -44,8 +44,8 @@ struct weir_ah {
 void weir_adapter_receive(struct weir_port *port, struct weir_rx *rx);
 
 /* qpn.c */
-void weir_qpn_join(struct weir_adapter *adapter);
-void weir_qpn_leave(struct weir_adapter *adapter);
+void weir_qpn_add_adapter(struct weir_adapter *adapter);
+void weir_qpn_del_adapter(struct weir_adapter *adapter);
 int weir_qpn_assign(struct weir_qp *qp);
 struct weir_qp *weir_qpn_find_shared(const struct weir_rx *rx, u32 qpn);
 bool weir_too_big_input_shared(struct weir_port *port, const struct weir_too_big *report);
@@ -54,7 +54,7 @@ bool weir_too_big_input_shared(struct weir_port *port, const struct weir_too_big
 static inline struct weir_qp *weir_qpn_find(struct weir_adapter *adapter,
 					    const struct weir_rx *rx, u32 qpn)
 {
-	struct weir_qp *qp = weir_table_find(&adapter->qps, qpn);
+	struct weir_qp *qp = weir_id_table_find(&adapter->qps, qpn);
 
 	return likely(qp && qpn != WEIR_GSI_QPN) ? qp : weir_qpn_find_shared(rx, qpn);
 }

@@ -34,7 +34,7 @@ static void describe_flow(struct weir_qp *qp)
 
 	qp->cc.line_rate = READ_ONCE(port->speed) * 1000;
 	qp->cc.mtu = qp->mtu_shift ? 1U << qp->mtu_shift : ib_mtu_enum_to_int(READ_ONCE(port->mtu));
-	qp->cc.rtt = qp->sender.srtt;
+	qp->cc.rtt = qp->req.proto.srtt;
 	qp->cc.has_window = weir_qp_is_reliable(qp);
 }
 
@@ -68,23 +68,23 @@ u32 weir_qp_rate(struct weir_qp *qp, u64 now)
 }
 
 /* QP1 serves every priority, so it waits for none. */
-static struct weir_lane *lane_of(const struct weir_burst *burst)
+static struct weir_prio_txq *txq_of(const struct weir_burst *burst)
 {
-	return burst->task->qp->qpn == WEIR_GSI_QPN ? NULL : weir_tx_lane(&burst->tx);
+	return burst->task->qp->qpn == WEIR_GSI_QPN ? NULL : weir_tx_txq(&burst->tx);
 }
 
 /* Set the burst's limits. If it must wait, have the task run again and return false. */
 static bool admit_burst(struct weir_burst *burst, u64 now)
 {
-	struct weir_lane *lane = lane_of(burst);
+	struct weir_prio_txq *lane = txq_of(burst);
 	struct weir_task *task = burst->task;
 	struct weir_qp *qp = task->qp;
 
-	if (lane && !weir_lane_enter(&task->lane, lane))
+	if (lane && !weir_txq_may_send(&task->txq_sender, lane))
 		return false;
 
 	burst->packets = BURST_PACKETS;
-	burst->tx.max_bytes = min_t(u32, lane ? weir_lane_burst(lane, 0) : U32_MAX, BURST_BYTES);
+	burst->tx.max_bytes = min_t(u32, lane ? weir_txq_burst_limit(lane, 0) : U32_MAX, BURST_BYTES);
 	burst->rate = weir_qp_rate(qp, now);
 	if (burst->rate) {
 		u32 grant = weir_pacer_grant(&qp->pacer, &task->turn,
@@ -124,8 +124,8 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 	int err = weir_tx_end(&burst->tx);
 	u32 old_rate = qp->cc.rate;
 
-	if (lane_of(burst) && burst->tx.bytes)
-		weir_lane_sent(&task->lane, lane_of(burst), weir_burst_is_spent(burst));
+	if (txq_of(burst) && burst->tx.bytes)
+		weir_txq_burst_done(&task->txq_sender, txq_of(burst), weir_burst_is_spent(burst));
 	if (burst->tx.offloaded && burst->tx.reliable)
 		weir_gso_check_sent(task, &burst->tx);
 	if (burst->rate)
@@ -166,7 +166,7 @@ void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
 
 	if (pkt->opcode != WEIR_OP_ACK && weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO &&
 	    weir_cnp_is_wanted(qp, rx))
-		weir_sender_marked(&qp->sender);
+		weir_req_ce_marked(&qp->req.proto);
 }
 
 /* Tell QP @qpn at the end of @path to slow down. CNPs are never paced. */
@@ -213,6 +213,6 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 	trace_change(qp, old_rate);
 
 	/* A marked READ request says nothing of the way that its responses take. */
-	if (weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO && !weir_sender_reads(&qp->sender))
-		weir_sender_marked(&qp->sender);
+	if (weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO && !weir_req_nr_reads(&qp->req.proto))
+		weir_req_ce_marked(&qp->req.proto);
 }

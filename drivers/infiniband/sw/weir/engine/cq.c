@@ -8,7 +8,7 @@
 #include "compat/compat.h"
 #include "engine/cq.h"
 #include "engine/task.h"
-#include "mem/abi.h"
+#include "uabi/provider.h"
 
 static void call_handlers(struct weir_cq *cq)
 {
@@ -124,7 +124,7 @@ int weir_cq_init(struct weir_cq *cq, u32 entries, int cpu,
  * will not do: memory reclaim may be waiting for the caller, and a BH workqueue
  * cannot be WQ_MEM_RECLAIM.
  */
-void weir_cq_settle(struct weir_cq *cq)
+void weir_cq_deliver_events(struct weir_cq *cq)
 {
 	end_wait(cq);
 	call_handlers(cq);

@@ -3,7 +3,7 @@
 #ifndef WEIR_ENGINE_CQ_H
 #define WEIR_ENGINE_CQ_H
 
-#include "mem/ring.h"
+#include "uabi/ring.h"
 
 struct weir_cq {
 	struct ib_cq ibcq;
@@ -35,7 +35,7 @@ int weir_cq_create_ring(struct weir_ring *ring, u32 entries,
 int weir_cq_init(struct weir_cq *cq, u32 entries, int cpu,
 		 struct ib_ucontext *user);
 void weir_cq_cleanup(struct weir_cq *cq);
-void weir_cq_settle(struct weir_cq *cq);
+void weir_cq_deliver_events(struct weir_cq *cq);
 void weir_cq_purge(struct weir_cq *cq, const struct ib_qp *ibqp);
 int weir_cq_resize(struct weir_cq *cq, struct weir_ring *new, u32 entries);
 int weir_cq_moderate(struct ib_cq *ibcq, u16 count, u16 period);

@@ -20,11 +20,11 @@ static bool has_arrived(const struct weir_task *task, u32 psn)
 {
 	const struct weir_qp *qp = task->qp;
 
-	if (task == &qp->requester)
-		return weir_psn_before(psn, qp->sender.una);
+	if (task == &qp->req.task)
+		return weir_psn_before(psn, qp->req.proto.snd_una);
 
 	/* Nothing acknowledges a response, but the peer has given its place to a later READ. */
-	return !weir_receiver_find_sent(&qp->receiver, psn);
+	return !weir_resp_find_sent(&qp->resp.proto, psn);
 }
 
 /* @tx has sent a batch of new packets, and left its IDs to a device. */

@@ -5,8 +5,6 @@
  */
 
 #include "engine/congestion.h"
-#include "engine/connected.h"
-#include "engine/datagram.h"
 #include "engine/multicast.h"
 #include "net/rx.h"
 
@@ -66,11 +64,11 @@ static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
 	if (rx->congested)
 		weir_qp_count(qp, WEIR_ECN_MARKED);
 	if (weir_qp_is_datagram(qp)) {
-		weir_datagram_input(qp, rx, pkt, now);
+		weir_responder_input_ud(qp, rx, pkt, now);
 		return 0;
 	}
 
-	qp->notifier.marked |= weir_cnp_is_wanted(qp, rx);
+	qp->resp.notifier.marked |= weir_cnp_is_wanted(qp, rx);
 	if (!(weir_packet_flags(pkt) & WEIR_IS_RESPONSE)) {
 		weir_responder_input(qp, pkt, now);
 		return RUN_RESPONDER;
@@ -91,9 +89,9 @@ static void take_train(struct weir_qp *qp, struct weir_rx *rx, unsigned int run,
 	if (!count || rx->congested)
 		return;
 	if (run == RUN_RESPONDER)
-		weir_responder_take_train(qp, rx, count);
+		weir_responder_input_middles(qp, rx, count);
 	else if (run == RUN_REQUESTER)
-		weir_requester_take_train(qp, rx, count, now);
+		weir_requester_input_middles(qp, rx, count, now);
 }
 
 /*
@@ -105,20 +103,20 @@ static void run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int
 		      u32 old_msn, u64 now)
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
-	const struct weir_receiver *r = &qp->receiver;
+	const struct weir_resp_state *r = &qp->resp.proto;
 
 	if (run & RUN_RESPONDER) {
-		if (batch && r->ack_due && r->msn == old_msn && weir_receiver_middles(r))
-			weir_task_put_off(&qp->responder, qp->replying);
+		if (batch && r->ack_due && r->msn == old_msn && weir_resp_middles(r))
+			weir_task_defer(&qp->resp.task, qp->resp.replying);
 		else
-			qp->responder.run(qp, now);
+			qp->resp.task.run(qp, now);
 	}
 	if (run & RUN_REQUESTER) {
-		if ((batch || work_pending(&qp->requester.work)) &&
-		    weir_sender_is_full(&qp->sender))
-			weir_task_put_off(&qp->requester, true);
+		if ((batch || work_pending(&qp->req.task.work)) &&
+		    weir_req_window_is_full(&qp->req.proto))
+			weir_task_defer(&qp->req.task, true);
 		else
-			qp->requester.run(qp, now);
+			qp->req.task.run(qp, now);
 	}
 }
 
@@ -132,12 +130,12 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 	u32 msn;
 
 	spin_lock(&qp->lock);
-	msn = qp->receiver.msn;
+	msn = qp->resp.proto.msn;
 	now = ktime_get_ns();
 	do {
 		unsigned int task;
 
-		weir_rx_claim(rx, 1, &qp->flow);
+		weir_rx_count_for_flow(rx, 1, &qp->flow);
 		task = take_packet(qp, rx, pkt, now);
 		take_train(qp, rx, task, now);
 		run |= task;

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A QP's life, states and events. */
 
-#include "engine/datagram.h"
-#include "engine/connected.h"
-#include "engine/paging.h"
+#include "engine/cq.h"
+#include "engine/odp.h"
 #include "engine/rq.h"
 #include "engine/sq.h"
 #include "engine/too_big.h"
 
-/* kmalloc() would round a QP up to nearly twice its size. */
+/* A cache of their own lets /proc/slabinfo count the QPs, and does not round their size up. */
 static struct kmem_cache *qp_cache;
 
 int weir_qp_cache_init(void)
@@ -42,7 +41,7 @@ static void deliver_events(struct work_struct *work)
 	}
 }
 
-void weir_qp_raise(struct weir_qp *qp, enum ib_event_type event)
+void weir_qp_raise_event(struct weir_qp *qp, enum ib_event_type event)
 {
 	lockdep_assert_held(&qp->lock);
 
@@ -50,66 +49,12 @@ void weir_qp_raise(struct weir_qp *qp, enum ib_event_type event)
 	weir_queue_bh(smp_processor_id(), &qp->event_work);
 }
 
-static void run_requester(struct weir_qp *qp, u64 now)
-{
-	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_SQE)
-		weir_sq_flush(qp);
-	if (!weir_qp_can_send(qp))
-		return;
-
-	if (weir_qp_is_datagram(qp))
-		weir_datagram_send(qp, now);
-	else
-		weir_requester_run(qp, now);
-
-	if (qp->draining && weir_sq_is_drained(&qp->sq)) {
-		qp->draining = false;
-		if (qp->report_drained && qp->state == IB_QPS_SQD)
-			weir_qp_raise(qp, IB_EVENT_SQ_DRAINED);
-	}
-}
-
-static void drop_packets(struct weir_qp *qp)
-{
-	weir_hold_clear(&qp->early_requests, qp->account);
-	weir_hold_clear(&qp->early_responses, qp->account);
-	weir_backlog_clear(qp, &qp->parked_requests);
-	weir_backlog_clear(qp, &qp->parked_responses);
-}
-
-static void run_responder(struct weir_qp *qp, u64 now)
-{
-	if (qp->state == IB_QPS_ERR) {
-		drop_packets(qp);
-		weir_rq_flush(qp, now);
-	} else if (weir_qp_is_datagram(qp)) {
-		weir_datagram_catch_up(qp, now);
-	} else if (weir_qp_can_receive(qp)) {
-		weir_responder_run(qp, now);
-	}
-}
-
 static void reset(struct weir_qp *qp)
 {
-	weir_sq_discard(&qp->sq);
-	weir_rq_discard(&qp->rq);
-	weir_lane_leave(&qp->requester.lane);
-	weir_lane_leave(&qp->responder.lane);
-	weir_gso_check_reset(&qp->requester.gso_check);
-	weir_gso_check_reset(&qp->responder.gso_check);
+	weir_requester_reset(qp);
+	weir_responder_reset(qp);
 	weir_flow_reset(&qp->flow);
-	drop_packets(qp);
-	weir_paging_reset(qp);
-
-	/* Only a QP that was connected has a path MTU. */
-	if (qp->mtu_shift) {
-		weir_hold_time_wait(&qp->early_requests);
-		weir_hold_time_wait(&qp->early_responses);
-	}
-
-	kfree(qp->sender.reads);
-	kfree(qp->receiver.replies);
-	kfree(qp->receiver.patches);
+	weir_qp_odp_reset(qp);
 	memset_startat(qp, 0, path);
 }
 
@@ -148,22 +93,22 @@ void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 		weir_sq_flush(qp);
 
 	if (state != qp->state)
-		qp->draining = state == IB_QPS_SQD;
+		qp->req.draining = state == IB_QPS_SQD;
 	store_state(qp, state);
 	weir_too_big_track(qp);
 
 	if (state == IB_QPS_RESET)
 		reset(qp);
-	run_requester(qp, now);
-	run_responder(qp, now);
+	weir_requester_run(qp, now);
+	weir_responder_run(qp, now);
 }
 
 /* Go to ERR. The flush comes later, behind the caller's own completion. */
 void weir_qp_fail(struct weir_qp *qp)
 {
 	store_state(qp, IB_QPS_ERR);
-	weir_task_kick(&qp->requester);
-	weir_task_kick(&qp->responder);
+	weir_task_kick(&qp->req.task);
+	weir_task_kick(&qp->resp.task);
 }
 
 /* A request has failed. Only on RC does that stop the receive queue too. */
@@ -174,7 +119,7 @@ void weir_qp_fail_send(struct weir_qp *qp)
 		return;
 	}
 	store_state(qp, IB_QPS_SQE);
-	weir_task_kick(&qp->requester);
+	weir_task_kick(&qp->req.task);
 }
 
 /* This may fail the QP. */
@@ -185,7 +130,7 @@ void weir_qp_complete(struct weir_qp *qp, struct weir_cq *cq, struct ib_wc *wc,
 	wc->port_num = WEIR_PORT;
 	if (!weir_cq_push(cq, wc, solicited) && qp->state != IB_QPS_ERR) {
 		weir_qp_fail(qp);
-		weir_qp_raise(qp, IB_EVENT_QP_FATAL);
+		weir_qp_raise_event(qp, IB_EVENT_QP_FATAL);
 	}
 }
 
@@ -201,23 +146,20 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 		return ERR_PTR(-ENOMEM);
 
 	spin_lock_init(&qp->lock);
-	INIT_WORK(&qp->doorbell_work, weir_doorbell_work);
 	INIT_WORK(&qp->event_work, deliver_events);
-	weir_task_init(&qp->requester, qp, run_requester);
-	weir_task_init(&qp->responder, qp, run_responder);
-	weir_hold_init(&qp->early_requests, account);
-	weir_hold_init(&qp->early_responses, account);
 	qp->adapter = adapter;
 	qp->account = account;
 	qp->ibqp = ibqp;
 	qp->type = init->qp_type;
-	qp->domain.keys = &adapter->keys;
-	qp->domain.pd = ibqp->pd;
-	qp->domain.kernel = !user;
-	qp->rq.domain = qp->domain;
+	qp->mem_ctx.keys = &adapter->keys;
+	qp->mem_ctx.pd = ibqp->pd;
+	qp->mem_ctx.kernel = !user;
+	qp->rq.mem_ctx = qp->mem_ctx;
 	if (init->srq)
-		qp->rq.domain.pd = init->srq->pd;
-	weir_paging_init(qp);
+		qp->rq.mem_ctx.pd = init->srq->pd;
+	weir_requester_init(qp);
+	weir_responder_init(qp);
+	weir_qp_odp_init(qp);
 	qp->flow.counters = adapter->port.counters;
 	qp->flow.ip_id = get_random_u16();
 
@@ -232,7 +174,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 	reset(qp);
 	err = weir_qpn_assign(qp);
 	if (!err) {
-		qp->domain.qpn = qp->qpn;
+		qp->mem_ctx.qpn = qp->qpn;
 		return qp;
 	}
 
@@ -260,25 +202,24 @@ void weir_qp_destroy(struct weir_qp *qp)
 {
 	wait_for_poster(&qp->sq.post_lock);
 	wait_for_poster(&qp->rq.post_lock);
-	weir_table_remove(&qp->adapter->qps, qp->qpn);
+	weir_id_table_remove(&qp->adapter->qps, qp->qpn);
 
 	weir_qp_lock(qp);
 	weir_qp_set_state(qp, IB_QPS_RESET);
 	weir_qp_unlock(qp);
 
-	weir_task_stop(&qp->requester);
-	weir_task_stop(&qp->responder);
-	cancel_work_sync(&qp->doorbell_work);
+	weir_requester_stop(qp);
+	weir_responder_stop(qp);
 	cancel_work_sync(&qp->event_work);
 
 	weir_cq_purge(qp->sq.cq, qp->ibqp);
 	weir_cq_purge(qp->rq.cq, qp->ibqp);
 	/* ib_free_cq() tears down what the handler uses before it tells us. */
-	weir_cq_settle(qp->sq.cq);
-	weir_cq_settle(qp->rq.cq);
+	weir_cq_deliver_events(qp->sq.cq);
+	weir_cq_deliver_events(qp->rq.cq);
 
 	weir_sq_cleanup(&qp->sq);
 	weir_rq_cleanup(&qp->rq);
-	weir_paging_cleanup(qp);
+	weir_qp_odp_cleanup(qp);
 	call_rcu(&qp->rcu, free_qp_rcu);
 }

@@ -9,20 +9,18 @@
 #ifndef WEIR_ENGINE_QP_H
 #define WEIR_ENGINE_QP_H
 
-#include "cc/notifier.h"
 #include "cc/pacer.h"
 #include "engine/adapter.h"
-#include "engine/backlog.h"
-#include "engine/cq.h"
-#include "engine/doorbell.h"
-#include "engine/hold.h"
-#include "engine/srq.h"
-#include "engine/task.h"
+#include "engine/requester/requester.h"
+#include "engine/responder/responder.h"
+#include "engine/too_big.h"
 #include "mem/copy.h"
-#include "mem/wqe.h"
 #include "net/tx.h"
-#include "proto/receiver.h"
-#include "proto/sender.h"
+#include "uabi/ring.h"
+#include "uabi/wqe.h"
+
+struct weir_cq;
+struct weir_srq;
 
 /* Indices run freely: ring.tail <= cursor <= started <= fetched. */
 struct weir_sq {
@@ -46,11 +44,10 @@ struct weir_rq {
 	bool reported_last;	/* IB_EVENT_QP_LAST_WQE_REACHED */
 	u16 poll_ms;		/* in ERR */
 	struct weir_cq *cq;
-	struct weir_domain domain;	/* the QP's, or with the SRQ's PD */
+	struct weir_mem_ctx mem_ctx;	/* the QP's, or with the SRQ's PD */
 	struct weir_recv_wqe *wqe;	/* taken from the ring, if @busy */
 };
 
-/* Up to 1,792 bytes, a slab holds 18. selftests/scale.sh notices one fewer. */
 struct weir_qp {
 	spinlock_t lock;	/* see above */
 	enum ib_qp_state state;
@@ -59,55 +56,29 @@ struct weir_qp {
 	struct weir_adapter *adapter;
 	struct weir_account *account;
 	struct ib_qp *ibqp;
-	struct weir_domain domain;
+	struct weir_mem_ctx mem_ctx;
 	struct ib_qp_cap cap;
 
 	struct weir_sq sq;
 	struct weir_rq rq;
-	struct weir_task requester;
-	struct weir_task responder;
+	struct weir_requester req;
+	struct weir_responder resp;
 	struct weir_flow flow;
-	struct hlist_node icmp_node;	/* in the adapter's icmp_hash */
-	u32 icmp_key;
-	u32 prod_psn;		/* of the request that set @prodded */
-	struct weir_hold early_requests;
-	struct weir_hold early_responses;
-	struct weir_backlog parked_requests;
-	struct weir_backlog parked_responses;
+	struct weir_too_big_state too_big;
 
 	unsigned long events;	/* a bit for each enum ib_event_type; atomic */
 	struct work_struct event_work;
-	union {
-		struct work_struct doorbell_work;
-		struct rcu_head rcu;	/* once that has been cancelled */
-	};
+	struct rcu_head rcu;
 
-	/* RESET clears all from here on. */
-	struct weir_path path;	/* UD: the last destination */
+	/* A reset clears everything from here on. */
+	struct weir_path path;	/* on UD, the last destination */
 	u32 remote_qpn;
 	u32 qkey;
-	u32 access;
-	u8 nr_replies;		/* that the responder must be able to keep */
-	u8 min_rnr_timer;
-	u8 mtu_shift;
-	bool established;
-	bool draining;
-	bool report_drained;
-	bool told_too_big;	/* in the log */
-	bool replying;		/* READ responses are under way */
+	u8 mtu_shift;		/* log2 of the path MTU; 0 on UD */
 	bool unanswered;	/* no response has come since a roll call */
 	bool muted;		/* takes no more requests; read without the lock */
-	bool prodded;		/* a request has come again since responses were last tried */
-	bool impatient;		/* one has come again since @parked_requests was empty */
-	u64 reply_hold;		/* after our own host dropped some */
-	u64 early_until;	/* when @early_requests go stale */
-
-	struct weir_doorbell doorbell;
-	struct weir_sender sender;
-	struct weir_receiver receiver;
 	struct weir_cc cc;
 	struct weir_pacer pacer;
-	struct weir_notifier notifier;
 };
 
 static inline void weir_qp_lock(struct weir_qp *qp)
@@ -132,6 +103,12 @@ static inline bool weir_qp_is_datagram(const struct weir_qp *qp)
 static inline bool weir_qp_is_reliable(const struct weir_qp *qp)
 {
 	return qp->type == IB_QPT_RC;
+}
+
+/* Has it had a peer since its last reset? Only then does it have a path MTU. */
+static inline bool weir_qp_was_connected(const struct weir_qp *qp)
+{
+	return qp->mtu_shift;
 }
 
 /* Requests may be posted from RTS on. In SQE and ERR they are flushed. */
@@ -176,7 +153,7 @@ void weir_qp_finish_flush(struct weir_qp *qp);
 void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state);
 void weir_qp_fail(struct weir_qp *qp);
 void weir_qp_fail_send(struct weir_qp *qp);
-void weir_qp_raise(struct weir_qp *qp, enum ib_event_type event);
+void weir_qp_raise_event(struct weir_qp *qp, enum ib_event_type event);
 void weir_qp_complete(struct weir_qp *qp, struct weir_cq *cq, struct ib_wc *wc,
 		      bool solicited);
 

@@ -26,14 +26,14 @@ static DEFINE_MUTEX(qpn_lock);
 static LIST_HEAD(adapters);
 static u64 nr_gsi_qps;
 
-void weir_qpn_join(struct weir_adapter *adapter)
+void weir_qpn_add_adapter(struct weir_adapter *adapter)
 {
 	mutex_lock(&qpn_lock);
 	list_add(&adapter->node, &adapters);
 	mutex_unlock(&qpn_lock);
 }
 
-void weir_qpn_leave(struct weir_adapter *adapter)
+void weir_qpn_del_adapter(struct weir_adapter *adapter)
 {
 	mutex_lock(&qpn_lock);
 	list_del(&adapter->node);
@@ -53,7 +53,7 @@ static bool qpn_is_taken(u32 qpn)
 }
 
 /* Move the table's next number on to one that no device has. */
-static int skip_taken_qpns(struct weir_table *qps)
+static int skip_taken_qpns(struct weir_id_table *qps)
 {
 	u32 tried;
 
@@ -79,9 +79,9 @@ int weir_qpn_assign(struct weir_qp *qp)
 	mutex_lock(&qpn_lock);
 	if (qp->type == IB_QPT_GSI) {
 		WRITE_ONCE(adapter->gsi_serial, ++nr_gsi_qps);
-		err = weir_table_add_at(&adapter->qps, qp, WEIR_GSI_QPN);
+		err = weir_id_table_add_at(&adapter->qps, qp, WEIR_GSI_QPN);
 	} else {
-		err = skip_taken_qpns(&adapter->qps) ?: weir_table_add(&adapter->qps, qp);
+		err = skip_taken_qpns(&adapter->qps) ?: weir_id_table_add(&adapter->qps, qp);
 	}
 	mutex_unlock(&qpn_lock);
 	memalloc_noio_restore(noio);
@@ -107,7 +107,7 @@ struct weir_qp *weir_qpn_find_shared(const struct weir_rx *rx, u32 qpn)
 
 	while ((gid = weir_gid_next_holder(&rx->gid->source, gid))) {
 		struct weir_adapter *adapter = container_of(gid->port, struct weir_adapter, port);
-		struct weir_qp *qp = weir_table_find(&adapter->qps, qpn);
+		struct weir_qp *qp = weir_id_table_find(&adapter->qps, qpn);
 
 		if (qp && qpn != WEIR_GSI_QPN)
 			return qp;

@@ -27,7 +27,7 @@ static void call(struct weir_qp *qp)
 		.ack_req	= true,
 		.pkey		= WEIR_DEFAULT_PKEY,
 		.qpn		= qp->remote_qpn,
-		.psn		= qp->sender.una - 1,
+		.psn		= qp->req.proto.snd_una - 1,
 	};
 	struct weir_tx tx;
 
@@ -39,12 +39,12 @@ static void call(struct weir_qp *qp)
 static void give_up(struct weir_qp *qp)
 {
 	weir_qp_set_state(qp, IB_QPS_ERR);
-	weir_qp_raise(qp, IB_EVENT_QP_FATAL);
+	weir_qp_raise_event(qp, IB_EVENT_QP_FATAL);
 }
 
 static bool is_connected(const struct weir_qp *qp)
 {
-	return weir_qp_can_send(qp) && weir_qp_is_reliable(qp) && qp->domain.kernel;
+	return weir_qp_can_send(qp) && weir_qp_is_reliable(qp) && qp->mem_ctx.kernel;
 }
 
 static bool is_silent(const struct weir_qp *qp)
@@ -54,7 +54,7 @@ static bool is_silent(const struct weir_qp *qp)
 
 static bool is_connecting(const struct weir_qp *qp)
 {
-	return qp->state == IB_QPS_INIT && weir_qp_is_reliable(qp) && qp->domain.kernel;
+	return qp->state == IB_QPS_INIT && weir_qp_is_reliable(qp) && qp->mem_ctx.kernel;
 }
 
 static bool is_gsi(const struct weir_qp *qp)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking buffers from the receive queue, filling and completing them. */
 
+#include "engine/cq.h"
 #include "engine/rq.h"
-#include "mem/recv_ring.h"
+#include "engine/srq.h"
+#include "uabi/recv_ring.h"
 
 #define POLL_MAX_MS	250
 
@@ -74,7 +76,7 @@ void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *c
 {
 	const struct weir_recv_wqe *wqe = qp->rq.wqe;
 
-	weir_cursor_open(cursor, &qp->rq.domain, wqe->sge, wqe->num_sge, offset, len,
+	weir_cursor_open(cursor, &qp->rq.mem_ctx, wqe->sge, wqe->num_sge, offset, len,
 			 IB_ACCESS_LOCAL_WRITE);
 }
 
@@ -136,7 +138,7 @@ static void leave_srq(struct weir_qp *qp)
 	if (qp->rq.busy)
 		weir_rq_fail(qp, IB_WC_WR_FLUSH_ERR);
 	if (!qp->rq.reported_last)
-		weir_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+		weir_qp_raise_event(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 	qp->rq.reported_last = true;
 }
 
@@ -153,13 +155,13 @@ void weir_rq_flush(struct weir_qp *qp, u64 now)
 	n = weir_ring_count(&rq->ring) + rq->busy;
 	if (n > WEIR_WR_BUDGET) {
 		n = WEIR_WR_BUDGET;
-		weir_task_kick(&qp->responder);
+		weir_task_kick(&qp->resp.task);
 	}
 
 	/* Users post receives without a doorbell, so keep looking. */
 	if (weir_ring_is_user(&rq->ring)) {
 		rq->poll_ms = clamp(n ? 0 : 2 * rq->poll_ms, 1, POLL_MAX_MS);
-		weir_task_wake_at(&qp->responder, now + rq->poll_ms * NSEC_PER_MSEC);
+		weir_task_wake_at(&qp->resp.task, now + rq->poll_ms * NSEC_PER_MSEC);
 	}
 
 	for (; n && weir_rq_take(qp); n--)

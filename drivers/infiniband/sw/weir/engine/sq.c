@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking requests from the send queue, and completing them. */
 
+#include "engine/cq.h"
 #include "engine/sq.h"
-#include "mem/abi.h"
+#include "uabi/provider.h"
 
 /* A user's requests are copied only as they start, and the window limits that. */
 #define MAX_COPIES	WEIR_WINDOW_MAX
@@ -189,7 +190,7 @@ bool weir_sq_flush(struct weir_qp *qp)
 		}
 		weir_sq_complete(qp, IB_WC_WR_FLUSH_ERR);
 	}
-	weir_task_kick(&qp->requester);
+	weir_task_kick(&qp->req.task);
 	return true;
 }
 

@@ -22,7 +22,7 @@ static inline struct weir_send_wqe *weir_sq_oldest(const struct weir_sq *sq)
 }
 
 /* Has a user posted more than there is room to copy? */
-static inline bool weir_sq_is_cramped(const struct weir_sq *sq)
+static inline bool weir_sq_needs_to_grow(const struct weir_sq *sq)
 {
 	/* Only a hint, so it needs no lock. */
 	return data_race(weir_ring_count(&sq->ring) > sq->wqe_mask + 1);
@@ -35,7 +35,7 @@ static inline void weir_sq_open(struct weir_qp *qp, const struct weir_send_wqe *
 	if (wqe->flags & IB_SEND_INLINE)
 		weir_cursor_open_plain(cursor, wqe->data + offset, len);
 	else
-		weir_cursor_open(cursor, &qp->domain, wqe->sge, wqe->num_sge, offset, len,
+		weir_cursor_open(cursor, &qp->mem_ctx, wqe->sge, wqe->num_sge, offset, len,
 				 WEIR_LOCAL_READ);
 }
 

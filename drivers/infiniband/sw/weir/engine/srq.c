@@ -3,7 +3,7 @@
 
 #include "engine/srq.h"
 #include "engine/task.h"
-#include "mem/recv_ring.h"
+#include "uabi/recv_ring.h"
 
 static void report_limit(struct work_struct *work)
 {

@@ -3,8 +3,8 @@
 #ifndef WEIR_ENGINE_SRQ_H
 #define WEIR_ENGINE_SRQ_H
 
-#include "mem/ring.h"
-#include "mem/wqe.h"
+#include "uabi/ring.h"
+#include "uabi/wqe.h"
 
 struct weir_srq {
 	struct ib_srq ibsrq;

@@ -27,15 +27,15 @@ static void task_work(struct work_struct *work)
 	weir_qp_lock(task->qp);
 	/* Usually so already. If not, insisting could go on for ever. */
 	WRITE_ONCE(task->cpu, smp_processor_id());
-	weir_lane_begin_turn(&task->lane);
+	weir_txq_begin_wakeup(&task->txq_sender);
 	task->run(task->qp, ktime_get_ns());
-	weir_lane_end_turn(&task->lane);
+	weir_txq_end_wakeup(&task->txq_sender);
 	weir_qp_unlock(task->qp);
 }
 
-static void task_called(struct weir_lane_user *user)
+static void task_called(struct weir_txq_sender *user)
 {
-	weir_task_kick(container_of(user, struct weir_task, lane));
+	weir_task_kick(container_of(user, struct weir_task, txq_sender));
 }
 
 static enum hrtimer_restart task_timer(struct hrtimer *timer)
@@ -56,9 +56,16 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 	task->run = run;
 	task->cpu = raw_smp_processor_id();
 	task->wake_at = TIME_NEVER;
-	weir_lane_user_init(&task->lane, task_called);
+	weir_txq_sender_init(&task->txq_sender, task_called);
 	INIT_WORK(&task->work, task_work);
 	hrtimer_setup(&task->timer, task_timer, CLOCK_MONOTONIC, TIMER_MODE);
+}
+
+/* The QP is entering RESET, so forget what the task has sent and what it waits for. */
+void weir_task_reset(struct weir_task *task)
+{
+	weir_txq_stop_waiting(&task->txq_sender);
+	weir_gso_check_reset(&task->gso_check);
 }
 
 /* The QP must be in RESET, where a task does nothing and asks for nothing. */
@@ -123,7 +130,7 @@ bool weir_task_may_send_here(struct weir_task *task, bool in_flight)
 }
 
 /* Run it when this CPU has taken the packets that are waiting for it. */
-void weir_task_put_off(struct weir_task *task, bool in_flight)
+void weir_task_defer(struct weir_task *task, bool in_flight)
 {
 	if (weir_task_may_send_here(task, in_flight))
 		weir_task_kick(task);

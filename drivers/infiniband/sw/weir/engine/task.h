@@ -7,12 +7,12 @@
 #include <linux/workqueue.h>
 
 #include "engine/gso_check.h"
-#include "net/lane.h"
+#include "net/prio_txq.h"
 
 /* So many work requests are started, or flushed, in one run. */
 #define WEIR_WR_BUDGET	256
 
-struct weir_pager;
+struct weir_odp_fault;
 struct weir_qp;
 
 struct weir_task {
@@ -22,8 +22,8 @@ struct weir_task {
 	int cpu;		/* where it last sent from */
 	u64 wake_at;		/* what the timer is set for */
 	u64 turn;		/* at the pacer */
-	struct weir_pager *pager;	/* once it has missed a page */
-	struct weir_lane_user lane;
+	struct weir_odp_fault *fault;	/* once it has missed a page */
+	struct weir_txq_sender txq_sender;
 	struct weir_gso_check gso_check;
 	struct work_struct work;
 	struct hrtimer timer;
@@ -33,11 +33,12 @@ void weir_queue_bh(int cpu, struct work_struct *work);
 
 void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 		    void (*run)(struct weir_qp *qp, u64 now));
+void weir_task_reset(struct weir_task *task);
 void weir_task_stop(struct weir_task *task);
 void weir_task_start(struct weir_task *task);
 void weir_task_kick(struct weir_task *task);
 void weir_task_wake_at(struct weir_task *task, u64 when);
 bool weir_task_may_send_here(struct weir_task *task, bool in_flight);
-void weir_task_put_off(struct weir_task *task, bool in_flight);
+void weir_task_defer(struct weir_task *task, bool in_flight);
 
 #endif

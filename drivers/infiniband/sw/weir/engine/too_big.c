@@ -7,7 +7,6 @@
 
 #include <linux/hashtable.h>
 
-#include "engine/connected.h"
 #include "engine/sq.h"
 #include "engine/too_big.h"
 #include "net/too_big.h"
@@ -35,14 +34,16 @@ void weir_too_big_track(struct weir_qp *qp)
 
 	if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp))
 		key = key_of(&qp->path.daddr, qp->path.sport);
-	if (key == qp->icmp_key)
+	if (key == qp->too_big.key)
 		return;
+	if (!key)
+		qp->too_big.logged = false;
 
 	spin_lock(&adapter->icmp_lock);
-	hash_del_rcu(&qp->icmp_node);
-	WRITE_ONCE(qp->icmp_key, key);
+	hash_del_rcu(&qp->too_big.node);
+	WRITE_ONCE(qp->too_big.key, key);
 	if (key)
-		hash_add_rcu(adapter->icmp_hash, &qp->icmp_node, key);
+		hash_add_rcu(adapter->icmp_hash, &qp->too_big.node, key);
 	spin_unlock(&adapter->icmp_lock);
 }
 
@@ -71,9 +72,9 @@ static bool exceeds(const struct weir_qp *qp, const struct weir_too_big *report,
 
 static struct weir_send_wqe *request_in_flight(struct weir_qp *qp, u32 psn)
 {
-	const struct weir_sender *s = &qp->sender;
+	const struct weir_req_state *s = &qp->req.proto;
 
-	if (!weir_qp_can_send(qp) || psn - s->una >= s->high - s->una)
+	if (!weir_qp_can_send(qp) || psn - s->snd_una >= s->snd_max - s->snd_una)
 		return NULL;
 	return weir_sq_find(&qp->sq, psn);
 }
@@ -83,13 +84,13 @@ static bool fail_request(struct weir_qp *qp, const struct weir_too_big *report)
 {
 	struct weir_send_wqe *wqe;
 
-	wqe = request_in_flight(qp, weir_psn_expand(report->psn, qp->sender.una));
+	wqe = request_in_flight(qp, weir_psn_expand(report->psn, qp->req.proto.snd_una));
 	if (!wqe || weir_wqe_wants_reply(wqe) || !exceeds(qp, report, wqe->length))
 		return false;
 
 	if (wqe->status == IB_WC_SUCCESS)
 		wqe->status = IB_WC_LOC_QP_OP_ERR;
-	weir_requester_retire(qp);
+	weir_requester_complete(qp);
 	return true;
 }
 
@@ -103,10 +104,10 @@ static bool refuse_read(struct weir_qp *qp, const struct weir_too_big *report)
 		.opcode		= WEIR_OP_ACK,
 		.pkey		= WEIR_DEFAULT_PKEY,
 		.qpn		= qp->remote_qpn,
-		.psn		= weir_psn_expand(report->psn, qp->receiver.epsn),
+		.psn		= weir_psn_expand(report->psn, qp->resp.proto.epsn),
 		.syndrome	= WEIR_NAK_OPERATIONAL,
 	};
-	const struct weir_reply *reply = weir_receiver_find_sent(&qp->receiver, nak.psn);
+	const struct weir_reply *reply = weir_resp_find_sent(&qp->resp.proto, nak.psn);
 	struct weir_tx tx;
 
 	if (!reply || reply->opcode != WEIR_OP_READ)
@@ -132,7 +133,7 @@ static bool take_report(struct weir_qp *qp, const struct weir_too_big *report)
 	if (report->qpn != qp->remote_qpn)
 		return false;
 	if (!weir_qp_is_reliable(qp))
-		return ((qp->sender.high - 1 - report->psn) & WEIR_PSN_MASK) < RECENT_PACKETS;
+		return ((qp->req.proto.snd_max - 1 - report->psn) & WEIR_PSN_MASK) < RECENT_PACKETS;
 	if (weir_opcodes[report->opcode].flags & WEIR_IS_RESPONSE)
 		return refuse_read(qp, report);
 	return fail_request(qp, report);
@@ -148,8 +149,8 @@ static bool offer(struct weir_qp *qp, const struct weir_too_big *report)
 		weir_qp_count(qp, WEIR_ICMP_TOO_BIG);
 		qp->flow.icmp_mtu = report->mtu;
 	}
-	if (taken && !qp->told_too_big) {
-		qp->told_too_big = true;
+	if (taken && !qp->too_big.logged) {
+		qp->too_big.logged = true;
 		ibdev_warn_ratelimited(qp->ibqp->device,
 				       "QP %u: path MTU %u is too big: ICMP reports an MTU of %u\n",
 				       qp->qpn, 1U << qp->mtu_shift, report->mtu);
@@ -164,8 +165,8 @@ bool weir_too_big_input(struct weir_port *port, const struct weir_too_big *repor
 	u32 key = key_of(&report->daddr, report->sport);
 	struct weir_qp *qp;
 
-	hash_for_each_possible_rcu(adapter->icmp_hash, qp, icmp_node, key)
-		if (READ_ONCE(qp->icmp_key) == key && offer(qp, report))
+	hash_for_each_possible_rcu(adapter->icmp_hash, qp, too_big.node, key)
+		if (READ_ONCE(qp->too_big.key) == key && offer(qp, report))
 			return true;
 	return false;
 }

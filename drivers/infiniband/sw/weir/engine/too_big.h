@@ -2,9 +2,18 @@
 #ifndef WEIR_ENGINE_TOO_BIG_H
 #define WEIR_ENGINE_TOO_BIG_H
 
+#include <linux/types.h>
+
 struct weir_port;
 struct weir_qp;
 struct weir_too_big;
+
+/* How an ICMP error finds a connected QP. The QP's lock covers it. */
+struct weir_too_big_state {
+	struct hlist_node node;	/* in the adapter's icmp_hash */
+	u32 key;		/* of the peer's address and our UDP port; 0 if not hashed */
+	bool logged;		/* an error has been logged for this connection */
+};
 
 void weir_too_big_track(struct weir_qp *qp);
 bool weir_too_big_input(struct weir_port *port, const struct weir_too_big *report);

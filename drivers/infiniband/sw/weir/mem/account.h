@@ -12,7 +12,7 @@
 
 struct weir_account {
 	struct mem_cgroup *memcg;	/* NULL if none is charged */
-	atomic_t held_bytes;		/* of packets that came early, or wait for a page */
+	atomic_t queued_bytes;		/* of packets that came early, or wait for a page */
 };
 
 /* In the name of the calling program */

@@ -4,11 +4,11 @@
 #include <linux/mm.h>
 
 #include "mem/copy.h"
-#include "mem/odp.h"
+#include "mem/odp/odp.h"
 
-static bool is_local_dma(const struct weir_domain *domain, u32 key, u32 access)
+static bool is_local_dma(const struct weir_mem_ctx *ctx, u32 key, u32 access)
 {
-	return key == WEIR_LOCAL_DMA_LKEY && domain->kernel &&
+	return key == WEIR_LOCAL_DMA_LKEY && ctx->kernel &&
 	       !(access & WEIR_REMOTE_ACCESS);
 }
 
@@ -55,13 +55,13 @@ static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len
 }
 
 /* The same without pinned pages, or an ERR_PTR(). @ahead bytes are likely to be used. */
-static void *locate_on_demand(const struct weir_domain *domain, const struct weir_mr *mr,
+static void *locate_on_demand(const struct weir_mem_ctx *ctx, const struct weir_mr *mr,
 			      u64 addr, u32 *len, u32 ahead, u32 access)
 {
 	bool write = access & ~(IB_ACCESS_REMOTE_READ | IB_ACCESS_FLUSH_GLOBAL);
 	u64 offset = weir_mr_offset(mr, addr), count;
 	struct weir_odp *odp = mr->odp;
-	struct weir_pager *pager;
+	struct weir_odp_fault *pager;
 	void *page;
 
 	/* An implicit MR reaches further than any process. */
@@ -75,49 +75,49 @@ static void *locate_on_demand(const struct weir_domain *domain, const struct wei
 
 	count = PFN_UP(offset_in_page(offset) + min_t(u64, ahead, mr->length - (addr - mr->iova)));
 	count = min_t(u64, count, odp->nr_pages - PFN_DOWN(offset));
-	pager = domain->pager(domain, access);
+	pager = ctx->pager(ctx, access);
 	if (!pager)
 		return ERR_PTR(-EAGAIN);
-	return ERR_PTR(weir_pager_miss(pager, odp, PFN_DOWN(offset), count, write));
+	return ERR_PTR(weir_odp_fault_start(pager, odp, PFN_DOWN(offset), count, write));
 }
 
-int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
+int weir_mem_check(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 		   u32 len, u32 access)
 {
 	struct weir_mr *mr;
 
-	if (!len || is_local_dma(domain, key, access))
+	if (!len || is_local_dma(ctx, key, access))
 		return 0;
 
-	mr = weir_mr_hold(domain, key, addr, len, access);
+	mr = weir_mr_begin_access(ctx, key, addr, len, access);
 	if (!mr)
 		return -EACCES;
-	weir_mr_release(mr);
+	weir_mr_end_access(mr);
 	return 0;
 }
 
-static int reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
+static int reach(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len, u32 access)
 {
-	struct weir_mr *mr = weir_mr_hold(domain, key, addr, len, access);
+	struct weir_mr *mr = weir_mr_begin_access(ctx, key, addr, len, access);
 	int err = 0;
 
 	if (!mr)
 		return -EACCES;
 
 	if (unlikely(mr->odp) && len)
-		err = PTR_ERR_OR_ZERO(locate_on_demand(domain, mr, addr, &len, len, access));
-	weir_mr_release(mr);
+		err = PTR_ERR_OR_ZERO(locate_on_demand(ctx, mr, addr, &len, len, access));
+	weir_mr_end_access(mr);
 	return err;
 }
 
 /* Check a peer's key, and have the first page at hand. */
-int weir_mem_reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access)
+int weir_mem_prefault(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len, u32 access)
 {
-	return len ? reach(domain, key, addr, len, access) : 0;
+	return len ? reach(ctx, key, addr, len, access) : 0;
 }
 
 /* @compare matters to WEIR_ATOMIC_COMPARE_SWAP alone. */
-int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
+int weir_mem_atomic(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original)
 {
 	u32 access = op == WEIR_ATOMIC_WRITE ? IB_ACCESS_REMOTE_WRITE : IB_ACCESS_REMOTE_ATOMIC;
@@ -126,11 +126,11 @@ int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 	atomic64_t *word;
 	int err = 0;
 
-	mr = weir_mr_hold(domain, key, addr, len, access);
+	mr = weir_mr_begin_access(ctx, key, addr, len, access);
 	if (!mr)
 		return -EACCES;
 
-	word = mr->odp ? locate_on_demand(domain, mr, addr, &len, len, access) :
+	word = mr->odp ? locate_on_demand(ctx, mr, addr, &len, len, access) :
 			 locate(mr, addr, &len);
 	if (IS_ERR(word))
 		err = PTR_ERR(word);
@@ -143,25 +143,25 @@ int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
 	else
 		atomic64_set_release(word, operand);
 
-	weir_mr_release(mr);
+	weir_mr_end_access(mr);
 	return err;
 }
 
 /* Make earlier writes to a range, or with no @len to the MR, visible to all. */
-int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len)
+int weir_mem_flush(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len)
 {
 	/* They were stores by a CPU. Order them before the response. */
 	smp_mb();
-	return reach(domain, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
+	return reach(ctx, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
 }
 
-int weir_sge_check(const struct weir_domain *domain, const struct ib_sge *sge,
+int weir_sge_check(const struct weir_mem_ctx *ctx, const struct ib_sge *sge,
 		   unsigned int n, u32 access)
 {
 	int err = 0;
 
 	for (; n && !err; n--, sge++)
-		err = weir_mem_check(domain, sge->lkey, sge->addr, sge->length,
+		err = weir_mem_check(ctx, sge->lkey, sge->addr, sge->length,
 				     access);
 	return err;
 }
@@ -183,10 +183,10 @@ static int next_buffer(struct weir_cursor *c)
 		return -EMSGSIZE;
 
 	c->checked = min(c->left, sge->length - c->offset);
-	if (is_local_dma(c->domain, sge->lkey, c->access))
+	if (is_local_dma(c->ctx, sge->lkey, c->access))
 		return 0;
 
-	c->mr = weir_mr_hold(c->domain, sge->lkey, sge->addr + c->offset, c->checked, c->access);
+	c->mr = weir_mr_begin_access(c->ctx, sge->lkey, sge->addr + c->offset, c->checked, c->access);
 	return c->mr ? 0 : -EACCES;
 }
 
@@ -218,7 +218,7 @@ static noinline int seek_elsewhere(struct weir_cursor *c, const struct weir_mr *
 	if (!mr)
 		c->mem = ib_virt_dma_to_ptr(addr);
 	else if (mr->odp)
-		c->mem = locate_on_demand(c->domain, mr, addr, &c->room, ahead, c->access);
+		c->mem = locate_on_demand(c->ctx, mr, addr, &c->room, ahead, c->access);
 	else
 		c->mem = locate(mr, addr, &c->room);
 	consume(c);
@@ -266,7 +266,7 @@ int weir_cursor_write_in_order(struct weir_cursor *c, const void *buf, u32 len)
 
 		while (size > min(len, c->room) || !IS_ALIGNED((uintptr_t)c->mem, size))
 			size /= 2;
-		weir_cursor_release(c, buf, size);
+		weir_cursor_store_release(c, buf, size);
 		buf += size;
 		len -= size;
 	}

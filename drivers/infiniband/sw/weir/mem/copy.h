@@ -26,14 +26,14 @@ enum weir_atomic {
 	WEIR_ATOMIC_WRITE,
 };
 
-int weir_mem_check(const struct weir_domain *domain, u32 key, u64 addr,
+int weir_mem_check(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 		   u32 len, u32 access);
-int weir_mem_reach(const struct weir_domain *domain, u32 key, u64 addr, u32 len, u32 access);
-int weir_mem_atomic(const struct weir_domain *domain, u32 key, u64 addr,
+int weir_mem_prefault(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len, u32 access);
+int weir_mem_atomic(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 		    enum weir_atomic op, u64 operand, u64 compare, u64 *original);
-int weir_mem_flush(const struct weir_domain *domain, u32 key, u64 addr, u32 len);
+int weir_mem_flush(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len);
 
-int weir_sge_check(const struct weir_domain *domain, const struct ib_sge *sge,
+int weir_sge_check(const struct weir_mem_ctx *ctx, const struct ib_sge *sge,
 		   unsigned int n, u32 access);
 
 /*
@@ -52,13 +52,13 @@ struct weir_cursor {
 	u16 nr_sge;
 	bool final;		/* no later cursor will use the rest of the list */
 	const struct ib_sge *sge;
-	const struct weir_domain *domain;
+	const struct weir_mem_ctx *ctx;
 	struct weir_mr *mr;
 	void *const *page;	/* the next in @mr, if it has plain pages */
 };
 
 /* For at most @len bytes, from @offset bytes into the list on */
-static inline void weir_cursor_open(struct weir_cursor *cursor, const struct weir_domain *domain,
+static inline void weir_cursor_open(struct weir_cursor *cursor, const struct weir_mem_ctx *ctx,
 				    const struct ib_sge *sge, unsigned int n, u32 offset,
 				    u32 len, u32 access)
 {
@@ -72,7 +72,7 @@ static inline void weir_cursor_open(struct weir_cursor *cursor, const struct wei
 	cursor->nr_sge = n;
 	cursor->final = false;
 	cursor->sge = sge;
-	cursor->domain = domain;
+	cursor->ctx = ctx;
 	cursor->mr = NULL;
 	cursor->page = NULL;
 }
@@ -86,7 +86,7 @@ static inline void weir_cursor_open_plain(struct weir_cursor *cursor, const void
 static inline void weir_cursor_close(struct weir_cursor *cursor)
 {
 	if (cursor->mr)
-		weir_mr_release(cursor->mr);
+		weir_mr_end_access(cursor->mr);
 }
 
 int weir_cursor_refill(struct weir_cursor *cursor);
@@ -117,8 +117,8 @@ static inline int weir_cursor_read(struct weir_cursor *cursor, void *buf, u32 le
 }
 
 /* Store @size bytes at once, after all that came before. They fit, and are aligned. */
-static __always_inline void weir_cursor_release(struct weir_cursor *cursor, const void *buf,
-						u32 size)
+static __always_inline void weir_cursor_store_release(struct weir_cursor *cursor, const void *buf,
+						      u32 size)
 {
 	void *mem = cursor->mem;
 
@@ -155,7 +155,7 @@ static __always_inline int weir_cursor_write(struct weir_cursor *cursor, const v
 	    !IS_ALIGNED((uintptr_t)cursor->mem, sizeof(long)))
 		return weir_cursor_write_in_order(cursor, buf, tail);
 
-	weir_cursor_release(cursor, buf, sizeof(long));
+	weir_cursor_store_release(cursor, buf, sizeof(long));
 	return 0;
 }
 

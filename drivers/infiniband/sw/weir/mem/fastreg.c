@@ -7,7 +7,7 @@
 
 #include "mem/fastreg.h"
 
-struct weir_mr *weir_mr_create_fast(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mr_create_fast(struct weir_id_table *keys, struct ib_pd *pd,
 				    u32 max_pages, bool gaps)
 {
 	size_t entry = sizeof(void *) + (gaps ? sizeof(u64) : 0);
@@ -106,16 +106,16 @@ static int activate(struct weir_mr *mr, u32 key, u32 access)
 	return mr->valid ? 0 : -EINVAL;
 }
 
-int weir_mr_register(const struct weir_domain *domain, u32 key, u32 access)
+int weir_mr_register(const struct weir_mem_ctx *ctx, u32 key, u32 access)
 {
-	struct weir_mr *mr = weir_mr_find(domain, key);
+	struct weir_mr *mr = weir_mr_find(ctx, key);
 	int err = -EACCES;
 
 	if (!mr || mr->type != WEIR_MR_FAST)
 		return -EACCES;
 
 	spin_lock(&mr->lock);
-	if (mr->pd == domain->pd && !mr->valid)
+	if (mr->pd == ctx->pd && !mr->valid)
 		err = activate(mr, key, access);
 	spin_unlock(&mr->lock);
 	return err;

@@ -5,10 +5,10 @@
 
 #include "mem/mr.h"
 
-struct weir_mr *weir_mr_create_fast(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mr_create_fast(struct weir_id_table *keys, struct ib_pd *pd,
 				    u32 max_pages, bool gaps);
 int weir_mr_map_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 		   unsigned int *offset);
-int weir_mr_register(const struct weir_domain *domain, u32 key, u32 access);
+int weir_mr_register(const struct weir_mem_ctx *ctx, u32 key, u32 access);
 
 #endif

@@ -14,7 +14,7 @@
 #include <rdma/ib_umem.h>
 
 #include "mem/mr.h"
-#include "mem/odp.h"
+#include "mem/odp/odp.h"
 
 static DEFINE_PER_CPU(spinlock_t, access_lock);
 
@@ -54,9 +54,9 @@ struct weir_mr *weir_mr_alloc(struct ib_pd *pd, enum weir_mr_type type,
 }
 
 /* Give @mr its key, or free it. */
-struct weir_mr *weir_mr_publish(struct weir_table *keys, struct weir_mr *mr)
+struct weir_mr *weir_mr_publish(struct weir_id_table *keys, struct weir_mr *mr)
 {
-	int err = weir_table_add(keys, mr);
+	int err = weir_id_table_add(keys, mr);
 
 	if (err) {
 		kvfree(mr->pages);
@@ -73,7 +73,7 @@ struct weir_mr *weir_mr_publish(struct weir_table *keys, struct weir_mr *mr)
 }
 
 /* On success the MR owns @umem. */
-struct weir_mr *weir_mr_create_user(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mr_create_user(struct weir_id_table *keys, struct ib_pd *pd,
 				    struct ib_umem *umem, u64 iova, u32 access)
 {
 	struct sg_page_iter iter;
@@ -97,7 +97,7 @@ struct weir_mr *weir_mr_create_user(struct weir_table *keys, struct ib_pd *pd,
 	return weir_mr_publish(keys, mr);
 }
 
-struct weir_mr *weir_mr_create_odp(struct weir_table *keys, struct ib_pd *pd, u64 start,
+struct weir_mr *weir_mr_create_odp(struct weir_id_table *keys, struct ib_pd *pd, u64 start,
 				   u64 length, u64 iova, u32 access)
 {
 	struct weir_odp *odp = weir_odp_create(start, length);
@@ -123,7 +123,7 @@ struct weir_mr *weir_mr_create_odp(struct weir_table *keys, struct ib_pd *pd, u6
 	return mr;
 }
 
-struct weir_mr *weir_mr_create_dma(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mr_create_dma(struct weir_id_table *keys, struct ib_pd *pd,
 				   u32 access)
 {
 	struct weir_mr *mr = weir_mr_alloc(pd, WEIR_MR_DMA, 0);
@@ -163,7 +163,7 @@ void weir_mr_revoke(struct weir_mr *mr)
 }
 
 /* Return -EBUSY while a window is bound to @mr. */
-int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr)
+int weir_mr_destroy(struct weir_id_table *keys, struct weir_mr *mr)
 {
 	spin_lock_bh(&mr->lock);
 	if (atomic_read_acquire(&mr->windows)) {
@@ -175,7 +175,7 @@ int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr)
 		mr->pd = NULL;		/* or a work request could revive it */
 	spin_unlock_bh(&mr->lock);
 
-	weir_table_remove(keys, mr->index);
+	weir_id_table_remove(keys, mr->index);
 	if (mr->type < WEIR_MR_FAST)
 		weir_mr_wait_for_accesses();
 
@@ -188,16 +188,16 @@ int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr)
 }
 
 /* A key that is already invalid may be invalidated again. */
-int weir_mr_invalidate(const struct weir_domain *domain, u32 key)
+int weir_mr_invalidate(const struct weir_mem_ctx *ctx, u32 key)
 {
-	struct weir_mr *mr = weir_mr_find(domain, key);
+	struct weir_mr *mr = weir_mr_find(ctx, key);
 	int err = -EACCES;
 
 	if (!mr || (mr->type != WEIR_MR_FAST && mr->type != WEIR_MW_TYPE_2))
 		return -EACCES;
 
 	spin_lock(&mr->lock);
-	if (mr->valid ? mr->key == key && weir_mr_is_owner(mr, domain) : mr->pd == domain->pd) {
+	if (mr->valid ? mr->key == key && weir_mr_is_owner(mr, ctx) : mr->pd == ctx->pd) {
 		weir_mr_revoke(mr);
 		err = 0;
 	}
@@ -211,16 +211,16 @@ static bool takes_both_locks(const struct weir_mr *mr)
 }
 
 /* The MR, if @key grants @access to the range. Hold only one at a time. */
-struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
-			     u64 addr, u64 len, u32 access)
+struct weir_mr *weir_mr_begin_access(const struct weir_mem_ctx *ctx, u32 key,
+				     u64 addr, u64 len, u32 access)
 {
-	struct weir_mr *mr = weir_mr_find(domain, key);
+	struct weir_mr *mr = weir_mr_find(ctx, key);
 
 	if (!mr)
 		return NULL;
 
 	spin_lock(lock_of(mr));
-	if (!weir_mr_grants(mr, domain, key, addr, len, access)) {
+	if (!weir_mr_grants(mr, ctx, key, addr, len, access)) {
 		spin_unlock(lock_of(mr));
 		return NULL;
 	}
@@ -233,7 +233,7 @@ struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
 	return mr;
 }
 
-void weir_mr_release(struct weir_mr *mr)
+void weir_mr_end_access(struct weir_mr *mr)
 {
 	if (takes_both_locks(mr)) {
 		__acquire(&access_lock);

@@ -6,8 +6,8 @@
 #include <rdma/ib_verbs.h>
 
 #include "compat/compat.h"
-#include "mem/pager.h"
-#include "mem/table.h"
+#include "id_table.h"
+#include "mem/odp/fault.h"
 
 /* A key is an index into the device's table above a tag of eight bits. */
 #define WEIR_KEY_TAG_BITS	8
@@ -35,7 +35,7 @@ struct weir_mr {
 	enum weir_mr_type type;
 	u32 index;
 
-	/* What the key grants. Read under weir_mr_hold(). */
+	/* What the key grants. Read under weir_mr_begin_access(). */
 	bool valid;
 	u32 key;
 	u32 access;
@@ -65,11 +65,11 @@ struct weir_mr {
 };
 
 /* Who is asking for memory. */
-struct weir_domain {
-	struct weir_table *keys;
+struct weir_mem_ctx {
+	struct weir_id_table *keys;
 	const struct ib_pd *pd;
 	/* For an access that has missed a page. If NULL, the owner will try again unasked. */
-	struct weir_pager *(*pager)(const struct weir_domain *domain, u32 access);
+	struct weir_odp_fault *(*pager)(const struct weir_mem_ctx *ctx, u32 access);
 	u32 qpn;
 	bool kernel;
 };
@@ -93,36 +93,36 @@ static inline u64 weir_mr_offset(const struct weir_mr *mr, u64 addr)
 void weir_mr_init(void);
 struct weir_mr *weir_mr_alloc(struct ib_pd *pd, enum weir_mr_type type,
 			      size_t table_size);
-struct weir_mr *weir_mr_publish(struct weir_table *keys, struct weir_mr *mr);
-struct weir_mr *weir_mr_create_user(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mr_publish(struct weir_id_table *keys, struct weir_mr *mr);
+struct weir_mr *weir_mr_create_user(struct weir_id_table *keys, struct ib_pd *pd,
 				    struct ib_umem *umem, u64 iova, u32 access);
-struct weir_mr *weir_mr_create_odp(struct weir_table *keys, struct ib_pd *pd, u64 start,
+struct weir_mr *weir_mr_create_odp(struct weir_id_table *keys, struct ib_pd *pd, u64 start,
 				   u64 length, u64 iova, u32 access);
-struct weir_mr *weir_mr_create_dma(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mr_create_dma(struct weir_id_table *keys, struct ib_pd *pd,
 				   u32 access);
-int weir_mr_destroy(struct weir_table *keys, struct weir_mr *mr);
+int weir_mr_destroy(struct weir_id_table *keys, struct weir_mr *mr);
 void weir_mr_wait_for_accesses(void);
 
 /* The rest is for the engine: under RCU, with bottom halves off. */
-static inline struct weir_mr *weir_mr_find(const struct weir_domain *domain, u32 key)
+static inline struct weir_mr *weir_mr_find(const struct weir_mem_ctx *ctx, u32 key)
 {
 	lockdep_assert_in_softirq();
-	return weir_table_find(domain->keys, key >> WEIR_KEY_TAG_BITS);
+	return weir_id_table_find(ctx->keys, key >> WEIR_KEY_TAG_BITS);
 }
 
-static inline bool weir_mr_is_owner(const struct weir_mr *mr, const struct weir_domain *domain)
+static inline bool weir_mr_is_owner(const struct weir_mr *mr, const struct weir_mem_ctx *ctx)
 {
-	return mr->pd == domain->pd &&
-	       (mr->type != WEIR_MW_TYPE_2 || mr->qpn == domain->qpn);
+	return mr->pd == ctx->pd &&
+	       (mr->type != WEIR_MW_TYPE_2 || mr->qpn == ctx->qpn);
 }
 
 /* With no @len there is no range to check. */
-static inline bool weir_mr_grants(const struct weir_mr *mr, const struct weir_domain *domain,
+static inline bool weir_mr_grants(const struct weir_mr *mr, const struct weir_mem_ctx *ctx,
 				  u32 key, u64 addr, u64 len, u32 access)
 {
 	/* Pairs with the release in weir_mr_publish(). */
 	if (!smp_load_acquire(&mr->valid) || mr->key != key ||
-	    !weir_mr_is_owner(mr, domain) || (mr->access & access) != access)
+	    !weir_mr_is_owner(mr, ctx) || (mr->access & access) != access)
 		return false;
 	if (weir_mr_is_window(mr) && !(access & WEIR_REMOTE_ACCESS))
 		return false;
@@ -130,10 +130,10 @@ static inline bool weir_mr_grants(const struct weir_mr *mr, const struct weir_do
 			addr - mr->iova <= mr->length - len);
 }
 
-struct weir_mr *weir_mr_hold(const struct weir_domain *domain, u32 key,
-			     u64 addr, u64 len, u32 access);
-void weir_mr_release(struct weir_mr *mr);
+struct weir_mr *weir_mr_begin_access(const struct weir_mem_ctx *ctx, u32 key,
+				     u64 addr, u64 len, u32 access);
+void weir_mr_end_access(struct weir_mr *mr);
 void weir_mr_revoke(struct weir_mr *mr);
-int weir_mr_invalidate(const struct weir_domain *domain, u32 key);
+int weir_mr_invalidate(const struct weir_mem_ctx *ctx, u32 key);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "mem/mw.h"
 
-struct weir_mr *weir_mw_create(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mw_create(struct weir_id_table *keys, struct ib_pd *pd,
 			       enum ib_mw_type type)
 {
 	struct weir_mr *mw;
@@ -16,10 +16,10 @@ struct weir_mr *weir_mw_create(struct weir_table *keys, struct ib_pd *pd,
 }
 
 /* The MR that allows this binding, with one more window counted; or NULL. */
-static struct weir_mr *pin_parent(const struct weir_domain *domain,
+static struct weir_mr *pin_parent(const struct weir_mem_ctx *ctx,
 				  const struct weir_binding *bind)
 {
-	struct weir_mr *mr = weir_mr_find(domain, bind->mr_key);
+	struct weir_mr *mr = weir_mr_find(ctx, bind->mr_key);
 	u32 needed = IB_ACCESS_MW_BIND;
 	bool allowed;
 
@@ -29,7 +29,7 @@ static struct weir_mr *pin_parent(const struct weir_domain *domain,
 		needed |= IB_ACCESS_LOCAL_WRITE;
 
 	spin_lock(&mr->lock);
-	allowed = weir_mr_grants(mr, domain, bind->mr_key, bind->addr,
+	allowed = weir_mr_grants(mr, ctx, bind->mr_key, bind->addr,
 				 bind->length, needed);
 	if (allowed)
 		atomic_inc(&mr->windows);
@@ -37,10 +37,10 @@ static struct weir_mr *pin_parent(const struct weir_domain *domain,
 	return allowed ? mr : NULL;
 }
 
-static bool may_bind(const struct weir_mr *mw, const struct weir_domain *domain,
+static bool may_bind(const struct weir_mr *mw, const struct weir_mem_ctx *ctx,
 		     const struct weir_binding *bind)
 {
-	if (mw->pd != domain->pd)
+	if (mw->pd != ctx->pd)
 		return false;
 	if (mw->type == WEIR_MW_TYPE_1)
 		return !(bind->access & IB_ZERO_BASED);
@@ -64,26 +64,26 @@ static void attach(struct weir_mr *mw, struct weir_mr *mr,
 }
 
 /* For the engine: under RCU, with bottom halves off. */
-int weir_mw_bind(const struct weir_domain *domain, const struct weir_binding *bind)
+int weir_mw_bind(const struct weir_mem_ctx *ctx, const struct weir_binding *bind)
 {
-	struct weir_mr *mw = weir_mr_find(domain, bind->mw_key);
+	struct weir_mr *mw = weir_mr_find(ctx, bind->mw_key);
 	struct weir_mr *mr = NULL;
 	bool allowed;
 
 	if (!mw || !weir_mr_is_window(mw))
 		return -EACCES;
 	if (bind->length) {
-		mr = pin_parent(domain, bind);
+		mr = pin_parent(ctx, bind);
 		if (!mr)
 			return -EACCES;
 	}
 
 	spin_lock(&mw->lock);
-	allowed = may_bind(mw, domain, bind);
+	allowed = may_bind(mw, ctx, bind);
 	if (allowed) {
 		weir_mr_revoke(mw);
 		mw->key = mw->index << WEIR_KEY_TAG_BITS | bind->tag;
-		mw->qpn = domain->qpn;
+		mw->qpn = ctx->qpn;
 		if (mr)
 			attach(mw, mr, bind);
 	}

@@ -14,8 +14,8 @@ struct weir_binding {
 	u8 tag;			/* of its new key */
 };
 
-struct weir_mr *weir_mw_create(struct weir_table *keys, struct ib_pd *pd,
+struct weir_mr *weir_mw_create(struct weir_id_table *keys, struct ib_pd *pd,
 			       enum ib_mw_type type);
-int weir_mw_bind(const struct weir_domain *domain, const struct weir_binding *bind);
+int weir_mw_bind(const struct weir_mem_ctx *ctx, const struct weir_binding *bind);
 
 #endif

@@ -14,8 +14,8 @@
 static bool is_ours(const struct weir_port *port, const struct sk_buff *skb)
 {
 	return skb->priority < WEIR_PRIOS &&
-	       (skb->sk == port->lanes[skb->priority].sock->sk ||
-		skb->sk == port->lanes[WEIR_UNMETERED].sock->sk);
+	       (skb->sk == port->txqs[skb->priority].sock->sk ||
+		skb->sk == port->txqs[WEIR_UNMETERED].sock->sk);
 }
 
 static unsigned int fill_pcp(void *port, struct sk_buff *skb, const struct nf_hook_state *state)

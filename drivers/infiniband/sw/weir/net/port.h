@@ -9,8 +9,8 @@
 #include "cc/params.h"
 #include "compat/compat.h"
 #include "counters.h"
-#include "net/lane.h"
 #include "net/pcp.h"
+#include "net/prio_txq.h"
 #include "net/priority.h"
 
 struct weir_rx;
@@ -38,7 +38,7 @@ struct weir_port {
 	enum ib_mtu mtu;			/* the active MTU */
 
 	struct weir_priorities priorities;
-	struct weir_lane *lanes;		/* by priority */
+	struct weir_prio_txq *txqs;		/* by priority */
 	struct nf_hook_ops pcp_hook;		/* in use if it has a netdev; under RTNL */
 	atomic64_t no_gso_until;		/* in jiffies: IPv4 batches have failed here */
 	struct weir_settings __rcu *settings;

@@ -66,7 +66,7 @@ static inline unsigned int weir_rx_middles(const struct weir_rx *rx, u32 mtu)
 }
 
 /* Count so many packets, as long as the current one, as @flow's and not as the port's. */
-static inline void weir_rx_claim(struct weir_rx *rx, unsigned int packets, struct weir_flow *flow)
+static inline void weir_rx_count_for_flow(struct weir_rx *rx, unsigned int packets, struct weir_flow *flow)
 {
 	weir_counters_add(flow->counters, WEIR_RX_PACKETS, packets);
 	weir_counters_add(flow->counters, WEIR_RX_BYTES, packets * rx->len);

@@ -221,7 +221,7 @@ static unsigned int batch_len(const struct weir_tx *tx)
 }
 
 /* Return false if @skb must be dropped. */
-static bool charge(struct weir_tx *tx, struct weir_lane *lane, struct sk_buff *skb)
+static bool charge(struct weir_tx *tx, struct weir_prio_txq *lane, struct sk_buff *skb)
 {
 	if (!tx->metered) {
 		/* IPv6 and the PCP hook look for the socket in the skb. */
@@ -230,9 +230,9 @@ static bool charge(struct weir_tx *tx, struct weir_lane *lane, struct sk_buff *s
 		return true;
 	}
 
-	if (!weir_lane_charge(lane, skb))
+	if (!weir_txq_charge(lane, skb))
 		return false;
-	tx->max_bytes = min(tx->max_bytes, weir_lane_burst(lane, tx->bytes));
+	tx->max_bytes = min(tx->max_bytes, weir_txq_burst_limit(lane, tx->bytes));
 	return true;
 }
 
@@ -242,7 +242,7 @@ static bool charge(struct weir_tx *tx, struct weir_lane *lane, struct sk_buff *s
  */
 static int local_out(const struct weir_tx *tx, struct sk_buff *skb)
 {
-	struct sock *other = tx->port->lanes[tx->metered ? WEIR_UNMETERED : 0].sock->sk;
+	struct sock *other = tx->port->txqs[tx->metered ? WEIR_UNMETERED : 0].sock->sk;
 	struct net *net = tx->flow->route.net;
 
 	if (IS_ENABLED(CONFIG_IPV6) && tx->ip_len == WEIR_IPV6_LEN)
@@ -252,7 +252,7 @@ static int local_out(const struct weir_tx *tx, struct sk_buff *skb)
 
 static int send_batch(struct weir_tx *tx)
 {
-	struct weir_lane *lane = &tx->port->lanes[tx->metered ? tx->prio : WEIR_UNMETERED];
+	struct weir_prio_txq *lane = &tx->port->txqs[tx->metered ? tx->prio : WEIR_UNMETERED];
 	struct sk_buff *skb = tx->skb;
 	unsigned int bytes = batch_len(tx);
 	int ret;
@@ -273,7 +273,7 @@ static int send_batch(struct weir_tx *tx)
 	tx->flow->ip_id += tx->packets;
 	ret = local_out(tx, skb);
 	if (ret == NET_XMIT_DROP || ret == -ENOBUFS)
-		weir_lane_overflowed(lane);
+		weir_txq_overflowed(lane);
 	if (net_xmit_eval(ret))
 		goto dropped;
 
@@ -315,7 +315,7 @@ static unsigned int max_batch_len(const struct weir_tx *tx)
 {
 	if (tx->reliable || !tx->metered)
 		return MAX_BATCH_LEN;
-	return min(weir_lane_turn(weir_tx_lane(tx)), MAX_BATCH_LEN);
+	return min(weir_txq_quantum(weir_tx_txq(tx)), MAX_BATCH_LEN);
 }
 
 /* How many more bytes the batch takes, if the next packet can join it at all */

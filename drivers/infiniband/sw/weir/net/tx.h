@@ -99,9 +99,9 @@ static inline void weir_tx_set_priority(struct weir_tx *tx, u8 prio)
 }
 
 /* NULL if the packets cannot wait in this host */
-static inline struct weir_lane *weir_tx_lane(const struct weir_tx *tx)
+static inline struct weir_prio_txq *weir_tx_txq(const struct weir_tx *tx)
 {
-	return tx->can_queue ? &tx->port->lanes[tx->prio] : NULL;
+	return tx->can_queue ? &tx->port->txqs[tx->prio] : NULL;
 }
 
 /* Is it a device, and not this kernel, that would number the IPv4 IDs of a batch? */

@@ -3,7 +3,7 @@
  * What an RC requester makes of ACKs, NAKs and responses.
  *
  * An ACK covers all earlier SENDs and WRITEs, but never a READ or an atomic:
- * only their own responses move @una over those. An ACK or a response from
+ * only their own responses move @snd_una over those. An ACK or a response from
  * beyond an unanswered one therefore implies that its response was lost.
  *
  * Selective recovery needs nothing new on the wire. Lost responses are known
@@ -18,7 +18,7 @@
  */
 
 #include "proto/packet.h"
-#include "proto/sender_parts.h"
+#include "proto/requester_internal.h"
 
 #define GO_BACKS	16
 #define DENSE		4	/* holes in a window */
@@ -46,85 +46,85 @@ u8 weir_rnr_code(u64 delay)
 	return 0;
 }
 
-static bool is_outstanding(const struct weir_sender *s, u32 psn)
+static bool is_outstanding(const struct weir_req_state *s, u32 psn)
 {
-	return psn - s->una < s->high - s->una;
+	return psn - s->snd_una < s->snd_max - s->snd_una;
 }
 
 /* The first response from @psn on that has not been placed, or @limit. */
-static u32 first_response(const struct weir_sender *s, u32 psn, u32 limit)
+static u32 first_response(const struct weir_req_state *s, u32 psn, u32 limit)
 {
-	const struct weir_span *read = weir_sender_read_from(s, psn);
+	const struct weir_psn_range *read = weir_req_read_from(s, psn);
 
 	if (!read)
 		return limit;
 	return weir_psn_min(weir_psn_max(psn, read->psn), limit);
 }
 
-/* Move @una from @from up to @seen, or to a response that is in the way. */
-static void advance(struct weir_sender *s, u32 from, u64 now)
+/* Move @snd_una from @from up to @peer_epsn, or to a response that is in the way. */
+static void advance(struct weir_req_state *s, u32 from, u64 now)
 {
-	u32 una = first_response(s, from, s->seen);
+	u32 snd_una = first_response(s, from, s->peer_epsn);
 
-	if (una == s->una)
+	if (snd_una == s->snd_una)
 		return;
 
-	s->una = una;
-	s->asked = weir_psn_max(s->asked, una);
-	s->busy = weir_psn_max(s->busy, una);
-	s->cut_mark = weir_psn_max(s->cut_mark, una);
-	s->back_mark = weir_psn_max(s->back_mark, una);
-	s->hole_mark = weir_psn_max(s->hole_mark, una);
-	s->probe_mark = weir_psn_max(s->probe_mark, una);
-	s->repeat_mark = weir_psn_max(s->repeat_mark, una);
-	if (weir_psn_before(s->refused, una))
-		s->refusal = 0;
-	if (una == s->seen)
-		s->in_repair = 0;
+	s->snd_una = snd_una;
+	s->ack_req_psn = weir_psn_max(s->ack_req_psn, snd_una);
+	s->wnd_limited_psn = weir_psn_max(s->wnd_limited_psn, snd_una);
+	s->max_at_cut = weir_psn_max(s->max_at_cut, snd_una);
+	s->max_at_go_back = weir_psn_max(s->max_at_go_back, snd_una);
+	s->max_at_hole = weir_psn_max(s->max_at_hole, snd_una);
+	s->max_at_probe = weir_psn_max(s->max_at_probe, snd_una);
+	s->reread_end = weir_psn_max(s->reread_end, snd_una);
+	if (weir_psn_before(s->fatal_psn, snd_una))
+		s->fatal_nak = 0;
+	if (snd_una == s->peer_epsn)
+		s->rereads_due = 0;
 	weir_timers_progress(s, now);
 }
 
 /* The peer has executed all before @psn. */
-static void see(struct weir_sender *s, u32 psn, u64 now)
+static void see(struct weir_req_state *s, u32 psn, u64 now)
 {
-	u32 count = psn - s->seen;
+	u32 count = psn - s->peer_epsn;
 
-	if (!weir_psn_before(s->seen, psn))
+	if (!weir_psn_before(s->peer_epsn, psn))
 		return;
 
 	if (s->timed_at != TIME_NEVER && weir_psn_before(s->timed_psn, psn))
 		weir_timers_sample(s, now);
-	weir_window_acked(&s->window, count, weir_psn_before(s->seen, s->busy));
-	if (s->testing && weir_psn_before(s->hole_end, psn)) {
-		s->testing = false;
-		s->peer_holds = true;
+	weir_window_acked(&s->window, count, weir_psn_before(s->peer_epsn, s->wnd_limited_psn));
+	if (s->testing_peer && weir_psn_before(s->hole_end, psn)) {
+		s->testing_peer = false;
+		s->peer_queues_ooo = true;
 	}
 
 	s->since_hole = min_t(u32, s->since_hole + count, WEIR_WINDOW_MAX);
-	s->seen = psn;
-	s->next = weir_psn_max(s->next, psn);
+	s->peer_epsn = psn;
+	s->snd_nxt = weir_psn_max(s->snd_nxt, psn);
 	s->recovering = false;
 }
 
 /* One cut serves for all that was in flight with @psn. */
-static bool may_cut(struct weir_sender *s, u32 psn)
+static bool may_cut(struct weir_req_state *s, u32 psn)
 {
-	if (weir_psn_before(psn, s->cut_mark))
+	if (weir_psn_before(psn, s->max_at_cut))
 		return false;
 
-	s->cut_mark = s->high;
+	s->max_at_cut = s->snd_max;
 	return true;
 }
 
 /* Some of what is in flight was marked CE. */
-void weir_sender_marked(struct weir_sender *s)
+void weir_req_ce_marked(struct weir_req_state *s)
 {
-	if (weir_sender_in_flight(s) && may_cut(s, s->seen))
+	if (weir_req_in_flight(s) && may_cut(s, s->peer_epsn))
 		weir_window_marked(&s->window);
 }
 
 /* So many @packets from @psn on */
-void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
+void weir_req_on_loss(struct weir_req_state *s, u32 psn, u32 packets, u64 now)
 {
 	if (!weir_window_lost(&s->window, packets))
 		return;
@@ -137,266 +137,266 @@ void weir_sender_lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
 }
 
 /* A loss was found without the probe timer, which thus was not too short for it. */
-static void relax_backoff(struct weir_sender *s)
+static void relax_backoff(struct weir_req_state *s)
 {
 	/*
 	 * If it has fired for this flight, with no queue in sight, another loss explains
 	 * one probe. More may mean that the path has become longer.
 	 */
-	if (s->probe_mark == s->una)
-		s->backoff = 0;
-	else if (s->backoff && weir_window_is_clear(&s->window))
-		s->backoff--;
+	if (s->max_at_probe == s->snd_una)
+		s->probe_backoff = 0;
+	else if (s->probe_backoff && weir_window_is_clear(&s->window))
+		s->probe_backoff--;
 }
 
-static void lost(struct weir_sender *s, u32 psn, u32 packets, u64 now)
+static void lost(struct weir_req_state *s, u32 psn, u32 packets, u64 now)
 {
 	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
-	if (!s->silences)
+	if (!s->probes)
 		relax_backoff(s);
-	weir_sender_lost(s, psn, packets, now);
+	weir_req_on_loss(s, psn, packets, now);
 }
 
-static bool has_gone_back(const struct weir_sender *s)
+static bool has_gone_back(const struct weir_req_state *s)
 {
-	return weir_psn_before(s->seen, s->back_mark);
+	return weir_psn_before(s->peer_epsn, s->max_at_go_back);
 }
 
 /* The peer has sent all its responses before @psn. Say OK if none has gone missing. */
-static enum weir_sender_verdict hear(struct weir_sender *s, u32 psn, bool selective, u64 now)
+static enum weir_req_verdict hear(struct weir_req_state *s, u32 psn, bool selective, u64 now)
 {
-	u32 missing = first_response(s, s->seen, psn);
+	u32 missing = first_response(s, s->peer_epsn, psn);
 
 	see(s, missing, now);
-	advance(s, s->una, now);
+	advance(s, s->snd_una, now);
 	if (missing == psn)
-		return WEIR_SENDER_OK;
+		return WEIR_REQ_OK;
 
 	/* Every old copy behind a hole reports it again. */
 	if (s->recovering && has_gone_back(s))
-		return WEIR_SENDER_STALE;
+		return WEIR_REQ_STALE;
 	if (!s->retry_cnt)
-		return WEIR_SENDER_NO_RETRIES;
+		return WEIR_REQ_NO_RETRIES;
 
 	/* After going back, most of a hole is what we discarded ourselves. */
 	lost(s, missing, has_gone_back(s) ? 1 : psn - missing, now);
 	if (may_cut(s, missing))
 		weir_window_drain(&s->window);
 	if (selective) {
-		weir_sender_repair_responses(s, missing, psn);
+		weir_req_queue_reread(s, missing, psn);
 		see(s, psn, now);
 	} else {
-		weir_sender_go_back(s);
+		weir_req_go_back(s);
 	}
-	return WEIR_SENDER_IMPLIED_NAK;
+	return WEIR_REQ_IMPLIED_NAK;
 }
 
-static void peer_is_ordinary(struct weir_sender *s)
+static void peer_is_ordinary(struct weir_req_state *s)
 {
-	s->peer_holds = false;
-	s->go_backs = GO_BACKS;
-	weir_sender_go_back(s);
+	s->peer_queues_ooo = false;
+	s->go_backs_left = GO_BACKS;
+	weir_req_go_back(s);
 }
 
-static bool holes_are_dense(struct weir_sender *s)
+static bool holes_are_dense(struct weir_req_state *s)
 {
 	u32 size = s->window.size;
 
 	/* Only a hole that was in flight with the last one has waited for it. */
-	if (!weir_psn_before(s->seen, s->hole_mark)) {
-		s->spacing = (s->spacing ? s->spacing + size : 2 * size) / 2;
+	if (!weir_psn_before(s->peer_epsn, s->max_at_hole)) {
+		s->hole_spacing = (s->hole_spacing ? s->hole_spacing + size : 2 * size) / 2;
 		return false;
 	}
-	s->spacing = (s->spacing + min_t(u32, s->since_hole, size) + 1) / 2;
-	return s->spacing <= size / DENSE;
+	s->hole_spacing = (s->hole_spacing + min_t(u32, s->since_hole, size) + 1) / 2;
+	return s->hole_spacing <= size / DENSE;
 }
 
-static void resend_hole(struct weir_sender *s)
+static void resend_hole(struct weir_req_state *s)
 {
-	const struct weir_span *read = weir_sender_read_from(s, s->seen);
+	const struct weir_psn_range *read = weir_req_read_from(s, s->peer_epsn);
 
-	s->hole_end = read && !weir_psn_before(s->seen, read->psn) ? read->end : s->seen + 1;
-	s->hole_mark = s->high;
-	s->testing = true;
+	s->hole_end = read && !weir_psn_before(s->peer_epsn, read->psn) ? read->end : s->peer_epsn + 1;
+	s->max_at_hole = s->snd_max;
+	s->testing_peer = true;
 	s->recovering = true;
 	s->timed_at = TIME_NEVER;
-	weir_sender_repair(s, s->seen, s->hole_end);
+	weir_req_queue_rtx(s, s->peer_epsn, s->hole_end);
 }
 
-/* The request at @seen was lost. */
-static enum weir_sender_verdict out_of_sequence(struct weir_sender *s, u64 now)
+/* The request at @peer_epsn was lost. */
+static enum weir_req_verdict out_of_sequence(struct weir_req_state *s, u64 now)
 {
 	bool dense;
 
 	if (s->recovering)
-		return WEIR_SENDER_STALE;
+		return WEIR_REQ_STALE;
 	if (!s->retry_cnt)
-		return WEIR_SENDER_NO_RETRIES;
+		return WEIR_REQ_NO_RETRIES;
 
 	/* Its second copy is on the way, and such a peer will not name it twice. */
-	if (s->selective && s->peer_holds && has_gone_back(s)) {
+	if (s->selective && s->peer_queues_ooo && has_gone_back(s)) {
 		s->recovering = true;
-		return WEIR_SENDER_NAK;
+		return WEIR_REQ_NAK;
 	}
 
 	dense = holes_are_dense(s);
-	lost(s, s->seen, dense ? DENSE : 1, now);
-	if (s->testing && !s->peer_holds) {
+	lost(s, s->peer_epsn, dense ? DENSE : 1, now);
+	if (s->testing_peer && !s->peer_queues_ooo) {
 		peer_is_ordinary(s);
-	} else if (!s->selective || s->go_backs || dense || !s->timeout) {
-		s->go_backs -= s->go_backs > 0;
-		weir_sender_go_back(s);
+	} else if (!s->selective || s->go_backs_left || dense || !s->timeout) {
+		s->go_backs_left -= s->go_backs_left > 0;
+		weir_req_go_back(s);
 	} else {
 		resend_hole(s);
 	}
 	s->since_hole = 0;
-	return WEIR_SENDER_NAK;
+	return WEIR_REQ_NAK;
 }
 
-static enum weir_sender_verdict not_ready(struct weir_sender *s, u8 code,
-					  u64 now)
+static enum weir_req_verdict not_ready(struct weir_req_state *s, u8 code,
+				       u64 now)
 {
 	/* Nothing has left since we went back, so this answers an old copy. */
-	if (s->next == s->una)
-		return WEIR_SENDER_STALE;
+	if (s->snd_nxt == s->snd_una)
+		return WEIR_REQ_STALE;
 
 	/* A probe's copy is refused as well, but was not the QP's retry. */
-	if (s->extra_copies)
-		s->extra_copies--;
+	if (s->probe_copies)
+		s->probe_copies--;
 	else if (s->rnr_retry != WEIR_RNR_FOREVER &&
 		 s->rnr_retries++ >= s->rnr_retry)
-		return WEIR_SENDER_NO_RNR_RETRIES;
+		return WEIR_REQ_NO_RNR_RETRIES;
 
-	weir_sender_go_back(s);
+	weir_req_go_back(s);
 	weir_timers_stop(s);
 	/* The peer holds nothing behind it, so any later NAK is news. */
-	s->back_mark = s->una;
+	s->max_at_go_back = s->snd_una;
 	s->recovering = false;
 	s->retries = 0;
-	s->silences = 0;
-	s->hold_until = now + weir_rnr_delay(code);
-	return WEIR_SENDER_RNR;
+	s->probes = 0;
+	s->defer_until = now + weir_rnr_delay(code);
+	return WEIR_REQ_RNR;
 }
 
-static enum weir_sender_verdict take_ack(struct weir_sender *s, u32 psn, u64 now)
+static enum weir_req_verdict take_ack(struct weir_req_state *s, u32 psn, u64 now)
 {
-	enum weir_sender_verdict verdict = hear(s, psn + 1, s->selective, now);
+	enum weir_req_verdict verdict = hear(s, psn + 1, s->selective, now);
 
-	if (s->testing && s->seen == s->hole_end) {
-		s->testing = false;
-		if (weir_psn_before(s->seen, s->hole_mark))
+	if (s->testing_peer && s->peer_epsn == s->hole_end) {
+		s->testing_peer = false;
+		if (weir_psn_before(s->peer_epsn, s->max_at_hole))
 			peer_is_ordinary(s);
 	}
 	return verdict;
 }
 
 /* It may have overtaken responses, and a peer that has failed will not say it again. */
-static void note_refusal(struct weir_sender *s, u32 psn, u8 syndrome)
+static void note_refusal(struct weir_req_state *s, u32 psn, u8 syndrome)
 {
-	if (s->refusal && weir_psn_before(s->refused, psn))
+	if (s->fatal_nak && weir_psn_before(s->fatal_psn, psn))
 		return;
 
-	s->refusal = syndrome;
-	s->refused = psn;
+	s->fatal_nak = syndrome;
+	s->fatal_psn = psn;
 }
 
 /* Move up to a refused request, if there is one, and no response is missing before it. */
-bool weir_sender_reach_refusal(struct weir_sender *s, u64 now)
+bool weir_req_reach_fatal_nak(struct weir_req_state *s, u64 now)
 {
-	if (!s->refusal || first_response(s, s->una, s->refused) != s->refused)
+	if (!s->fatal_nak || first_response(s, s->snd_una, s->fatal_psn) != s->fatal_psn)
 		return false;
 
-	see(s, s->refused, now);
-	advance(s, s->una, now);
-	return s->refusal;
+	see(s, s->fatal_psn, now);
+	advance(s, s->snd_una, now);
+	return s->fatal_nak;
 }
 
 /* An ACK or a NAK has come for @psn, as it stood on the wire. */
-enum weir_sender_verdict weir_sender_ack(struct weir_sender *s, u32 psn,
-					 u8 syndrome, u64 now)
+enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
+				      u8 syndrome, u64 now)
 {
 	bool sequence = syndrome == WEIR_NAK_SEQUENCE;
 	u8 kind = syndrome & WEIR_AETH_KIND;
-	enum weir_sender_verdict verdict;
+	enum weir_req_verdict verdict;
 
-	psn = weir_psn_expand(psn, s->una);
+	psn = weir_psn_expand(psn, s->snd_una);
 	/* A peer that holds a stray packet names a hole behind all that we sent. */
-	if (sequence && psn == s->high) {
+	if (sequence && psn == s->snd_max) {
 		kind = WEIR_AETH_ACK;
 		psn--;
 	}
 	if (!is_outstanding(s, psn))
-		return WEIR_SENDER_STALE;
+		return WEIR_REQ_STALE;
 	if (kind == WEIR_AETH_ACK)
 		return take_ack(s, psn, now);
 	if (kind != WEIR_AETH_RNR && kind != WEIR_AETH_NAK)
-		return WEIR_SENDER_STALE;
+		return WEIR_REQ_STALE;
 
 	if (kind == WEIR_AETH_NAK && !sequence)
 		note_refusal(s, psn, syndrome);
 
 	verdict = hear(s, psn, sequence && s->selective, now);
-	if (sequence && psn == s->seen)
+	if (sequence && psn == s->peer_epsn)
 		return out_of_sequence(s, now);
-	if (verdict != WEIR_SENDER_OK)
+	if (verdict != WEIR_REQ_OK)
 		return verdict;
 
 	/* Its turn comes when the responses before it have. */
-	if (sequence || psn != s->una)
-		return WEIR_SENDER_STALE;
+	if (sequence || psn != s->snd_una)
+		return WEIR_REQ_STALE;
 	if (kind == WEIR_AETH_RNR)
 		return not_ready(s, syndrome & WEIR_AETH_CODE, now);
-	return WEIR_SENDER_REFUSED;
+	return WEIR_REQ_FATAL_NAK;
 }
 
 /* A READ response or an atomic's result has come for @psn. */
-enum weir_sender_verdict weir_sender_response(struct weir_sender *s, u32 psn,
-					      u64 now)
+enum weir_req_verdict weir_req_on_response(struct weir_req_state *s, u32 psn,
+					   u64 now)
 {
-	enum weir_sender_verdict verdict;
+	enum weir_req_verdict verdict;
 
-	psn = weir_psn_expand(psn, s->una);
+	psn = weir_psn_expand(psn, s->snd_una);
 	if (!is_outstanding(s, psn))
-		return WEIR_SENDER_STALE;
-	if (s->in_repair && weir_psn_before(psn, s->seen))
-		s->in_repair--;
+		return WEIR_REQ_STALE;
+	if (s->rereads_due && weir_psn_before(psn, s->peer_epsn))
+		s->rereads_due--;
 
 	verdict = hear(s, psn, s->selective, now);
-	if (psn == s->una)
-		return WEIR_SENDER_EXPECTED;
-	if (!s->selective || verdict == WEIR_SENDER_NO_RETRIES)
-		return verdict == WEIR_SENDER_OK ? WEIR_SENDER_EARLY : verdict;
+	if (psn == s->snd_una)
+		return WEIR_REQ_EXPECTED;
+	if (!s->selective || verdict == WEIR_REQ_NO_RETRIES)
+		return verdict == WEIR_REQ_OK ? WEIR_REQ_OUT_OF_ORDER : verdict;
 
-	if (verdict != WEIR_SENDER_STALE)
+	if (verdict != WEIR_REQ_STALE)
 		see(s, psn + 1, now);
-	return verdict == WEIR_SENDER_IMPLIED_NAK ? verdict : WEIR_SENDER_EARLY;
+	return verdict == WEIR_REQ_IMPLIED_NAK ? verdict : WEIR_REQ_OUT_OF_ORDER;
 }
 
 /*
- * If all is in order, how many responses from @una on lie in the middle of one
- * READ. Those are expected, and need no weir_sender_response().
+ * If all is in order, how many responses from @snd_una on lie in the middle of one
+ * READ. Those are expected, and need no weir_req_on_response().
  */
-u32 weir_sender_middles(const struct weir_sender *s)
+u32 weir_req_middles(const struct weir_req_state *s)
 {
-	const struct weir_span *read = weir_sender_read_from(s, s->una);
+	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_una);
 
-	if (!read || s->seen != s->una || !weir_psn_before(read->psn, s->una))
+	if (!read || s->peer_epsn != s->snd_una || !weir_psn_before(read->psn, s->snd_una))
 		return 0;
-	return read->end - s->una - 1;
+	return read->end - s->snd_una - 1;
 }
 
-/* So many responses from @una on, which must be to one READ or atomic, are in place. */
-void weir_sender_answered(struct weir_sender *s, u32 count, u64 now)
+/* So many responses from @snd_una on, which must be to one READ or atomic, are in place. */
+void weir_req_responses_placed(struct weir_req_state *s, u32 count, u64 now)
 {
-	if (s->una + count == weir_sender_read_at(s, s->read_tail)->end)
+	if (s->snd_una + count == weir_req_read_at(s, s->read_tail)->end)
 		s->read_tail++;
-	see(s, s->una + count, now);
-	advance(s, s->una + count, now);
+	see(s, s->snd_una + count, now);
+	advance(s, s->snd_una + count, now);
 }
 
 /* An early response was not kept. */
-void weir_sender_not_held(struct weir_sender *s)
+void weir_req_ooo_dropped(struct weir_req_state *s)
 {
-	if (s->seen != s->una)
-		weir_sender_go_back(s);
+	if (s->peer_epsn != s->snd_una)
+		weir_req_go_back(s);
 }

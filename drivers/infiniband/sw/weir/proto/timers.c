@@ -14,7 +14,7 @@
  * floor, which doubles with each retry.
  */
 
-#include "proto/sender_parts.h"
+#include "proto/requester_internal.h"
 
 #define TIMEOUT_UNIT	4096ULL		/* ns */
 #define MAX_BACKOFF	16
@@ -36,19 +36,19 @@
 #define LOSSY_MARGIN	(100 * NSEC_PER_USEC)
 #define CLEAN_MARGIN	(10 * NSEC_PER_MSEC)
 
-static u64 longest_rtt(const struct weir_sender *s)
+static u64 longest_rtt(const struct weir_req_state *s)
 {
 	return s->srtt + max(4 * s->rtt_var, s->srtt / 4);
 }
 
-void weir_timers_stop(struct weir_sender *s)
+void weir_timers_stop(struct weir_req_state *s)
 {
 	s->deadline = TIME_NEVER;
 	s->probe_at = TIME_NEVER;
-	s->may_be_held = false;
+	s->recheck_local = false;
 }
 
-void weir_timers_start_deadline(struct weir_sender *s, u64 now)
+void weir_timers_start_deadline(struct weir_req_state *s, u64 now)
 {
 	u8 least = min(FIRST_FLOOR + s->retries, LAST_FLOOR);
 
@@ -56,7 +56,7 @@ void weir_timers_start_deadline(struct weir_sender *s, u64 now)
 				   TIME_NEVER;
 }
 
-static u64 probe_margin(const struct weir_sender *s, u64 now)
+static u64 probe_margin(const struct weir_req_state *s, u64 now)
 {
 	u64 margin = min_t(u64, TIMEOUT_UNIT << s->timeout, CLEAN_MARGIN);
 
@@ -64,53 +64,53 @@ static u64 probe_margin(const struct weir_sender *s, u64 now)
 	return s->srtt && now < s->lossy_until ? LOSSY_MARGIN : max_t(u64, margin, LOSSY_MARGIN);
 }
 
-static bool host_has_stalled(const struct weir_sender *s, u64 now)
+static bool host_has_stalled(const struct weir_req_state *s, u64 now)
 {
 	u64 due = min(s->deadline, s->probe_at);
 
 	return now > due && now - due > HOST_STALL;
 }
 
-void weir_timers_start_probe(struct weir_sender *s, u64 now)
+void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 {
 	u64 margin = probe_margin(s, now);
 
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
-	if (s->timeout && s->retry_cnt && s->backoff < MAX_BACKOFF)
-		s->probe_at = now + ((longest_rtt(s) + margin) << s->backoff);
+	if (s->timeout && s->retry_cnt && s->probe_backoff < MAX_BACKOFF)
+		s->probe_at = now + ((longest_rtt(s) + margin) << s->probe_backoff);
 	else
 		s->probe_at = TIME_NEVER;
 }
 
-/* @una has moved. */
-void weir_timers_progress(struct weir_sender *s, u64 now)
+/* @snd_una has moved. */
+void weir_timers_progress(struct weir_req_state *s, u64 now)
 {
 	/* The retry that was put off is not needed. */
 	if (s->retries > 1)
-		s->hold_until = 0;
+		s->defer_until = 0;
 	s->retries = 0;
 	s->rnr_retries = 0;
-	s->silences = 0;
-	s->extra_copies = 0;
-	s->was_held = false;
+	s->probes = 0;
+	s->probe_copies = 0;
+	s->was_local = false;
 
 	/* Until there is a clean sample, the wait for the first answer must do. */
 	if (!s->srtt) {
 		s->srtt = min_t(u64, now - s->first_sent_at, LONGEST_GUESS);
-		s->backoff = 0;
+		s->probe_backoff = 0;
 	}
 
 	weir_timers_stop(s);
-	if (weir_sender_awaits(s))
+	if (weir_req_awaits_ack(s))
 		weir_timers_start_probe(s, now);
 	/* After a stall, what follows may fail before it can ask for an ACK. */
-	if (weir_sender_awaits(s) || (s->next != s->una && s->next != s->high))
+	if (weir_req_awaits_ack(s) || (s->snd_nxt != s->snd_una && s->snd_nxt != s->snd_max))
 		weir_timers_start_deadline(s, now);
 }
 
 /* The timed packet has been answered. */
-void weir_timers_sample(struct weir_sender *s, u64 now)
+void weir_timers_sample(struct weir_req_state *s, u64 now)
 {
 	u64 rtt = now - s->timed_at;
 
@@ -119,7 +119,7 @@ void weir_timers_sample(struct weir_sender *s, u64 now)
 		return;
 
 	/* Not before: early probes spoil every sample on a long path. */
-	s->backoff = 0;
+	s->probe_backoff = 0;
 
 	if (s->window.rtt) {
 		s->rtt_var = (3 * s->rtt_var + max(rtt, s->srtt) - min(rtt, s->srtt)) / 4;
@@ -132,98 +132,98 @@ void weir_timers_sample(struct weir_sender *s, u64 now)
 		weir_window_sample(&s->window, rtt, now);
 }
 
-/* The end of what a probe repeats from @una on */
-static u32 oldest_end(const struct weir_sender *s)
+/* The end of what a probe repeats from @snd_una on */
+static u32 oldest_end(const struct weir_req_state *s)
 {
-	const struct weir_span *read = weir_sender_read_from(s, s->una);
-	u32 end = s->una + s->window.size;
+	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_una);
+	u32 end = s->snd_una + s->window.size;
 
-	if (!read || weir_psn_before(s->una, read->psn))
-		return s->una + 1;
-	if (s->seen != s->una)
-		end = weir_psn_min(end, s->seen);
+	if (!read || weir_psn_before(s->snd_una, read->psn))
+		return s->snd_una + 1;
+	if (s->peer_epsn != s->snd_una)
+		end = weir_psn_min(end, s->peer_epsn);
 	return weir_psn_min(end, read->end);
 }
 
-static void repeat_ends(struct weir_sender *s)
+static void repeat_ends(struct weir_req_state *s)
 {
-	const struct weir_span *read = weir_sender_read_from(s, s->next - 1);
-	u32 newest = s->next - 1, end = oldest_end(s);
+	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_nxt - 1);
+	u32 newest = s->snd_nxt - 1, end = oldest_end(s);
 
-	s->repair_tail = s->repair_head;
-	s->in_repair = 0;
-	weir_sender_repair(s, s->una, end);
+	s->rtx_tail = s->rtx_head;
+	s->rereads_due = 0;
+	weir_req_queue_rtx(s, s->snd_una, end);
 
 	if (read && !weir_psn_before(newest, read->psn))
 		newest = read->psn;
 
 	/* A whole piece is too much to risk where the window has no room for it. */
-	if (s->seen == s->una && !weir_psn_before(newest, end) &&
-	    s->next - newest <= s->window.size)
-		weir_sender_repair(s, newest, s->next);
+	if (s->peer_epsn == s->snd_una && !weir_psn_before(newest, end) &&
+	    s->snd_nxt - newest <= s->window.size)
+		weir_req_queue_rtx(s, newest, s->snd_nxt);
 }
 
-static void probe(struct weir_sender *s, u64 now)
+static void probe(struct weir_req_state *s, u64 now)
 {
-	if (s->silences && s->srtt)
+	if (s->probes && s->srtt)
 		weir_window_halve(&s->window);
 	else if (now < s->lossy_until || s->window.size < WEIR_WINDOW_INITIAL)
-		weir_sender_lost(s, s->una, 1, now);
+		weir_req_on_loss(s, s->snd_una, 1, now);
 
 	/* A second probe for one flight: many repairs may be lost, and none says which. */
-	if (s->next == s->una ||
-	    (s->seen != s->una && (s->probe_mark != s->una || weir_sender_has_repairs(s)))) {
-		weir_sender_go_back(s);
+	if (s->snd_nxt == s->snd_una ||
+	    (s->peer_epsn != s->snd_una && (s->max_at_probe != s->snd_una || weir_req_has_rtx(s)))) {
+		weir_req_go_back(s);
 	} else {
 		repeat_ends(s);
 		/* No second copy is on the way any more. */
-		s->back_mark = s->una;
+		s->max_at_go_back = s->snd_una;
 	}
 
-	s->probe_mark = s->high;
-	s->silences += s->silences < MAX_BACKOFF;
-	s->backoff++;
-	s->extra_copies += s->extra_copies < MAX_BACKOFF;
-	s->testing = false;
+	s->max_at_probe = s->snd_max;
+	s->probes += s->probes < MAX_BACKOFF;
+	s->probe_backoff++;
+	s->probe_copies += s->probe_copies < MAX_BACKOFF;
+	s->testing_peer = false;
 	if (!s->timed_twice)
 		s->timed_at = TIME_NEVER;
 }
 
 /* Could the answer simply be on its way? A new QP may have joined a long queue. */
-static bool may_be_early(const struct weir_sender *s, u64 now)
+static bool may_be_early(const struct weir_req_state *s, u64 now)
 {
 	if (!s->srtt)
-		return s->retries == 1 && s->silences;
+		return s->retries == 1 && s->probes;
 	return now - s->waiting_since < 2 * longest_rtt(s);
 }
 
-static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
+static enum weir_req_verdict time_out(struct weir_req_state *s, u64 now)
 {
 	u64 timed_at = s->timed_at;
 
 	if (s->retries >= s->retry_cnt)
-		return WEIR_SENDER_NO_RETRIES;
+		return WEIR_REQ_NO_RETRIES;
 
 	s->retries++;
 	weir_timers_start_deadline(s, now);
 
 	/* A timeout near the round trip counts, but leaves the first tries to the probes. */
 	if (s->retries <= s->retry_cnt / 2 && may_be_early(s, now))
-		return WEIR_SENDER_TIMEOUT;
+		return WEIR_REQ_TIMEOUT;
 
 	weir_window_collapse(&s->window);
-	weir_sender_go_back(s);
-	s->cut_mark = s->high;
+	weir_req_go_back(s);
+	s->max_at_cut = s->snd_max;
 	s->trimmed_at = now;
 
 	/* QPs that fail together would retry together, and the same ones would lose. */
 	if (s->retries > 1)
-		s->hold_until = now + ((s->deadline - now) >> 9) * hash_64(now, 8);
+		s->defer_until = now + ((s->deadline - now) >> 9) * hash_64(now, 8);
 
 	/* On such a path Karn's rule would leave no sample. Take one that errs long. */
 	s->timed_at = timed_at;
 	s->timed_twice = true;
-	return WEIR_SENDER_TIMEOUT;
+	return WEIR_REQ_TIMEOUT;
 }
 
 /*
@@ -231,50 +231,50 @@ static enum weir_sender_verdict time_out(struct weir_sender *s, u64 now)
  * If none is to come, look again soon: every NIC keeps a packet for a moment, and
  * that must not cost a dead peer's QP a whole period at each retry.
  */
-void weir_sender_held(struct weir_sender *s, u64 now)
+void weir_req_queued_locally(struct weir_req_state *s, u64 now)
 {
-	s->may_be_held |= s->waiting_since == now && s->probe_at >= s->deadline;
+	s->recheck_local |= s->waiting_since == now && s->probe_at >= s->deadline;
 }
 
 /*
  * A timer is due. If our packets are @held in this host, as by a pause, silence
  * means nothing, and nor does it until they have had a whole period outside.
  */
-enum weir_sender_verdict weir_sender_expire(struct weir_sender *s, bool held,
-					    u64 now)
+enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool held,
+					u64 now)
 {
-	s->may_be_held = false;
+	s->recheck_local = false;
 	if (host_has_stalled(s, now))
 		s->timed_at = TIME_NEVER;
 
-	if (held || s->was_held) {
-		s->was_held = held;
+	if (held || s->was_local) {
+		s->was_local = held;
 		s->timed_at = TIME_NEVER;
 		weir_timers_start_deadline(s, now);
 		if (s->probe_at != TIME_NEVER)
 			weir_timers_start_probe(s, now);
-		return WEIR_SENDER_OK;
+		return WEIR_REQ_OK;
 	}
-	if (!weir_sender_is_due(s, now))
-		return WEIR_SENDER_OK;
+	if (!weir_req_is_due(s, now))
+		return WEIR_REQ_OK;
 	/* Only now, as a refused repeat's first copy may have been close behind. */
-	if (weir_sender_reach_refusal(s, now))
-		return WEIR_SENDER_REFUSED;
+	if (weir_req_reach_fatal_nak(s, now))
+		return WEIR_REQ_FATAL_NAK;
 	if (now >= s->deadline)
 		return time_out(s, now);
 
 	probe(s, now);
-	return WEIR_SENDER_PROBE;
+	return WEIR_REQ_PROBE;
 }
 
 /* When a timer is next due, or a wait before sending ends. */
-u64 weir_sender_wake_time(const struct weir_sender *s, u64 now)
+u64 weir_req_wake_time(const struct weir_req_state *s, u64 now)
 {
-	u64 when = weir_sender_due_at(s);
+	u64 when = weir_req_due_at(s);
 
-	if (s->hold_until > now)
-		return min(when, s->hold_until);
-	if (s->window.free_at > now && s->busy == s->high)
+	if (s->defer_until > now)
+		return min(when, s->defer_until);
+	if (s->window.free_at > now && s->wnd_limited_psn == s->snd_max)
 		return min(when, weir_window_resume_time(&s->window));
 	return when;
 }

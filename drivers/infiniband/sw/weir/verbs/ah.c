@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verbs of address handles. Only a user's get a number. */
 
-#include "mem/abi.h"
+#include "uabi/provider.h"
 #include "verbs/ah.h"
 #include "verbs/gid.h"
 
@@ -19,7 +19,7 @@ static int weir_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
 	ah->pd = ibah->pd;
 	err = weir_path_from_attr(&ah->path, &to_weir_adapter(ibah->device)->port, init->ah_attr);
 	if (!err && udata)
-		err = weir_table_add(&to_weir_adapter(ibah->device)->ahs, ah);
+		err = weir_id_table_add(&to_weir_adapter(ibah->device)->ahs, ah);
 	if (err) {
 		kfree(ah);
 		return err;
@@ -34,7 +34,7 @@ static int weir_destroy_ah(struct ib_ah *ibah, u32 flags)
 	struct weir_ah *ah = to_weir_verbs_ah(ibah)->ah;
 
 	if (ah->id)
-		weir_table_remove(&to_weir_adapter(ibah->device)->ahs, ah->id);
+		weir_id_table_remove(&to_weir_adapter(ibah->device)->ahs, ah->id);
 	kfree_rcu(ah, rcu);
 	return 0;
 }
@@ -49,7 +49,7 @@ static int weir_create_user_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *ini
 	if (err)
 		return err;
 
-	err = weir_abi_answer_ah(udata, to_weir_verbs_ah(ibah)->ah->id);
+	err = weir_abi_respond_ah(udata, to_weir_verbs_ah(ibah)->ah->id);
 	if (err)
 		weir_destroy_ah(ibah, RDMA_DESTROY_AH_SLEEPABLE);
 	return err;

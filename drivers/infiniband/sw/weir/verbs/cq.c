@@ -3,7 +3,7 @@
 
 #include "compat/compat.h"
 #include "engine/cq.h"
-#include "mem/abi.h"
+#include "uabi/provider.h"
 #include "verbs/device.h"
 
 static int weir_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
@@ -34,7 +34,7 @@ static int weir_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	cpu = cpumask_local_spread(attr->comp_vector, NUMA_NO_NODE);
 	err = weir_cq_init(cq, attr->cqe, cpu, weir_user_of(udata));
 	if (!err && udata)
-		err = weir_abi_answer_cq(udata, &cq->ring);
+		err = weir_abi_respond_cq(udata, &cq->ring);
 	if (err)
 		weir_destroy_cq(ibcq, udata);
 	else
@@ -53,7 +53,7 @@ static int weir_resize_cq(struct ib_cq *ibcq, weir_cqe_count_t entries,
 
 	err = weir_cq_create_ring(&ring, entries, weir_user_of(udata));
 	if (!err && udata)
-		err = weir_abi_answer_cq(udata, &ring);
+		err = weir_abi_respond_cq(udata, &ring);
 	err = err ?: weir_cq_resize(to_weir_cq(ibcq), &ring, entries);
 	weir_ring_destroy(&ring);
 	return err;

@@ -5,7 +5,7 @@
 #include <rdma/ib_mad.h>
 
 #include "engine/multicast.h"
-#include "mem/abi.h"
+#include "uabi/provider.h"
 #include "verbs/device.h"
 #include "verbs/gid.h"
 #include "verbs/removal.h"
@@ -266,13 +266,13 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	ib_set_device_ops(ibdev, &weir_sysfs_ops);
 
 	/* QP1 comes on top of the limit. */
-	weir_table_init(&adapter->qps, offsetof(struct weir_qp, qpn), FIRST_QPN, LAST_QPN,
-			WEIR_MAX_QP + 1);
-	weir_qpn_join(adapter);
-	weir_table_init(&adapter->keys, offsetof(struct weir_mr, index), WEIR_FIRST_KEY_INDEX,
-			WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
-	weir_table_make_secret(&adapter->keys);
-	weir_table_init(&adapter->ahs, offsetof(struct weir_ah, id), 1, S32_MAX, WEIR_MAX_AH);
+	weir_id_table_init(&adapter->qps, offsetof(struct weir_qp, qpn), FIRST_QPN, LAST_QPN,
+			   WEIR_MAX_QP + 1);
+	weir_qpn_add_adapter(adapter);
+	weir_id_table_init(&adapter->keys, offsetof(struct weir_mr, index), WEIR_FIRST_KEY_INDEX,
+			   WEIR_LAST_KEY_INDEX, WEIR_MAX_MR);
+	weir_id_table_randomize(&adapter->keys);
+	weir_id_table_init(&adapter->ahs, offsetof(struct weir_ah, id), 1, S32_MAX, WEIR_MAX_AH);
 	spin_lock_init(&adapter->icmp_lock);
 	hash_init(adapter->icmp_hash);
 	mutex_init(&adapter->groups_lock);
@@ -287,7 +287,7 @@ int weir_device_init(struct weir_device *dev, struct net_device *netdev)
 	adapter->port.counters = alloc_percpu(struct weir_counters);
 	if (!adapter->port.counters || !rcu_access_pointer(adapter->port.settings))
 		return -ENOMEM;
-	return weir_lanes_create(&adapter->port.lanes, netdev);
+	return weir_txqs_create(&adapter->port.txqs, netdev);
 }
 
 void weir_device_cleanup(struct weir_device *dev)
@@ -299,11 +299,11 @@ void weir_device_cleanup(struct weir_device *dev)
 
 	mutex_destroy(&adapter->groups_lock);
 	xa_destroy(&dev->counter_sets);
-	weir_lanes_destroy(adapter->port.lanes);
+	weir_txqs_destroy(adapter->port.txqs);
 	free_percpu(adapter->port.counters);
 	kfree(rcu_access_pointer(adapter->port.settings));
-	weir_qpn_leave(adapter);
-	weir_table_destroy(&adapter->qps);
-	weir_table_destroy(&adapter->keys);
-	weir_table_destroy(&adapter->ahs);
+	weir_qpn_del_adapter(adapter);
+	weir_id_table_destroy(&adapter->qps);
+	weir_id_table_destroy(&adapter->keys);
+	weir_id_table_destroy(&adapter->ahs);
 }

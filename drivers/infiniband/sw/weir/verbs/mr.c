@@ -6,7 +6,7 @@
 #include "compat/compat.h"
 #include "mem/fastreg.h"
 #include "mem/mw.h"
-#include "mem/prefetch.h"
+#include "mem/odp/prefetch.h"
 #include "verbs/device.h"
 
 #define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | WEIR_REMOTE_ACCESS | \
@@ -19,7 +19,7 @@ struct weir_verbs_mw {
 	struct weir_mr *window;
 };
 
-static struct weir_table *keys_of(struct ib_device *ibdev)
+static struct weir_id_table *keys_of(struct ib_device *ibdev)
 {
 	return &to_weir_adapter(ibdev)->keys;
 }
@@ -57,7 +57,7 @@ static struct ib_mr *weir_reg_user_mr(struct ib_pd *pd, u64 start, u64 length,
 static int weir_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advice, u32 flags,
 			  struct ib_sge *sge, u32 num_sge, struct uverbs_attr_bundle *attrs)
 {
-	const struct weir_domain domain = { .keys = keys_of(pd->device), .pd = pd };
+	const struct weir_mem_ctx ctx = { .keys = keys_of(pd->device), .pd = pd };
 	int err = 0;
 
 	if (advice > IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT)
@@ -67,7 +67,7 @@ static int weir_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advi
 		/* A list can take hours, and a removal waits for it. */
 		if (READ_ONCE(to_weir_device(pd->device)->going))
 			return -EIO;
-		err = weir_prefetch(&domain, sge, advice, flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH);
+		err = weir_prefetch(&ctx, sge, advice, flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH);
 	}
 	return err;
 }

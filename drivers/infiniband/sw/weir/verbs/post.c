@@ -8,7 +8,7 @@
  * only RCU keeps the QP, which may be in RESET, with no rings, CQs or work items.
  */
 
-#include "mem/recv_ring.h"
+#include "uabi/recv_ring.h"
 #include "verbs/ah.h"
 #include "verbs/qp.h"
 
@@ -127,18 +127,18 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct weir_qp *qp = to_weir_qp(ibqp);
 	const struct ib_send_wr *next;
-	bool defer, may_gather;
+	bool defer, may_coalesce;
 	unsigned long flags;
 	int err = 0;
 
-	if (!qp->domain.kernel) {
+	if (!qp->mem_ctx.kernel) {
 		*bad_wr = wr;
 		return wr ? -EINVAL : weir_doorbell_ring(qp);
 	}
 
 	/* The stack cannot be called from there. */
 	defer = irqs_disabled() || in_hardirq();
-	may_gather = weir_doorbell_may_gather(qp);
+	may_coalesce = weir_doorbell_may_coalesce(qp);
 
 	rcu_read_lock();
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
@@ -151,11 +151,11 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		}
 	}
 	if (defer)
-		weir_task_kick(&qp->requester);
+		weir_task_kick(&qp->req.task);
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
 
 	if (!defer)
-		weir_doorbell_post(qp, may_gather);
+		weir_doorbell_post(qp, may_coalesce);
 	rcu_read_unlock();
 	return err;
 }
@@ -178,7 +178,7 @@ int weir_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 	/* A flush sees the new buffers, or we see ERR: pairs with store_state(). */
 	smp_mb();
 	if (READ_ONCE(qp->state) == IB_QPS_ERR)
-		weir_task_kick(&qp->responder);
+		weir_task_kick(&qp->resp.task);
 	spin_unlock_irqrestore(&qp->rq.post_lock, flags);
 	return err;
 }

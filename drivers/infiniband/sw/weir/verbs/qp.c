@@ -2,7 +2,7 @@
 /* The verbs that create, query and destroy queue pairs. */
 
 #include "engine/multicast.h"
-#include "mem/abi.h"
+#include "uabi/provider.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 
@@ -46,7 +46,7 @@ static int weir_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init,
 	to_weir_verbs_qp(ibqp)->qp = qp;
 	ibqp->qp_num = qp->qpn;
 	if (udata)
-		err = weir_abi_answer_qp(udata, &qp->sq.ring, &qp->rq.ring);
+		err = weir_abi_respond_qp(udata, &qp->sq.ring, &qp->rq.ring);
 	if (err)
 		weir_qp_destroy(qp);
 	return err;
@@ -73,21 +73,21 @@ static void read_attributes(struct ib_qp *ibqp, struct ib_qp_attr *attr,
 					  qp->mtu_shift - WEIR_MTU_SHIFT_BIAS : 0,
 		.path_mig_state		= IB_MIG_MIGRATED,
 		.qkey			= qp->qkey,
-		.rq_psn			= qp->receiver.epsn & WEIR_PSN_MASK,
-		.sq_psn			= qp->sender.next & WEIR_PSN_MASK,
+		.rq_psn			= qp->resp.proto.epsn & WEIR_PSN_MASK,
+		.sq_psn			= qp->req.proto.snd_nxt & WEIR_PSN_MASK,
 		.dest_qp_num		= qp->remote_qpn,
-		.qp_access_flags	= qp->access,
+		.qp_access_flags	= qp->resp.access,
 		.cap			= qp->cap,
 		.ah_attr		= vqp->ah_attr,
-		.en_sqd_async_notify	= qp->report_drained,
-		.sq_draining		= qp->draining && qp->state == IB_QPS_SQD,
-		.max_rd_atomic		= qp->sender.max_rd_atomic,
+		.en_sqd_async_notify	= qp->req.report_drained,
+		.sq_draining		= qp->req.draining && qp->state == IB_QPS_SQD,
+		.max_rd_atomic		= qp->req.proto.max_rd_atomic,
 		.max_dest_rd_atomic	= vqp->max_dest_rd_atomic,
-		.min_rnr_timer		= qp->min_rnr_timer,
+		.min_rnr_timer		= qp->resp.min_rnr_timer,
 		.port_num		= WEIR_PORT,
-		.timeout		= qp->sender.timeout,
-		.retry_cnt		= qp->sender.retry_cnt,
-		.rnr_retry		= qp->sender.rnr_retry,
+		.timeout		= qp->req.proto.timeout,
+		.retry_cnt		= qp->req.proto.retry_cnt,
+		.rnr_retry		= qp->req.proto.rnr_retry,
 	};
 	*init = (struct ib_qp_init_attr) {
 		.event_handler	= ibqp->registered_event_handler,

@@ -12,7 +12,7 @@
 /* What has to be prepared before taking the lock */
 struct prepared {
 	struct weir_path path;
-	struct weir_span *reads;
+	struct weir_psn_range *reads;
 	u32 nr_reads;
 	struct weir_reply *replies;
 	u32 nr_replies;
@@ -70,7 +70,7 @@ static int prepare(const struct weir_qp *qp, struct prepared *new,
 		new->nr_replies = roundup_pow_of_two(attr->max_dest_rd_atomic);
 
 	/* A kernel QP's first READ may be part of memory reclaim. */
-	if (new->nr_replies && qp->domain.kernel) {
+	if (new->nr_replies && qp->mem_ctx.kernel) {
 		new->replies = kcalloc(new->nr_replies, sizeof(*new->replies),
 				       GFP_KERNEL_ACCOUNT);
 		if (!new->replies)
@@ -89,7 +89,7 @@ static int check_transition(const struct weir_qp *qp,
 		return -EINVAL;
 
 	/* SQD is for changing attributes, but only once it has drained. */
-	if (qp->state == IB_QPS_SQD && next == IB_QPS_SQD && qp->draining)
+	if (qp->state == IB_QPS_SQD && next == IB_QPS_SQD && qp->req.draining)
 		return -EINVAL;
 	return 0;
 }
@@ -116,29 +116,22 @@ static void apply_path(struct weir_verbs_qp *vqp, const struct ib_qp_attr *attr,
 static void apply_requester(struct weir_qp *qp, const struct ib_qp_attr *attr,
 			    int mask, struct prepared *new)
 {
-	struct weir_sender *s = &qp->sender;
+	struct weir_req_state *s = &qp->req.proto;
 
 	if (mask & IB_QP_SQ_PSN) {
-		weir_sender_start(s, attr->sq_psn);
-		weir_window_start(&s->window, weir_qp_first_window(qp));
+		weir_req_start(s, attr->sq_psn, weir_qp_first_window(qp));
 		/* What was posted too early was refused. */
 		weir_sq_discard(&qp->sq);
 	}
-	if (mask & IB_QP_TIMEOUT)
-		s->timeout = attr->timeout;
-	if (mask & IB_QP_RETRY_CNT)
-		s->retry_cnt = attr->retry_cnt;
-	if (mask & IB_QP_RNR_RETRY)
-		s->rnr_retry = attr->rnr_retry;
-	if (mask & IB_QP_MAX_QP_RD_ATOMIC) {
-		/* This is allowed only where nothing is outstanding. */
-		s->max_rd_atomic = attr->max_rd_atomic;
-		s->read_mask = new->nr_reads - 1;
-		swap(s->reads, new->reads);
-	}
+	weir_req_set_retries(s, mask & IB_QP_TIMEOUT ? attr->timeout : s->timeout,
+			     mask & IB_QP_RETRY_CNT ? attr->retry_cnt : s->retry_cnt,
+			     mask & IB_QP_RNR_RETRY ? attr->rnr_retry : s->rnr_retry);
+	/* The core allows this only in transitions where nothing is outstanding. */
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		new->reads = weir_req_set_reads(s, attr->max_rd_atomic, new->reads, new->nr_reads);
 	if (qp->state == IB_QPS_RTS)
-		qp->report_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
-				     attr->en_sqd_async_notify;
+		qp->req.report_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+					 attr->en_sqd_async_notify;
 }
 
 static void apply_responder(struct weir_verbs_qp *vqp,
@@ -148,17 +141,17 @@ static void apply_responder(struct weir_verbs_qp *vqp,
 	struct weir_qp *qp = vqp->qp;
 
 	if (mask & IB_QP_ACCESS_FLAGS)
-		qp->access = attr->qp_access_flags;
+		qp->resp.access = attr->qp_access_flags;
 	if (mask & IB_QP_MIN_RNR_TIMER)
-		qp->min_rnr_timer = attr->min_rnr_timer;
+		qp->resp.min_rnr_timer = attr->min_rnr_timer;
 	if (mask & IB_QP_RQ_PSN)
-		weir_receiver_start(&qp->receiver, attr->rq_psn, qp->mtu_shift);
+		weir_resp_start(&qp->resp.proto, attr->rq_psn, qp->mtu_shift);
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC) {
 		vqp->max_dest_rd_atomic = attr->max_dest_rd_atomic;
-		qp->nr_replies = new->nr_replies;
+		qp->resp.max_replies = new->nr_replies;
 	}
 	if (new->replies)
-		new->replies = weir_receiver_grow(&qp->receiver, new->replies, new->nr_replies);
+		new->replies = weir_resp_grow_replies(&qp->resp.proto, new->replies, new->nr_replies);
 }
 
 int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,

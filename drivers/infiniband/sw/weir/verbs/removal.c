@@ -19,7 +19,7 @@
 #include <linux/delay.h>
 
 #include "engine/removal.h"
-#include "mem/abi.h"
+#include "uabi/provider.h"
 #include "verbs/device.h"
 #include "verbs/removal.h"
 

@@ -2,8 +2,8 @@
 /* The verbs of shared receive queues. */
 
 #include "engine/srq.h"
-#include "mem/abi.h"
-#include "mem/recv_ring.h"
+#include "uabi/provider.h"
+#include "uabi/recv_ring.h"
 #include "verbs/device.h"
 
 static bool is_valid_size(u32 max_wr)
@@ -36,7 +36,7 @@ static int weir_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	init->attr.max_sge = init->attr.max_sge ?: 1;
 	err = weir_srq_init(srq, &init->attr, weir_user_of(udata));
 	if (!err && udata)
-		err = weir_abi_answer_srq(udata, &srq->ring);
+		err = weir_abi_respond_srq(udata, &srq->ring);
 	if (err)
 		weir_destroy_srq(ibsrq, udata);
 	else
@@ -82,7 +82,7 @@ static int weir_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 		err = weir_recv_ring_create(&ring, attr->max_wr, srq->max_sge,
 					    weir_user_of(udata));
 		if (!err && udata)
-			err = weir_abi_answer_srq_resize(udata, &ring);
+			err = weir_abi_respond_srq_resize(udata, &ring);
 	}
 
 	if (!err) {

@@ -12,7 +12,7 @@
 
 #include "compat/compat.h"
 #include "engine/congestion.h"
-#include "mem/odp.h"
+#include "mem/odp/odp.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 #include "verbs/stats.h"
@@ -254,8 +254,8 @@ static void read_status(struct weir_qp *qp, struct qp_status *status)
 	status->rate_mbps = DIV_ROUND_UP_ULL(weir_qp_rate(qp, now), 1000);
 	status->alpha = weir_cc_alpha(&qp->cc, weir_qp_params(qp), now) >>
 			(WEIR_ALPHA_SHIFT - ALPHA_BITS);
-	status->window = weir_qp_is_reliable(qp) ? qp->sender.window.size : 0;
-	status->rtt_us = min_t(u64, DIV_ROUND_UP_ULL(qp->sender.srtt, NSEC_PER_USEC), U32_MAX);
+	status->window = weir_qp_is_reliable(qp) ? qp->req.proto.window.size : 0;
+	status->rtt_us = min_t(u64, DIV_ROUND_UP_ULL(qp->req.proto.srtt, NSEC_PER_USEC), U32_MAX);
 	status->prio = priority_of(qp);
 	status->totals = qp->flow.totals;
 	weir_qp_unlock(qp);

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What holds between any two runs of a QP, whatever its peer has sent. */
+
+#include "mock/mock.h"
+
+static bool is_within(u32 psn, u32 first, u32 last)
+{
+	return psn - first <= last - first;
+}
+
+static void check_marks(const struct weir_req_state *s)
+{
+	assert(s->snd_max - s->snd_una <= 2 * WEIR_WINDOW_MAX);
+	assert(is_within(s->peer_epsn, s->snd_una, s->snd_max));
+	assert(is_within(s->snd_nxt, s->peer_epsn, s->snd_max));
+	assert(is_within(s->ack_req_psn, s->snd_una, s->snd_max));
+	assert(is_within(s->wnd_limited_psn, s->snd_una, s->snd_max + WEIR_WINDOW_MAX));
+	assert(is_within(s->max_at_cut, s->snd_una, s->snd_max));
+	assert(is_within(s->max_at_go_back, s->snd_una, s->snd_max));
+	assert(is_within(s->max_at_hole, s->snd_una, s->snd_max));
+	assert(is_within(s->max_at_probe, s->snd_una, s->snd_max));
+	assert(is_within(s->reread_end, s->snd_una, s->snd_max));
+}
+
+static void check_sender(const struct weir_req_state *s)
+{
+	check_marks(s);
+	assert(s->window.size && s->window.size <= WEIR_WINDOW_MAX);
+	assert(s->retries <= s->retry_cnt);
+	assert((u8)(s->rtx_head - s->rtx_tail) <= WEIR_RTX_QUEUE_LEN);
+	assert(weir_req_nr_reads(s) <= (s->max_rd_atomic ?: 1));
+
+	if (weir_req_nr_reads(s)) {
+		assert(is_within(weir_req_read_at(s, s->read_tail)->end, s->snd_una + 1, s->snd_max));
+		assert(is_within(weir_req_read_at(s, s->read_head - 1)->end, s->snd_una, s->snd_max));
+	} else {
+		assert(s->peer_epsn == s->snd_una);
+	}
+}
+
+static void check_backlog(const struct weir_task *task, const struct weir_fault_queue *backlog)
+{
+	if (!weir_fault_queue_is_empty(backlog) && !task->work.pending)
+		assert(task->fault ? task->fault->busy : task->wake_at != TIME_NEVER);
+}
+
+/* Whatever is unfinished must not be left to wait for a packet that may never come. */
+static void check_awake(const struct weir_qp *qp)
+{
+	const struct weir_task *task = &qp->req.task;
+
+	check_backlog(&qp->resp.task, &qp->resp.fault_queue);
+	check_backlog(task, &qp->req.fault_queue);
+	if (task->fault && task->fault->busy)
+		return;
+
+	if (qp->req.proto.timeout && weir_ring_count(&qp->sq.ring))
+		assert(task->work.pending || task->wake_at != TIME_NEVER);
+}
+
+static void check_reply(const struct weir_reply *reply)
+{
+	assert(is_within(reply->first, reply->psn, reply->end));
+	assert(is_within(reply->stop, reply->first, reply->end));
+	assert(is_within(reply->next, reply->first, reply->stop));
+	assert(is_within(reply->high, reply->psn, reply->end));
+}
+
+static void check_receiver(const struct weir_resp_state *r)
+{
+	assert(r->kept <= r->nr_replies);
+	assert(r->head - r->cursor <= r->kept);
+	assert((u8)(r->patch_head - r->patch_tail) <= WEIR_MAX_PATCHES);
+	assert(r->message || !r->offset);
+	assert(r->message != WEIR_IS_WRITE || r->offset < r->write_len);
+
+	for (u32 i = r->cursor; i != r->head; i++)
+		check_reply(&r->replies[i % r->nr_replies]);
+	for (u8 i = r->patch_tail; i != r->patch_head; i++)
+		check_reply(&r->patches[i % WEIR_MAX_PATCHES]);
+}
+
+void mock_check(const struct mock *mock)
+{
+	const struct weir_qp *qp = &mock->qp;
+
+	if (qp->state == IB_QPS_ERR)
+		return;
+
+	check_sender(&qp->req.proto);
+	check_awake(qp);
+	check_receiver(&qp->resp.proto);
+	assert(qp->account->queued_bytes == qp->resp.ooo_queue.bytes + qp->req.ooo_queue.bytes +
+					    qp->resp.fault_queue.bytes +
+					    qp->req.fault_queue.bytes);
+}
