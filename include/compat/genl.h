@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Generic netlink in the ways that every kernel has. */
+/* Helpers for generic netlink dumps that behave the same on all supported kernels. */
 #ifndef COMPAT_GENL_H
 #define COMPAT_GENL_H
 
 #include <net/genetlink.h>
 
-/* For genl_ops.start. A dump shares its command's policy, but takes no filter. */
+/*
+ * A genl_ops.start callback that refuses all attributes. A dump shares its command's
+ * policy, so it would otherwise accept attributes that it does not filter by.
+ */
 static inline int genl_refuse_attrs(struct netlink_callback *cb)
 {
 	if (nlmsg_attrlen(cb->nlh, GENL_HDRLEN) <= 0)
@@ -16,7 +19,10 @@ static inline int genl_refuse_attrs(struct netlink_callback *cb)
 	return -EINVAL;
 }
 
-/* Older kernels take a full message for the failure of the whole dump. */
+/*
+ * Return this from a dumpit callback. Older kernels fail the whole dump on -EMSGSIZE,
+ * even if that only means that @msg is full.
+ */
 static inline int genl_dump_result(const struct sk_buff *msg, int err)
 {
 	return err == -EMSGSIZE && msg->len ? msg->len : err;

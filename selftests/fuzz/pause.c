@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The input is a port's speed and lossless priorities, and a MAC control frame. The
- * parser must agree with a plain reading of it, and the gates must do as it says.
+ * Fuzz the PFC frame parser. The input is a port's speed, its lossless priorities and
+ * a MAC control frame. The parser must agree with the reference in this file, and each
+ * priority must then pause for as long as the frame says.
  */
 
 #include "input.h"
 #include "logic/frame.h"
-#include "logic/gate.h"
+#include "logic/pfc_rx.h"
 
 #define NOW	NSEC_PER_SEC
 
-/* 802.1Qbb's */
+/* The frame's layout in 802.1Qbb */
 struct frame {
 	u8 destination[6];
 	u8 source[6];
-	__be16 type;		/* the caller has looked at this */
+	__be16 type;		/* the driver checks this before it calls the parser */
 	__be16 opcode;
 	u8 reserved;
 	u8 prios;
 	__be16 quanta[8];
 };
 
-static int verdict(const struct frame *frame, size_t len)
+static int expected_result(const struct frame *frame, size_t len)
 {
 	if (len < offsetof(struct frame, reserved))
 		return -EBADMSG;
@@ -44,23 +45,23 @@ static void check_rebuilt(const struct swdcb_pause *pause, struct frame frame)
 	assert(!memcmp(built, expected, sizeof(built)));
 }
 
-/* A quantum is 512 bit times, and only a lossless priority waits for any. */
-static void check_gate(const struct swdcb_config *config, int prio, u16 quanta)
+/* A quantum is 512 bit times, and only a lossless priority obeys a pause. */
+static void check_pfc_rx(const struct swdcb_config *config, int prio, u16 quanta)
 {
 	bool lossless = config->pfc & BIT(prio);
 	u64 time = lossless ? quanta * 512ULL * NSEC_PER_MSEC / config->speed : 0;
-	const struct swdcb_prio_config *chosen = &config->prio[prio];
-	struct swdcb_gate gate = {};
-	u8 events = swdcb_gate_pause(&gate, config, prio, quanta, NOW);
+	const struct swdcb_prio_config *settings = &config->prio[prio];
+	struct swdcb_pfc_rx pfc_rx = {};
+	u8 events = swdcb_pfc_rx_handle_pause(&pfc_rx, config, prio, quanta, NOW);
 
-	events |= swdcb_gate_update(&gate, config, prio, true, NOW);
+	events |= swdcb_pfc_rx_update(&pfc_rx, config, prio, true, NOW);
 	assert(events == (lossless ? 0 : BIT(SWDCB_EVENT_MISMATCH)));
-	assert(swdcb_gate_wake_time(&gate, chosen, NOW) > NOW);
-	assert(!time || swdcb_gate_state(&gate, chosen, NOW + time - 1) == SWDCB_GATE_SHUT);
-	assert(swdcb_gate_state(&gate, chosen, NOW + time) == SWDCB_GATE_OPEN);
+	assert(swdcb_pfc_rx_wake_time(&pfc_rx, settings, NOW) > NOW);
+	assert(!time || swdcb_pfc_rx_verdict(&pfc_rx, settings, NOW + time - 1) == SWDCB_PFC_WAIT);
+	assert(swdcb_pfc_rx_verdict(&pfc_rx, settings, NOW + time) == SWDCB_PFC_SEND);
 }
 
-static void check_gates(const struct swdcb_pause *pause, u32 speed, u8 pfc)
+static void check_all_prios(const struct swdcb_pause *pause, u32 speed, u8 pfc)
 {
 	struct swdcb_config config;
 
@@ -70,7 +71,7 @@ static void check_gates(const struct swdcb_pause *pause, u32 speed, u8 pfc)
 	assert(!swdcb_config_derive(&config));
 	for (int prio = 0; prio < SWDCB_PRIOS; prio++)
 		if (pause->prios & BIT(prio))
-			check_gate(&config, prio, pause->quanta[prio]);
+			check_pfc_rx(&config, prio, pause->quanta[prio]);
 }
 
 int try_input(const u8 *data, size_t size)
@@ -84,7 +85,7 @@ int try_input(const u8 *data, size_t size)
 	int err = swdcb_frame_parse(&pause, in.data, len);
 
 	take_bytes(&in, &frame, sizeof(frame));
-	assert(err == verdict(&frame, len));
+	assert(err == expected_result(&frame, len));
 	if (err)
 		return 0;
 
@@ -92,6 +93,6 @@ int try_input(const u8 *data, size_t size)
 	for (int prio = 0; prio < SWDCB_PRIOS; prio++)
 		assert(pause.quanta[prio] == be16toh(frame.quanta[prio]));
 	check_rebuilt(&pause, frame);
-	check_gates(&pause, speed, pfc);
+	check_all_prios(&pause, speed, pfc);
 	return 0;
 }

@@ -31,11 +31,11 @@ plan_for()
 	*:genl_register_family | *:net/crc.c:* | *:__kmem_cache_create_args | *:alloc_workqueue)
 						PLAN="loading" ;;
 
-	swdcb:port.c:swdcb_port_bill:*)		PLAN="container send_from_container" ;;
+	swdcb:port.c:swdcb_port_charge_memcg:*)	PLAN="container send_from_container" ;;
 	swdcb:port.c:*:kmemdup)			PLAN="setting edit_port" ;;
 	swdcb:port.c:* | swdcb:link.c:* | swdcb:ingress.c:*:__kmalloc*)
 						PLAN="port add_own_port" ;;
-	swdcb:dcb.c:swdcb_dcb_arrive:*)		PLAN="setting move_port" ;;
+	swdcb:dcb.c:swdcb_dcb_enter_netns:*)	PLAN="setting move_port" ;;
 	swdcb:dcb.c:*)				PLAN="setting add_app" ;;
 	swdcb:netlink.c:get_port:*)		PLAN="setting show_port" ;;
 	swdcb:netlink.c:*)			PLAN="setting lose_event" ;;

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* swdcb's limits, gates and valves, under any settings that it accepts. */
+/* Properties of swdcb's thresholds and of both sides of PFC, under random valid settings. */
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "events.h"
 #include "logic/frame.h"
-#include "logic/gate.h"
-#include "logic/valve.h"
+#include "logic/pfc_rx.h"
+#include "logic/pfc_tx.h"
 #include "seeded.h"
 
 #define PRIO		3
 #define STEPS		100
-#define MAX_WATCH_TIME	60000	/* ms */
+#define MAX_WATCHDOG	60000	/* ms */
 #define PACKETS		600
 
 static struct swdcb_config config;
-static struct swdcb_prio_config *const chosen = &config.prio[PRIO];
+static struct swdcb_prio_config *const settings = &config.prio[PRIO];
 static const struct swdcb_limits *const limits = &config.limits[PRIO];
 static u64 now;
 
@@ -25,35 +25,35 @@ static u32 random_threshold(u32 buffer)
 	return one_in(2) ? 0 : random_extreme(0, one_in(8) ? U32_MAX : buffer);
 }
 
-static void choose_settings(u32 most_speed, u32 most_delay, u32 most_buffer)
+static void choose_settings(u32 max_speed, u32 max_delay, u32 max_buffer)
 {
 	do {
-		u32 buffer = random_extreme(0, most_buffer);
+		u32 buffer = random_extreme(0, max_buffer);
 
 		swdcb_config_init(&config);
 		config.pfc = BIT(PRIO);
-		config.tx.rate = random_extreme(1, most_speed);
-		config.delay = random_extreme(0, most_delay);
+		config.tx.rate = random_extreme(1, max_speed);
+		config.delay = random_extreme(0, max_delay);
 		config.pfc_delay = random_extreme(0, 0xffff);
 		config.buffer_size[PRIO] = buffer;
-		chosen->xoff = random_threshold(buffer);
-		chosen->xon = random_threshold(buffer);
-		chosen->kmin = random_threshold(buffer);
-		chosen->kmax = random_threshold(buffer);
+		settings->xoff = random_threshold(buffer);
+		settings->xon = random_threshold(buffer);
+		settings->kmin = random_threshold(buffer);
+		settings->kmax = random_threshold(buffer);
 	} while (swdcb_config_derive(&config));
 
-	chosen->pmax = random_extreme(0, SWDCB_CERTAIN);
-	chosen->watchdog = random_between(0, SWDCB_ACTION_ALERT);
-	chosen->detect = random_magnitude(1, MAX_WATCH_TIME);
-	chosen->restore = random_magnitude(1, MAX_WATCH_TIME);
-	chosen->alarm_rate = random_extreme(0, U32_MAX);
-	chosen->alarm_time = random_extreme(0, 1000);
+	settings->pmax = random_extreme(0, SWDCB_PROB_ONE);
+	settings->watchdog = random_between(0, SWDCB_ACTION_ALERT);
+	settings->detect = random_magnitude(1, MAX_WATCHDOG);
+	settings->restore = random_magnitude(1, MAX_WATCHDOG);
+	settings->alarm_rate = random_extreme(0, U32_MAX);
+	settings->alarm_time = random_extreme(0, 1000);
 	now = random_magnitude(NSEC_PER_SEC, BIT(60));
 }
 
 static void limits_are_ordered_and_marks_grow_with_the_queue(void)
 {
-	u32 chance = 0;
+	u32 prob = 0;
 
 	choose_settings(U32_MAX, 1000000, U32_MAX);
 	assert(limits->xon < limits->xoff && limits->xoff <= limits->buffer);
@@ -62,20 +62,20 @@ static void limits_are_ordered_and_marks_grow_with_the_queue(void)
 	/* All priorities' bytes are summed in 32 bits. */
 	assert((u64)limits->overrun * SWDCB_PRIOS <= BIT(32));
 
-	assert(!swdcb_mark_chance(&config, PRIO, limits->kmin));
+	assert(!swdcb_mark_probability(&config, PRIO, limits->kmin));
 	for (u32 queued = limits->kmin; queued <= limits->kmax;
 	     queued += random_between(1, limits->kmax - queued ?: 1)) {
-		u32 next = swdcb_mark_chance(&config, PRIO, queued);
+		u32 next = swdcb_mark_probability(&config, PRIO, queued);
 
-		assert(next >= chance && next <= chosen->pmax);
-		chance = next;
+		assert(next >= prob && next <= settings->pmax);
+		prob = next;
 	}
 	assert(limits->kmin == limits->kmax ||
-	       swdcb_mark_chance(&config, PRIO, limits->kmax) == chosen->pmax);
-	assert(swdcb_mark_chance(&config, PRIO, limits->kmax + 1) == SWDCB_CERTAIN);
+	       swdcb_mark_probability(&config, PRIO, limits->kmax) == settings->pmax);
+	assert(swdcb_mark_probability(&config, PRIO, limits->kmax + 1) == SWDCB_PROB_ONE);
 }
 
-/* What a gate should know, kept the plain way */
+/* A simple reference model of struct swdcb_pfc_rx */
 struct model {
 	u64 until;
 	u64 total;
@@ -94,48 +94,48 @@ static void pass_time(struct model *m, u64 to)
 }
 
 /* Return the watchdog's events, which must come neither early nor late. */
-static u8 watch(struct model *m)
+static u8 expected_events(struct model *m)
 {
 	u64 waited = m->storm ? now - min(now, m->until) : m->blocked_for;
-	u64 patience = swdcb_ms(m->storm ? chosen->restore : chosen->detect);
+	u64 timeout = swdcb_ms_to_ns(m->storm ? settings->restore : settings->detect);
 
-	if (chosen->watchdog == SWDCB_ACTION_OFF || waited < patience)
+	if (settings->watchdog == SWDCB_ACTION_OFF || waited < timeout)
 		return 0;
-	assert(waited == patience);
+	assert(waited == timeout);
 	m->storm = !m->storm;
 	return BIT(m->storm ? SWDCB_EVENT_STORM : SWDCB_EVENT_RESTORED);
 }
 
-static enum swdcb_gate_state state_due(const struct model *m)
+static enum swdcb_pfc_rx_verdict expected_verdict(const struct model *m)
 {
-	if (now >= m->until || (m->storm && chosen->watchdog == SWDCB_ACTION_FORWARD))
-		return SWDCB_GATE_OPEN;
-	return m->storm && chosen->watchdog == SWDCB_ACTION_DROP ? SWDCB_GATE_DROP :
-								   SWDCB_GATE_SHUT;
+	if (now >= m->until || (m->storm && settings->watchdog == SWDCB_ACTION_FORWARD))
+		return SWDCB_PFC_SEND;
+	return m->storm && settings->watchdog == SWDCB_ACTION_DROP ? SWDCB_PFC_DROP :
+								     SWDCB_PFC_WAIT;
 }
 
-static void take_frame(struct swdcb_gate *gate, struct model *m)
+static void receive_pause(struct swdcb_pfc_rx *pfc_rx, struct model *m)
 {
 	u16 quanta = one_in(8) ? 0 : random_extreme(1, SWDCB_MAX_QUANTA);
 	u64 time = quanta * 512ULL * NSEC_PER_MSEC / config.tx.rate;
 
-	swdcb_gate_pause(gate, &config, PRIO, quanta, now);
+	swdcb_pfc_rx_handle_pause(pfc_rx, &config, PRIO, quanta, now);
 	if (time || now < m->until)
 		m->until = now + time;
 }
 
-/* It runs only for a frame, for a packet, or when it has asked to. */
-static void a_gate_accounts_for_every_nanosecond(void)
+/* As in the driver, pfc_rx is updated only for a pause frame, a packet or its wake time. */
+static void pfc_rx_accounts_for_every_nanosecond(void)
 {
 	const u8 watchdog = BIT(SWDCB_EVENT_STORM) | BIT(SWDCB_EVENT_RESTORED);
-	struct swdcb_gate gate = {};
+	struct swdcb_pfc_rx pfc_rx = {};
 	struct model m = {};
 
 	choose_settings(U32_MAX, 0, SZ_256K);
 	for (int i = 0; i < STEPS; i++) {
 		u64 longest = swdcb_pause_time(&config, SWDCB_MAX_QUANTA);
 		u64 next = now + random_magnitude(1, one_in(8) ? 100 * NSEC_PER_SEC : longest);
-		u64 wake = swdcb_gate_wake_time(&gate, chosen, now);
+		u64 wake = swdcb_pfc_rx_wake_time(&pfc_rx, settings, now);
 		u8 events;
 
 		assert(wake > now);
@@ -143,26 +143,26 @@ static void a_gate_accounts_for_every_nanosecond(void)
 		if (now < wake && one_in(4))
 			m.backlog = !m.backlog;
 		else if (now < wake)
-			take_frame(&gate, &m);
+			receive_pause(&pfc_rx, &m);
 		if (!m.backlog || now >= m.until)
 			m.blocked_for = 0;
 
-		events = swdcb_gate_update(&gate, &config, PRIO, m.backlog, now);
-		assert((events & watchdog) == watch(&m));
-		assert(swdcb_gate_state(&gate, chosen, now) == state_due(&m));
-		assert(swdcb_meter_total(&gate.meter, now) == m.total);
+		events = swdcb_pfc_rx_update(&pfc_rx, &config, PRIO, m.backlog, now);
+		assert((events & watchdog) == expected_events(&m));
+		assert(swdcb_pfc_rx_verdict(&pfc_rx, settings, now) == expected_verdict(&m));
+		assert(swdcb_meter_total_time(&pfc_rx.meter, now) == m.total);
 	}
 }
 
-/* A sender behind a gate, and a buffer with a valve that drains as it likes */
-enum { SEND, PACKET, DRAIN, VALVE, FRAME };
+/* One link: a sender that obeys pauses, and a receiver whose buffer drains at random */
+enum { SEND, PACKET, DRAIN, PFC_TX_TIMER, FRAME };
 
 static struct hop {
-	struct swdcb_gate gate;
-	struct swdcb_valve valve;
+	struct swdcb_pfc_rx pfc_rx;
+	struct swdcb_pfc_tx pfc_tx;
 	u64 free_at;
 	u64 send_at;
-	u64 valve_at;
+	u64 pfc_tx_at;
 	u64 reaction;
 	u32 size;		/* of each packet */
 	u32 slowness;
@@ -178,8 +178,8 @@ static void schedule_at(u64 at, int kind, void *data)
 	schedule((struct event){ .at = at, .kind = kind, .data = data });
 }
 
-/* A timer that is running is only ever brought forward. */
-static void arm(u64 *timer, u64 at, int kind)
+/* As in the driver, a pending timer is only ever moved earlier. */
+static void arm_timer(u64 *timer, u64 at, int kind)
 {
 	assert(at > now);
 	if (*timer <= now || at < *timer) {
@@ -192,34 +192,34 @@ static void arm(u64 *timer, u64 at, int kind)
 static void run_sender(void)
 {
 	for (; hop.sent < PACKETS; hop.sent++) {
-		swdcb_gate_update(&hop.gate, &config, PRIO, true, now);
-		if (swdcb_gate_state(&hop.gate, chosen, now) == SWDCB_GATE_SHUT)
-			return arm(&hop.send_at, hop.gate.meter.until, SEND);
+		swdcb_pfc_rx_update(&hop.pfc_rx, &config, PRIO, true, now);
+		if (swdcb_pfc_rx_verdict(&hop.pfc_rx, settings, now) == SWDCB_PFC_WAIT)
+			return arm_timer(&hop.send_at, hop.pfc_rx.meter.until, SEND);
 		if (hop.free_at > now)
-			return arm(&hop.send_at, hop.free_at, SEND);
+			return arm_timer(&hop.send_at, hop.free_at, SEND);
 
-		swdcb_shape(&hop.free_at, config.speed, hop.size, now);
+		swdcb_shaper_charge(&hop.free_at, config.speed, hop.size, now);
 		schedule_at(now + config.delay * NSEC_PER_USEC, PACKET, NULL);
 	}
 }
 
-static void run_valve(void)
+static void run_pfc_tx(void)
 {
 	struct swdcb_pause pause = { .prios = BIT(PRIO) };
-	bool was_pausing = swdcb_valve_pausing(&hop.valve), pausing;
+	bool was_pausing = swdcb_pfc_tx_pausing(&hop.pfc_tx), pausing;
 	u8 *frame;
 
-	swdcb_valve_update(&hop.valve, &config, PRIO, hop.level, now);
-	arm(&hop.valve_at, swdcb_valve_wake_time(&hop.valve, chosen, now), VALVE);
-	pausing = swdcb_valve_pausing(&hop.valve);
+	swdcb_pfc_tx_update(&hop.pfc_tx, &config, PRIO, hop.level, now);
+	arm_timer(&hop.pfc_tx_at, swdcb_pfc_tx_wake_time(&hop.pfc_tx, settings, now), PFC_TX_TIMER);
+	pausing = swdcb_pfc_tx_pausing(&hop.pfc_tx);
 	assert(pausing == (hop.level >= limits->xoff ||
 			   (was_pausing && hop.level > limits->xon)));
-	assert(pausing == was_pausing || hop.valve.tell);
+	assert(pausing == was_pausing || hop.pfc_tx.frame_due);
 	pauses += pausing && !was_pausing;
-	if (!hop.valve.tell)
+	if (!hop.pfc_tx.frame_due)
 		return;
 
-	hop.valve.tell = false;
+	hop.pfc_tx.frame_due = false;
 	pause.quanta[PRIO] = pausing ? SWDCB_MAX_QUANTA : 0;
 	frame = malloc(ETH_ZLEN);
 	swdcb_frame_build(&pause, frame);
@@ -235,14 +235,14 @@ static void drain_later(void)
 	schedule_at(now + random_below(hop.slowness * time + 1), DRAIN, NULL);
 }
 
-static void handle(const struct event *event)
+static void handle_event(const struct event *event)
 {
 	struct swdcb_pause pause;
 
 	switch (event->kind) {
 	case FRAME:
 		assert(!swdcb_frame_parse(&pause, event->data, ETH_ZLEN));
-		swdcb_gate_pause(&hop.gate, &config, PRIO, pause.quanta[PRIO], now);
+		swdcb_pfc_rx_handle_pause(&hop.pfc_rx, &config, PRIO, pause.quanta[PRIO], now);
 		free(event->data);
 		return run_sender();
 	case SEND:
@@ -251,26 +251,26 @@ static void handle(const struct event *event)
 		if (!hop.level)
 			drain_later();
 		hop.level += hop.size;
-		/* Or the port would have dropped it. */
+		/* Above this level the port would drop the packet. */
 		assert(hop.level <= limits->overrun);
 		deep_pauses += hop.level > limits->xoff + config.headroom / 2;
 		break;
 	case DRAIN:
 		hop.level -= hop.size;
 		hop.delivered++;
-		swdcb_valve_moved(&hop.valve, now);
+		swdcb_pfc_tx_note_progress(&hop.pfc_tx, now);
 		if (hop.level)
 			drain_later();
 		break;
 	}
-	run_valve();
+	run_pfc_tx();
 }
 
 static void a_lossless_link_delivers_every_byte(void)
 {
 	choose_settings(40000000, 1000, SZ_256K);
-	chosen->watchdog = one_in(2) ? SWDCB_ACTION_OFF : SWDCB_ACTION_ALERT;
-	/* A slower link would take all its time in repeating pauses. */
+	settings->watchdog = one_in(2) ? SWDCB_ACTION_OFF : SWDCB_ACTION_ALERT;
+	/* On a slower link, the simulation would spend all its time repeating pauses. */
 	config.tx.rate = max(config.tx.rate, 10000U);
 	assert(!swdcb_config_derive(&config));
 
@@ -283,13 +283,13 @@ static void a_lossless_link_delivers_every_byte(void)
 		struct event event = next_event();
 
 		now = event.at;
-		handle(&event);
+		handle_event(&event);
 	}
 	assert(hop.delivered == PACKETS && !hop.level);
-	assert(!swdcb_meter_paused(&hop.gate.meter, now));
+	assert(!swdcb_meter_paused(&hop.pfc_rx.meter, now));
 	/* The sender has waited for as long as it was asked to. */
-	assert(swdcb_meter_total(&hop.gate.meter, now) ==
-	       swdcb_meter_total(&hop.valve.meter, now));
+	assert(swdcb_meter_total_time(&hop.pfc_rx.meter, now) ==
+	       swdcb_meter_total_time(&hop.pfc_tx.meter, now));
 }
 
 static void sum_up_links(void)
@@ -303,7 +303,7 @@ int main(void)
 {
 	static const struct property properties[] = {
 		PROPERTY(limits_are_ordered_and_marks_grow_with_the_queue, 2000),
-		PROPERTY(a_gate_accounts_for_every_nanosecond, 2000),
+		PROPERTY(pfc_rx_accounts_for_every_nanosecond, 2000),
 		PROPERTY(a_lossless_link_delivers_every_byte, 200, sum_up_links),
 		{}
 	};

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* swdcb's decisions, where a guest would need luck or minutes to reach them. */
+/* Unit tests of swdcb's logic/, for cases that a guest would reach only by luck or slowly. */
 
 #include <kselftest_harness.h>
 
 #include "logic/frame.h"
-#include "logic/gate.h"
-#include "logic/valve.h"
+#include "logic/pfc_rx.h"
+#include "logic/pfc_tx.h"
 
 #define PRIO		3
 #define MS		NSEC_PER_MSEC
@@ -14,7 +14,7 @@
 #define RESTORED	BIT(SWDCB_EVENT_RESTORED)
 
 /* At 512 Mb/s a quantum is a microsecond. */
-static struct swdcb_config lossless(void)
+static struct swdcb_config lossless_config(void)
 {
 	struct swdcb_config config;
 
@@ -27,7 +27,7 @@ static struct swdcb_config lossless(void)
 
 TEST(headroom_covers_a_round_trip)
 {
-	struct swdcb_config config = lossless();
+	struct swdcb_config config = lossless_config();
 	u32 near = config.headroom;
 
 	config.delay = 5000;
@@ -44,7 +44,7 @@ TEST(headroom_covers_a_round_trip)
 
 TEST(indices_out_of_range_are_refused)
 {
-	struct swdcb_config config = lossless();
+	struct swdcb_config config = lossless_config();
 	struct dcb_app bad[] = {
 		{ IEEE_8021QAZ_APP_SEL_DSCP, 8, 26 },
 		{ IEEE_8021QAZ_APP_SEL_DSCP, 3, 64 },
@@ -58,7 +58,7 @@ TEST(indices_out_of_range_are_refused)
 
 	config.tx.prio_tc[7] = 8;
 	EXPECT_NE(NULL, swdcb_config_derive(&config));
-	config = lossless();
+	config = lossless_config();
 	config.prio_buffer[7] = 8;
 	EXPECT_NE(NULL, swdcb_config_derive(&config));
 }
@@ -95,96 +95,96 @@ TEST(the_most_exact_entry_wins)
 
 TEST(ets_shares_bytes_and_saves_no_idle_time)
 {
-	struct swdcb_schedule schedule = { .ets = 3, .share = { 25, 75 }, .prio_tc = { 0, 1 } };
+	struct swdcb_sched_config config = { .ets = 3, .share = { 25, 75 }, .prio_tc = { 0, 1 } };
 	static const u32 size[] = { 9000, 100 };
 	struct swdcb_sched sched = {};
 	u64 sent[2] = {}, wake;
 
 	for (int i = 0; i < 10000; i++)
-		swdcb_sched_charge(&sched, &schedule, 0, size[0], START);
+		swdcb_sched_charge(&sched, &config, 0, size[0], START);
 	for (int i = 0; i < 100000; i++) {
-		int prio = swdcb_sched_pick(&sched, &schedule, 3, START, &wake);
+		int prio = swdcb_sched_pick(&sched, &config, 3, START, &wake);
 
-		swdcb_sched_charge(&sched, &schedule, prio, size[prio], START);
+		swdcb_sched_charge(&sched, &config, prio, size[prio], START);
 		sent[prio] += size[prio];
 	}
 	EXPECT_EQ(25, (1000 * sent[0] / (sent[0] + sent[1]) + 5) / 10);
 }
 
-/* The longest pause, with packets waiting. Return the watchdog's events. */
-static u8 pause_at(struct swdcb_gate *gate, const struct swdcb_config *config, u64 now)
+/* Receive the longest pause while packets wait. Return the watchdog's events. */
+static u8 pause_at(struct swdcb_pfc_rx *pfc_rx, const struct swdcb_config *config, u64 now)
 {
-	swdcb_gate_pause(gate, config, PRIO, SWDCB_MAX_QUANTA, now);
-	return swdcb_gate_update(gate, config, PRIO, true, now) & (STORM | RESTORED);
+	swdcb_pfc_rx_handle_pause(pfc_rx, config, PRIO, SWDCB_MAX_QUANTA, now);
+	return swdcb_pfc_rx_update(pfc_rx, config, PRIO, true, now) & (STORM | RESTORED);
 }
 
 TEST(only_an_unbroken_pause_is_a_storm)
 {
-	struct swdcb_config config = lossless();
-	struct swdcb_gate gate = {};
+	struct swdcb_config config = lossless_config();
+	struct swdcb_pfc_rx pfc_rx = {};
 	u64 now = START;
 
 	for (; now < START + 2000 * MS; now += 66 * MS) {
-		ASSERT_EQ(0, pause_at(&gate, &config, now));
-		swdcb_gate_update(&gate, &config, PRIO, true, gate.meter.until);
+		ASSERT_EQ(0, pause_at(&pfc_rx, &config, now));
+		swdcb_pfc_rx_update(&pfc_rx, &config, PRIO, true, pfc_rx.meter.until);
 	}
 	for (int i = 0; i < 4; i++, now += 50 * MS)
-		ASSERT_EQ(0, pause_at(&gate, &config, now));
-	EXPECT_EQ(now, swdcb_gate_wake_time(&gate, &config.prio[PRIO], now - 1));
-	EXPECT_EQ(STORM, pause_at(&gate, &config, now));
-	EXPECT_EQ(SWDCB_GATE_DROP, swdcb_gate_state(&gate, &config.prio[PRIO], now));
+		ASSERT_EQ(0, pause_at(&pfc_rx, &config, now));
+	EXPECT_EQ(now, swdcb_pfc_rx_wake_time(&pfc_rx, &config.prio[PRIO], now - 1));
+	EXPECT_EQ(STORM, pause_at(&pfc_rx, &config, now));
+	EXPECT_EQ(SWDCB_PFC_DROP, swdcb_pfc_rx_verdict(&pfc_rx, &config.prio[PRIO], now));
 
-	now = gate.meter.until;
-	EXPECT_EQ(SWDCB_GATE_OPEN, swdcb_gate_state(&gate, &config.prio[PRIO], now));
-	EXPECT_EQ(0, swdcb_gate_update(&gate, &config, PRIO, false, now + 199 * MS) & RESTORED);
-	EXPECT_EQ(RESTORED, swdcb_gate_update(&gate, &config, PRIO, false, now + 200 * MS));
+	now = pfc_rx.meter.until;
+	EXPECT_EQ(SWDCB_PFC_SEND, swdcb_pfc_rx_verdict(&pfc_rx, &config.prio[PRIO], now));
+	EXPECT_EQ(0, swdcb_pfc_rx_update(&pfc_rx, &config, PRIO, false, now + 199 * MS) & RESTORED);
+	EXPECT_EQ(RESTORED, swdcb_pfc_rx_update(&pfc_rx, &config, PRIO, false, now + 200 * MS));
 }
 
-static bool tells(struct swdcb_valve *valve, const struct swdcb_config *config,
-		  u32 level, u64 now)
+static bool sends_frame(struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
+			u32 level, u64 now)
 {
-	valve->tell = false;
-	swdcb_valve_update(valve, config, PRIO, level, now);
-	return valve->tell;
+	pfc_tx->frame_due = false;
+	swdcb_pfc_tx_update(pfc_tx, config, PRIO, level, now);
+	return pfc_tx->frame_due;
 }
 
-TEST(a_valve_has_hysteresis_and_repeats_itself)
+TEST(pfc_tx_has_hysteresis_and_repeats_its_pause)
 {
-	struct swdcb_config config = lossless();
+	struct swdcb_config config = lossless_config();
 	const struct swdcb_limits *limits = &config.limits[PRIO];
-	struct swdcb_valve valve = {};
+	struct swdcb_pfc_tx pfc_tx = {};
 
-	EXPECT_FALSE(tells(&valve, &config, limits->xoff - 1, START));
-	EXPECT_TRUE(tells(&valve, &config, limits->xoff, START));
-	EXPECT_TRUE(tells(&valve, &config, limits->xoff + config.headroom / 2, START));
-	EXPECT_FALSE(tells(&valve, &config, limits->xon + 1, START + 32 * MS));
-	EXPECT_TRUE(tells(&valve, &config, limits->xon + 1, START + 33 * MS));
-	EXPECT_TRUE(swdcb_valve_pausing(&valve));
-	EXPECT_TRUE(tells(&valve, &config, limits->xon, START + 34 * MS));
-	EXPECT_FALSE(swdcb_valve_pausing(&valve));
-	EXPECT_EQ(TIME_NEVER, swdcb_valve_wake_time(&valve, &config.prio[PRIO], START + 34 * MS));
+	EXPECT_FALSE(sends_frame(&pfc_tx, &config, limits->xoff - 1, START));
+	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xoff, START));
+	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xoff + config.headroom / 2, START));
+	EXPECT_FALSE(sends_frame(&pfc_tx, &config, limits->xon + 1, START + 32 * MS));
+	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xon + 1, START + 33 * MS));
+	EXPECT_TRUE(swdcb_pfc_tx_pausing(&pfc_tx));
+	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xon, START + 34 * MS));
+	EXPECT_FALSE(swdcb_pfc_tx_pausing(&pfc_tx));
+	EXPECT_EQ(TIME_NEVER, swdcb_pfc_tx_wake_time(&pfc_tx, &config.prio[PRIO], START + 34 * MS));
 }
 
-TEST(a_buffer_that_drains_slowly_is_not_stuck)
+TEST(a_buffer_that_drains_slowly_is_not_stalled)
 {
-	struct swdcb_config config = lossless();
+	struct swdcb_config config = lossless_config();
 	u32 full = config.limits[PRIO].buffer;
-	struct swdcb_valve valve = {};
+	struct swdcb_pfc_tx pfc_tx = {};
 	u64 now;
 
 	for (now = START; now < START + 2000 * MS; now += 199 * MS) {
-		tells(&valve, &config, full, now);
-		ASSERT_FALSE(valve.stuck);
-		swdcb_valve_moved(&valve, now);
+		sends_frame(&pfc_tx, &config, full, now);
+		ASSERT_FALSE(pfc_tx.stalled);
+		swdcb_pfc_tx_note_progress(&pfc_tx, now);
 	}
-	valve.forwarding = true;
-	tells(&valve, &config, full, now + MS);
-	EXPECT_FALSE(valve.stuck);
+	pfc_tx.forwarding = true;
+	sends_frame(&pfc_tx, &config, full, now + MS);
+	EXPECT_FALSE(pfc_tx.stalled);
 
-	valve.forwarding = false;
-	EXPECT_TRUE(tells(&valve, &config, full, now + MS));
-	EXPECT_TRUE(valve.stuck);
-	EXPECT_FALSE(swdcb_valve_pausing(&valve));
+	pfc_tx.forwarding = false;
+	EXPECT_TRUE(sends_frame(&pfc_tx, &config, full, now + MS));
+	EXPECT_TRUE(pfc_tx.stalled);
+	EXPECT_FALSE(swdcb_pfc_tx_pausing(&pfc_tx));
 }
 
 TEST_HARNESS_MAIN

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A frame's priority comes from its headers at each hop. skb->priority will not
- * do: veth clears it, and IPv4 forwarding sets it from the old TOS bits.
+ * Parse a frame's headers, and look its priority up in the APP table. Each hop does
+ * this anew, because skb->priority does not survive: veth clears it, and IPv4
+ * forwarding sets it from the legacy TOS bits.
  */
 
 #include <linux/if_vlan.h>
@@ -19,7 +20,7 @@
 struct parser {
 	const struct sk_buff *skb;
 	int offset;
-	u8 protocol;		/* IPPROTO_NONE unless there are ports at @offset */
+	u8 protocol;		/* of the L4 header at @offset, or IPPROTO_NONE */
 	struct swdcb_headers headers;
 };
 
@@ -49,7 +50,7 @@ static void parse_tags(struct parser *p, __be16 type)
 	p->headers.ethertype = ntohs(type);
 }
 
-/* The first fragment's ports are ignored, so that it stays with the others. */
+/* Only the first fragment has ports. Ignore them, so that all fragments get one priority. */
 static void parse_ipv4(struct parser *p)
 {
 	const struct iphdr *ip;
@@ -100,7 +101,7 @@ static void parse_port(struct parser *p)
 		p->headers.port = ntohs(*port);
 }
 
-/* What follows the Ethernet header is of @type, and at @offset. */
+/* @type is the frame's outer EtherType, and @offset is where its Ethernet header ends. */
 struct swdcb_class swdcb_classify(const struct swdcb_config *config,
 				  const struct sk_buff *skb, __be16 type, int offset)
 {

@@ -8,7 +8,7 @@
 
 struct swdcb_class {
 	u8 prio;
-	bool capped;	/* RoCE, on a port that limits its rate */
+	bool capped;	/* a RoCE packet, on a port that has a roce_rate */
 };
 
 struct swdcb_class swdcb_classify(const struct swdcb_config *config,

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A port's counters. ethtool.c has their names. */
+/*
+ * A port's counters. To add one, extend an enum here, name the counter in ethtool.c,
+ * and call swdcb_count() or swdcb_count_prio().
+ */
 #ifndef SWDCB_COUNTERS_H
 #define SWDCB_COUNTERS_H
 
@@ -44,12 +47,12 @@ struct swdcb_counters {
 	u64 port[SWDCB_NR_COUNTERS];
 };
 
-/* One priority as it stands */
+/* A snapshot of one priority's state */
 struct swdcb_status {
-	u64 paused;		/* ns, in all */
-	u64 pausing;
-	u32 queued;		/* bytes */
-	u32 held;
+	u64 paused;		/* total ns paused by the neighbour */
+	u64 pausing;		/* total ns pausing the neighbour */
+	u32 queued;		/* bytes in the egress */
+	u32 held;		/* bytes in the ingress account */
 	u32 state;		/* SWDCB_STATE_* */
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* DCB netlink. The core checks next to nothing, and calls these under RTNL. */
+/*
+ * The DCB netlink operations, which dcb(8), weirctl and lldpad use. The DCB core calls
+ * them under RTNL, and validates almost nothing.
+ */
 
 #include <linux/moduleparam.h>
 #include <net/dcbnl.h>
@@ -17,15 +20,15 @@ module_param(maxrate_kbps, bool, 0644);
 MODULE_PARM_DESC(maxrate_kbps,
 		 "DCB maxrates are in kb/s, as from newer dcb tools; by default, in bytes a second");
 
-/* One kb/s */
+/* The value in struct ieee_maxrate that stands for 1 kb/s */
 static u32 maxrate_unit(void)
 {
 	return READ_ONCE(maxrate_kbps) ? 1 : 1000 / BITS_PER_BYTE;
 }
 
-static int refuse(const struct net_device *dev, int err, const char *fault)
+static int dcb_refuse(const struct net_device *dev, int err, const char *reason)
 {
-	swdcb_port_explain(netdev_priv(dev), fault, NULL);
+	swdcb_port_report_error(netdev_priv(dev), reason, NULL);
 	return err;
 }
 
@@ -51,15 +54,15 @@ static int swdcb_setpfc(struct net_device *dev, struct ieee_pfc *pfc)
 	struct swdcb_config *config;
 
 	if (pfc->mbc > 1)
-		return refuse(dev, -EINVAL, "MACsec bypass is either 0 or 1");
-	config = swdcb_port_edit(port);
+		return dcb_refuse(dev, -EINVAL, "MACsec bypass is either 0 or 1");
+	config = swdcb_port_copy_config(port);
 	if (!config)
 		return -ENOMEM;
 
 	config->pfc = pfc->pfc_en;
 	config->pfc_delay = pfc->delay;
 	port->macsec_bypass = pfc->mbc;
-	return swdcb_port_commit(port, config, NULL);
+	return swdcb_port_commit_config(port, config, NULL);
 }
 
 static int swdcb_getets(struct net_device *dev, struct ieee_ets *ets)
@@ -77,34 +80,34 @@ static int check_ets(const struct net_device *dev, const struct ieee_ets *ets)
 	int i;
 
 	if (ets->willing > 1)
-		return refuse(dev, -EINVAL, "The willing bit is either 0 or 1");
+		return dcb_refuse(dev, -EINVAL, "The willing bit is either 0 or 1");
 
 	for (i = 0; i < SWDCB_PRIOS; i++) {
 		if (ets->tc_tsa[i] != IEEE_8021QAZ_TSA_STRICT &&
 		    ets->tc_tsa[i] != IEEE_8021QAZ_TSA_ETS)
-			return refuse(dev, -EOPNOTSUPP, "A class is either strict or ETS");
+			return dcb_refuse(dev, -EOPNOTSUPP, "A class is either strict or ETS");
 		if (ets->tc_reco_tsa[i] > IEEE_8021QAZ_TSA_ETS &&
 		    ets->tc_reco_tsa[i] != IEEE_8021QAZ_TSA_VENDOR)
-			return refuse(dev, -EINVAL, "The recommended algorithm is reserved");
+			return dcb_refuse(dev, -EINVAL, "The recommended algorithm is reserved");
 		if (max3(ets->tc_tx_bw[i], ets->tc_rx_bw[i], ets->tc_reco_bw[i]) > 100)
-			return refuse(dev, -EINVAL, "A share is at most 100 per cent");
+			return dcb_refuse(dev, -EINVAL, "A share is at most 100 per cent");
 		if (ets->reco_prio_tc[i] >= SWDCB_PRIOS)
-			return refuse(dev, -EINVAL, "There are only traffic classes 0 to 7");
+			return dcb_refuse(dev, -EINVAL, "There are only traffic classes 0 to 7");
 	}
 	return 0;
 }
 
-static void take_ets(struct swdcb_schedule *schedule, const struct ieee_ets *ets,
+static void copy_ets(struct swdcb_sched_config *config, const struct ieee_ets *ets,
 		     const u8 *share)
 {
 	int tc;
 
-	memcpy(schedule->prio_tc, ets->prio_tc, sizeof(schedule->prio_tc));
-	memcpy(schedule->share, share, sizeof(schedule->share));
-	schedule->ets = 0;
+	memcpy(config->prio_tc, ets->prio_tc, sizeof(config->prio_tc));
+	memcpy(config->share, share, sizeof(config->share));
+	config->ets = 0;
 	for (tc = 0; tc < SWDCB_PRIOS; tc++)
 		if (ets->tc_tsa[tc] == IEEE_8021QAZ_TSA_ETS)
-			schedule->ets |= BIT(tc);
+			config->ets |= BIT(tc);
 }
 
 static int swdcb_setets(struct net_device *dev, struct ieee_ets *ets)
@@ -115,13 +118,13 @@ static int swdcb_setets(struct net_device *dev, struct ieee_ets *ets)
 
 	if (err)
 		return err;
-	config = swdcb_port_edit(port);
+	config = swdcb_port_copy_config(port);
 	if (!config)
 		return -ENOMEM;
 
-	take_ets(&config->tx, ets, ets->tc_tx_bw);
-	take_ets(&config->rx, ets, ets->tc_rx_bw);
-	err = swdcb_port_commit(port, config, NULL);
+	copy_ets(&config->tx, ets, ets->tc_tx_bw);
+	copy_ets(&config->rx, ets, ets->tc_rx_bw);
+	err = swdcb_port_commit_config(port, config, NULL);
 	if (!err)
 		port->ets = *ets;
 	return err;
@@ -141,7 +144,7 @@ static int swdcb_getmaxrate(struct net_device *dev, struct ieee_maxrate *maxrate
 static int swdcb_setmaxrate(struct net_device *dev, struct ieee_maxrate *maxrate)
 {
 	struct swdcb_port *port = netdev_priv(dev);
-	struct swdcb_config *config = swdcb_port_edit(port);
+	struct swdcb_config *config = swdcb_port_copy_config(port);
 	u32 unit = maxrate_unit();
 	int tc;
 
@@ -153,11 +156,11 @@ static int swdcb_setmaxrate(struct net_device *dev, struct ieee_maxrate *maxrate
 
 		if (rate > U32_MAX || (!rate && maxrate->tc_maxrate[tc])) {
 			kfree(config);
-			return refuse(dev, -ERANGE, "A maxrate is from 1 kb/s to 4,294 Gb/s");
+			return dcb_refuse(dev, -ERANGE, "A maxrate is from 1 kb/s to 4,294 Gb/s");
 		}
 		config->tx.maxrate[tc] = rate;
 	}
-	return swdcb_port_commit(port, config, NULL);
+	return swdcb_port_commit_config(port, config, NULL);
 }
 
 static int swdcb_getbuffer(struct net_device *dev, struct dcbnl_buffer *buffer)
@@ -166,28 +169,31 @@ static int swdcb_getbuffer(struct net_device *dev, struct dcbnl_buffer *buffer)
 
 	memcpy(buffer->prio2buffer, config->prio_buffer, sizeof(buffer->prio2buffer));
 	memcpy(buffer->buffer_size, config->buffer_size, sizeof(buffer->buffer_size));
-	buffer->total_size = swdcb_sum(config->buffer_size, U8_MAX);
+	buffer->total_size = swdcb_sum_prios(config->buffer_size, U8_MAX);
 	return 0;
 }
 
 static int swdcb_setbuffer(struct net_device *dev, struct dcbnl_buffer *buffer)
 {
 	struct swdcb_port *port = netdev_priv(dev);
-	struct swdcb_config *config = swdcb_port_edit(port);
+	struct swdcb_config *config = swdcb_port_copy_config(port);
 
 	if (!config)
 		return -ENOMEM;
 
 	memcpy(config->prio_buffer, buffer->prio2buffer, sizeof(config->prio_buffer));
 	memcpy(config->buffer_size, buffer->buffer_size, sizeof(config->buffer_size));
-	return swdcb_port_commit(port, config, NULL);
+	return swdcb_port_commit_config(port, config, NULL);
 }
 
-/* The core's table is what others read. Ours is the same, without its lock. */
+/*
+ * Change both copies of the APP table. Other drivers and user space read the DCB
+ * core's. The data path reads the port's own, which needs no lock.
+ */
 static int change_apps(struct net_device *dev, struct dcb_app *app, bool add)
 {
 	struct swdcb_port *port = netdev_priv(dev);
-	struct swdcb_config *config = swdcb_port_edit(port);
+	struct swdcb_config *config = swdcb_port_copy_config(port);
 	int err;
 
 	if (!config)
@@ -198,14 +204,15 @@ static int change_apps(struct net_device *dev, struct dcb_app *app, bool add)
 	else
 		err = swdcb_apps_del(&config->apps, app) ?: dcb_ieee_delapp(dev, app);
 	if (!err)
-		return swdcb_port_commit(port, config, NULL);
+		return swdcb_port_commit_config(port, config, NULL);
 
 	kfree(config);
 	if (err == -EINVAL)
-		return refuse(dev, err, "An APP entry's priority or protocol is out of range");
+		return dcb_refuse(dev, err,
+				  "An APP entry's priority or protocol is out of range");
 	if (err == -ENOSPC)
-		return refuse(dev, err,
-			      "A port has at most " __stringify(SWDCB_MAX_APPS) " APP entries");
+		return dcb_refuse(dev, err,
+				  "A port has at most " __stringify(SWDCB_MAX_APPS) " APP entries");
 	return err;
 }
 
@@ -219,14 +226,17 @@ static int swdcb_delapp(struct net_device *dev, struct dcb_app *app)
 	return change_apps(dev, app, false);
 }
 
-/* Otherwise the core would put CEE entries in its table behind our back. */
+/* Without this operation, the core would add CEE entries to its table unknown to the port. */
 static int swdcb_cee_setapp(struct net_device *dev, u8 type, u16 id, u8 prio)
 {
 	return -EOPNOTSUPP;
 }
 
 #ifdef HAVE_DCB_REWRITE
-/* It would keep these, to no effect, even after the port has gone. */
+/*
+ * Without this operation, the core would store rewrite entries that have no effect,
+ * and keep them even after the port has gone.
+ */
 static int swdcb_setrewr(struct net_device *dev, struct dcb_app *app)
 {
 	return -EOPNOTSUPP;
@@ -234,10 +244,12 @@ static int swdcb_setrewr(struct net_device *dev, struct dcb_app *app)
 #endif
 
 /*
- * The port has come to a namespace, and the core has forgotten its entries. If
- * the move changed its index, it could now reach those of another device.
+ * The port has been registered in a namespace. If it moved there, the DCB core has
+ * dropped its APP entries, so add them again. The core keys entries by ifindex alone:
+ * if the move changed the port's index, requests could reach another device's entries,
+ * so DCB netlink is turned off instead.
  */
-void swdcb_dcb_arrive(struct swdcb_port *port)
+void swdcb_dcb_enter_netns(struct swdcb_port *port)
 {
 	const struct swdcb_apps *apps = &swdcb_config(port)->apps;
 	unsigned int i;
@@ -264,11 +276,11 @@ static u8 swdcb_getdcbx(struct net_device *dev)
 	return DCBX_MODE;
 }
 
-/* There is no agent in the port, and no CEE. Non-zero is a refusal. */
+/* The port has no DCBX agent of its own, and no CEE. A non-zero result is a refusal. */
 static u8 swdcb_setdcbx(struct net_device *dev, u8 mode)
 {
 	if (!mode || mode & ~DCBX_MODE)
-		return refuse(dev, 1, "The only DCBX mode is host ieee");
+		return dcb_refuse(dev, 1, "The only DCBX mode is host ieee");
 	return 0;
 }
 

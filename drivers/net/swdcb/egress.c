@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Sending. A priority that is empty, unpaused and under no rate limit goes
- * straight to the lower device. Any other queues here, as single frames, and
- * whoever finds the scheduler idle runs it.
+ * The transmit path. A packet goes straight to the lower device if its priority has an
+ * empty queue, no pause and no rate limit: that is the bypass. Any other packet is
+ * segmented into single frames and queued. As with a qdisc, the CPU that finds the
+ * scheduler idle runs it.
  */
 
 #include <linux/etherdevice.h>
@@ -14,14 +15,18 @@
 #include "port.h"
 #include "trace.h"
 
-#define BUDGET		64
+/* The most steps in one run of the scheduler, after which the timer continues it */
+#define RUN_BUDGET	64
 
-/* This host's own senders are held back by their sockets. This is a backstop. */
+/*
+ * The queue limit for lossless packets that this host originates. It is only a
+ * backstop, since socket buffers normally hold their senders back.
+ */
 #define HOST_LIMIT	SZ_16M
 
-static int transmit(struct swdcb_port *port, struct sk_buff *skb, int prio)
+static int egress_xmit(struct swdcb_port *port, struct sk_buff *skb, int prio)
 {
-	u32 packets = swdcb_packets(skb), bytes = skb->len;
+	u32 packets = swdcb_skb_packets(skb), bytes = skb->len;
 	int ret;
 
 	skb->dev = port->lower;
@@ -36,7 +41,7 @@ static int transmit(struct swdcb_port *port, struct sk_buff *skb, int prio)
 	return ret;
 }
 
-static bool mark(struct sk_buff *skb)
+static bool set_ecn_ce(struct sk_buff *skb)
 {
 	int depth = ETH_HLEN;
 
@@ -50,50 +55,50 @@ static bool mark(struct sk_buff *skb)
 	return INET_ECN_set_ce(skb);
 }
 
-static void mark_and_transmit(struct swdcb_port *port, struct sk_buff *skb, u32 chance)
+static void egress_mark_and_xmit(struct swdcb_port *port, struct sk_buff *skb, u32 prob)
 {
-	struct swdcb_ticket ticket = *swdcb_ticket(skb);
+	struct swdcb_skb_cb cb = *swdcb_skb_cb(skb);
 
-	if (chance && reciprocal_scale(get_random_u32(), SWDCB_CERTAIN) < chance && mark(skb)) {
-		trace_swdcb_mark(port->dev, ticket.prio);
-		swdcb_count_prio(port, ticket.prio, SWDCB_TX_MARKED, 1);
+	if (prob && reciprocal_scale(get_random_u32(), SWDCB_PROB_ONE) < prob && set_ecn_ce(skb)) {
+		trace_swdcb_mark(port->dev, cb.prio);
+		swdcb_count_prio(port, cb.prio, SWDCB_TX_MARKED, 1);
 	}
-	transmit(port, skb, ticket.prio);
-	swdcb_ingress_release(&ticket);
+	egress_xmit(port, skb, cb.prio);
+	swdcb_ingress_release(&cb);
 }
 
-static void discard(struct swdcb_port *port, struct sk_buff *skb,
-		    enum swdcb_prio_counter why)
-{
-	swdcb_ingress_release(swdcb_ticket(skb));
-	swdcb_drop(port, skb, swdcb_ticket(skb)->prio, why);
-}
-
-static void discard_all(struct swdcb_port *port, struct sk_buff_head *list,
+static void egress_drop(struct swdcb_port *port, struct sk_buff *skb,
 			enum swdcb_prio_counter why)
+{
+	swdcb_ingress_release(swdcb_skb_cb(skb));
+	swdcb_drop_skb(port, skb, swdcb_skb_cb(skb)->prio, why);
+}
+
+static void egress_drop_list(struct swdcb_port *port, struct sk_buff_head *list,
+			     enum swdcb_prio_counter why)
 {
 	struct sk_buff *skb;
 
 	while ((skb = __skb_dequeue(list)))
-		discard(port, skb, why);
+		egress_drop(port, skb, why);
 }
 
-static u8 backlog(const struct swdcb_egress *egress)
+static u8 backlogged_prios(const struct swdcb_egress *egress)
 {
-	return egress->plain.backlog | egress->capped.backlog;
+	return egress->uncapped.backlog | egress->capped.backlog;
 }
 
-static void take_queued(struct swdcb_egress *egress, u8 prios,
-			struct sk_buff_head *list)
+static void egress_splice_queues(struct swdcb_egress *egress, u8 prios,
+				 struct sk_buff_head *list)
 {
 	lockdep_assert_held(&egress->lock);
 
 	__skb_queue_head_init(list);
-	swdcb_queues_take(&egress->plain, prios, list);
-	swdcb_queues_take(&egress->capped, prios, list);
+	swdcb_queues_splice(&egress->uncapped, prios, list);
+	swdcb_queues_splice(&egress->capped, prios, list);
 }
 
-static void report(struct swdcb_port *port, const u8 *events)
+static void egress_report_events(struct swdcb_port *port, const u8 *events)
 {
 	u8 mac[ETH_ALEN];
 	int prio;
@@ -101,12 +106,13 @@ static void report(struct swdcb_port *port, const u8 *events)
 	for (prio = 0; prio < SWDCB_PRIOS; prio++) {
 		if (!events[prio])
 			continue;
-		u64_to_ether_addr(READ_ONCE(port->egress.pauser[prio]), mac);
-		swdcb_report(port, prio, SWDCB_DIR_RX, events[prio], mac);
+		u64_to_ether_addr(READ_ONCE(port->egress.pause_source[prio]), mac);
+		swdcb_report_events(port, prio, SWDCB_DIR_RX, events[prio], mac);
 	}
 }
 
-static void update_gates(struct swdcb_port *port, u8 *events, u64 now)
+/* Update each priority's pause state, and the masks that cache it. Fill in @events. */
+static void egress_update_pfc(struct swdcb_port *port, u8 *events, u64 now)
 {
 	const struct swdcb_config *config = swdcb_config(port);
 	struct swdcb_egress *egress = &port->egress;
@@ -115,74 +121,77 @@ static void update_gates(struct swdcb_port *port, u8 *events, u64 now)
 
 	lockdep_assert_held(&egress->lock);
 
-	egress->gates_due = TIME_NEVER;
+	egress->pfc_rx_due = TIME_NEVER;
 	egress->paused = 0;
-	egress->shut = 0;
+	egress->stopped = 0;
 	egress->dropping = 0;
 
 	for (prio = 0; prio < SWDCB_PRIOS; prio++) {
-		const struct swdcb_prio_config *chosen = &config->prio[prio];
-		struct swdcb_gate *gate = &egress->gates[prio];
-		enum swdcb_gate_state state;
+		const struct swdcb_prio_config *settings = &config->prio[prio];
+		struct swdcb_pfc_rx *pfc_rx = &egress->pfc_rx[prio];
+		enum swdcb_pfc_rx_verdict verdict;
 
-		events[prio] = swdcb_gate_update(gate, config, prio,
-						 backlog(egress) & BIT(prio), now);
-		egress->gates_due = min(egress->gates_due,
-					swdcb_gate_wake_time(gate, chosen, now));
+		events[prio] = swdcb_pfc_rx_update(pfc_rx, config, prio,
+						   backlogged_prios(egress) & BIT(prio), now);
+		egress->pfc_rx_due = min(egress->pfc_rx_due,
+					 swdcb_pfc_rx_wake_time(pfc_rx, settings, now));
 
-		if (swdcb_meter_paused(&gate->meter, now))
+		if (swdcb_meter_paused(&pfc_rx->meter, now))
 			egress->paused |= BIT(prio);
 		else if (was_paused & BIT(prio))
 			swdcb_count_prio(port, prio, SWDCB_RX_TRANSITION, 1);
 
-		state = swdcb_gate_state(gate, chosen, now);
-		if (state != SWDCB_GATE_OPEN)
-			egress->shut |= BIT(prio);
-		if (state == SWDCB_GATE_DROP)
+		verdict = swdcb_pfc_rx_verdict(pfc_rx, settings, now);
+		if (verdict != SWDCB_PFC_SEND)
+			egress->stopped |= BIT(prio);
+		if (verdict == SWDCB_PFC_DROP)
 			egress->dropping |= BIT(prio);
 	}
 }
 
-/* This drops the lock for a while. */
-static void serve_gates(struct swdcb_port *port, u64 now)
+/* Update the pause state and act on it. This drops and retakes the lock. */
+static void egress_run_pfc(struct swdcb_port *port, u64 now)
 	__must_hold(&port->egress.lock)
 {
 	struct swdcb_egress *egress = &port->egress;
 	struct sk_buff_head dropped;
 	u8 events[SWDCB_PRIOS];
 
-	update_gates(port, events, now);
-	take_queued(egress, egress->dropping, &dropped);
+	egress_update_pfc(port, events, now);
+	egress_splice_queues(egress, egress->dropping, &dropped);
 
 	spin_unlock(&egress->lock);
-	report(port, events);
-	discard_all(port, &dropped, SWDCB_TX_STORM_DISCARD);
+	egress_report_events(port, events);
+	egress_drop_list(port, &dropped, SWDCB_TX_STORM_DISCARD);
 	spin_lock(&egress->lock);
 }
 
-/* Send one frame, without the lock, or return false and lower *@wake. */
-static bool serve_queues(struct swdcb_port *port, u64 now, u64 *wake)
+/*
+ * Send one frame, with the lock dropped meanwhile. If none may be sent now, return
+ * false, and lower *@wake to the time when one may.
+ */
+static bool egress_xmit_next(struct swdcb_port *port, u64 now, u64 *wake)
 	__must_hold(&port->egress.lock)
 {
 	const struct swdcb_config *config = swdcb_config(port);
 	struct swdcb_egress *egress = &port->egress;
-	u8 capped = egress->capped.backlog & ~egress->shut;
-	u8 plain = egress->plain.backlog & ~egress->shut;
-	struct swdcb_queues *queues = &egress->plain;
+	u8 capped = egress->capped.backlog & ~egress->stopped;
+	u8 uncapped = egress->uncapped.backlog & ~egress->stopped;
+	struct swdcb_queues *queues = &egress->uncapped;
 	struct sk_buff *skb;
-	u32 bytes, chance;
+	u32 bytes, prob;
 	int prio;
 
 	if (capped && egress->cap_free_at > now) {
 		*wake = min(*wake, egress->cap_free_at);
 		capped = 0;
 	}
-	prio = swdcb_sched_pick(&egress->sched, &config->tx, plain | capped, now, wake);
+	prio = swdcb_sched_pick(&egress->sched, &config->tx, uncapped | capped, now, wake);
 	if (prio < 0)
 		return false;
 
-	/* If both kinds wait, they take turns. */
-	if (capped & ~(plain & egress->capped_last) & BIT(prio))
+	/* If a priority has both capped and uncapped packets, they alternate. */
+	if (capped & ~(uncapped & egress->capped_last) & BIT(prio))
 		queues = &egress->capped;
 	skb = swdcb_queues_pop(queues, prio);
 	bytes = swdcb_wire_bytes(skb);
@@ -191,68 +200,71 @@ static bool serve_queues(struct swdcb_port *port, u64 now, u64 *wake)
 	egress->capped_last &= ~BIT(prio);
 	if (queues == &egress->capped) {
 		egress->capped_last |= BIT(prio);
-		swdcb_shape(&egress->cap_free_at, config->roce_rate, bytes, now);
+		swdcb_shaper_charge(&egress->cap_free_at, config->roce_rate, bytes, now);
 	}
-	chance = swdcb_mark_chance(config, prio, queues->bytes[prio]);
+	prob = swdcb_mark_probability(config, prio, queues->bytes[prio]);
 
 	spin_unlock(&egress->lock);
-	mark_and_transmit(port, skb, chance);
+	egress_mark_and_xmit(port, skb, prob);
 	spin_lock(&egress->lock);
 	return true;
 }
 
-/* Return false if it is too early: what was queued could still be overtaken. */
-static bool restore_direct(struct swdcb_port *port)
+/*
+ * Let idle priorities use the bypass again. Return false if that has to wait, because
+ * a packet in the bypass could still overtake those that were queued.
+ */
+static bool egress_restore_bypass(struct swdcb_port *port)
 {
 	struct swdcb_egress *egress = &port->egress;
-	u8 direct = swdcb_config(port)->unshaped & ~(backlog(egress) | egress->shut);
+	u8 bypass = swdcb_config(port)->unshaped & ~(backlogged_prios(egress) | egress->stopped);
 
 	lockdep_assert_held(&egress->lock);
 
-	if (egress->gates_due && swdcb_home_is_idle(&egress->home))
-		WRITE_ONCE(egress->direct, direct);
+	if (egress->pfc_rx_due && swdcb_tx_cpu_is_idle(&egress->tx_cpu))
+		WRITE_ONCE(egress->bypass, bypass);
 	else
-		WRITE_ONCE(egress->direct, egress->direct & direct);
-	return egress->direct == direct;
+		WRITE_ONCE(egress->bypass, egress->bypass & bypass);
+	return egress->bypass == bypass;
 }
 
-/* This drops the lock for a while. */
-static void run(struct swdcb_port *port)
+/* Send all that may be sent now, and arm the timer. This drops and retakes the lock. */
+static void egress_run(struct swdcb_port *port)
 	__must_hold(&port->egress.lock)
 {
 	struct swdcb_egress *egress = &port->egress;
-	int budget = BUDGET;
+	int budget = RUN_BUDGET;
 	u64 now, wake;
 
 	lockdep_assert_held(&egress->lock);
 
-	if (egress->running || !egress->open || !swdcb_home_claim(&egress->home))
+	if (egress->running || !egress->open || !swdcb_tx_cpu_claim(&egress->tx_cpu))
 		return;
 
 	egress->running = true;
 	for (;;) {
 		now = ktime_get_ns();
-		wake = budget ? egress->gates_due : now;
+		wake = budget ? egress->pfc_rx_due : now;
 		if (!egress->open || !budget--)
 			break;
-		if (now >= egress->gates_due)
-			serve_gates(port, now);
-		else if (!serve_queues(port, now, &wake))
+		if (now >= egress->pfc_rx_due)
+			egress_run_pfc(port, now);
+		else if (!egress_xmit_next(port, now, &wake))
 			break;
 	}
 	egress->running = false;
 	if (!egress->open)
 		return;
 
-	swdcb_timer_arm(&egress->timer, restore_direct(port) ? wake : now, now);
+	swdcb_timer_arm(&egress->timer, egress_restore_bypass(port) ? wake : now, now);
 }
 
 static void egress_work(struct work_struct *work)
 {
-	struct swdcb_port *port = container_of(work, struct swdcb_port, egress.home.work);
+	struct swdcb_port *port = container_of(work, struct swdcb_port, egress.tx_cpu.work);
 
 	spin_lock_bh(&port->egress.lock);
-	run(port);
+	egress_run(port);
 	spin_unlock_bh(&port->egress.lock);
 }
 
@@ -263,61 +275,61 @@ static enum hrtimer_restart egress_timer(struct hrtimer *timer)
 
 	spin_lock(&port->egress.lock);
 	swdcb_timer_clear(&port->egress.timer);
-	run(port);
+	egress_run(port);
 	spin_unlock(&port->egress.lock);
 	return HRTIMER_NORESTART;
 }
 
-static bool has_room(const struct swdcb_queues *queues,
-		     const struct swdcb_config *config, struct sk_buff *skb)
+static bool egress_has_room(const struct swdcb_queues *queues,
+			    const struct swdcb_config *config, struct sk_buff *skb)
 {
-	const struct swdcb_ticket *ticket = swdcb_ticket(skb);
+	const struct swdcb_skb_cb *cb = swdcb_skb_cb(skb);
 
-	if (!skb->skb_iif && config->lossless & BIT(ticket->prio))
-		return queues->unpaid[ticket->prio] < HOST_LIMIT;
-	return swdcb_queues_have_room(queues, config, ticket);
+	if (!skb->skb_iif && config->lossless & BIT(cb->prio))
+		return queues->uncharged[cb->prio] < HOST_LIMIT;
+	return swdcb_queues_have_room(queues, config, cb);
 }
 
-static bool enqueue(struct swdcb_port *port, struct sk_buff *skb,
-		    struct swdcb_class class)
+static bool egress_enqueue(struct swdcb_port *port, struct sk_buff *skb,
+			   struct swdcb_class class)
 {
 	const struct swdcb_config *config = swdcb_config(port);
 	struct swdcb_egress *egress = &port->egress;
-	struct swdcb_queues *queues = class.capped ? &egress->capped : &egress->plain;
+	struct swdcb_queues *queues = class.capped ? &egress->capped : &egress->uncapped;
 	struct swdcb_port *from = NULL;
 	u8 bit = BIT(class.prio);
 	bool storm, admit;
 
-	if (!swdcb_port_bill(port, skb, skb_queue_empty_lockless(&queues->fifo[class.prio]),
-			     SWDCB_TX_OTHER_DISCARD))
+	if (!swdcb_port_charge_memcg(port, skb, skb_queue_empty_lockless(&queues->fifo[class.prio]),
+				     SWDCB_TX_OTHER_DISCARD))
 		return false;
-	swdcb_ticket_issue(skb, skb->len, class.prio, true);
+	swdcb_skb_cb_init(skb, skb->len, class.prio, true);
 
-	/* What waits for another data centre must not pause this one. */
+	/* Packets that wait at a boundary port must not pause the local data centre. */
 	if (!config->boundary)
-		from = swdcb_ingress_of(skb, dev_net(port->dev));
+		from = swdcb_ingress_port(skb, dev_net(port->dev));
 	if (from && !swdcb_ingress_charge(from, skb))
 		return false;
 
 	spin_lock(&egress->lock);
 	storm = egress->dropping & bit;
-	admit = egress->open && !storm && has_room(queues, config, skb);
+	admit = egress->open && !storm && egress_has_room(queues, config, skb);
 	if (admit && swdcb_queues_push(queues, skb)) {
-		WRITE_ONCE(egress->direct, egress->direct & ~bit);
-		/* The watchdog starts counting. */
+		WRITE_ONCE(egress->bypass, egress->bypass & ~bit);
+		/* A packet now waits behind a pause, so start the watchdog. */
 		if (egress->paused & bit)
-			egress->gates_due = 0;
-		run(port);
+			egress->pfc_rx_due = 0;
+		egress_run(port);
 	}
 	spin_unlock(&egress->lock);
 
 	if (!admit)
-		discard(port, skb, storm ? SWDCB_TX_STORM_DISCARD : SWDCB_TX_DISCARD);
+		egress_drop(port, skb, storm ? SWDCB_TX_STORM_DISCARD : SWDCB_TX_DISCARD);
 	return admit;
 }
 
-/* A batch would be paced, paused and marked as one. */
-static struct sk_buff *split(struct sk_buff *skb)
+/* A queued GSO skb would be paced, paused and marked as a unit. Return NULL on failure. */
+static struct sk_buff *segment_gso_skb(struct sk_buff *skb)
 {
 	struct sk_buff *frames;
 
@@ -343,33 +355,34 @@ int swdcb_egress_send(struct swdcb_port *port, struct sk_buff *skb)
 		skb->vlan_tci = (skb->vlan_tci & ~VLAN_PRIO_MASK) |
 				class.prio << VLAN_PRIO_SHIFT;
 
-	if (READ_ONCE(port->egress.direct) & BIT(class.prio))
-		return transmit(port, skb, class.prio);
+	if (READ_ONCE(port->egress.bypass) & BIT(class.prio))
+		return egress_xmit(port, skb, class.prio);
 
-	skb = split(skb);
+	skb = segment_gso_skb(skb);
 	if (!skb) {
 		swdcb_count(port, SWDCB_TX_OTHER_DISCARD);
 		return NET_XMIT_DROP;
 	}
 	skb_list_walk_safe(skb, skb, next) {
 		skb_mark_not_on_list(skb);
-		if (!enqueue(port, skb, class))
+		if (!egress_enqueue(port, skb, class))
 			ret = NET_XMIT_DROP;
 	}
 	return ret;
 }
 
-static void reconsider(struct swdcb_port *port, u8 prios)
+/* Take @prios out of the bypass, and have every priority's pause state recomputed. */
+static void egress_recheck_prios(struct swdcb_port *port, u8 prios)
 	__must_hold(&port->egress.lock)
 {
 	struct swdcb_egress *egress = &port->egress;
 
-	WRITE_ONCE(egress->direct, egress->direct & ~prios);
-	egress->gates_due = 0;
-	run(port);
+	WRITE_ONCE(egress->bypass, egress->bypass & ~prios);
+	egress->pfc_rx_due = 0;
+	egress_run(port);
 }
 
-void swdcb_egress_pause(struct swdcb_port *port, const struct swdcb_pause *pause)
+void swdcb_egress_handle_pause(struct swdcb_port *port, const struct swdcb_pause *pause)
 {
 	const struct swdcb_config *config = swdcb_config(port);
 	struct swdcb_egress *egress = &port->egress;
@@ -386,41 +399,41 @@ void swdcb_egress_pause(struct swdcb_port *port, const struct swdcb_pause *pause
 		if (!config->boundary && !(config->pfc & BIT(prio)))
 			swdcb_count_prio(port, prio, SWDCB_RX_MISMATCH, 1);
 
-		WRITE_ONCE(egress->pauser[prio], ether_addr_to_u64(pause->source));
-		events[prio] = swdcb_gate_pause(&egress->gates[prio], config, prio,
-						pause->quanta[prio], now);
+		WRITE_ONCE(egress->pause_source[prio], ether_addr_to_u64(pause->source));
+		events[prio] = swdcb_pfc_rx_handle_pause(&egress->pfc_rx[prio], config, prio,
+							 pause->quanta[prio], now);
 	}
-	reconsider(port, prios & config->lossless);
+	egress_recheck_prios(port, prios & config->lossless);
 	spin_unlock(&egress->lock);
 
-	report(port, events);
+	egress_report_events(port, events);
 }
 
-/* The settings have changed. */
-void swdcb_egress_refresh(struct swdcb_port *port)
+/* Apply new settings. */
+void swdcb_egress_reconfigure(struct swdcb_port *port)
 {
 	struct swdcb_egress *egress = &port->egress;
 
 	spin_lock(&egress->lock);
 	memset(&egress->sched, 0, sizeof(egress->sched));
 	egress->cap_free_at = 0;
-	reconsider(port, ~swdcb_config(port)->unshaped);
+	egress_recheck_prios(port, ~swdcb_config(port)->unshaped);
 	spin_unlock(&egress->lock);
 }
 
 void swdcb_egress_status(struct swdcb_egress *egress, int prio,
 			 struct swdcb_status *status)
 {
-	const struct swdcb_gate *gate = &egress->gates[prio];
+	const struct swdcb_pfc_rx *pfc_rx = &egress->pfc_rx[prio];
 	u64 now;
 
 	spin_lock_bh(&egress->lock);
 	now = ktime_get_ns();
-	status->queued = egress->plain.bytes[prio] + egress->capped.bytes[prio];
-	status->paused = swdcb_meter_total(&gate->meter, now);
-	if (swdcb_meter_paused(&gate->meter, now))
+	status->queued = egress->uncapped.bytes[prio] + egress->capped.bytes[prio];
+	status->paused = swdcb_meter_total_time(&pfc_rx->meter, now);
+	if (swdcb_meter_paused(&pfc_rx->meter, now))
 		status->state |= SWDCB_STATE_PAUSED;
-	if (gate->storm)
+	if (pfc_rx->storm)
 		status->state |= SWDCB_STATE_STORM;
 	spin_unlock_bh(&egress->lock);
 }
@@ -429,8 +442,8 @@ void swdcb_egress_init(struct swdcb_egress *egress)
 {
 	spin_lock_init(&egress->lock);
 	swdcb_timer_init(&egress->timer, egress_timer);
-	swdcb_home_init(&egress->home, egress_work);
-	swdcb_queues_init(&egress->plain);
+	swdcb_tx_cpu_init(&egress->tx_cpu, egress_work);
+	swdcb_queues_init(&egress->uncapped);
 	swdcb_queues_init(&egress->capped);
 }
 
@@ -442,7 +455,7 @@ void swdcb_egress_start(struct swdcb_port *port)
 	spin_unlock_bh(&port->egress.lock);
 }
 
-/* A storm outlasts this, and is restored when the port is up again. */
+/* Pauses end here, but a storm stays recorded until the port is up and the watchdog ends it. */
 void swdcb_egress_stop(struct swdcb_port *port)
 {
 	struct swdcb_egress *egress = &port->egress;
@@ -454,14 +467,14 @@ void swdcb_egress_stop(struct swdcb_port *port)
 	spin_lock(&egress->lock);
 	now = ktime_get_ns();
 	egress->open = false;
-	WRITE_ONCE(egress->direct, 0);
+	WRITE_ONCE(egress->bypass, 0);
 	for (prio = 0; prio < SWDCB_PRIOS; prio++)
-		swdcb_meter_set(&egress->gates[prio].meter, now, now);
-	take_queued(egress, U8_MAX, &dropped);
+		swdcb_meter_set_pause(&egress->pfc_rx[prio].meter, now, now);
+	egress_splice_queues(egress, U8_MAX, &dropped);
 	spin_unlock(&egress->lock);
 
-	discard_all(port, &dropped, SWDCB_TX_DISCARD);
+	egress_drop_list(port, &dropped, SWDCB_TX_DISCARD);
 	local_bh_enable();
 	hrtimer_cancel(&egress->timer.hrtimer);
-	cancel_work_sync(&egress->home.work);
+	cancel_work_sync(&egress->tx_cpu.work);
 }

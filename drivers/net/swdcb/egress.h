@@ -2,37 +2,40 @@
 #ifndef SWDCB_EGRESS_H
 #define SWDCB_EGRESS_H
 
-#include "home.h"
 #include "logic/frame.h"
-#include "logic/gate.h"
+#include "logic/pfc_rx.h"
 #include "queues.h"
 #include "timer.h"
+#include "tx_cpu.h"
 
 struct swdcb_port;
 struct swdcb_status;
 
 struct swdcb_egress {
-	u8 direct;		/* these need not queue; read without the lock */
+	u8 bypass;		/* priorities that skip the queues; read locklessly */
 
-	spinlock_t lock;	/* all below, and changes to @direct */
+	spinlock_t lock;	/* protects all below, and writes to @bypass */
 	bool open;
-	bool running;		/* someone is sending, and will see any change */
+	bool running;		/* a CPU is in egress_run(), and will see any change */
 	struct swdcb_timer timer;
-	struct swdcb_home home;
+	struct swdcb_tx_cpu tx_cpu;
 
-	struct swdcb_gate gates[SWDCB_PRIOS];
-	u64 pauser[SWDCB_PRIOS];	/* the MAC that each last heard from */
-	u64 gates_due;			/* the next three hold until then */
-	u8 paused;
-	u8 shut;
-	u8 dropping;
+	struct swdcb_pfc_rx pfc_rx[SWDCB_PRIOS];
+	u64 pause_source[SWDCB_PRIOS];	/* source MAC of each priority's last pause */
+	u64 pfc_rx_due;			/* when to recompute the masks below; 0: at once */
+	u8 paused;			/* priorities that the neighbour has paused */
+	u8 stopped;			/* those whose pause is being obeyed */
+	u8 dropping;			/* those whose packets the watchdog drops */
 
 	struct swdcb_sched sched;
-	struct swdcb_queues plain;
-	/* RoCE under a cap queues apart, so that nothing else waits behind it. */
+	struct swdcb_queues uncapped;
+	/*
+	 * RoCE packets under a rate cap (roce_rate) have queues of their own, so that
+	 * no other traffic waits behind them.
+	 */
 	struct swdcb_queues capped;
-	u64 cap_free_at;
-	u8 capped_last;
+	u64 cap_free_at;		/* when the cap allows the next packet */
+	u8 capped_last;			/* priorities whose last packet was capped */
 };
 
 void swdcb_egress_init(struct swdcb_egress *egress);
@@ -41,9 +44,9 @@ void swdcb_egress_stop(struct swdcb_port *port);
 void swdcb_egress_status(struct swdcb_egress *egress, int prio,
 			 struct swdcb_status *status);
 
-/* With bottom halves off */
+/* Call these with bottom halves off. */
 int swdcb_egress_send(struct swdcb_port *port, struct sk_buff *skb);
-void swdcb_egress_pause(struct swdcb_port *port, const struct swdcb_pause *pause);
-void swdcb_egress_refresh(struct swdcb_port *port);
+void swdcb_egress_handle_pause(struct swdcb_port *port, const struct swdcb_pause *pause);
+void swdcb_egress_reconfigure(struct swdcb_port *port);
 
 #endif

@@ -1,24 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port's speed and counters. The names are ABI, and mlx5's where it has one. */
+/*
+ * ethtool: the port's speed and counters. The counters' names are ABI, and are mlx5's
+ * where mlx5 has an equivalent.
+ */
 
 #include <linux/ethtool.h>
 
 #include "port.h"
 
 struct prio_name {
-	const char *before;
-	const char *after;
+	const char *prefix;
+	const char *suffix;
 };
 
-enum prio_figure {
+/* Statistics that come from struct swdcb_status, and follow each priority's counters */
+enum prio_stat {
 	RX_PAUSE_DURATION = SWDCB_NR_PRIO_COUNTERS,
 	TX_PAUSE_DURATION,
 	RX_HELD,
 	TX_QUEUED,
-	NR_PRIO_FIGURES
+	NR_PRIO_STATS
 };
 
-static const struct prio_name prio_names[NR_PRIO_FIGURES] = {
+static const struct prio_name prio_names[NR_PRIO_STATS] = {
 	[SWDCB_RX_PACKETS]	= { "rx_", "packets" },
 	[SWDCB_RX_BYTES]	= { "rx_", "bytes" },
 	[SWDCB_RX_PAUSE]	= { "rx_", "pause" },
@@ -58,7 +62,7 @@ static int swdcb_get_sset_count(struct net_device *dev, int set)
 {
 	if (set != ETH_SS_STATS)
 		return -EOPNOTSUPP;
-	return SWDCB_NR_COUNTERS + SWDCB_PRIOS * NR_PRIO_FIGURES;
+	return SWDCB_NR_COUNTERS + SWDCB_PRIOS * NR_PRIO_STATS;
 }
 
 static void swdcb_get_strings(struct net_device *dev, u32 set, u8 *data)
@@ -71,9 +75,9 @@ static void swdcb_get_strings(struct net_device *dev, u32 set, u8 *data)
 	for (i = 0; i < SWDCB_NR_COUNTERS; i++)
 		ethtool_puts(&data, port_names[i]);
 	for (prio = 0; prio < SWDCB_PRIOS; prio++)
-		for (i = 0; i < NR_PRIO_FIGURES; i++)
-			ethtool_sprintf(&data, "%sprio%d_%s", prio_names[i].before,
-					prio, prio_names[i].after);
+		for (i = 0; i < NR_PRIO_STATS; i++)
+			ethtool_sprintf(&data, "%sprio%d_%s", prio_names[i].prefix,
+					prio, prio_names[i].suffix);
 }
 
 static void swdcb_get_ethtool_stats(struct net_device *dev,
@@ -85,7 +89,7 @@ static void swdcb_get_ethtool_stats(struct net_device *dev,
 	for (i = 0; i < SWDCB_NR_COUNTERS; i++)
 		*data++ = swdcb_port_counter(port, i);
 
-	for (prio = 0; prio < SWDCB_PRIOS; prio++, data += NR_PRIO_FIGURES) {
+	for (prio = 0; prio < SWDCB_PRIOS; prio++, data += NR_PRIO_STATS) {
 		struct swdcb_status status = swdcb_prio_status(port, prio);
 
 		for (i = 0; i < SWDCB_NR_PRIO_COUNTERS; i++)

@@ -1,47 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Linux forwards a packet in one go, from receive to transmit, so the only place
- * where it waits is a queue of ours. That queue charges it to the port by which
- * it came, and that port pauses its neighbour when too much is charged.
+ * The ingress account, and the transmission of pause frames.
  *
- * An skb's destructor cannot do this: IP input orphans it, and clones have none.
+ * Linux forwards a packet from receive to transmit without queueing it, so the only
+ * place where the packet waits is a queue of some port. That queue charges the packet
+ * to the account of the port by which it came in, and that port pauses its neighbour
+ * when the account reaches XOFF.
+ *
+ * An skb destructor could not do this accounting: IP input orphans the skb, and clones
+ * have no destructor.
  */
 
 #include <linux/if_vlan.h>
 #include <linux/kref.h>
 #include <linux/pkt_sched.h>
 
-#include "home.h"
-#include "logic/valve.h"
+#include "logic/pfc_tx.h"
 #include "netlink.h"
 #include "port.h"
 #include "trace.h"
+#include "tx_cpu.h"
 
 /*
- * A full buffer repeats its pause with no packet to pay for the work, so that must
- * be rare at any rate. At 100 Gb/s the longest pause still lasts 335 us.
+ * While a buffer is full, the timer repeats the pause even if no packets arrive, so
+ * its rate needs a bound at any link speed. This one suffices for 100 Gb/s, where the
+ * longest pause lasts 335 us.
  */
-#define MIN_SLEEP	(250 * NSEC_PER_USEC)
+#define MIN_TIMER_INTERVAL	(250 * NSEC_PER_USEC)
 
-/* Pause frames in a row: other CPUs could keep making more of them due. */
-#define BUDGET		16
+/* The most pause frames sent in a row, since other CPUs can keep making more of them due */
+#define PAUSE_BUDGET		16
 
-/* It outlives its port for as long as another port holds what it paid for. */
+/* An account outlives its port while other ports still queue packets that are charged to it. */
 struct swdcb_ingress {
 	struct kref ref;
-	spinlock_t lock;		/* all below */
-	struct swdcb_port *port;	/* NULL unless that is up */
-	bool telling;			/* someone is sending, and will see any change */
-	u32 held[SWDCB_PRIOS];
-	u32 forwarded[SWDCB_PRIOS];	/* of those */
-	struct swdcb_valve valves[SWDCB_PRIOS];
+	spinlock_t lock;		/* protects all below */
+	struct swdcb_port *port;	/* NULL while the port is down */
+	bool sending;			/* a CPU is in send_due_pauses() */
+	u32 held[SWDCB_PRIOS];		/* the bytes that are charged */
+	u32 forwarded[SWDCB_PRIOS];	/* the part of @held that waits in an egress */
+	struct swdcb_pfc_tx pfc_tx[SWDCB_PRIOS];
 	struct swdcb_timer timer;
-	struct swdcb_home home;
+	struct swdcb_tx_cpu tx_cpu;
 };
 
 /*
- * Pause frames pass our queues by, and as many of the lower device's as they can.
- * Return false if there is no memory for this one.
+ * Pause frames skip the port's queues, and have control priority in the lower
+ * device's. Return false if there was no memory for the frame.
  */
 static bool send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
 {
@@ -71,7 +76,8 @@ static bool send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
 	return true;
 }
 
-static bool take_due_frame(struct swdcb_ingress *ingress, struct swdcb_pause *pause)
+/* Put all priorities that have an XOFF or XON due into @pause. Return false if none has. */
+static bool collect_due_pauses(struct swdcb_ingress *ingress, struct swdcb_pause *pause)
 {
 	int prio;
 
@@ -79,61 +85,74 @@ static bool take_due_frame(struct swdcb_ingress *ingress, struct swdcb_pause *pa
 
 	memset(pause, 0, sizeof(*pause));
 	for (prio = 0; prio < SWDCB_PRIOS; prio++) {
-		struct swdcb_valve *valve = &ingress->valves[prio];
+		struct swdcb_pfc_tx *pfc_tx = &ingress->pfc_tx[prio];
 
-		if (!valve->tell)
+		if (!pfc_tx->frame_due)
 			continue;
-		valve->tell = false;
+		pfc_tx->frame_due = false;
 		pause->prios |= BIT(prio);
-		if (swdcb_valve_pausing(valve))
+		if (swdcb_pfc_tx_pausing(pfc_tx))
 			pause->quanta[prio] = SWDCB_MAX_QUANTA;
 	}
 	return pause->prios;
 }
 
-/* Nothing else repeats an XON, and without it the neighbour would see a storm. */
-static void tell_later(struct swdcb_ingress *ingress, unsigned long prios)
+/*
+ * Retry a frame that could not be allocated. Nothing else would repeat an XON, and
+ * without it the neighbour would see a storm.
+ */
+static void retry_pause_later(struct swdcb_ingress *ingress, unsigned long prios)
 {
 	u64 now = ktime_get_ns();
 	int prio;
 
 	for_each_set_bit(prio, &prios, SWDCB_PRIOS)
-		ingress->valves[prio].tell = true;
+		ingress->pfc_tx[prio].frame_due = true;
 	if (ingress->port)
 		swdcb_timer_arm(&ingress->timer, now + NSEC_PER_MSEC, now);
 }
 
-/* One sender at a time, or an XON could overtake the XOFF that it ends. */
-static void tell(struct swdcb_ingress *ingress, struct swdcb_port *port)
+/*
+ * Only one CPU sends at a time, or an XON could overtake the XOFF that it ends. That
+ * CPU also sends whatever becomes due meanwhile. Drops and retakes the lock.
+ */
+static void send_due_pauses(struct swdcb_ingress *ingress, struct swdcb_port *port)
 	__must_hold(&ingress->lock)
 {
 	struct swdcb_pause pause;
-	int budget = BUDGET;
+	int budget = PAUSE_BUDGET;
 	bool built = true;
 
-	if (ingress->telling)
+	if (ingress->sending)
 		return;
 
-	ingress->telling = true;
-	while (built && take_due_frame(ingress, &pause)) {
+	ingress->sending = true;
+	while (built && collect_due_pauses(ingress, &pause)) {
 		spin_unlock(&ingress->lock);
 		built = send_pause(port, &pause);
 		spin_lock(&ingress->lock);
 
-		/* A port that has stopped has no timer, and only its last word to say. */
+		/*
+		 * A stopped port has no timer to continue from, and only its final XON
+		 * to send.
+		 */
 		if (ingress->port && !--budget) {
 			swdcb_timer_arm(&ingress->timer, 0, ktime_get_ns());
 			break;
 		}
 	}
 	if (!built)
-		tell_later(ingress, pause.prios);
-	ingress->telling = false;
+		retry_pause_later(ingress, pause.prios);
+	ingress->sending = false;
 }
 
-/* Have the valves of @prios act on what is held now, and drop the lock. */
-static void settle_and_unlock(struct swdcb_ingress *ingress, unsigned long prios,
-			      bool moved)
+/*
+ * Compare the buffer levels of @prios with their thresholds, send the pause frames
+ * that are due, and release the lock. @progress says that a packet has left the
+ * buffer.
+ */
+static void update_pfc_and_unlock(struct swdcb_ingress *ingress, unsigned long prios,
+				  bool progress)
 	__releases(&ingress->lock)
 {
 	struct swdcb_port *port = ingress->port;
@@ -152,30 +171,30 @@ static void settle_and_unlock(struct swdcb_ingress *ingress, unsigned long prios
 
 	config = swdcb_config(port);
 	for_each_set_bit(prio, &prios, SWDCB_PRIOS) {
-		struct swdcb_valve *valve = &ingress->valves[prio];
+		struct swdcb_pfc_tx *pfc_tx = &ingress->pfc_tx[prio];
 		u8 sharers = config->limits[prio].sharers;
-		u32 level = swdcb_sum(ingress->held, sharers);
+		u32 level = swdcb_sum_prios(ingress->held, sharers);
 
-		valve->forwarding = swdcb_sum(ingress->forwarded, sharers);
-		if (moved)
-			swdcb_valve_moved(valve, now);
-		events[prio] = swdcb_valve_update(valve, config, prio, level, now);
-		wake = min(wake, swdcb_valve_wake_time(valve, &config->prio[prio], now));
-		due |= valve->tell;
+		pfc_tx->forwarding = swdcb_sum_prios(ingress->forwarded, sharers);
+		if (progress)
+			swdcb_pfc_tx_note_progress(pfc_tx, now);
+		events[prio] = swdcb_pfc_tx_update(pfc_tx, config, prio, level, now);
+		wake = min(wake, swdcb_pfc_tx_wake_time(pfc_tx, &config->prio[prio], now));
+		due |= pfc_tx->frame_due;
 	}
-	swdcb_timer_arm(&ingress->timer, max_t(u64, wake, now + MIN_SLEEP), now);
-	if (due && !ingress->telling && swdcb_home_claim(&ingress->home))
-		tell(ingress, port);
+	swdcb_timer_arm(&ingress->timer, max_t(u64, wake, now + MIN_TIMER_INTERVAL), now);
+	if (due && !ingress->sending && swdcb_tx_cpu_claim(&ingress->tx_cpu))
+		send_due_pauses(ingress, port);
 	spin_unlock(&ingress->lock);
 
 	for_each_set_bit(prio, &prios, SWDCB_PRIOS)
 		if (events[prio])
-			swdcb_report(port, prio, SWDCB_DIR_TX, events[prio],
-				     port->dev->dev_addr);
+			swdcb_report_events(port, prio, SWDCB_DIR_TX, events[prio],
+					    port->dev->dev_addr);
 }
 
-/* The port by which @skb came in, if that is one of ours. */
-struct swdcb_port *swdcb_ingress_of(const struct sk_buff *skb, struct net *net)
+/* Return the port by which @skb came in, directly or through a VLAN, or else NULL. */
+struct swdcb_port *swdcb_ingress_port(const struct sk_buff *skb, struct net *net)
 {
 	struct net_device *dev;
 
@@ -189,66 +208,66 @@ struct swdcb_port *swdcb_ingress_of(const struct sk_buff *skb, struct net *net)
 }
 
 /*
- * If @skb's priority is lossless at @port, make that its ticket's payer. Return
- * false, having dropped it, if the headroom is used up.
+ * Charge @skb to @port's account, if its priority is lossless there. If the headroom
+ * is used up, drop @skb and return false.
  */
 bool swdcb_ingress_charge(struct swdcb_port *port, struct sk_buff *skb)
 {
 	const struct swdcb_config *config = swdcb_config(port);
-	struct swdcb_ticket *ticket = swdcb_ticket(skb);
-	const struct swdcb_limits *limits = &config->limits[ticket->prio];
+	struct swdcb_skb_cb *cb = swdcb_skb_cb(skb);
+	const struct swdcb_limits *limits = &config->limits[cb->prio];
 	struct swdcb_ingress *ingress = port->ingress;
 
-	if (!(config->lossless & BIT(ticket->prio)))
+	if (!(config->lossless & BIT(cb->prio)))
 		return true;
 
 	spin_lock(&ingress->lock);
-	if (swdcb_sum(ingress->held, limits->sharers) + ticket->bytes > limits->overrun) {
+	if (swdcb_sum_prios(ingress->held, limits->sharers) + cb->bytes > limits->overrun) {
 		spin_unlock(&ingress->lock);
-		swdcb_drop(port, skb, ticket->prio, SWDCB_RX_OVERRUN);
+		swdcb_drop_skb(port, skb, cb->prio, SWDCB_RX_OVERRUN);
 		return false;
 	}
 
 	kref_get(&ingress->ref);
-	ticket->payer = ingress;
-	ingress->held[ticket->prio] += ticket->bytes;
-	if (ticket->forwarded)
-		ingress->forwarded[ticket->prio] += ticket->bytes;
-	settle_and_unlock(ingress, limits->sharers, false);
+	cb->account = ingress;
+	ingress->held[cb->prio] += cb->bytes;
+	if (cb->forwarded)
+		ingress->forwarded[cb->prio] += cb->bytes;
+	update_pfc_and_unlock(ingress, limits->sharers, false);
 	return true;
 }
 
-void swdcb_ingress_release(const struct swdcb_ticket *ticket)
+void swdcb_ingress_release(const struct swdcb_skb_cb *cb)
 {
-	struct swdcb_ingress *ingress = ticket->payer;
-	u8 prio = ticket->prio, sharers = 0;
+	struct swdcb_ingress *ingress = cb->account;
+	u8 prio = cb->prio, sharers = 0;
 
 	if (!ingress)
 		return;
 
 	spin_lock(&ingress->lock);
-	ingress->held[prio] -= ticket->bytes;
-	if (ticket->forwarded)
-		ingress->forwarded[prio] -= ticket->bytes;
+	ingress->held[prio] -= cb->bytes;
+	if (cb->forwarded)
+		ingress->forwarded[prio] -= cb->bytes;
 	if (ingress->port)
 		sharers = swdcb_config(ingress->port)->limits[prio].sharers;
 
-	/* Leaving the intake only to wait in an egress is no progress. */
-	settle_and_unlock(ingress, sharers, ticket->forwarded || !ingress->forwarded[prio]);
+	/* A packet that leaves the rxq only to wait in an egress is not progress. */
+	update_pfc_and_unlock(ingress, sharers, cb->forwarded || !ingress->forwarded[prio]);
 	swdcb_ingress_put(ingress);
 }
 
-/* The settings have changed. */
-void swdcb_ingress_refresh(struct swdcb_ingress *ingress)
+/* Update all priorities: the settings have changed, or another CPU has left frames to send. */
+void swdcb_ingress_update(struct swdcb_ingress *ingress)
 {
 	spin_lock(&ingress->lock);
-	settle_and_unlock(ingress, U8_MAX, false);
+	update_pfc_and_unlock(ingress, U8_MAX, false);
 }
 
 static void ingress_work(struct work_struct *work)
 {
 	local_bh_disable();
-	swdcb_ingress_refresh(container_of(work, struct swdcb_ingress, home.work));
+	swdcb_ingress_update(container_of(work, struct swdcb_ingress, tx_cpu.work));
 	local_bh_enable();
 }
 
@@ -259,21 +278,21 @@ static enum hrtimer_restart ingress_timer(struct hrtimer *timer)
 
 	spin_lock(&ingress->lock);
 	swdcb_timer_clear(&ingress->timer);
-	settle_and_unlock(ingress, U8_MAX, false);
+	update_pfc_and_unlock(ingress, U8_MAX, false);
 	return HRTIMER_NORESTART;
 }
 
 void swdcb_ingress_status(struct swdcb_ingress *ingress, int prio,
 			  struct swdcb_status *status)
 {
-	const struct swdcb_valve *valve = &ingress->valves[prio];
+	const struct swdcb_pfc_tx *pfc_tx = &ingress->pfc_tx[prio];
 
 	spin_lock_bh(&ingress->lock);
 	status->held = ingress->held[prio];
-	status->pausing = swdcb_meter_total(&valve->meter, ktime_get_ns());
-	if (swdcb_valve_pausing(valve))
+	status->pausing = swdcb_meter_total_time(&pfc_tx->meter, ktime_get_ns());
+	if (swdcb_pfc_tx_pausing(pfc_tx))
 		status->state |= SWDCB_STATE_PAUSING;
-	if (valve->stuck)
+	if (pfc_tx->stalled)
 		status->state |= SWDCB_STATE_STUCK;
 	spin_unlock_bh(&ingress->lock);
 }
@@ -288,7 +307,7 @@ struct swdcb_ingress *swdcb_ingress_create(void)
 	kref_init(&ingress->ref);
 	spin_lock_init(&ingress->lock);
 	swdcb_timer_init(&ingress->timer, ingress_timer);
-	swdcb_home_init(&ingress->home, ingress_work);
+	swdcb_tx_cpu_init(&ingress->tx_cpu, ingress_work);
 	return ingress;
 }
 
@@ -310,7 +329,7 @@ void swdcb_ingress_start(struct swdcb_port *port)
 	spin_unlock_bh(&port->ingress->lock);
 }
 
-/* The neighbour is let go, since nobody would do that later. */
+/* Send an XON for each paused priority, since a stopped port could not send one later. */
 void swdcb_ingress_stop(struct swdcb_port *port)
 {
 	struct swdcb_ingress *ingress = port->ingress;
@@ -321,10 +340,10 @@ void swdcb_ingress_stop(struct swdcb_port *port)
 	now = ktime_get_ns();
 	ingress->port = NULL;
 	for (prio = 0; prio < SWDCB_PRIOS; prio++)
-		swdcb_valve_reset(&ingress->valves[prio], now);
-	tell(ingress, port);
+		swdcb_pfc_tx_reset(&ingress->pfc_tx[prio], now);
+	send_due_pauses(ingress, port);
 	spin_unlock_bh(&ingress->lock);
 
 	hrtimer_cancel(&ingress->timer.hrtimer);
-	cancel_work_sync(&ingress->home.work);
+	cancel_work_sync(&ingress->tx_cpu.work);
 }

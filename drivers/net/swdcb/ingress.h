@@ -14,10 +14,10 @@ void swdcb_ingress_stop(struct swdcb_port *port);
 void swdcb_ingress_status(struct swdcb_ingress *ingress, int prio,
 			  struct swdcb_status *status);
 
-/* With bottom halves off */
-struct swdcb_port *swdcb_ingress_of(const struct sk_buff *skb, struct net *net);
+/* Call these with bottom halves off. */
+struct swdcb_port *swdcb_ingress_port(const struct sk_buff *skb, struct net *net);
 bool swdcb_ingress_charge(struct swdcb_port *port, struct sk_buff *skb);
-void swdcb_ingress_release(const struct swdcb_ticket *ticket);
-void swdcb_ingress_refresh(struct swdcb_ingress *ingress);
+void swdcb_ingress_release(const struct swdcb_skb_cb *cb);
+void swdcb_ingress_update(struct swdcb_ingress *ingress);
 
 #endif

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* swdcb: a DCB port on any Ethernet device, and its tie to that device. */
+/*
+ * The module and its rtnl_link type: creating and deleting a port, and following the
+ * state of its lower device. port.h has an overview of the driver.
+ */
 
 #include <linux/etherdevice.h>
 #include <linux/ethtool.h>
@@ -9,18 +12,18 @@
 #include "netlink.h"
 #include "port.h"
 
-/* The lower device's own transmit path makes up for any that it lacks. */
+/* If the lower device lacks one of these, the core emulates it when that device transmits. */
 #define OFFLOADS	(NETIF_F_SG | NETIF_F_FRAGLIST | NETIF_F_HW_CSUM | \
 			 NETIF_F_HIGHDMA | NETIF_F_GSO_SOFTWARE)
 
 #define FIRST_IFINDEX	1000000
 
-static void read_speed(struct swdcb_port *port)
+static void update_link_speed(struct swdcb_port *port)
 {
-	struct swdcb_config *config = swdcb_port_edit(port);
+	struct swdcb_config *config = swdcb_port_copy_config(port);
 	struct ethtool_link_ksettings settings;
 
-	/* Nobody can be refused, and pauses would be timed by a wrong speed. */
+	/* There is no caller to fail, and a stale speed would mistime pauses: retry. */
 	if (!config) {
 		schedule_work(&port->speed_work);
 		return;
@@ -30,17 +33,17 @@ static void read_speed(struct swdcb_port *port)
 	if (!__ethtool_get_link_ksettings(port->lower, &settings) &&
 	    settings.base.speed <= U32_MAX / 1000)
 		config->link_speed = settings.base.speed * 1000;
-	swdcb_port_commit(port, config, NULL);
+	swdcb_port_commit_config(port, config, NULL);
 }
 
-/* The notifier may be called with the lower device's lock held. */
+/* The speed is read from a work item, since the notifier may hold the lower device's lock. */
 static void speed_work(struct work_struct *work)
 {
 	struct swdcb_port *port = container_of(work, struct swdcb_port, speed_work);
 
 	rtnl_lock();
 	if (port->dev->reg_state == NETREG_REGISTERED)
-		read_speed(port);
+		update_link_speed(port);
 	rtnl_unlock();
 }
 
@@ -72,14 +75,15 @@ static void swdcb_setup(struct net_device *dev)
 
 	dev->hw_features = OFFLOADS;
 	dev->vlan_features = OFFLOADS;
-	/* Tags must stay beside the frame, where their PCP is set. */
+	/* Keep VLAN tags in the skb's metadata, where the egress sets their PCP. */
 	dev->features = OFFLOADS | NETIF_F_HW_VLAN_CTAG_TX | NETIF_F_HW_VLAN_STAG_TX;
 	swdcb_set_lltx(dev);
 }
 
 /*
- * The kernel has one APP table for all namespaces, keyed by ifindex alone. So
- * ours come from one count, in a range that no namespace's own is likely to reach.
+ * The kernel has one APP table for all namespaces, keyed by ifindex alone. So all
+ * ports take their indices from one global counter, in a range that a namespace's own
+ * allocator is unlikely to reach.
  */
 static int new_ifindex(struct net *net)
 {
@@ -99,7 +103,7 @@ static int check_lower(struct net_device *lower, struct netlink_ext_ack *extack)
 		NL_SET_ERR_MSG(extack, "Name the device below the port: ip link add link DEV");
 		return -ENODEV;
 	}
-	/* A tun device may claim any type, and has no Ethernet headers all the same. */
+	/* A tun device can claim to be ARPHRD_ETHER, but still has no Ethernet headers. */
 	if (lower->type != ARPHRD_ETHER || lower->hard_header_len < ETH_HLEN ||
 	    swdcb_port_of(lower)) {
 		NL_SET_ERR_MSG(extack, "A port needs an Ethernet device that is not a port");
@@ -117,8 +121,8 @@ static unsigned int max_mtu(const struct net_device *lower)
 	return clamp(lower->mtu, ETH_MIN_MTU, ETH_MAX_MTU);
 }
 
-static int inherit(struct swdcb_port *port, struct nlattr **tb,
-		   struct netlink_ext_ack *extack)
+static int inherit_from_lower(struct swdcb_port *port, struct nlattr **tb,
+			      struct netlink_ext_ack *extack)
 {
 	struct net_device *dev = port->dev, *lower = port->lower;
 
@@ -143,7 +147,7 @@ static int inherit(struct swdcb_port *port, struct nlattr **tb,
 	return 0;
 }
 
-static int attach(struct swdcb_port *port, struct netlink_ext_ack *extack)
+static int attach_to_lower(struct swdcb_port *port, struct netlink_ext_ack *extack)
 {
 	int err = netdev_upper_dev_link(port->lower, port->dev, extack);
 
@@ -166,18 +170,18 @@ static int swdcb_newlink(SWDCB_NEWLINK_ARGS, struct netlink_ext_ack *extack)
 		port->lower = __dev_get_by_index(swdcb_newlink_net(), nla_get_u32(link));
 
 	err = check_lower(port->lower, extack) ?:
-	      inherit(port, swdcb_newlink_tb(), extack) ?:
+	      inherit_from_lower(port, swdcb_newlink_tb(), extack) ?:
 	      register_netdevice(dev);
 	if (err)
 		return err;
 
-	err = attach(port, extack);
+	err = attach_to_lower(port, extack);
 	if (err) {
 		unregister_netdevice(dev);
 		return err;
 	}
 
-	read_speed(port);
+	update_link_speed(port);
 	netif_stacked_transfer_operstate(port->lower, dev);
 	return 0;
 }
@@ -230,7 +234,7 @@ static struct rtnl_link_ops swdcb_link_ops = {
 	.get_link_net	= swdcb_get_link_net,
 };
 
-static int follow_lower(struct swdcb_port *port, unsigned long event)
+static int handle_lower_event(struct swdcb_port *port, unsigned long event)
 {
 	switch (event) {
 	case NETDEV_UP:
@@ -246,7 +250,7 @@ static int follow_lower(struct swdcb_port *port, unsigned long event)
 	case NETDEV_PRE_TYPE_CHANGE:
 		return NOTIFY_BAD;
 	case NETDEV_UNREGISTER:
-		/* Otherwise it only moves to another namespace. */
+		/* This event also comes when the lower device only changes namespace. */
 		if (port->lower->reg_state == NETREG_UNREGISTERING)
 			swdcb_dellink(port->dev, NULL);
 		break;
@@ -254,22 +258,22 @@ static int follow_lower(struct swdcb_port *port, unsigned long event)
 	return NOTIFY_DONE;
 }
 
-static int netdev_event(struct notifier_block *nb, unsigned long event, void *ptr)
+static int swdcb_netdev_event(struct notifier_block *nb, unsigned long event, void *ptr)
 {
 	struct net_device *dev = netdev_notifier_info_to_dev(ptr);
 	struct swdcb_port *port = port_above(dev);
 
 	if (port)
-		return follow_lower(port, event);
+		return handle_lower_event(port, event);
 
 	port = swdcb_port_of(dev);
 	if (port && event == NETDEV_REGISTER)
-		swdcb_dcb_arrive(port);
+		swdcb_dcb_enter_netns(port);
 	return NOTIFY_DONE;
 }
 
 static struct notifier_block netdev_notifier = {
-	.notifier_call = netdev_event,
+	.notifier_call = swdcb_netdev_event,
 };
 
 static int __init swdcb_module_init(void)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The port as the network stack knows it. */
+/* A port's net_device_ops. */
 
 #include <linux/etherdevice.h>
 
@@ -13,13 +13,16 @@ static int swdcb_init(struct net_device *dev)
 	if (err)
 		return err;
 
-	/* Until the destructor, since the port stops after it is unlinked. */
+	/* Hold the lower device until the destructor: the port stops after it is unlinked. */
 	netdev_hold(port->lower, &port->lower_tracker, GFP_KERNEL);
 	netdev_lockdep_set_classes(dev);
 	return 0;
 }
 
-/* A switch's port takes every frame, and a filter need not pass pause frames. */
+/*
+ * Make the lower device promiscuous: a switch port needs every frame, and an address
+ * filter might not pass pause frames.
+ */
 static int swdcb_open(struct net_device *dev)
 {
 	struct swdcb_port *port = netdev_priv(dev);
@@ -39,27 +42,27 @@ static int swdcb_stop(struct net_device *dev)
 	return 0;
 }
 
-static netdev_tx_t refuse(struct swdcb_port *port, struct sk_buff *skb, enum skb_drop_reason why)
+static netdev_tx_t drop_xmit(struct swdcb_port *port, struct sk_buff *skb, enum skb_drop_reason why)
 {
 	swdcb_count(port, SWDCB_TX_OTHER_DISCARD);
 	kfree_skb_reason(skb, why);
 	return NETDEV_TX_OK;
 }
 
-/* With no qdisc on the port, the sender learns of a drop from this. */
+/* The port has no qdisc, so a drop is reported to the sender through the return value. */
 static netdev_tx_t swdcb_start_xmit(struct sk_buff *skb, struct net_device *dev)
 {
 	struct swdcb_port *port = netdev_priv(dev);
 
-	/* pktgen keeps a reference, whatever our flags say. */
+	/* The kernel's pktgen shares its skbs even without IFF_TX_SKB_SHARING. */
 	skb = skb_share_check(skb, GFP_ATOMIC);
 	if (unlikely(!skb))
-		return refuse(port, NULL, SKB_DROP_REASON_NOMEM);
+		return drop_xmit(port, NULL, SKB_DROP_REASON_NOMEM);
 	if (unlikely(!pskb_may_pull(skb, ETH_HLEN)))
-		return refuse(port, skb, SKB_DROP_REASON_PKT_TOO_SMALL);
-	/* Or a container on a macvlan could pause the link for everyone. */
+		return drop_xmit(port, skb, SKB_DROP_REASON_PKT_TOO_SMALL);
+	/* Drop MAC control frames, or a container on a macvlan could pause the whole link. */
 	if (unlikely(skb_eth_hdr(skb)->h_proto == htons(ETH_P_PAUSE)))
-		return refuse(port, skb, SKB_DROP_REASON_UNHANDLED_PROTO);
+		return drop_xmit(port, skb, SKB_DROP_REASON_UNHANDLED_PROTO);
 
 	return (__force netdev_tx_t)swdcb_egress_send(port, skb);
 }

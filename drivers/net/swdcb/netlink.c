@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink family: settings that DCB netlink cannot carry, and events. */
+/*
+ * The generic netlink family, for events and for the settings that DCB netlink cannot
+ * carry.
+ *
+ * A new setting needs an attribute in uapi/swdcb.h and a member of struct
+ * swdcb_config. Here it needs a policy entry, and a line each in put_port() and
+ * set_port(), or for a priority's setting in put_prio() and parse_prio().
+ */
 
 #include <linux/module.h>
 #include <net/genetlink.h>
@@ -10,18 +17,18 @@
 #include "port.h"
 #include "trace.h"
 
-#define MAX_DELAY	USEC_PER_SEC
-#define MAX_WATCH_TIME	(60 * MSEC_PER_SEC)
+#define MAX_DELAY		USEC_PER_SEC
+#define MAX_WATCHDOG_TIME	(60 * MSEC_PER_SEC)
 
 static struct genl_family family;
 
 static struct netlink_range_validation delay_range __ro_after_init = { .max = MAX_DELAY };
 
-static struct netlink_range_validation chance_range __ro_after_init = { .max = SWDCB_CERTAIN };
+static struct netlink_range_validation prob_range __ro_after_init = { .max = SWDCB_PROB_ONE };
 
-static struct netlink_range_validation watch_range __ro_after_init = {
+static struct netlink_range_validation watchdog_range __ro_after_init = {
 	.min = 1,
-	.max = MAX_WATCH_TIME,
+	.max = MAX_WATCHDOG_TIME,
 };
 
 static const struct nla_policy prio_policy[] = {
@@ -33,11 +40,11 @@ static const struct nla_policy prio_policy[] = {
 	[SWDCB_A_PRIO_KMAX]		= { .type = NLA_U32 },
 	[SWDCB_A_PRIO_PMAX]		= NLA_POLICY_MAX(NLA_U32, 100),
 	[SWDCB_A_PRIO_WATCHDOG]		= NLA_POLICY_MAX(NLA_U32, SWDCB_ACTION_ALERT),
-	[SWDCB_A_PRIO_DETECT]		= NLA_POLICY_FULL_RANGE(NLA_U32, &watch_range),
-	[SWDCB_A_PRIO_RESTORE]		= NLA_POLICY_FULL_RANGE(NLA_U32, &watch_range),
+	[SWDCB_A_PRIO_DETECT]		= NLA_POLICY_FULL_RANGE(NLA_U32, &watchdog_range),
+	[SWDCB_A_PRIO_RESTORE]		= NLA_POLICY_FULL_RANGE(NLA_U32, &watchdog_range),
 	[SWDCB_A_PRIO_ALARM_RATE]	= { .type = NLA_U32 },
 	[SWDCB_A_PRIO_ALARM_TIME]	= NLA_POLICY_MAX(NLA_U32, MSEC_PER_SEC),
-	[SWDCB_A_PRIO_PMAX_PPM]		= NLA_POLICY_FULL_RANGE(NLA_U32, &chance_range),
+	[SWDCB_A_PRIO_PMAX_PPM]		= NLA_POLICY_FULL_RANGE(NLA_U32, &prob_range),
 };
 
 static const struct nla_policy get_policy[] = {
@@ -54,42 +61,43 @@ static const struct nla_policy set_policy[] = {
 	[SWDCB_A_PRIO]		= NLA_POLICY_NESTED(prio_policy),
 };
 
+/* Return the value of SWDCB_A_PRIO_DERIVED. */
 static u32 derived_attrs(const struct swdcb_config *config, int prio)
 {
-	const struct swdcb_prio_config *chosen = &config->prio[prio];
+	const struct swdcb_prio_config *settings = &config->prio[prio];
 
-	return (chosen->xoff ? 0 : BIT(SWDCB_A_PRIO_XOFF)) |
-	       (chosen->xon ? 0 : BIT(SWDCB_A_PRIO_XON)) |
-	       (chosen->kmin ? 0 : BIT(SWDCB_A_PRIO_KMIN)) |
-	       (chosen->kmax ? 0 : BIT(SWDCB_A_PRIO_KMAX)) |
-	       (chosen->ecn == swdcb_marks(config, prio) ? 0 : BIT(SWDCB_A_PRIO_ECN));
+	return (settings->xoff ? 0 : BIT(SWDCB_A_PRIO_XOFF)) |
+	       (settings->xon ? 0 : BIT(SWDCB_A_PRIO_XON)) |
+	       (settings->kmin ? 0 : BIT(SWDCB_A_PRIO_KMIN)) |
+	       (settings->kmax ? 0 : BIT(SWDCB_A_PRIO_KMAX)) |
+	       (settings->ecn == swdcb_ecn_enabled(config, prio) ? 0 : BIT(SWDCB_A_PRIO_ECN));
 }
 
 static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 {
 	const struct swdcb_config *config = swdcb_config(port);
-	const struct swdcb_prio_config *chosen = &config->prio[prio];
+	const struct swdcb_prio_config *settings = &config->prio[prio];
 	const struct swdcb_limits *limits = &config->limits[prio];
 	struct swdcb_status status = swdcb_prio_status(port, prio);
 	const u32 values[SWDCB_A_PRIO_MAX + 1] = {
 		[SWDCB_A_PRIO_INDEX]		= prio,
 		[SWDCB_A_PRIO_XOFF]		= limits->xoff,
 		[SWDCB_A_PRIO_XON]		= limits->xon,
-		[SWDCB_A_PRIO_ECN]		= swdcb_marks(config, prio),
+		[SWDCB_A_PRIO_ECN]		= swdcb_ecn_enabled(config, prio),
 		[SWDCB_A_PRIO_KMIN]		= limits->kmin,
 		[SWDCB_A_PRIO_KMAX]		= limits->kmax,
-		[SWDCB_A_PRIO_PMAX]		= DIV_ROUND_UP(chosen->pmax, SWDCB_PERCENT),
-		[SWDCB_A_PRIO_WATCHDOG]		= chosen->watchdog,
-		[SWDCB_A_PRIO_DETECT]		= chosen->detect,
-		[SWDCB_A_PRIO_RESTORE]		= chosen->restore,
-		[SWDCB_A_PRIO_ALARM_RATE]	= chosen->alarm_rate,
-		[SWDCB_A_PRIO_ALARM_TIME]	= chosen->alarm_time,
+		[SWDCB_A_PRIO_PMAX]		= DIV_ROUND_UP(settings->pmax, SWDCB_PROB_PERCENT),
+		[SWDCB_A_PRIO_WATCHDOG]		= settings->watchdog,
+		[SWDCB_A_PRIO_DETECT]		= settings->detect,
+		[SWDCB_A_PRIO_RESTORE]		= settings->restore,
+		[SWDCB_A_PRIO_ALARM_RATE]	= settings->alarm_rate,
+		[SWDCB_A_PRIO_ALARM_TIME]	= settings->alarm_time,
 		[SWDCB_A_PRIO_PFC]		= !!(config->lossless & BIT(prio)),
 		[SWDCB_A_PRIO_BUFFER]		= limits->buffer,
 		[SWDCB_A_PRIO_QUEUED]		= status.queued,
 		[SWDCB_A_PRIO_HELD]		= status.held,
 		[SWDCB_A_PRIO_STATE]		= status.state,
-		[SWDCB_A_PRIO_PMAX_PPM]		= chosen->pmax,
+		[SWDCB_A_PRIO_PMAX_PPM]		= settings->pmax,
 		[SWDCB_A_PRIO_DERIVED]		= derived_attrs(config, prio),
 	};
 	struct nlattr *nest = nla_nest_start(msg, SWDCB_A_PRIO);
@@ -145,9 +153,9 @@ cancel:
 	return -EMSGSIZE;
 }
 
-/* Run @act, under RTNL, on the port that the request names. */
-static int with_port(struct genl_info *info,
-		     int (*act)(struct genl_info *info, struct swdcb_port *port))
+/* Call @fn, under RTNL, with the port that the request names. */
+static int call_with_port(struct genl_info *info,
+			  int (*fn)(struct genl_info *info, struct swdcb_port *port))
 {
 	const struct nlattr *ifindex = info->attrs[SWDCB_A_IFINDEX];
 	struct swdcb_port *port;
@@ -159,7 +167,7 @@ static int with_port(struct genl_info *info,
 	rtnl_lock();
 	port = swdcb_port_of(__dev_get_by_index(genl_info_net(info), nla_get_u32(ifindex)));
 	if (port)
-		err = act(info, port);
+		err = fn(info, port);
 	else
 		NL_SET_ERR_MSG_ATTR(info->extack, ifindex, "Not a swdcb port");
 	rtnl_unlock();
@@ -183,7 +191,7 @@ static int get_port(struct genl_info *info, struct swdcb_port *port)
 
 static int get_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return with_port(info, get_port);
+	return call_with_port(info, get_port);
 }
 
 static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
@@ -193,7 +201,7 @@ static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	int err = 0;
 
 	rtnl_lock();
-	while ((dev = swdcb_netdev_from(sock_net(msg->sk), &ifindex, &swdcb_netdev_ops))) {
+	while ((dev = swdcb_next_netdev(sock_net(msg->sk), &ifindex, &swdcb_netdev_ops))) {
 		err = put_port(msg, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, NLM_F_MULTI,
 			       swdcb_port_of(dev));
 		if (err)
@@ -205,17 +213,17 @@ static int get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	return genl_dump_result(msg, err);
 }
 
-static void take_u32(u32 *setting, const struct nlattr *attr)
+static void update_u32(u32 *setting, const struct nlattr *attr)
 {
 	if (attr)
 		*setting = nla_get_u32(attr);
 }
 
-static int take_prio(struct swdcb_config *config, const struct nlattr *nest,
-		     struct netlink_ext_ack *extack)
+static int parse_prio(struct swdcb_config *config, const struct nlattr *nest,
+		      struct netlink_ext_ack *extack)
 {
 	struct nlattr *tb[ARRAY_SIZE(prio_policy)];
-	struct swdcb_prio_config *chosen;
+	struct swdcb_prio_config *settings;
 	int err;
 
 	err = nla_parse_nested(tb, ARRAY_SIZE(tb) - 1, nest, prio_policy, extack);
@@ -224,53 +232,53 @@ static int take_prio(struct swdcb_config *config, const struct nlattr *nest,
 	if (NL_REQ_ATTR_CHECK(extack, nest, tb, SWDCB_A_PRIO_INDEX))
 		return -EINVAL;
 
-	chosen = &config->prio[nla_get_u32(tb[SWDCB_A_PRIO_INDEX])];
-	take_u32(&chosen->xoff, tb[SWDCB_A_PRIO_XOFF]);
-	take_u32(&chosen->xon, tb[SWDCB_A_PRIO_XON]);
-	take_u32(&chosen->ecn, tb[SWDCB_A_PRIO_ECN]);
-	take_u32(&chosen->kmin, tb[SWDCB_A_PRIO_KMIN]);
-	take_u32(&chosen->kmax, tb[SWDCB_A_PRIO_KMAX]);
+	settings = &config->prio[nla_get_u32(tb[SWDCB_A_PRIO_INDEX])];
+	update_u32(&settings->xoff, tb[SWDCB_A_PRIO_XOFF]);
+	update_u32(&settings->xon, tb[SWDCB_A_PRIO_XON]);
+	update_u32(&settings->ecn, tb[SWDCB_A_PRIO_ECN]);
+	update_u32(&settings->kmin, tb[SWDCB_A_PRIO_KMIN]);
+	update_u32(&settings->kmax, tb[SWDCB_A_PRIO_KMAX]);
 	if (tb[SWDCB_A_PRIO_PMAX])
-		chosen->pmax = nla_get_u32(tb[SWDCB_A_PRIO_PMAX]) * SWDCB_PERCENT;
-	take_u32(&chosen->pmax, tb[SWDCB_A_PRIO_PMAX_PPM]);
-	take_u32(&chosen->watchdog, tb[SWDCB_A_PRIO_WATCHDOG]);
-	take_u32(&chosen->detect, tb[SWDCB_A_PRIO_DETECT]);
-	take_u32(&chosen->restore, tb[SWDCB_A_PRIO_RESTORE]);
-	take_u32(&chosen->alarm_rate, tb[SWDCB_A_PRIO_ALARM_RATE]);
-	take_u32(&chosen->alarm_time, tb[SWDCB_A_PRIO_ALARM_TIME]);
+		settings->pmax = nla_get_u32(tb[SWDCB_A_PRIO_PMAX]) * SWDCB_PROB_PERCENT;
+	update_u32(&settings->pmax, tb[SWDCB_A_PRIO_PMAX_PPM]);
+	update_u32(&settings->watchdog, tb[SWDCB_A_PRIO_WATCHDOG]);
+	update_u32(&settings->detect, tb[SWDCB_A_PRIO_DETECT]);
+	update_u32(&settings->restore, tb[SWDCB_A_PRIO_RESTORE]);
+	update_u32(&settings->alarm_rate, tb[SWDCB_A_PRIO_ALARM_RATE]);
+	update_u32(&settings->alarm_time, tb[SWDCB_A_PRIO_ALARM_TIME]);
 	return 0;
 }
 
 static int set_port(struct genl_info *info, struct swdcb_port *port)
 {
-	struct swdcb_config *config = swdcb_port_edit(port);
+	struct swdcb_config *config = swdcb_port_copy_config(port);
 	const struct nlattr *nest;
 	int left, err;
 
 	if (!config)
 		return -ENOMEM;
 
-	take_u32(&config->tx.rate, info->attrs[SWDCB_A_RATE]);
-	take_u32(&config->rx.rate, info->attrs[SWDCB_A_RX_RATE]);
-	take_u32(&config->delay, info->attrs[SWDCB_A_DELAY]);
-	take_u32(&config->boundary, info->attrs[SWDCB_A_BOUNDARY]);
-	take_u32(&config->roce_rate, info->attrs[SWDCB_A_ROCE_RATE]);
+	update_u32(&config->tx.rate, info->attrs[SWDCB_A_RATE]);
+	update_u32(&config->rx.rate, info->attrs[SWDCB_A_RX_RATE]);
+	update_u32(&config->delay, info->attrs[SWDCB_A_DELAY]);
+	update_u32(&config->boundary, info->attrs[SWDCB_A_BOUNDARY]);
+	update_u32(&config->roce_rate, info->attrs[SWDCB_A_ROCE_RATE]);
 
 	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
 		if (nla_type(nest) != SWDCB_A_PRIO)
 			continue;
-		err = take_prio(config, nest, info->extack);
+		err = parse_prio(config, nest, info->extack);
 		if (err) {
 			kfree(config);
 			return err;
 		}
 	}
-	return swdcb_port_commit(port, config, info->extack);
+	return swdcb_port_commit_config(port, config, info->extack);
 }
 
 static int set_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return with_port(info, set_port);
+	return call_with_port(info, set_port);
 }
 
 static void send_event(const struct net_device *dev, int prio, enum swdcb_dir dir,
@@ -324,9 +332,12 @@ static void record_event(struct swdcb_port *port, int prio, enum swdcb_dir dir,
 	}
 }
 
-/* @events has a bit for each enum swdcb_event. @mac sent the pause frames. */
-void swdcb_report(struct swdcb_port *port, int prio, enum swdcb_dir dir,
-		  unsigned long events, const u8 *mac)
+/*
+ * Trace, count and multicast @events, a mask of enum swdcb_event. @mac is the source
+ * address of the pause frames that they concern.
+ */
+void swdcb_report_events(struct swdcb_port *port, int prio, enum swdcb_dir dir,
+			 unsigned long events, const u8 *mac)
 {
 	unsigned int event;
 

@@ -10,7 +10,7 @@ struct swdcb_port;
 
 int swdcb_netlink_init(void);
 void swdcb_netlink_exit(void);
-void swdcb_report(struct swdcb_port *port, int prio, enum swdcb_dir dir,
-		  unsigned long events, const u8 *mac);
+void swdcb_report_events(struct swdcb_port *port, int prio, enum swdcb_dir dir,
+			 unsigned long events, const u8 *mac);
 
 #endif

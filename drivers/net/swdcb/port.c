@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A port's parts, taken together: their life, settings and counters. */
+/* What concerns a port as a whole: its life cycle, changes of settings, and counters. */
 
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
@@ -21,13 +21,16 @@ int swdcb_port_init(struct swdcb_port *port)
 		return -ENOMEM;
 	}
 
-	/* Root of a user namespace can make any number of ports, and fill them all. */
+	/*
+	 * The root of a user namespace can create any number of ports and fill their
+	 * queues, so charge the queued packets to its memory cgroup.
+	 */
 	if (!ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN))
-		port->tenant = get_mem_cgroup_from_mm(current->mm);
+		port->memcg = get_mem_cgroup_from_mm(current->mm);
 
 	swdcb_config_init(config);
 	swdcb_egress_init(&port->egress);
-	swdcb_intake_init(&port->intake, port->dev);
+	swdcb_rxq_init(&port->rxq, port->dev);
 	return 0;
 }
 
@@ -35,17 +38,17 @@ void swdcb_port_free(struct swdcb_port *port)
 {
 	if (port->ingress)
 		swdcb_ingress_put(port->ingress);
-	mem_cgroup_put(port->tenant);
+	mem_cgroup_put(port->memcg);
 	free_percpu(port->counters);
 	kfree(rcu_dereference_protected(port->config, true));
 }
 
-static void refresh(struct swdcb_port *port)
+static void reconfigure_port(struct swdcb_port *port)
 {
 	local_bh_disable();
-	swdcb_egress_refresh(port);
-	swdcb_intake_refresh(port);
-	swdcb_ingress_refresh(port->ingress);
+	swdcb_egress_reconfigure(port);
+	swdcb_rxq_reconfigure(port);
+	swdcb_ingress_update(port->ingress);
 	local_bh_enable();
 }
 
@@ -54,9 +57,9 @@ void swdcb_port_start(struct swdcb_port *port)
 	ASSERT_RTNL();
 
 	swdcb_ingress_start(port);
-	swdcb_intake_start(port);
+	swdcb_rxq_start(port);
 	swdcb_egress_start(port);
-	refresh(port);
+	reconfigure_port(port);
 }
 
 void swdcb_port_stop(struct swdcb_port *port)
@@ -64,42 +67,45 @@ void swdcb_port_stop(struct swdcb_port *port)
 	ASSERT_RTNL();
 
 	swdcb_egress_stop(port);
-	swdcb_intake_stop(port);
+	swdcb_rxq_stop(port);
 	swdcb_ingress_stop(port);
 }
 
-/* A copy of the settings, to be changed and then committed or freed. */
-struct swdcb_config *swdcb_port_edit(struct swdcb_port *port)
+/*
+ * Return a copy of the settings, or NULL. The caller holds RTNL, changes the copy, and
+ * then either commits or frees it.
+ */
+struct swdcb_config *swdcb_port_copy_config(struct swdcb_port *port)
 {
 	return kmemdup(rtnl_dereference(port->config), sizeof(struct swdcb_config),
 		       GFP_KERNEL_ACCOUNT);
 }
 
-/* DCB netlink has no @extack, so its reasons are logged. */
-void swdcb_port_explain(const struct swdcb_port *port, const char *fault,
-			struct netlink_ext_ack *extack)
+/* Say why a request was refused. DCB netlink has no @extack, so its reasons are logged. */
+void swdcb_port_report_error(const struct swdcb_port *port, const char *reason,
+			     struct netlink_ext_ack *extack)
 {
 	if (extack)
-		swdcb_set_err_msg(extack, fault);
+		swdcb_set_err_msg(extack, reason);
 	else
-		net_info_ratelimited("%s: refused: %s\n", port->dev->name, fault);
+		net_info_ratelimited("%s: refused: %s\n", port->dev->name, reason);
 }
 
-/* This takes @config over. */
-int swdcb_port_commit(struct swdcb_port *port, struct swdcb_config *config,
-		      struct netlink_ext_ack *extack)
+/* Validate @config and put it into force. This consumes @config, even on failure. */
+int swdcb_port_commit_config(struct swdcb_port *port, struct swdcb_config *config,
+			     struct netlink_ext_ack *extack)
 {
-	const char *fault = swdcb_config_derive(config);
+	const char *reason = swdcb_config_derive(config);
 	struct swdcb_config *old;
 
-	if (fault) {
-		swdcb_port_explain(port, fault, extack);
+	if (reason) {
+		swdcb_port_report_error(port, reason, extack);
 		kfree(config);
 		return -EINVAL;
 	}
 
 	old = rcu_replace_pointer(port->config, config, lockdep_rtnl_is_held());
-	refresh(port);
+	reconfigure_port(port);
 	if (config->speed != old->speed)
 		netdev_state_change(port->dev);
 	kfree_rcu_mightsleep(old);
@@ -137,21 +143,24 @@ struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio)
 }
 
 /*
- * @skb is about to wait. Move it to memory that the port's tenant pays for, or drop
- * it and return false. Only the @first in a queue may pass the cgroup's limit: one
- * that is full of page cache cannot be reclaimed from here, and must not starve.
+ * If the port has a memory cgroup, copy @skb to memory that is charged to it, before
+ * @skb is queued. On failure, count @failure, drop @skb and return false.
+ *
+ * Only the @first skb in a queue may exceed the cgroup's limit. A cgroup that is full
+ * of page cache cannot be reclaimed from this context, and its traffic must not stop
+ * altogether.
  */
-bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, bool first,
-		     enum swdcb_counter failure)
+bool swdcb_port_charge_memcg(struct swdcb_port *port, struct sk_buff *skb, bool first,
+			     enum swdcb_counter failure)
 {
 	gfp_t gfp = (first ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT | __GFP_NOWARN;
 	struct mem_cgroup *old;
 	int err;
 
-	if (likely(!port->tenant))
+	if (likely(!port->memcg))
 		return true;
 
-	old = set_active_memcg(port->tenant);
+	old = set_active_memcg(port->memcg);
 	err = pskb_expand_head(skb, 0, skb->data_len, gfp);
 	set_active_memcg(old);
 	if (!err && !skb_linearize(skb))
@@ -162,10 +171,10 @@ bool swdcb_port_bill(struct swdcb_port *port, struct sk_buff *skb, bool first,
 	return false;
 }
 
-void swdcb_drop(struct swdcb_port *port, struct sk_buff *skb, int prio,
-		enum swdcb_prio_counter why)
+void swdcb_drop_skb(struct swdcb_port *port, struct sk_buff *skb, int prio,
+		    enum swdcb_prio_counter why)
 {
 	trace_swdcb_drop(port->dev, prio, why, skb->len);
-	swdcb_count_prio(port, prio, why, swdcb_packets(skb));
+	swdcb_count_prio(port, prio, why, swdcb_skb_packets(skb));
 	kfree_skb_reason(skb, SKB_DROP_REASON_FULL_RING);
 }

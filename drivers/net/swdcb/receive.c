@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* All that the lower device receives: pause frames end here, the rest goes up. */
+/*
+ * The lower device's rx_handler. It consumes MAC control frames, and passes all others
+ * up the stack as the port's, either directly or through the rxq.
+ */
 
 #include <linux/etherdevice.h>
 #include <linux/if_vlan.h>
@@ -35,10 +38,10 @@ static void receive_control(struct swdcb_port *port, struct sk_buff *skb)
 	swdcb_count(port, SWDCB_RX_PAUSE_FRAMES);
 	if (swdcb_config(port)->boundary)
 		swdcb_count(port, SWDCB_RX_PAUSE_BOUNDARY);
-	swdcb_egress_pause(port, &pause);
+	swdcb_egress_handle_pause(port, &pause);
 }
 
-static void adopt(struct swdcb_port *port, struct sk_buff *skb)
+static void assign_skb_to_port(struct swdcb_port *port, struct sk_buff *skb)
 {
 	const u8 *to = eth_hdr(skb)->h_dest;
 
@@ -47,7 +50,7 @@ static void adopt(struct swdcb_port *port, struct sk_buff *skb)
 		skb->pkt_type = ether_addr_equal_64bits(to, port->dev->dev_addr) ?
 				PACKET_HOST : PACKET_OTHERHOST;
 
-	/* Across a veth it still has its sender's socket, but it has left that host. */
+	/* After a veth the skb is still charged to its sender's socket, on another "host". */
 	skb_orphan(skb);
 }
 
@@ -72,13 +75,13 @@ rx_handler_result_t swdcb_receive(struct sk_buff **pskb)
 		return RX_HANDLER_CONSUMED;
 	}
 
-	adopt(port, skb);
+	assign_skb_to_port(port, skb);
 	prio = swdcb_classify(config, skb, skb->protocol, 0).prio;
-	swdcb_count_prio(port, prio, SWDCB_RX_PACKETS, swdcb_packets(skb));
+	swdcb_count_prio(port, prio, SWDCB_RX_PACKETS, swdcb_skb_packets(skb));
 	swdcb_count_prio(port, prio, SWDCB_RX_BYTES, ETH_HLEN + skb->len);
 
 	if (config->rx.rate || config->lossless & BIT(prio)) {
-		swdcb_intake_add(port, skb, prio);
+		swdcb_rxq_enqueue(port, skb, prio);
 		return RX_HANDLER_CONSUMED;
 	}
 	*pskb = skb;

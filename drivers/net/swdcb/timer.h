@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A timer that is only ever brought forward: an owner that wakes early finds
- * nothing due and asks again. The owner's lock covers it.
+ * An hrtimer whose expiry is only ever moved earlier. If it fires too early, its
+ * handler finds nothing due and arms it again. The lock of the structure that embeds
+ * the timer protects it.
  */
 #ifndef SWDCB_TIMER_H
 #define SWDCB_TIMER_H
@@ -11,7 +12,7 @@
 
 #define SWDCB_TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 
-/* At high rates, send a few packets for each interrupt. */
+/* The shortest timeout, so that at high rates each interrupt sends several packets */
 #define SWDCB_MIN_SLEEP		(20 * NSEC_PER_USEC)
 
 struct swdcb_timer {
@@ -24,7 +25,7 @@ static inline void swdcb_timer_clear(struct swdcb_timer *timer)
 	timer->at = TIME_NEVER;
 }
 
-/* @fn must call swdcb_timer_clear(), and so must whoever starts the owner. */
+/* The handler @fn must call swdcb_timer_clear(), as must the owner before its first use. */
 static inline void swdcb_timer_init(struct swdcb_timer *timer,
 				    enum hrtimer_restart (*fn)(struct hrtimer *))
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The newest kernel's interfaces, on older ones. See probes.c. */
+/* The newest kernel's interfaces, provided on older kernels. probes.c detects them. */
 #ifndef SWDCB_COMPAT_H
 #define SWDCB_COMPAT_H
 
@@ -44,8 +44,11 @@ static inline void swdcb_set_err_msg(struct netlink_ext_ack *extack, const char 
 #endif
 }
 
-/* The netdev with @ops that has the least index from *@ifindex on, which is set to that. */
-static inline struct net_device *swdcb_netdev_from(struct net *net, unsigned long *ifindex,
+/*
+ * Return the netdev with @ops that has the lowest index at or above *@ifindex, and
+ * store its index there. Return NULL if there is none.
+ */
+static inline struct net_device *swdcb_next_netdev(struct net *net, unsigned long *ifindex,
 						   const struct net_device_ops *ops)
 {
 	struct net_device *dev, *first = NULL;

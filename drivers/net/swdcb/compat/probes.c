@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Never linked: see probe.sh. */
+/*
+ * Compile tests, which are never linked. scripts/probe.sh defines HAVE_X in probed.h
+ * for each PROBE_X block that compiles.
+ */
 
 #include <linux/ethtool.h>
 #include <linux/hrtimer.h>

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The port's copy of the APP table, and the order of precedence among its entries. */
 
 #include "logic/apps.h"
 #include "logic/sched.h"
@@ -6,18 +7,18 @@
 #define MIN_ETHERTYPE	0x600
 #define PCP_VALUES	16
 
-/* How well an entry fits a frame. A DSCP entry beats all of these. */
-enum fit {
-	FIT_NONE,
-	FIT_DEFAULT,
-	FIT_TAG,	/* no entry: a PCP other than 0 is the priority */
-	FIT_PCP,
-	FIT_ETHERTYPE,
-	FIT_ANY_PORT,
-	FIT_PORT,
+/* How specifically an entry matches a frame; higher wins. A DSCP entry beats all of these. */
+enum match_rank {
+	MATCH_NONE,
+	MATCH_DEFAULT,
+	MATCH_TAG,	/* not an entry: the tag's own PCP, unless it is 0 */
+	MATCH_PCP,
+	MATCH_ETHERTYPE,
+	MATCH_ANY_PORT,
+	MATCH_PORT,
 };
 
-static bool is_valid(const struct dcb_app *app)
+static bool app_is_valid(const struct dcb_app *app)
 {
 	if (app->priority >= SWDCB_PRIOS)
 		return false;
@@ -38,7 +39,7 @@ static bool is_valid(const struct dcb_app *app)
 	}
 }
 
-static struct dcb_app *find(struct swdcb_apps *apps, const struct dcb_app *app)
+static struct dcb_app *find_app(struct swdcb_apps *apps, const struct dcb_app *app)
 {
 	unsigned int i;
 
@@ -50,9 +51,9 @@ static struct dcb_app *find(struct swdcb_apps *apps, const struct dcb_app *app)
 
 int swdcb_apps_add(struct swdcb_apps *apps, const struct dcb_app *app)
 {
-	if (!is_valid(app))
+	if (!app_is_valid(app))
 		return -EINVAL;
-	if (find(apps, app))
+	if (find_app(apps, app))
 		return -EEXIST;
 	if (apps->count == SWDCB_MAX_APPS)
 		return -ENOSPC;
@@ -67,7 +68,7 @@ int swdcb_apps_add(struct swdcb_apps *apps, const struct dcb_app *app)
 
 int swdcb_apps_del(struct swdcb_apps *apps, const struct dcb_app *app)
 {
-	struct dcb_app *entry = find(apps, app);
+	struct dcb_app *entry = find_app(apps, app);
 
 	if (!entry)
 		return -ENOENT;
@@ -81,36 +82,37 @@ int swdcb_apps_del(struct swdcb_apps *apps, const struct dcb_app *app)
 	return 0;
 }
 
-static enum fit fit(const struct dcb_app *app, const struct swdcb_headers *headers)
+static enum match_rank rank_app(const struct dcb_app *app, const struct swdcb_headers *headers)
 {
 	bool port = app->protocol == headers->port;
 
 	switch (app->selector) {
 	case IEEE_8021QAZ_APP_SEL_ETHERTYPE:
 		if (!app->protocol)
-			return FIT_DEFAULT;
-		return app->protocol == headers->ethertype ? FIT_ETHERTYPE : FIT_NONE;
+			return MATCH_DEFAULT;
+		return app->protocol == headers->ethertype ? MATCH_ETHERTYPE : MATCH_NONE;
 	case IEEE_8021QAZ_APP_SEL_STREAM:
-		return port && headers->stream ? FIT_PORT : FIT_NONE;
+		return port && headers->stream ? MATCH_PORT : MATCH_NONE;
 	case IEEE_8021QAZ_APP_SEL_DGRAM:
-		return port && !headers->stream ? FIT_PORT : FIT_NONE;
+		return port && !headers->stream ? MATCH_PORT : MATCH_NONE;
 	case IEEE_8021QAZ_APP_SEL_ANY:
-		return port ? FIT_ANY_PORT : FIT_NONE;
+		return port ? MATCH_ANY_PORT : MATCH_NONE;
 	case DCB_APP_SEL_PCP:
-		return app->protocol == headers->pcp ? FIT_PCP : FIT_NONE;
+		return app->protocol == headers->pcp ? MATCH_PCP : MATCH_NONE;
 	default:
-		return FIT_NONE;
+		return MATCH_NONE;
 	}
 }
 
 /*
- * Of several entries for a DSCP the highest priority wins, and of others the
- * newest, because that is what the kernel's helpers tell those who ask.
+ * Return the frame's priority. Among several entries for one DSCP the highest priority
+ * wins, and among other entries of equal rank the newest. The DCB core's lookup
+ * functions give other drivers the same answers.
  */
 int swdcb_apps_match(const struct swdcb_apps *apps,
 		     const struct swdcb_headers *headers)
 {
-	enum fit best = FIT_DEFAULT;
+	enum match_rank best = MATCH_DEFAULT;
 	unsigned int i;
 	int prio = 0;
 
@@ -118,15 +120,15 @@ int swdcb_apps_match(const struct swdcb_apps *apps,
 		return fls(apps->by_dscp[headers->dscp]) - 1;
 
 	if (headers->pcp != SWDCB_ABSENT && headers->pcp % SWDCB_PRIOS) {
-		best = FIT_TAG;
+		best = MATCH_TAG;
 		prio = headers->pcp % SWDCB_PRIOS;
 	}
 	for (i = 0; apps->others && i < apps->count; i++) {
 		const struct dcb_app *app = &apps->entries[i];
-		enum fit this = fit(app, headers);
+		enum match_rank rank = rank_app(app, headers);
 
-		if (this >= best) {
-			best = this;
+		if (rank >= best) {
+			best = rank;
 			prio = app->priority;
 		}
 	}

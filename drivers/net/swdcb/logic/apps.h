@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The APP table: from a frame's headers to its priority. */
+/* The APP table (802.1Qaz application priorities), which maps headers to a priority. */
 #ifndef SWDCB_LOGIC_APPS_H
 #define SWDCB_LOGIC_APPS_H
 
@@ -16,18 +16,18 @@
 #define SWDCB_ABSENT	(-1)
 
 struct swdcb_apps {
-	u8 by_dscp[SWDCB_DSCPS];	/* the DSCP entries again, as masks */
+	u8 by_dscp[SWDCB_DSCPS];	/* for each DSCP, its entries' priorities as a mask */
 	unsigned int others;		/* how many entries are not for a DSCP */
 	unsigned int count;
 	struct dcb_app entries[SWDCB_MAX_APPS];	/* the oldest first */
 };
 
-/* Any but @ethertype may be SWDCB_ABSENT. */
+/* The fields of a frame that entries match. All but @ethertype may be SWDCB_ABSENT. */
 struct swdcb_headers {
 	int pcp;		/* plus 8 if the tag has DEI */
 	int ethertype;
 	int dscp;
-	int port;		/* the destination's */
+	int port;		/* the destination port */
 	bool stream;		/* TCP or SCTP, not UDP or DCCP */
 };
 

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The default settings, their validation, and the thresholds that are derived from them. */
 
 #include "logic/config.h"
 
 #define DEFAULT_BUFFER	SZ_256K
 #define MIN_BUFFER	SZ_4K
 #define MAX_BUFFER	SZ_256M
-#define DEFAULT_SPEED	10000000
+#define DEFAULT_SPEED	10000000	/* kb/s */
 
 /*
- * In software a pause takes effect when the neighbour's CPU gets to it, in us,
- * and a "frame" may be a batch of 64 KiB.
+ * In software, a pause takes effect only when the neighbour's CPU processes the frame:
+ * the headroom allows REACTION_TIME microseconds for that. It also allows for frames
+ * under way, each of which may be a GSO skb of 64 KiB.
  */
 #define REACTION_TIME	2000
 #define FRAME_ALLOWANCE	(3 * SZ_64K)
@@ -26,7 +28,7 @@ void swdcb_config_init(struct swdcb_config *config)
 		config->buffer_size[i] = DEFAULT_BUFFER;
 		config->prio[i] = (struct swdcb_prio_config) {
 			.ecn		= 1,
-			.pmax		= 10 * SWDCB_PERCENT,
+			.pmax		= 10 * SWDCB_PROB_PERCENT,
 			.watchdog	= SWDCB_ACTION_DROP,
 			.detect		= 200,
 			.restore	= 200,
@@ -37,8 +39,8 @@ void swdcb_config_init(struct swdcb_config *config)
 	swdcb_config_derive(config);
 }
 
-/* What can still arrive after we have decided to pause. */
-static u32 headroom(const struct swdcb_config *config)
+/* Return the bytes that can still arrive after the port has decided to send an XOFF. */
+static u32 derive_headroom(const struct swdcb_config *config)
 {
 	u64 time = 2ULL * config->delay + REACTION_TIME;
 	u64 bytes = div_u64(time * config->speed, SWDCB_BYTE_TIME / NSEC_PER_USEC);
@@ -47,14 +49,14 @@ static u32 headroom(const struct swdcb_config *config)
 		     MAX_HEADROOM);
 }
 
-static u32 threshold(u32 chosen, u32 buffer, u32 percent)
+static u32 derive_threshold(u32 setting, u32 buffer, u32 percent)
 {
-	return chosen ?: div_u64((u64)buffer * percent, 100);
+	return setting ?: div_u64((u64)buffer * percent, 100);
 }
 
 static const char *derive_limits(struct swdcb_config *config, int prio)
 {
-	const struct swdcb_prio_config *chosen = &config->prio[prio];
+	const struct swdcb_prio_config *settings = &config->prio[prio];
 	struct swdcb_limits *limits = &config->limits[prio];
 	u8 buffer = config->prio_buffer[prio];
 	int i;
@@ -65,10 +67,10 @@ static const char *derive_limits(struct swdcb_config *config, int prio)
 	if (limits->buffer < MIN_BUFFER)
 		return "A buffer that a priority uses needs at least 4 KiB";
 
-	limits->xoff = threshold(chosen->xoff, limits->buffer, 70);
-	limits->xon = threshold(chosen->xon, limits->buffer, 50);
-	limits->kmin = threshold(chosen->kmin, limits->buffer, 20);
-	limits->kmax = threshold(chosen->kmax, limits->buffer, 60);
+	limits->xoff = derive_threshold(settings->xoff, limits->buffer, 70);
+	limits->xon = derive_threshold(settings->xon, limits->buffer, 50);
+	limits->kmin = derive_threshold(settings->kmin, limits->buffer, 20);
+	limits->kmax = derive_threshold(settings->kmax, limits->buffer, 60);
 	if (limits->xoff > limits->buffer || limits->kmax > limits->buffer)
 		return "XOFF and Kmax must be within the buffer";
 	if (limits->xon >= limits->xoff)
@@ -84,43 +86,46 @@ static const char *derive_limits(struct swdcb_config *config, int prio)
 	return NULL;
 }
 
-/* Return what is wrong with the settings as a whole, or NULL. */
+/*
+ * Fill in the derived members. Return why the settings are invalid, or NULL if they
+ * are valid.
+ */
 const char *swdcb_config_derive(struct swdcb_config *config)
 {
-	const char *fault = swdcb_schedule_check(&config->tx);
+	const char *reason = swdcb_sched_check_config(&config->tx);
 	int i;
 
 	config->speed = config->tx.rate ?: config->link_speed ?: DEFAULT_SPEED;
-	config->headroom = headroom(config);
+	config->headroom = derive_headroom(config);
 	config->lossless = config->boundary ? 0 : config->pfc;
 	config->unshaped = 0;
 
-	for (i = 0; i < SWDCB_PRIOS && !fault; i++) {
+	for (i = 0; i < SWDCB_PRIOS && !reason; i++) {
 		if (config->buffer_size[i] > MAX_BUFFER)
 			return "A buffer holds at most 256 MiB";
 		if (!config->tx.rate && !config->roce_rate &&
 		    !config->tx.maxrate[config->tx.prio_tc[i]])
 			config->unshaped |= BIT(i);
-		fault = derive_limits(config, i);
+		reason = derive_limits(config, i);
 	}
-	return fault;
+	return reason;
 }
 
-/* RED on the queue's present length, in parts of SWDCB_CERTAIN. */
-u32 swdcb_mark_chance(const struct swdcb_config *config, int prio, u32 queued)
+/* Return the probability of an ECN mark, by RED on the queue's instantaneous length. */
+u32 swdcb_mark_probability(const struct swdcb_config *config, int prio, u32 queued)
 {
 	const struct swdcb_limits *limits = &config->limits[prio];
 	u64 peak = config->prio[prio].pmax;
 
-	if (!swdcb_marks(config, prio) || queued <= limits->kmin)
+	if (!swdcb_ecn_enabled(config, prio) || queued <= limits->kmin)
 		return 0;
 	if (queued > limits->kmax)
-		return SWDCB_CERTAIN;
+		return SWDCB_PROB_ONE;
 	return div_u64(peak * (queued - limits->kmin), limits->kmax - limits->kmin);
 }
 
-/* Add up the entries of @bytes for @prios. */
-u32 swdcb_sum(const u32 *bytes, u8 prios)
+/* Add up the elements of the per-priority array @bytes that the mask @prios selects. */
+u32 swdcb_sum_prios(const u32 *bytes, u8 prios)
 {
 	u32 sum = 0;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Parsing and building PFC frames. */
 
 #include "logic/frame.h"
 
@@ -15,7 +16,7 @@ enum offset {
 
 static const u8 destination[ETH_ALEN] = { 0x01, 0x80, 0xc2, 0x00, 0x00, 0x01 };
 
-/* Return -EOPNOTSUPP for other MAC control frames, and -EBADMSG for nonsense. */
+/* Return -EOPNOTSUPP for a MAC control frame that is not PFC, and -EBADMSG if malformed. */
 int swdcb_frame_parse(struct swdcb_pause *pause, const u8 *frame, unsigned int len)
 {
 	int i;

@@ -7,13 +7,13 @@
 
 #include "logic/sched.h"
 
-/* From the destination address to the last time. The rest is padding. */
+/* The length up to the last priority's pause time. The rest of a frame is padding. */
 #define SWDCB_FRAME_LEN		34
 #define SWDCB_MAX_QUANTA	0xffff
 
 struct swdcb_pause {
 	u8 source[ETH_ALEN];
-	u8 prios;			/* those whose time counts */
+	u8 prios;			/* mask of the valid elements of @quanta */
 	u16 quanta[SWDCB_PRIOS];
 };
 
