@@ -31,10 +31,10 @@ libmnl:
 		echo "weirctl needs libmnl and pkg-config: on Debian, libmnl-dev and pkgconf." >&2; \
 		exit 1; }
 
-# systemd ends a program's name at a space, unless it is quoted.
+# systemd needs a program's path quoted if the path has a space.
 PROGRAM = $(if $(word 2,$(SBINDIR)),"$(SBINDIR)/weirctl",$(SBINDIR)/weirctl)
 
-# fill_in FILE DIRECTORY
+# fill_in FILE DIRECTORY: installs FILE, with the version and weirctl's path filled in.
 fill_in = sed -e 's|@VERSION@|$(VERSION)|' -e 's|/usr/sbin/weirctl|$(PROGRAM)|g' $(1) | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)/$(1)"
 
@@ -45,7 +45,7 @@ install: weirctl weirctl.8 completion.bash weir.service
 	$(call fill_in,weir.service,$(UNITDIR))
 	mkdir -p -m 755 "$(DESTDIR)/etc/weir"
 
-# Directories go only if they are empty, so /etc/weir/weir.conf stays.
+# Directories are removed only if they are empty, so /etc/weir/weir.conf stays.
 uninstall:
 	$(if $(DESTDIR),,test ! -f "$(UNITDIR)/weir.service" || systemctl -q disable weir.service || true)
 	$(RM) "$(DESTDIR)$(SBINDIR)/weirctl" "$(DESTDIR)$(COMPLETIONDIR)/weirctl" \

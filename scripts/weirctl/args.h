@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A command, read a word at a time. Keywords may be in any case, but are never abbreviated. */
+/*
+ * The parser for one command, from the command line or from a line of a settings file. It
+ * consumes a word at a time. Keywords may be in any case, but are never abbreviated.
+ */
 #ifndef WEIRCTL_ARGS_H
 #define WEIRCTL_ARGS_H
 
@@ -17,36 +20,40 @@ struct args {
 /* The next word, or NULL at the end. */
 const char *args_peek(const struct args *args);
 
-/* Takes the next word if it is @keyword. */
+/* Consumes the next word if it is @keyword. */
 bool args_match(struct args *args, const char *keyword);
 
-/* Takes the word that must follow the keyword just matched. */
+/* Consumes and returns the value that must follow the keyword just matched. */
 const char *args_value(struct args *args);
 
-/* Takes "dev NAME" if it is next. @size is that of the kernel's buffer for a name. */
+/* Consumes "dev NAME" if it is next. @size is the size of the kernel's buffer for the name. */
 bool args_match_dev(struct args *args, const char **name, size_t size);
 
 /*
- * Takes the rest: "dev NAME", which is returned, and at least one of @what. @match takes
- * one of those if it is next.
+ * Consumes the rest of a command, which must have "dev NAME" and at least one setting,
+ * and returns NAME. @match consumes a setting if one is next. @what names the settings in
+ * the error message.
  */
 const char *args_settings(struct args *args, size_t name_size, const char *what,
 			  bool (*match)(struct args *args, void *data), void *data);
 
-/* Takes the next word as a file's name, unless *@path is set or it is "help" or an option. */
+/*
+ * Consumes the next word as a file name, unless *@path is set or the word is "help" or an
+ * option.
+ */
 bool args_match_path(struct args *args, const char **path);
 
-/* Ends the program, with the line's number if the command is in a file. */
+/* Exits with a message, which has the line number if the command comes from a file. */
 noreturn void args_fail(const struct args *args, int status, const char *format, ...)
 	__printf(3, 4);
 
-/* The next word fits nowhere, unless it is "help". */
+/* Exits because the next word is unexpected. If the word is "help", prints the usage instead. */
 noreturn void args_reject(struct args *args);
 
-/* The value just taken is wrong, unless it is "help". */
+/* Exits because the last value is invalid. If the value is "help", prints the usage instead. */
 noreturn void args_invalid(const struct args *args, const char *why);
 
-/* The command ended without @what. */
+/* Exits because the command ended without @what. */
 noreturn void args_missing(const struct args *args, const char *what);
 
 #endif

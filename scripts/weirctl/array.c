@@ -6,7 +6,7 @@
 
 void *array_grow(void *array, size_t count, size_t element_size)
 {
-	/* The room is doubled at each power of two, so it need not be remembered. */
+	/* The capacity doubles whenever @count is a power of two, so it need not be stored. */
 	if (!(count & (count - 1))) {
 		array = reallocarray(array, 2 * count ?: 1, element_size);
 		if (!array)

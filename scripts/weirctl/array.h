@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Arrays that grow. One starts as NULL with a count of 0, and is given to free(). */
+/* Growable arrays. An array starts as NULL with a count of 0, and is released with free(). */
 #ifndef WEIRCTL_ARRAY_H
 #define WEIRCTL_ARRAY_H
 

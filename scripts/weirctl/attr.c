@@ -41,7 +41,7 @@ void attrs_of_nest(const struct nlattr *nest, const struct nlattr **attrs, uint1
 	index_attrs(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), attrs, max);
 }
 
-static const struct nlattr *checked(const struct nlattr *attr, enum mnl_attr_data_type type)
+static const struct nlattr *require_attr(const struct nlattr *attr, enum mnl_attr_data_type type)
 {
 	if (!attr || mnl_attr_validate(attr, type))
 		malformed_reply();
@@ -50,27 +50,27 @@ static const struct nlattr *checked(const struct nlattr *attr, enum mnl_attr_dat
 
 uint8_t attr_u8(const struct nlattr *attr)
 {
-	return mnl_attr_get_u8(checked(attr, MNL_TYPE_U8));
+	return mnl_attr_get_u8(require_attr(attr, MNL_TYPE_U8));
 }
 
 uint16_t attr_u16(const struct nlattr *attr)
 {
-	return mnl_attr_get_u16(checked(attr, MNL_TYPE_U16));
+	return mnl_attr_get_u16(require_attr(attr, MNL_TYPE_U16));
 }
 
 uint32_t attr_u32(const struct nlattr *attr)
 {
-	return mnl_attr_get_u32(checked(attr, MNL_TYPE_U32));
+	return mnl_attr_get_u32(require_attr(attr, MNL_TYPE_U32));
 }
 
 uint64_t attr_u64(const struct nlattr *attr)
 {
-	return mnl_attr_get_u64(checked(attr, MNL_TYPE_U64));
+	return mnl_attr_get_u64(require_attr(attr, MNL_TYPE_U64));
 }
 
 const char *attr_string(const struct nlattr *attr)
 {
-	return mnl_attr_get_str(checked(attr, MNL_TYPE_NUL_STRING));
+	return mnl_attr_get_str(require_attr(attr, MNL_TYPE_NUL_STRING));
 }
 
 void attr_copy(const struct nlattr *attr, void *to, size_t size)

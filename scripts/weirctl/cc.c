@@ -41,7 +41,7 @@ static const char *const profiles[] = {
 
 static const struct type type_profile = { parse_name, print_name, .names = profiles };
 
-/* No attribute of its own: it stands for both masks. */
+/* "dcqcn" has no attribute of its own. It is shorthand for both the rp and np masks. */
 static const struct field dcqcn_field = { WEIR_A_UNSPEC, "dcqcn", "dcqcn", &type_switch };
 
 #define PARAMETER(attr, name, type, flags) { WEIR_A_##attr, #name, #name, &type_##type, flags }
@@ -83,7 +83,7 @@ struct cnp_query {
 	int dscp;
 };
 
-/* Gives @handler the device @dev, or every device if that is NULL. */
+/* Calls @handler for the device @dev, or for every device if @dev is NULL. */
 static void cc_get(struct genl *genl, const char *dev, nl_handler *handler, void *data)
 {
 	struct nlmsghdr *nlh = genl_request(genl, WEIR_CMD_CC_GET, dev ? 0 : NLM_F_DUMP);
@@ -190,7 +190,7 @@ const char *cc_parse(struct args *args, struct cc_changes *changes)
 	return args_settings(args, RDMA_NAME_SIZE, "a setting", match_change, changes);
 }
 
-static void take_device(const struct nlmsghdr *nlh, void *data)
+static void store_settings(const struct nlmsghdr *nlh, void *data)
 {
 	const struct nlattr *attrs[WEIR_A_MAX + 1];
 	struct cc_changes *shown = data;
@@ -208,7 +208,7 @@ int cc_read(struct genl *genl, const char *dev, struct cc_changes *shown)
 {
 	*shown = (struct cc_changes){};
 	mnl_attr_put_strz(genl_request(genl, WEIR_CMD_CC_GET, 0), WEIR_A_DEVICE, dev);
-	return nl_talk(&genl->nl, take_device, shown);
+	return nl_talk(&genl->nl, store_settings, shown);
 }
 
 int cc_send(struct genl *genl, const char *dev, const struct cc_changes *changes,

@@ -9,7 +9,7 @@
 #define MSEC	1000
 #define SECOND	1000000
 
-static inline uint64_t microseconds(clockid_t clock)
+static inline uint64_t read_clock_us(clockid_t clock)
 {
 	struct timespec time;
 
@@ -17,9 +17,9 @@ static inline uint64_t microseconds(clockid_t clock)
 	return (uint64_t)time.tv_sec * SECOND + time.tv_nsec / 1000;
 }
 
-static inline uint64_t now(void)
+static inline uint64_t now_us(void)
 {
-	return microseconds(CLOCK_MONOTONIC);
+	return read_clock_us(CLOCK_MONOTONIC);
 }
 
 #endif

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Bash completion for weirctl. It takes all that it offers from weirctl's help.
+# Bash completion for weirctl. Every keyword that it offers is parsed from weirctl's help.
 
-# _weirctl_grammar COMMAND: from an object's help, a line for each of the command's
-# keywords, followed by the values that it takes. With no COMMAND, the commands too.
+# _weirctl_grammar COMMAND: reads an object's help on standard input. Prints a line for
+# each keyword of COMMAND, followed by the values that the keyword takes. If COMMAND is
+# empty, also prints the object's commands.
 _weirctl_grammar()
 {
 	awk -v command="$1" '
@@ -23,7 +24,7 @@ _weirctl_grammar()
 	wanted { add($0) }
 	parameters { for (i = 1; i <= NF; i++) if ($i ~ /^[a-z]+_/) print $i, "NUMBER" }
 
-	# A word, or the choices between braces.
+	# Returns the next word, or all the choices between braces.
 	function item(    words) {
 		if (token[++at] != "{")
 			return token[at]
@@ -45,7 +46,8 @@ _weirctl_grammar()
 	}'
 }
 
-# _weirctl_offer WORD...: a word in capitals stands for a kind of value.
+# _weirctl_offer WORD...: offers the words that match what is typed. A word in capitals
+# stands for a kind of value, such as a netdev's name.
 _weirctl_offer()
 {
 	local word path
@@ -66,7 +68,8 @@ _weirctl_offer()
 	done
 }
 
-# _weirctl_device PATH: quoted, since a device's name may hold anything.
+# _weirctl_device PATH: offers the device with this sysfs path. The name is quoted, since
+# it may hold any character.
 _weirctl_device()
 {
 	local name=${1%/}
@@ -75,7 +78,8 @@ _weirctl_device()
 	[[ ! -d $1 || -z $name || $name != "$cur"* ]] || COMPREPLY+=("$(printf %q "$name")")
 }
 
-# _weirctl_arguments HELP WORD...: what may follow these words, which follow an object.
+# _weirctl_arguments HELP WORD...: offers what may come next, given an object's HELP and
+# the words that have been typed after the object.
 _weirctl_arguments()
 {
 	local help=$1 command='' keyword values
@@ -108,7 +112,7 @@ _weirctl()
 	local line=${COMP_LINE:0:COMP_POINT} cur help
 	local -a words objects options
 
-	# Not COMP_WORDS, which has 26:3 as three words.
+	# COMP_WORDS is not used, because it splits 26:3 into three words.
 	cur=${line##*[[:space:]]}
 	read -ra words <<<"${line%"$cur"}"
 	words=("${words[@]:1}")

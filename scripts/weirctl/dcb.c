@@ -65,7 +65,7 @@ int dcb_get(struct nl *nl, const char *dev, struct dcb_config *config)
 	return nl_talk(nl, read_config, config);
 }
 
-/* The kernel lists the newest first. */
+/* The kernel lists the newest entry first, and @apps has the oldest first. */
 static void read_other_apps(const struct nlattr *table, struct dcb_apps *apps)
 {
 	const struct nlattr *attr;

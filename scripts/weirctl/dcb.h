@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The part of DCB netlink that RoCE needs. All return 0 or a negative errno. */
+/* The part of DCB netlink that RoCE needs. Every function returns 0 or a negative errno. */
 #ifndef WEIRCTL_DCB_H
 #define WEIRCTL_DCB_H
 
@@ -18,7 +18,7 @@ struct dcb_config {
 	struct ieee_pfc pfc;
 };
 
-/* The APP entries that select by anything else, oldest first. swdcb holds no more. */
+/* The APP entries with any other selector, oldest first. DCB_MAX_APPS is swdcb's limit. */
 #define DCB_MAX_APPS	256
 
 struct dcb_apps {
@@ -29,7 +29,7 @@ struct dcb_apps {
 /* The kernel's DCB_APP_SEL_PCP, which the headers of Linux 6.1 lack */
 #define APP_SEL_PCP	255
 
-/* What a netdev lacks of these is left as zeros. */
+/* The rest of a netdev's DCB settings. Those that it does not support are left as zeros. */
 struct dcb_extras {
 	struct ieee_ets ets;
 	struct ieee_maxrate maxrate;
@@ -44,7 +44,7 @@ int dcb_get_extras(struct nl *nl, const char *dev, struct dcb_extras *extras);
 int dcb_set_struct(struct nl *nl, const char *dev, uint16_t type, const void *data, size_t size);
 int dcb_set_pfc(struct nl *nl, const char *dev, const struct ieee_pfc *pfc);
 
-/* These stop at the first entry that is refused, and leave the earlier ones done. */
+/* These stop at the first entry that is refused, and do not undo the earlier entries. */
 int dcb_add_dscps(struct nl *nl, const char *dev, const struct dscp_map *map);
 int dcb_del_dscps(struct nl *nl, const char *dev, const struct dscp_map *map);
 int dcb_add_apps(struct nl *nl, const char *dev, const struct dcb_apps *apps);

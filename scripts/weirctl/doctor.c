@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* weirctl doctor: finds what is wrong, and prints the command that mends it. */
+/*
+ * weirctl doctor: finds what is wrong, and prints the command that fixes it.
+ *
+ * The checks are in doctor/. host.c and lossless.c check this host. Given a peer,
+ * survey.c measures the path and path.c draws the conclusions. If the peer runs a
+ * listener, compare.c compares the two hosts' settings. report.c prints the findings.
+ */
 #include <arpa/inet.h>
 #include <linux/rtnetlink.h>
 #include <stdlib.h>
@@ -27,7 +33,7 @@ static const char usage[] =
 	"\n"
 	"The exit status is 0 if nothing was found, and 3 if something was.\n";
 
-/* Takes the next word if it is an address. */
+/* Consumes the next word if it is an IP address. */
 static bool match_peer(struct args *args, struct in6_addr *peer)
 {
 	const char *word = args_peek(args);
@@ -39,7 +45,7 @@ static bool match_peer(struct args *args, struct in6_addr *peer)
 	else if (inet_pton(AF_INET6, word, peer) != 1)
 		return false;
 
-	/* Only the routes know a subnet's broadcast address. */
+	/* A subnet's broadcast address can be recognised only by a route lookup. */
 	if (!is_host_address(peer) ||
 	    (!route_get(peer, &route) && route.type != RTN_UNICAST && route.type != RTN_LOCAL))
 		errx(EXIT_USAGE, "\"%s\": the peer must be one host, by a routable address", word);
@@ -70,7 +76,7 @@ static void doctor_listen(struct args *args)
 }
 
 /* @peer may be NULL. */
-static int examine(const struct in6_addr *peer, int dscp)
+static int run_checks(const struct in6_addr *peer, int dscp)
 {
 	struct route route = {};
 	const char *measured = "";
@@ -105,7 +111,7 @@ static int doctor_examine(struct args *args)
 		else
 			args_reject(args);
 	}
-	return examine(has_peer ? &peer : NULL, dscp);
+	return run_checks(has_peer ? &peer : NULL, dscp);
 }
 
 static void doctor_run(struct args *args)

@@ -57,7 +57,7 @@ static uint32_t parse_dscp_field(const struct type *type, struct args *args)
 	return name_is_next(args) ? parse_dscp(args) : parse_value(&type_number, args);
 }
 
-/* As a TOS is for ip(8): a number, often hexadecimal, or the name of its DSCP. */
+/* Accepts what ip(8) does for a TOS: a number, often hexadecimal, or the name of a DSCP. */
 static uint32_t parse_traffic_class(const struct type *type, struct args *args)
 {
 	const char *word = args_peek(args), *text;

@@ -48,7 +48,7 @@ static void print_percent(const struct field *field, uint32_t ppm)
 	json_fraction(field->key, (double)ppm / PERCENT);
 }
 
-/* The kernel would take a threshold of no bytes for "auto". */
+/* To the kernel, a threshold of 0 bytes means "auto", so an explicit 0 is refused. */
 static uint32_t parse_threshold(const struct type *type, struct args *args)
 {
 	uint32_t value = parse_quantity(type, args);
@@ -73,7 +73,7 @@ uint32_t parse_name(const struct type *type, struct args *args)
 	args_invalid(args, why);
 }
 
-/* A value that is newer than this program has its number for a name. */
+/* A value that this program has no name for, from a newer driver, is shown as a number. */
 static void format_name(const struct type *type, uint32_t value, char text[QUANTITY_TEXT_SIZE])
 {
 	quantity_format(&in_ones, value, text);
@@ -142,7 +142,7 @@ static uint32_t parse_prios(const struct type *type, struct args *args)
 	}
 
 	while (scan_prio_range(&text, &range)) {
-		/* A second 0 or 1 most likely means flags, but too few or too many. */
+		/* A repeated 0 or 1 most likely means per-priority flags, but not eight of them. */
 		if (flags & range && range <= BIT(1))
 			args_invalid(args,
 				     "a priority is named twice; write a list such as 3,4, or eight flags such as 0,0,0,1,1,0,0,0");
@@ -277,12 +277,12 @@ static void describe_range(const struct field *field, const struct nlattr *polic
 void fields_explain(const struct field *fields, const struct nl *nl, int error,
 		    char why[REASON_SIZE])
 {
-	const struct nlattr *culprit = nl->extack.culprit;
+	const struct nlattr *bad_attr = nl->extack.bad_attr;
 	char range[3 * QUANTITY_TEXT_SIZE] = "";
 
 	snprintf(why, REASON_SIZE, "%s", nl_strerror(nl, error));
-	for (const struct field *field = fields; culprit && field->type; field++) {
-		if (field->attr != mnl_attr_get_type(culprit))
+	for (const struct field *field = fields; bad_attr && field->type; field++) {
+		if (field->attr != mnl_attr_get_type(bad_attr))
 			continue;
 		describe_range(field, nl->extack.policy, range, sizeof(range));
 		snprintf(why, REASON_SIZE, "%s: %s%s", field->keyword,

@@ -75,7 +75,10 @@ bool genl_try_open(struct genl *genl, const struct family *family)
 	genl->group = 0;
 	nl_open(&genl->nl, NETLINK_GENERIC);
 
-	/* Asking by name could load rdma_weir, and a mere "show" would lock rdma_rxe out. */
+	/*
+	 * Dump all the families. A lookup by name could load rdma_weir, and then a mere
+	 * "show" would keep rdma_rxe from loading.
+	 */
 	put_header(nl_request(&genl->nl, GENL_ID_CTRL, NLM_F_DUMP),
 		   CTRL_CMD_GETFAMILY, CTRL_VERSION);
 	nl_must_talk(&genl->nl, "generic netlink", match_family, genl);
@@ -102,11 +105,11 @@ void genl_subscribe(struct genl *genl)
 		errx(EXIT_REFUSED, "%s sends no events", genl->family->module);
 
 	nl_subscribe(&genl->nl, genl->group);
-	/* The controller's group has the number of its family. */
+	/* The controller's multicast group has the same ID as its family. */
 	nl_subscribe(&genl->nl, GENL_ID_CTRL);
 }
 
-bool genl_is_farewell(const struct genl *genl, const struct nlmsghdr *nlh)
+bool genl_is_unload_event(const struct genl *genl, const struct nlmsghdr *nlh)
 {
 	const struct nlattr *attrs[CTRL_ATTR_MAX + 1];
 

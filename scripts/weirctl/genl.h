@@ -11,7 +11,7 @@ struct family {
 	const char *name;
 	uint8_t version;
 	const char *module;
-	const char *group;	/* of its events, if it has any */
+	const char *group;	/* the multicast group for events, or NULL */
 };
 
 extern const struct family swdcb_family, weir_family;
@@ -23,7 +23,7 @@ struct genl {
 	uint32_t group;
 };
 
-/* Without the family's module, the first fails and the second ends the program. */
+/* If the family's module is not loaded, genl_try_open() returns false and genl_open() exits. */
 bool genl_try_open(struct genl *genl, const struct family *family);
 void genl_open(struct genl *genl, const struct family *family);
 void genl_close(struct genl *genl);
@@ -33,10 +33,10 @@ struct nlmsghdr *genl_request(struct genl *genl, uint8_t cmd, uint16_t flags);
 /* As attrs_of_message(). Returns the message's command. */
 uint8_t genl_parse(const struct nlmsghdr *nlh, const struct nlattr **attrs, uint16_t max);
 
-/* Asks for the family's events, and for the one that genl_is_farewell() knows. */
+/* Subscribes to the family's events, and to the notification that its module was unloaded. */
 void genl_subscribe(struct genl *genl);
 
 /* Does this notification say that the family's module was unloaded? */
-bool genl_is_farewell(const struct genl *genl, const struct nlmsghdr *nlh);
+bool genl_is_unload_event(const struct genl *genl, const struct nlmsghdr *nlh);
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Netlink has no GID tables, so they come from sysfs. That names each GID's netdev
- * but not its namespace, which is found by looking for the address in this one.
+ * Netlink has no GID tables, so they are read from sysfs. Sysfs names each GID's netdev
+ * but not that netdev's namespace. A GID belongs to this namespace if its address is
+ * found here, on a netdev of that name.
  */
 #include <arpa/inet.h>
 #include <errno.h>
@@ -54,7 +55,7 @@ static int read_entry(int port, uint32_t index, struct gid_table *table)
 	if (inet_pton(AF_INET6, text, &gid.addr) != 1)
 		return -EBADMSG;
 
-	/* It may have been removed between the two. */
+	/* The GID may have been removed between the two reads. */
 	if (!IN6_IS_ADDR_UNSPECIFIED(&gid.addr)) {
 		table->gid = array_grow(table->gid, table->count, sizeof(gid));
 		table->gid[table->count++] = gid;
@@ -170,7 +171,7 @@ const char *gid_format(const struct in6_addr *addr, char text[INET6_ADDRSTRLEN])
 	return inet_ntop(AF_INET6, addr, text, INET6_ADDRSTRLEN);
 }
 
-/* Only verbs can ask for it, so this repeats the driver's sum. */
+/* Only verbs can query the active MTU, so this repeats the driver's calculation. */
 uint32_t active_mtu(uint32_t mtu)
 {
 	uint32_t active = MAX_ACTIVE_MTU;

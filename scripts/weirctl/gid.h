@@ -11,7 +11,7 @@ enum gid_state {
 	GID_USABLE,	/* an address of this namespace */
 	GID_NO_ADDRESS,	/* GID 0, made from the MAC, where the netdev lacks that address */
 	GID_DUPLICATE,	/* an IPv6 address that another host turned out to have */
-	GID_ELSEWHERE,	/* its netdev is in another namespace, so there is no telling */
+	GID_ELSEWHERE,	/* its netdev is in another namespace, so its state is unknown */
 };
 
 struct gid {
@@ -29,8 +29,8 @@ struct gid_table {
 };
 
 /*
- * Returns 0 or a negative errno, and then an empty table. -ENOENT means that the
- * device has gone, or that /sys was mounted in a namespace that cannot see it.
+ * Returns 0, or a negative errno with an empty table. -ENOENT means that the device has
+ * gone, or that /sys was mounted in a namespace that cannot see the device.
  */
 int gid_table_get(const struct rdma_dev *dev, struct gid_table *table);
 void gid_table_free(struct gid_table *table);
@@ -41,7 +41,7 @@ const struct gid *gid_table_best(const struct gid_table *table);
 /* Writes the address as `ip address` does, and returns @text. */
 const char *gid_format(const struct in6_addr *addr, char text[INET6_ADDRSTRLEN]);
 
-/* What a netdev's MTU must have beyond the active MTU: the longest RoCE headers */
+/* The longest RoCE headers, by which a netdev's MTU must exceed the active MTU */
 #define ROCE_OVERHEAD	96
 
 /* The active MTU, in bytes, of a weir device whose netdev has this MTU. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What rtnetlink says of one netdev of this namespace. */
+/* Reads one netdev of this namespace over rtnetlink. */
 #ifndef WEIRCTL_LINK_H
 #define WEIRCTL_LINK_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* weirctl: the settings of weir and swdcb that no stock tool carries. */
+/*
+ * weirctl: sets and shows the settings of weir and swdcb that no stock tool can. This
+ * file parses the options and dispatches to a struct object.
+ */
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -65,7 +65,7 @@ static void print_event(const struct nlmsghdr *nlh, void *data)
 	uint32_t ifindex;
 
 	/* The subscription does not outlive the module. */
-	if (genl_is_farewell(&monitor->genl, nlh))
+	if (genl_is_unload_event(&monitor->genl, nlh))
 		errx(EXIT_REFUSED, "%s was unloaded", swdcb_family.module);
 	if (nlh->nlmsg_type != monitor->genl.id ||
 	    genl_parse(nlh, attrs, SWDCB_A_MAX) != SWDCB_CMD_EVENT)
@@ -94,7 +94,7 @@ static void monitor_run(struct args *args)
 
 	genl_open(&monitor.genl, &swdcb_family);
 	if (dev) {
-		/* Another kind of netdev would be silent for ever: have it refused. */
+		/* Any other netdev would never have an event, so let the kernel refuse it now. */
 		port_get(&monitor.genl, dev, NULL, NULL);
 		monitor.ifindex = ifindex_of(dev);
 	}

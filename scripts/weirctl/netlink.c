@@ -6,7 +6,7 @@
 #include "netlink.h"
 #include "visible.h"
 
-/* Beside 0 and an errno: the answer to a request has more to come. */
+/* Returned, in addition to 0 and errnos, when more of the reply is still to come */
 #define UNFINISHED	1
 
 bool nl_try_open(struct nl *nl, int bus)
@@ -57,7 +57,7 @@ static const struct nlattr *request_attr(const struct nl *nl, uint32_t offset)
 }
 
 /* An acknowledgment and the end of a dump both start with an error number. */
-static int read_verdict(struct nl *nl, const struct nlmsghdr *nlh)
+static int read_ack(struct nl *nl, const struct nlmsghdr *nlh)
 {
 	size_t size = nlh->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
 	const struct nlattr *attrs[NLMSGERR_ATTR_MAX + 1];
@@ -69,13 +69,13 @@ static int read_verdict(struct nl *nl, const struct nlmsghdr *nlh)
 	if (attrs[NLMSGERR_ATTR_MSG])
 		nl->extack.message = attr_string(attrs[NLMSGERR_ATTR_MSG]);
 	if (attrs[NLMSGERR_ATTR_OFFS])
-		nl->extack.culprit = request_attr(nl, attr_u32(attrs[NLMSGERR_ATTR_OFFS]));
+		nl->extack.bad_attr = request_attr(nl, attr_u32(attrs[NLMSGERR_ATTR_OFFS]));
 	nl->extack.policy = attrs[NLMSGERR_ATTR_POLICY];
 	return *error;
 }
 
 /* Reads one datagram. Notifications have no sequence number to check. */
-static int receive(struct nl *nl, uint32_t seq, nl_handler *handler, void *data)
+static int nl_receive(struct nl *nl, uint32_t seq, nl_handler *handler, void *data)
 {
 	const struct nlmsghdr *nlh = &nl->reply;
 	int left;
@@ -95,7 +95,7 @@ static int receive(struct nl *nl, uint32_t seq, nl_handler *handler, void *data)
 		if (nlh->nlmsg_flags & NLM_F_DUMP_INTR)
 			warnx("the list changed while it was read, and may be incomplete");
 		if (nlh->nlmsg_type == NLMSG_ERROR || nlh->nlmsg_type == NLMSG_DONE)
-			return read_verdict(nl, nlh);
+			return read_ack(nl, nlh);
 		if (nlh->nlmsg_type >= NLMSG_MIN_TYPE && handler)
 			handler(nlh, data);
 	}
@@ -111,7 +111,7 @@ int nl_talk(struct nl *nl, nl_handler *handler, void *data)
 		return -errno;
 
 	do {
-		ret = receive(nl, nl->seq, handler, data);
+		ret = nl_receive(nl, nl->seq, handler, data);
 	} while (ret == UNFINISHED);
 
 	if (!ret && nl->extack.message)
@@ -140,7 +140,7 @@ void nl_subscribe(struct nl *nl, uint32_t group)
 
 int nl_listen(struct nl *nl, nl_handler *handler, void *data)
 {
-	int ret = receive(nl, 0, handler, data);
+	int ret = nl_receive(nl, 0, handler, data);
 
 	return ret == UNFINISHED ? 0 : ret;
 }

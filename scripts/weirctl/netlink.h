@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A netlink socket that has one request in flight, and keeps the kernel's reasons. */
+/* A netlink socket with one request in flight at a time, which keeps the kernel's extended ACK. */
 #ifndef WEIRCTL_NETLINK_H
 #define WEIRCTL_NETLINK_H
 
@@ -10,11 +10,11 @@
 /* The most that the kernel puts in one part of a dump */
 #define NL_REPLY_SIZE	32768
 
-/* What the kernel said about the last request. Each part may be NULL. */
+/* The extended ACK of the last request. Each member may be NULL. */
 struct extack {
 	const char *message;
-	const struct nlattr *culprit;	/* the attribute of the request that it is about */
-	const struct nlattr *policy;	/* what that one should have been like */
+	const struct nlattr *bad_attr;	/* the request's attribute that was refused */
+	const struct nlattr *policy;	/* the policy that the attribute violated */
 };
 
 struct nl {
@@ -33,7 +33,7 @@ struct nl {
 
 typedef void nl_handler(const struct nlmsghdr *nlh, void *data);
 
-/* If the kernel has no such bus, the first fails and the second ends the program. */
+/* If the kernel lacks the protocol @bus, nl_try_open() returns false and nl_open() exits. */
 bool nl_try_open(struct nl *nl, int bus);
 void nl_open(struct nl *nl, int bus);
 void nl_close(struct nl *nl);
@@ -41,10 +41,10 @@ void nl_close(struct nl *nl);
 /* Starts the request that nl_talk() sends. */
 struct nlmsghdr *nl_request(struct nl *nl, uint16_t type, uint16_t flags);
 
-/* Gives each reply to @handler, which may be NULL. Returns 0 or a negative errno. */
+/* Sends the request, and calls @handler, if any, for each reply. Returns 0 or a negative errno. */
 int nl_talk(struct nl *nl, nl_handler *handler, void *data);
 
-/* The same, but a refusal ends the program with a line about @subject. */
+/* Like nl_talk(), but exits on an error, with a message about @subject. */
 void nl_must_talk(struct nl *nl, const char *subject, nl_handler *handler, void *data);
 
 /* Why the last request failed with @error. */

@@ -11,7 +11,7 @@ static struct {
 	bool pretty;
 	bool stream;
 	unsigned int depth;	/* of open arrays and objects */
-	bool empty;		/* the innermost has no member yet */
+	bool empty;		/* the innermost array or object has no member yet */
 } out;
 
 void output_init(bool json, bool pretty)
@@ -56,7 +56,7 @@ void text_pair(const char *keyword, const char *value)
 
 void text_new_line(unsigned int level)
 {
-	/* The next word brings the last space. */
+	/* text_word() prints the indent's last space. */
 	if (!out.json)
 		printf("\n%*s", level * INDENT - 1, "");
 }
@@ -81,7 +81,7 @@ static void put_line_break(void)
 		printf("\n%*s", out.depth * INDENT, "");
 }
 
-/* Prints all that comes before a value, and returns whether the value is wanted. */
+/* Prints the comma and the key that precede a value. Returns false if the output is not JSON. */
 static bool begin_value(const char *key)
 {
 	if (!out.json)
@@ -154,7 +154,7 @@ void json_number(const char *key, uint64_t value)
 		printf("%ju", (uintmax_t)value);
 }
 
-/* To seven digits, which is all that a count of millionths has. */
+/* Seven digits are enough for any count of millionths. */
 void json_fraction(const char *key, double value)
 {
 	if (begin_value(key))
@@ -179,7 +179,7 @@ void output_flush(void)
 		err(EXIT_REFUSED, "cannot write the output");
 }
 
-/* As late as can be, so that a refused request prints nothing. */
+/* The array is opened as late as possible, so that a refused request prints nothing. */
 static void begin_records(void)
 {
 	if (!out.stream && !out.depth)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Standard output. A caller describes its data both ways: text_*() print
- * nothing with -j, and json_*() nothing without.
+ * Standard output, as text or as JSON. A caller describes its data in both forms:
+ * text_*() print nothing with -j, and json_*() print nothing without it.
  */
 #ifndef WEIRCTL_OUTPUT_H
 #define WEIRCTL_OUTPUT_H
@@ -18,12 +18,13 @@ void output_stream(void);
 /* Is the output JSON? */
 bool output_is_json(void);
 
-/* Ends the program if what was printed cannot be written. */
+/* Exits if the output cannot be written. */
 void output_flush(void);
 
 /*
- * A record is a line of text or an object of the JSON array, about the device @dev
- * unless that is NULL. records_end() follows the last, even of none.
+ * A record is a line of text, or an object in the JSON array. It is about the device
+ * @dev, unless that is NULL. Call records_end() after the last record, even if there were
+ * none.
  */
 void record_open(const char *dev);
 void record_close(void);

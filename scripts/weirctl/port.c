@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* weirctl port: what DCB netlink cannot say about a swdcb port. */
+/* weirctl port: the settings of a swdcb port that DCB netlink cannot carry. */
 #include <net/if.h>
 #include <string.h>
 
@@ -233,8 +233,8 @@ const char *port_parse(struct args *args, struct port_changes *changes)
 	return dev;
 }
 
-static void take_fields(const struct field *fields, const struct nlattr *const *attrs,
-			struct change *changes)
+static void store_fields(const struct field *fields, const struct nlattr *const *attrs,
+			 struct change *changes)
 {
 	for (const struct field *field = fields; field->type; field++) {
 		if (!attrs[field->attr])
@@ -244,11 +244,11 @@ static void take_fields(const struct field *fields, const struct nlattr *const *
 	}
 }
 
-static void take_prio(const struct nlattr *const *attrs, struct change *shown)
+static void store_prio(const struct nlattr *const *attrs, struct change *shown)
 {
-	take_fields(port_prio_fields, attrs, shown);
+	store_fields(port_prio_fields, attrs, shown);
 
-	/* An upgrade saves the settings while swdcb 1.0.0 is still loaded. */
+	/* swdcb 1.0.0 has only whole percentages, and is still loaded when an upgrade saves. */
 	if (!attrs[SWDCB_A_PRIO_PMAX_PPM])
 		shown[SWDCB_A_PRIO_PMAX_PPM] = (struct change){
 			.wanted = true,
@@ -256,19 +256,19 @@ static void take_prio(const struct nlattr *const *attrs, struct change *shown)
 		};
 }
 
-static void take_port(const struct nlmsghdr *nlh, void *data)
+static void store_port(const struct nlmsghdr *nlh, void *data)
 {
 	const struct nlattr *port[SWDCB_A_MAX + 1], *attrs[SWDCB_A_PRIO_MAX + 1], *attr;
 	struct port_changes *shown = data;
 
 	genl_parse(nlh, port, SWDCB_A_MAX);
-	take_fields(port_fields, port, shown->port);
+	store_fields(port_fields, port, shown->port);
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN) {
 		int prio = parse_prio_nest(attr, attrs);
 
 		if (prio < 0)
 			continue;
-		take_prio(attrs, shown->prio[prio]);
+		store_prio(attrs, shown->prio[prio]);
 		shown->has_derived = attrs[SWDCB_A_PRIO_DERIVED];
 		if (shown->has_derived)
 			shown->derived[prio] = attr_u32(attrs[SWDCB_A_PRIO_DERIVED]);
@@ -279,16 +279,19 @@ int port_read(struct genl *genl, uint32_t ifindex, struct port_changes *shown)
 {
 	*shown = (struct port_changes){};
 	mnl_attr_put_u32(genl_request(genl, SWDCB_CMD_GET, 0), SWDCB_A_IFINDEX, ifindex);
-	return nl_talk(&genl->nl, take_port, shown);
+	return nl_talk(&genl->nl, store_port, shown);
 }
 
-void port_size_shares(struct port_changes *changes, const uint32_t buffers[NR_PRIOS])
+void port_resolve_percentages(struct port_changes *changes, const uint32_t buffers[NR_PRIOS])
 {
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
 		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++) {
 			struct change *change = &changes->prio[prio][attr];
 
-			/* However small the buffer, a share of it must not turn into "auto". */
+			/*
+			 * A percentage of a small buffer must not round to 0, which means
+			 * "auto".
+			 */
 			if (change->percent)
 				change->value = (uint64_t)buffers[prio] * change->value /
 						(100 * PERCENT) ?: 1;
@@ -304,13 +307,13 @@ static void put_changes(struct nlmsghdr *nlh, const struct change *changes, uint
 			mnl_attr_put_u32(nlh, attr, changes[attr].value);
 }
 
-/* The table that the attribute blamed for a refusal comes from */
-static const struct field *fields_of_culprit(const struct nl *nl)
+/* The field table, the port's or a priority's, of the attribute that the kernel refused */
+static const struct field *fields_of_bad_attr(const struct nl *nl)
 {
 	const struct nlattr *attr;
 
 	mnl_attr_for_each(attr, &nl->request, GENL_HDRLEN)
-		if (attr == nl->extack.culprit)
+		if (attr == nl->extack.bad_attr)
 			return port_fields;
 	return port_prio_fields;
 }
@@ -333,7 +336,7 @@ int port_send(struct genl *genl, uint32_t ifindex, const struct port_changes *ch
 
 	ret = nl_talk(&genl->nl, NULL, NULL);
 	if (ret)
-		fields_explain(fields_of_culprit(&genl->nl), &genl->nl, ret, why);
+		fields_explain(fields_of_bad_attr(&genl->nl), &genl->nl, ret, why);
 	return ret;
 }
 
@@ -346,10 +349,10 @@ static void port_set(struct args *args)
 	struct genl genl;
 
 	genl_open(&genl, &swdcb_family);
-	port_get(&genl, dev, take_port, &shown);
+	port_get(&genl, dev, store_port, &shown);
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		buffers[prio] = shown.prio[prio][SWDCB_A_PRIO_BUFFER].value;
-	port_size_shares(&changes, buffers);
+	port_resolve_percentages(&changes, buffers);
 
 	if (port_send(&genl, ifindex_of(dev), &changes, why))
 		errx(EXIT_REFUSED, "%s: %s", dev, why);

@@ -2,8 +2,9 @@
 /*
  * weirctl qos: DSCP to priority, PFC and the CNP's priority, on any DCB netdev.
  *
- * DCB netlink has no transactions. So a change is a walk from what the device
- * has to what is wanted, and if that fails, the same walk back to what it had.
+ * DCB netlink has no transactions. qos_converge() therefore moves the device to the
+ * wanted settings in several steps. If one fails, it is called again with the old
+ * settings.
  */
 #include <errno.h>
 #include <net/if.h>
@@ -201,15 +202,16 @@ void qos_merge_map(struct qos_changes *changes, const struct qos_changes *later)
 		changes->cnp_dscp = later->cnp_dscp;
 }
 
-static void map_cnps(const struct args *args, const struct qos_changes *changes, int weirs,
+static void map_cnps(const struct args *args, const struct qos_changes *changes, int weir_dscp,
 		     struct dscp_map *map)
 {
 	int dscp = changes->cnp_dscp;
 
 	if (dscp < 0)
-		dscp = weirs < 0 ? DEFAULT_CNP_DSCP : weirs;
-	else if (weirs >= 0 && weirs != dscp)
-		visible_warn("warning: weir's own CNPs leave %s with DSCP %d", changes->dev, weirs);
+		dscp = weir_dscp < 0 ? DEFAULT_CNP_DSCP : weir_dscp;
+	else if (weir_dscp >= 0 && weir_dscp != dscp)
+		visible_warn("warning: weir's own CNPs leave %s with DSCP %d", changes->dev,
+			     weir_dscp);
 
 	if (changes->map.prios[dscp] & ~BIT(changes->cnp_prio))
 		args_fail(args, EXIT_USAGE,
@@ -217,13 +219,13 @@ static void map_cnps(const struct args *args, const struct qos_changes *changes,
 	map->prios[dscp] = BIT(changes->cnp_prio);
 }
 
-void qos_edit_map(const struct args *args, const struct qos_changes *changes, int weirs_dscp,
+void qos_edit_map(const struct args *args, const struct qos_changes *changes, int weir_dscp,
 		  struct dcb_config *config)
 {
 	if (changes->has_map)
 		config->map = changes->map;
 	if (changes->cnp_prio >= 0)
-		map_cnps(args, changes, weirs_dscp, &config->map);
+		map_cnps(args, changes, weir_dscp, &config->map);
 }
 
 void qos_edit_pfc(const struct args *args, const struct qos_changes *changes,
@@ -270,8 +272,8 @@ static int switch_pfc(struct nl *nl, const char *dev, const struct dcb_config *n
 }
 
 /* The kernel reports success for a setting that the driver has no operation for. */
-static int verify(struct nl *nl, const char *dev, const struct dcb_config *now,
-		  const struct dcb_config *goal)
+static int verify_config(struct nl *nl, const char *dev, const struct dcb_config *now,
+			 const struct dcb_config *goal)
 {
 	if (now->pfc.pfc_en != goal->pfc.pfc_en || memcmp(&now->map, &goal->map, sizeof(now->map)))
 		return -EOPNOTSUPP;
@@ -280,25 +282,25 @@ static int verify(struct nl *nl, const char *dev, const struct dcb_config *now,
 
 /* New entries go in before old ones go out, so that no DSCP is unmapped on the way. */
 static const struct {
-	int (*take)(struct nl *nl, const char *dev, const struct dcb_config *now,
-		    const struct dcb_config *goal);
+	int (*run)(struct nl *nl, const char *dev, const struct dcb_config *now,
+		   const struct dcb_config *goal);
 	const char *failure;
 } steps[] = {
 	{ add_entries,		"cannot add to the DSCP map" },
 	{ delete_entries,	"cannot delete from the DSCP map" },
 	{ switch_pfc,		"cannot set PFC" },
-	{ verify,		"the driver did not keep the settings" },
+	{ verify_config,		"the driver did not keep the settings" },
 };
 
-/* Each step looks afresh: some drivers drop a DSCP's old entry when it gets a new one. */
-int qos_walk_to(struct nl *nl, const char *dev, const struct dcb_config *goal,
-		char why[REASON_SIZE])
+/* Each step rereads the settings: some drivers drop a DSCP's old entry when it gets a new one. */
+int qos_converge(struct nl *nl, const char *dev, const struct dcb_config *goal,
+		 char why[REASON_SIZE])
 {
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		struct dcb_config now;
 		int ret;
 
-		ret = dcb_get(nl, dev, &now) ?: steps[i].take(nl, dev, &now, goal);
+		ret = dcb_get(nl, dev, &now) ?: steps[i].run(nl, dev, &now, goal);
 		if (ret) {
 			snprintf(why, REASON_SIZE, "%s: %s", steps[i].failure,
 				 nl_strerror(nl, ret));
@@ -325,9 +327,9 @@ static void qos_set(struct args *args)
 	qos_edit_map(args, &changes, cc_cnp_dscp(ifindex_of(dev)), &goal);
 	qos_edit_pfc(args, &changes, &goal);
 
-	if (qos_walk_to(&nl, dev, &goal, why)) {
+	if (qos_converge(&nl, dev, &goal, why)) {
 		warnx("%s: %s", dev, why);
-		if (qos_walk_to(&nl, dev, &before, why))
+		if (qos_converge(&nl, dev, &before, why))
 			warnx("%s: the earlier settings could not be put back: %s", dev, why);
 		exit(EXIT_REFUSED);
 	}

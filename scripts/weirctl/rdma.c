@@ -56,7 +56,7 @@ static void read_port(const struct nlmsghdr *nlh, void *data)
 	attr_copy_string(attrs[RDMA_NLDEV_ATTR_NDEV_NAME], dev->netdev, sizeof(dev->netdev));
 }
 
-/* A device whose port does not answer is on its way out, and is dropped. */
+/* A device whose port cannot be queried is being removed, so it is dropped from the list. */
 static void read_ports(struct nl *nl, struct rdma_devs *devs)
 {
 	size_t kept = 0;
@@ -91,7 +91,7 @@ static void find_weirs(struct rdma_devs *devs)
 
 	genl_request(&genl, WEIR_CMD_CC_GET, NLM_F_DUMP);
 	ret = nl_talk(&genl.nl, mark_as_weir, devs);
-	/* The module may have gone since, or be going, and its devices with it. */
+	/* The module may have been unloaded since the lookup, and its devices with it. */
 	if (ret && ret != -ENOENT && ret != -EPROTONOSUPPORT)
 		errx(EXIT_REFUSED, "weir devices: %s", nl_strerror(&genl.nl, ret));
 	genl_close(&genl);
@@ -107,7 +107,10 @@ void rdma_devs_get(struct rdma_devs *devs)
 
 	rdma_request(&nl, RDMA_NLDEV_CMD_GET, NLM_F_DUMP);
 	nl_must_talk(&nl, "RDMA devices", add_device, devs);
-	/* In this order, a weir device that goes meanwhile is not taken for another's. */
+	/*
+	 * In this order, a weir device that is removed meanwhile is dropped from the
+	 * list, and not mistaken for another driver's.
+	 */
 	find_weirs(devs);
 	read_ports(&nl, devs);
 	nl_close(&nl);

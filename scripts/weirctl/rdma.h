@@ -11,16 +11,16 @@
 /* The kernel's IB_DEVICE_NAME_MAX */
 #define RDMA_NAME_SIZE	64
 
-/* A weir device has no other. */
+/* A weir device has only this port. */
 #define RDMA_PORT	1
 
 struct rdma_dev {
 	char name[RDMA_NAME_SIZE];
-	uint32_t index;		/* not used again when the device goes */
+	uint32_t index;		/* never reused for another device */
 	bool is_weir;
-	bool active;		/* its first port */
-	/* Every namespace may see a device. Only that of its netdev learns these. */
-	uint32_t ifindex;	/* else 0 */
+	bool active;		/* the state of its first port */
+	/* Any namespace may see a device, but only its netdev's namespace is told these. */
+	uint32_t ifindex;	/* 0 in any other namespace */
 	char netdev[IF_NAMESIZE];
 };
 
@@ -33,10 +33,10 @@ struct rdma_devs {
 void rdma_devs_get(struct rdma_devs *devs);
 void rdma_devs_free(struct rdma_devs *devs);
 
-/* Lists only weir's, and of those only @name unless that is NULL. */
+/* Lists the weir devices, or only the one called @name if that is not NULL. */
 void weir_devs_get(struct rdma_devs *devs, const char *name);
 
-/* Ends the program if rdma_weir is not loaded, or has no device @name, which may be NULL. */
+/* Exits if rdma_weir is not loaded, or if @name is not NULL and no weir device has that name. */
 void weir_dev_require(const char *name);
 
 /* NULL if no device has this name. */
@@ -46,7 +46,7 @@ const struct rdma_dev *rdma_devs_find(const struct rdma_devs *devs, const char *
 int rdma_link_add(const char *name, const char *netdev);
 int rdma_link_del(uint32_t index);
 
-/* Fails if the kernel has no RDMA core. nl_close() undoes it. */
+/* Returns false if the kernel has no RDMA core. Close the socket with nl_close(). */
 bool rdma_try_open(struct nl *nl);
 
 /* Starts a request about the port of the device @index. */

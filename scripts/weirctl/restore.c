@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* weirctl restore: apply all or none of a settings file, or of each netdev's part of it. */
+/*
+ * weirctl restore: applies all or none of a settings file, or of each netdev's part of
+ * it.
+ *
+ * The stages are in settings/. source.c splits the file into words, and script.c parses
+ * them into statements. plan.c works out each device's current and wanted state, check.c
+ * validates the wanted state, and apply.c makes the changes or rolls them back.
+ */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +56,7 @@ static void print_plan(const struct plan *plan)
 	}
 }
 
-/* Applies all of @script, or ends the program. */
+/* Applies all of @script, or exits. */
 static void restore_all(const struct script *script, bool check)
 {
 	struct host host;
@@ -64,7 +71,7 @@ static void restore_all(const struct script *script, bool check)
 	host_close(&host);
 }
 
-/* An error ends the program where it is found, so a part gets a process of its own. */
+/* Any error exits the process, so each part is applied in a child process. */
 static bool restore_part(const struct script *part, bool check)
 {
 	pid_t pid = fork();
@@ -79,20 +86,23 @@ static bool restore_part(const struct script *part, bool check)
 	return !status;
 }
 
-/* Applies and removes the parts that are ready, or with @any, all. Fails if one of them does. */
+/*
+ * Applies the parts whose netdev exists, or with @any every part, and removes them from
+ * @script. Returns false if any of them fails.
+ */
 static bool restore_parts(struct script *script, bool any, bool check)
 {
 	struct script part;
 	bool done = true;
 
-	while (parts_take(script, &part, any)) {
+	while (parts_split_off(script, &part, any)) {
 		done &= restore_part(&part, check);
 		script_free(&part);
 	}
 	return done;
 }
 
-/* As parts_find(), for the host as it is now */
+/* Calls parts_find() with a fresh list of the host's devices. */
 static const struct statement *find_parts(struct script *script)
 {
 	const struct statement *waiting;
@@ -104,7 +114,7 @@ static const struct statement *find_parts(struct script *script)
 	return waiting;
 }
 
-static void pause_for(const char *netdev)
+static void wait_for_netdev(const char *netdev)
 {
 	const struct timespec interval = { .tv_nsec = POLL_MS * 1000000 };
 	static char announced[RDMA_NAME_SIZE];
@@ -119,8 +129,8 @@ static void restore_whole(struct script *script, uint64_t deadline, bool check)
 {
 	const struct statement *waiting;
 
-	while (now() < deadline && (waiting = find_parts(script)))
-		pause_for(waiting->base);
+	while (now_us() < deadline && (waiting = find_parts(script)))
+		wait_for_netdev(waiting->base);
 	restore_all(script, check);
 	records_end();
 }
@@ -129,17 +139,17 @@ static bool restore_partial(struct script *script, uint64_t deadline, bool check
 {
 	bool done = true;
 
-	/* If that were ignored, waitpid() would have no status to give. */
+	/* If SIGCHLD were inherited as ignored, waitpid() would have no status to return. */
 	signal(SIGCHLD, SIG_DFL);
 	output_stream();
 
 	while (script->first) {
-		bool late = now() >= deadline;
+		bool late = now_us() >= deadline;
 
 		find_parts(script);
 		done &= restore_parts(script, late, check);
 		if (script->first)
-			pause_for(script->first->base);
+			wait_for_netdev(script->first->base);
 	}
 	return done;
 }
@@ -164,7 +174,7 @@ static void restore_run(struct args *args)
 	}
 
 	script_read(&script, path ?: SETTINGS_PATH);
-	deadline = now() + (uint64_t)wait_ms * MSEC;
+	deadline = now_us() + (uint64_t)wait_ms * MSEC;
 	if (partial)
 		done = restore_partial(&script, deadline, check);
 	else

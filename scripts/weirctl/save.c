@@ -79,8 +79,8 @@ static void save_device(struct saving *saving, enum kind kind, const char *name,
 	saving->devices[saving->count++] = saved;
 }
 
-/* Not by index, which depends on when a device was made. */
-static int compare(const void *left, const void *right)
+/* Sorts by kind and name, because a device's index depends on when it was created. */
+static int compare_saved(const void *left, const void *right)
 {
 	const struct saved *a = left, *b = right;
 
@@ -98,7 +98,7 @@ static void save_devices(struct saving *saving)
 			save_device(saving, KIND_PORT, netdev->name, netdev->lower);
 	}
 
-	/* A weir device whose netdev is elsewhere is that namespace's to save. */
+	/* A weir device is saved only in the namespace that has its netdev. */
 	for (size_t i = 0; i < host->rdma.count; i++) {
 		const struct rdma_dev *dev = &host->rdma.dev[i];
 		const struct host_netdev *netdev = host_netdev_at(host, dev->ifindex);
@@ -111,7 +111,7 @@ static void save_devices(struct saving *saving)
 	}
 
 	if (saving->count)
-		qsort(saving->devices, saving->count, sizeof(*saving->devices), compare);
+		qsort(saving->devices, saving->count, sizeof(*saving->devices), compare_saved);
 }
 
 static void write_file(FILE *file, const struct saving *saving)
@@ -136,7 +136,7 @@ static void save_to(const char *path, const struct saving *saving)
 	free(text);
 }
 
-/* This cuts the lines apart. */
+/* This overwrites the newlines in @saved->lines. */
 static void print_json(struct saved *saved)
 {
 	char *rest = saved->lines, *line;

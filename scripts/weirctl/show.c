@@ -44,7 +44,7 @@ static bool has_gone(const struct rdma_dev *dev)
 	return gone;
 }
 
-/* Fails if the device has gone meanwhile. */
+/* Returns false if the device has been removed meanwhile. */
 static bool read_listing(const struct rdma_dev *dev, struct listing *listing)
 {
 	int ret = gid_table_get(dev, &listing->gids);
@@ -152,7 +152,7 @@ static void show_run(struct args *args)
 		if (!args_match_dev(args, &name, RDMA_NAME_SIZE))
 			args_reject(args);
 
-	/* All is read first, so that a failure prints nothing. */
+	/* Everything is read before anything is printed, so that a failure prints nothing. */
 	weir_dev_require(name);
 	weir_devs_get(&devs, name);
 	for (size_t i = 0; i < devs.count; i++) {

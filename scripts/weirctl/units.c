@@ -5,7 +5,7 @@
 
 #include "units.h"
 
-/* So that a fraction times any unit's factor fits in 64 bits */
+/* With this limit, a fraction times any unit's factor fits in 64 bits. */
 #define MAX_DECIMALS	9
 
 #define KILO	1000
@@ -18,10 +18,10 @@ struct unit {
 };
 
 struct quantity {
-	const struct unit *units;	/* ascending; of equals, the first is printed */
+	const struct unit *units;	/* ascending; the first synonym is printed */
 	uint64_t step;			/* the factor of the kernel's unit */
 	uint32_t max;
-	bool plain;			/* a number alone counts steps */
+	bool plain;			/* a bare number is in the kernel's unit */
 	const char *expected;
 	const char *too_fine;
 };
@@ -168,7 +168,7 @@ static bool might_mean_bytes(const char *suffix)
 	return !strcasecmp(suffix, "bps") || (suffix[0] == 'B' && (!suffix[1] || suffix[1] == '/'));
 }
 
-static const char *ambiguity(const struct quantity *quantity, const char *suffix)
+static const char *why_ambiguous(const struct quantity *quantity, const char *suffix)
 {
 	if (quantity->units == rates && might_mean_bytes(suffix))
 		return "the unit may mean bits or bytes; write kbit, mbit or gbit";
@@ -179,7 +179,7 @@ static const char *ambiguity(const struct quantity *quantity, const char *suffix
 
 bool quantity_has_unit(const struct quantity *quantity, const char *word)
 {
-	return *word && (factor_of(quantity, word) || ambiguity(quantity, word));
+	return *word && (factor_of(quantity, word) || why_ambiguous(quantity, word));
 }
 
 const char *quantity_parse(const struct quantity *quantity, const char *text, uint32_t *value)
@@ -201,8 +201,8 @@ const char *quantity_parse(const struct quantity *quantity, const char *text, ui
 	if (!*text && denominator == 1000)
 		return "the point may mean decimals or thousands; leave it out";
 
-	if (ambiguity(quantity, text))
-		return ambiguity(quantity, text);
+	if (why_ambiguous(quantity, text))
+		return why_ambiguous(quantity, text);
 	factor = factor_of(quantity, text);
 	if (!factor)
 		return quantity->expected;
@@ -231,7 +231,7 @@ void quantity_format(const struct quantity *quantity, uint32_t value,
 		return;
 	}
 
-	/* The largest unit that divides it; for 0, the kernel's. */
+	/* Use the largest unit that divides the value, or the kernel's unit for 0. */
 	for (const struct unit *unit = best; unit->suffix; unit++)
 		if (unit->factor > best->factor && (total ?: quantity->step) % unit->factor == 0)
 			best = unit;

@@ -21,7 +21,7 @@ static size_t printable_at(const unsigned char *text)
 	return len;
 }
 
-char *visible(const char *text)
+char *visible_copy(const char *text)
 {
 	char *copy = calloc(strlen(text) + 1, strlen("\\xNN")), *end = copy;
 
@@ -49,7 +49,7 @@ void visible_vprintf(FILE *file, const char *format, va_list list)
 	if (len < 0)
 		errx(EXIT_REFUSED, "out of memory");
 	text[len - ends_line] = '\0';
-	shown = visible(text);
+	shown = visible_copy(text);
 	fprintf(file, "%s%s", shown, ends_line ? "\n" : "");
 	free(shown);
 	free(text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every part shares. An error ends the program where it is found. */
+/* Definitions that all of weirctl shares. By convention, the code that finds an error exits. */
 #ifndef WEIRCTL_H
 #define WEIRCTL_H
 
@@ -19,12 +19,12 @@
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define BIT(n)			(1U << (n))
 
-/* With the usual spelling, checkpatch asks for __printf here too. */
+/* If this were spelt __attribute__, checkpatch would ask for __printf in its own definition. */
 #define __printf(a, b)		__attribute((format(printf, a, b)))
 
 struct args;
 
-/* An object has either show and set, or run. */
+/* The first word of a command line. It has either @show and @set, or @run. */
 struct object {
 	const char *name;
 	const char *summary;

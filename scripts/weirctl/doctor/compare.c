@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Ends that disagree, and addresses that both of them use. */
+/* Compares the two ends of the path, for settings that disagree and addresses that clash. */
 #include "doctor/end.h"
 #include "doctor/report.h"
 
-/* A netdev with less loses its IPv6 addresses. */
+/* A netdev with a smaller MTU loses its IPv6 addresses. */
 #define LEAST_SAFE_MTU	1280
 
 static void compare_mtus(const struct end *here, const struct end *peer)
@@ -16,11 +16,11 @@ static void compare_mtus(const struct end *here, const struct end *peer)
 	if (!here->mtu || !peer->mtu || active_mtu(here->mtu) == active_mtu(peer->mtu))
 		return;
 
-	found("mtu-mismatch", here->dev,
-	      "The active MTU is %u here and %u at the peer, which fails the connections that are made with the larger.",
-	      active_mtu(here->mtu), active_mtu(peer->mtu));
-	mend(other == here ? HERE : AT_PEER,
-	     text("ip link set dev %s mtu %u", text_quoted(other->netdev), model->mtu));
+	add_finding("mtu-mismatch", here->dev,
+		    "The active MTU is %u here and %u at the peer, which fails the connections that are made with the larger.",
+		    active_mtu(here->mtu), active_mtu(peer->mtu));
+	suggest_fix(other == here ? HERE : AT_PEER,
+		    textf("ip link set dev %s mtu %u", text_quoted(other->netdev), model->mtu));
 }
 
 static void compare_dcqcn(const struct end *here, const struct end *sender,
@@ -30,13 +30,13 @@ static void compare_dcqcn(const struct end *here, const struct end *sender,
 	    receiver->dcqcn.np_prios & BIT(prio_of(&receiver->qos.mapping, dscp)))
 		return;
 
-	found("dcqcn-mismatch", here->dev,
-	      "%s sends ECN-capable packets with DSCP %u, but %s answers no mark with a CNP, so marks slow nobody down.",
-	      sender == here ? "This host" : "The peer", dscp,
-	      sender == here ? "the peer" : "this host");
-	mend(receiver == here ? HERE : AT_PEER,
-	     text("weirctl cc set dev %s %s", text_quoted(receiver->dev),
-		  receiver->dcqcn.rp_prios ? "np all" : "dcqcn on"));
+	add_finding("dcqcn-mismatch", here->dev,
+		    "%s sends ECN-capable packets with DSCP %u, but %s answers no mark with a CNP, so marks slow nobody down.",
+		    sender == here ? "This host" : "The peer", dscp,
+		    sender == here ? "the peer" : "this host");
+	suggest_fix(receiver == here ? HERE : AT_PEER,
+		    textf("weirctl cc set dev %s %s", text_quoted(receiver->dev),
+			  receiver->dcqcn.rp_prios ? "np all" : "dcqcn on"));
 }
 
 static void compare_pfc(const struct qos *here, const struct qos *peer)
@@ -46,23 +46,27 @@ static void compare_pfc(const struct qos *here, const struct qos *peer)
 	if (here->pfc == peer->pfc)
 		return;
 
-	/* PFC spreads to an end that has none, unless that cannot or must not have it. */
+	/*
+	 * Suggest copying the peer's PFC setting to this host. Suggest the reverse if
+	 * this host cannot or must not have PFC, or if the peer has none and could have
+	 * it.
+	 */
 	if (!here->has_dcb || here->boundary || (!peer->pfc && peer->has_dcb && !peer->boundary)) {
 		model = here;
 		other = peer;
 	}
-	found("pfc-mismatch", here->netdev,
-	      "PFC is %s%s here and %s%s at the peer, so pauses are ignored and packets dropped.",
-	      here->pfc ? "on for " : "", text_prios(here->pfc), peer->pfc ? "on for " : "",
-	      text_prios(peer->pfc));
-	mend(other == here ? HERE : AT_PEER,
-	     model->boundary && other->is_swdcb ?
-	     text("weirctl port set dev %s boundary on", text_quoted(other->netdev)) :
-	     text("weirctl qos set dev %s pfc %s", text_quoted(other->netdev),
-		  text_prios(model->pfc)));
+	add_finding("pfc-mismatch", here->netdev,
+		    "PFC is %s%s here and %s%s at the peer, so pauses are ignored and packets dropped.",
+		    here->pfc ? "on for " : "", text_prios(here->pfc), peer->pfc ? "on for " : "",
+		    text_prios(peer->pfc));
+	suggest_fix(other == here ? HERE : AT_PEER,
+		    model->boundary && other->is_swdcb ?
+		    textf("weirctl port set dev %s boundary on", text_quoted(other->netdev)) :
+		    textf("weirctl qos set dev %s pfc %s", text_quoted(other->netdev),
+			  text_prios(model->pfc)));
 }
 
-/* The first DSCP that has two priorities, one of them lossless, or -1 */
+/* The first DSCP whose priority differs between the ends and is lossless at either, or -1 */
 static int disputed_dscp(const struct qos *here, const struct qos *peer)
 {
 	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++) {
@@ -93,13 +97,13 @@ static void compare_mappings(const struct qos *here, const struct qos *peer)
 		if (model->mapping.otherwise != other->mapping.otherwise)
 			mapping.by_dscp[i] = prio_of(&model->mapping, i);
 
-	found("map-mismatch", here->netdev,
-	      "DSCP %d has priority %u here and %u at the peer, so a pause stops the wrong traffic.",
-	      dscp, prio_of(&here->mapping, dscp), prio_of(&peer->mapping, dscp));
-	mend(other == here ? HERE : AT_PEER, mapping_command(other->netdev, &mapping));
+	add_finding("map-mismatch", here->netdev,
+		    "DSCP %d has priority %u here and %u at the peer, so a pause stops the wrong traffic.",
+		    dscp, prio_of(&here->mapping, dscp), prio_of(&peer->mapping, dscp));
+	suggest_fix(other == here ? HERE : AT_PEER, mapping_command(other->netdev, &mapping));
 }
 
-/* PFC is a matter between neighbours. */
+/* PFC works hop by hop, so the ports are compared only if no router lies between them. */
 static void compare_ports(const struct end *here, const struct end *peer)
 {
 	const struct qos *ours = &here->qos, *theirs = &peer->qos;
@@ -134,18 +138,18 @@ static bool is_in_prefix(const struct in6_addr *addr, const struct address *pref
 
 static const char *text_prefix(const struct address *address)
 {
-	return text("%s/%u", text_address(&address->addr),
-		    address->prefix_len - (is_ipv4(&address->addr) ? 96 : 0));
+	return textf("%s/%u", text_address(&address->addr),
+		     address->prefix_len - (is_ipv4(&address->addr) ? 96 : 0));
 }
 
-static void mend_address(enum place where, const struct address *address)
+static void suggest_address_del(enum place where, const struct address *address)
 {
-	mend(where, text("ip address del %s dev %s", text_prefix(address),
-			 text_quoted(address->netdev)));
+	suggest_fix(where, textf("ip address del %s dev %s", text_prefix(address),
+				 text_quoted(address->netdev)));
 }
 
-/* A more exact route may have mended it. */
-static bool is_sought_on_link(const struct in6_addr *addr)
+/* A more specific route through a gateway may already have resolved a prefix clash. */
+static bool is_routed_on_link(const struct in6_addr *addr)
 {
 	struct route route;
 
@@ -159,25 +163,29 @@ static bool compare_address(const struct address *ours, const struct address *th
 		return false;
 
 	if (IN6_ARE_ADDR_EQUAL(&ours->addr, &theirs->addr)) {
-		found("address-clash", ours->netdev,
-		      "The peer has %s too, so packets for it stay where they are.",
-		      text_address(&ours->addr));
+		add_finding("address-clash", ours->netdev,
+			    "The peer has %s too, so packets for it stay where they are.",
+			    text_address(&ours->addr));
 	} else if (routed && is_in_prefix(&theirs->addr, ours) &&
-		   is_sought_on_link(&theirs->addr)) {
-		found("prefix-clash", ours->netdev,
-		      "%s is on this side of the router and %s on the other, so each is sought on the wrong link. One side needs another prefix.",
-		      text_prefix(ours), text_prefix(theirs));
+		   is_routed_on_link(&theirs->addr)) {
+		add_finding("prefix-clash", ours->netdev,
+			    "%s is on this side of the router and %s on the other, so each is sought on the wrong link. One side needs another prefix.",
+			    text_prefix(ours), text_prefix(theirs));
 	} else {
 		return false;
 	}
 
-	/* The administrator may be logged in by that one, and there is only the peer's word. */
+	/*
+	 * Do not suggest deleting a local address that is off the path. The administrator
+	 * may be logged in through it, and the only evidence is the peer's
+	 * unauthenticated answer.
+	 */
 	if (!ours->on_path)
-		mend(HERE, NULL);
+		suggest_fix(HERE, NULL);
 	else if (!theirs->on_path)
-		mend_address(AT_PEER, theirs);
+		suggest_address_del(AT_PEER, theirs);
 	else
-		mend_address(HERE, ours);
+		suggest_address_del(HERE, ours);
 	return true;
 }
 
@@ -195,14 +203,14 @@ static void compare_addresses(const struct end *here, const struct end *peer)
 }
 
 void compare_ends(const struct end *here, const struct end *peer, unsigned int dscp,
-		  bool mtu_is_blamed)
+		  bool mtu_reported)
 {
 	compare_addresses(here, peer);
 	compare_ports(here, peer);
 	if (!*here->dev || !*peer->dev)
 		return;
 
-	if (!mtu_is_blamed)
+	if (!mtu_reported)
 		compare_mtus(here, peer);
 	compare_dcqcn(here, here, peer, dscp);
 	compare_dcqcn(here, peer, here, dscp);

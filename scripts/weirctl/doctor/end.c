@@ -53,7 +53,7 @@ static void get_addresses(uint32_t path, struct end *end)
 
 	if (getifaddrs(&list))
 		err(EXIT_REFUSED, "cannot list the addresses");
-	/* Those that matter most, before the room runs out */
+	/* List the path's addresses first, in case the array cannot hold them all. */
 	add_addresses(list, path, true, end);
 	add_addresses(list, path, false, end);
 	freeifaddrs(list);

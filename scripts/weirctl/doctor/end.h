@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One end of the path, as far as it must agree with the other. */
+/* One end of the path: the settings and addresses of a host that are compared with the peer's. */
 #ifndef WEIRCTL_DOCTOR_END_H
 #define WEIRCTL_DOCTOR_END_H
 
@@ -11,15 +11,15 @@
 
 struct address {
 	struct in6_addr addr;
-	uint8_t prefix_len;	/* of 128 bits, for IPv4 too */
+	uint8_t prefix_len;	/* out of 128 bits, even for IPv4 */
 	bool on_path;		/* it is on the netdev towards the other end */
 	char netdev[IF_NAMESIZE];
 };
 
 struct end {
-	bool has_gateway;		/* towards the other end */
-	char dev[RDMA_NAME_SIZE];	/* the weir device for that, or "" */
-	char netdev[IF_NAMESIZE];	/* whose MTU it follows, or "" if that is not known */
+	bool has_gateway;		/* on the route to the other end */
+	char dev[RDMA_NAME_SIZE];	/* the weir device for the path, or "" */
+	char netdev[IF_NAMESIZE];	/* the device's netdev, or "" if that is not known */
 	uint32_t mtu;
 	struct dcqcn dcqcn;
 	struct qos qos;
@@ -28,12 +28,12 @@ struct end {
 	bool more_addresses;
 };
 
-/* This host's end of @route. Returns its device, or NULL. */
+/* Describes this host's end of @route. Returns the weir device that serves it, or NULL. */
 const struct doctor_dev *end_get(const struct rdma_host *host, const struct route *route,
 				 struct end *end);
 
-/* @mtu_is_blamed: this end's MTU has been found too large already. */
+/* @mtu_reported means that a finding already says that this end's MTU is too large. */
 void compare_ends(const struct end *here, const struct end *peer, unsigned int dscp,
-		  bool mtu_is_blamed);
+		  bool mtu_reported);
 
 #endif

@@ -40,7 +40,7 @@ void host_get(struct rdma_host *host)
 	rdma_devs_get(&host->all);
 
 	add_devices(host, true);
-	/* A container may have only a macvlan or a VLAN on the netdev of one outside. */
+	/* A container may have only a macvlan or a VLAN on the netdev of a device outside it. */
 	if (!host->count)
 		add_devices(host, false);
 }
@@ -83,9 +83,9 @@ const char *link_add_command(const struct rdma_host *host, const char *netdev)
 {
 	unsigned int number = 0;
 
-	while (rdma_devs_find(&host->all, text("weir%u", number)))
+	while (rdma_devs_find(&host->all, textf("weir%u", number)))
 		number++;
-	return text("rdma link add weir%u type weir netdev %s", number, netdev);
+	return textf("rdma link add weir%u type weir netdev %s", number, netdev);
 }
 
 static void check_rxe(void)
@@ -94,19 +94,19 @@ static void check_rxe(void)
 		return;
 
 	if (access("/sys/module/rdma_rxe/initstate", F_OK)) {
-		found("rxe-loaded", NULL,
-		      "Soft-RoCE is built into this kernel, so rdma_weir cannot be loaded. Boot one that has it as a module, or not at all.");
+		add_finding("rxe-loaded", NULL,
+			    "Soft-RoCE is built into this kernel, so rdma_weir cannot be loaded. Boot one that has it as a module, or not at all.");
 		return;
 	}
-	found("rxe-loaded", NULL,
-	      "rdma_rxe is loaded, and rdma_weir cannot be loaded beside it. Unloading it deletes its devices.");
-	mend(HERE, "rmmod rdma_rxe");
+	add_finding("rxe-loaded", NULL,
+		    "rdma_rxe is loaded, and rdma_weir cannot be loaded beside it. Unloading it deletes its devices.");
+	suggest_fix(HERE, "rmmod rdma_rxe");
 }
 
 static bool is_roce_v2(const struct rdma_dev *dev, const struct gid *gid)
 {
-	FILE *file = fopen(text("/sys/class/infiniband/%s/ports/%d/gid_attrs/types/%u", dev->name,
-				RDMA_PORT, gid->index), "r");
+	FILE *file = fopen(textf("/sys/class/infiniband/%s/ports/%d/gid_attrs/types/%u", dev->name,
+				 RDMA_PORT, gid->index), "r");
 	char type[16];
 	bool matches;
 
@@ -117,7 +117,7 @@ static bool is_roce_v2(const struct rdma_dev *dev, const struct gid *gid)
 	return matches;
 }
 
-/* A device has the GIDs of its own netdev, and of every one that is stacked on that. */
+/* A device has the GIDs of its own netdev, and of every netdev stacked on that netdev. */
 static bool serves_roce_v2(const struct rdma_dev *dev, uint32_t ifindex)
 {
 	struct gid_table gids;
@@ -130,13 +130,13 @@ static bool serves_roce_v2(const struct rdma_dev *dev, uint32_t ifindex)
 	return serves;
 }
 
-/* Only the drivers that work in software, rxe among them, name their netdev in this file. */
+/* Only software drivers, such as rxe, have the sysfs file "parent", which names their netdev. */
 static bool is_hardware(const struct rdma_dev *dev)
 {
-	return !dev->is_weir && access(text("/sys/class/infiniband/%s/parent", dev->name), F_OK);
+	return !dev->is_weir && access(textf("/sys/class/infiniband/%s/parent", dev->name), F_OK);
 }
 
-/* Returns true for a finding, which is about the weir device @name, or NULL. */
+/* Returns true if it made a finding. @name is the weir device concerned, or NULL. */
 static bool check_native_roce(const struct rdma_host *host, const char *name, uint32_t ifindex)
 {
 	struct link link;
@@ -146,10 +146,10 @@ static bool check_native_roce(const struct rdma_host *host, const char *name, ui
 
 		if (!is_hardware(nic) || link_get(ifindex, &link) || !serves_roce_v2(nic, ifindex))
 			continue;
-		found("native-roce", name,
-		      "%s is served by %s, a NIC with RoCE of its own. That keeps UDP port 4791 to itself, so weir hears nothing through it. Use that device, or turn the NIC's RoCE off.",
-		      link.name, nic->name);
-		mend(HERE, NULL);
+		add_finding("native-roce", name,
+			    "%s is served by %s, a NIC with RoCE of its own. That keeps UDP port 4791 to itself, so weir hears nothing through it. Use that device, or turn the NIC's RoCE off.",
+			    link.name, nic->name);
+		suggest_fix(HERE, NULL);
 		return true;
 	}
 	return false;
@@ -211,8 +211,9 @@ static void explain_no_device(const struct rdma_host *host, uint32_t ifindex)
 	if (check_native_roce(host, NULL, ifindex))
 		return;
 
-	found("no-device", NULL, "This network namespace has no weir device.");
-	mend(HERE, link_add_command(host, link.ethernet ? text_quoted(link.name) : "NETDEV"));
+	add_finding("no-device", NULL, "This network namespace has no weir device.");
+	suggest_fix(HERE,
+		    link_add_command(host, link.ethernet ? text_quoted(link.name) : "NETDEV"));
 }
 
 static void explain_down(const struct rdma_dev *dev)
@@ -220,20 +221,20 @@ static void explain_down(const struct rdma_dev *dev)
 	struct link link, lower;
 
 	if (link_get(dev->ifindex, &link)) {
-		found("netdev-down", dev->name,
-		      "Its netdev, which is in another namespace, is down or has no carrier.");
+		add_finding("netdev-down", dev->name,
+			    "Its netdev, which is in another namespace, is down or has no carrier.");
 	} else if (!(link.flags & IFF_UP)) {
-		found("netdev-down", dev->name, "%s is down.", link.name);
-		mend(HERE, text("ip link set dev %s up", text_quoted(link.name)));
+		add_finding("netdev-down", dev->name, "%s is down.", link.name);
+		suggest_fix(HERE, textf("ip link set dev %s up", text_quoted(link.name)));
 	} else if (!link_get(link.lower, &lower) && !(lower.flags & IFF_UP)) {
-		found("netdev-down", dev->name, "%s has no carrier, because %s is down.",
-		      link.name, lower.name);
-		mend(HERE, text("ip link set dev %s up", text_quoted(lower.name)));
+		add_finding("netdev-down", dev->name, "%s has no carrier, because %s is down.",
+			    link.name, lower.name);
+		suggest_fix(HERE, textf("ip link set dev %s up", text_quoted(lower.name)));
 	} else {
-		found("netdev-down", dev->name,
-		      "%s has no carrier. Look at its cable, and at the other end of that.",
-		      link.name);
-		mend(ON_PATH, NULL);
+		add_finding("netdev-down", dev->name,
+			    "%s has no carrier. Look at its cable, and at the other end of that.",
+			    link.name);
+		suggest_fix(ON_PATH, NULL);
 	}
 }
 
@@ -249,18 +250,19 @@ static void check_gids(const struct doctor_dev *device)
 		elsewhere |= gid->state == GID_ELSEWHERE;
 		if (gid->state != GID_DUPLICATE)
 			continue;
-		found("address-clash", dev->name,
-		      "Another host on the link of %s has %s, so GID %u is of no use.",
-		      gid->netdev, addr, gid->index);
-		mend(HERE, text("ip address del %s/%u dev %s", addr, gid->prefix_len,
-				text_quoted(gid->netdev)));
+		add_finding("address-clash", dev->name,
+			    "Another host on the link of %s has %s, so GID %u is of no use.",
+			    gid->netdev, addr, gid->index);
+		suggest_fix(HERE, textf("ip address del %s/%u dev %s", addr, gid->prefix_len,
+					text_quoted(gid->netdev)));
 	}
 
 	/* A device may be there only for the containers on its netdev. */
 	if (gid_table_best(&device->gids) || elsewhere)
 		return;
-	found("no-gid", dev->name, "No GID is usable, because %s has no IP address.", dev->netdev);
-	mend(HERE, text("ip address add ADDRESS/LENGTH dev %s", text_quoted(dev->netdev)));
+	add_finding("no-gid", dev->name, "No GID is usable, because %s has no IP address.",
+		    dev->netdev);
+	suggest_fix(HERE, textf("ip address add ADDRESS/LENGTH dev %s", text_quoted(dev->netdev)));
 }
 
 static void check_device(const struct rdma_host *host, const struct doctor_dev *device)
@@ -278,7 +280,10 @@ static void check_device(const struct rdma_host *host, const struct doctor_dev *
 		check_gids(device);
 }
 
-/* mlock() obeys the same limit and capability as registration. No page is touched. */
+/*
+ * Can this process lock more than @limit bytes? mlock() obeys the same limit and
+ * capability as MR registration. With MLOCK_ONFAULT, no page is touched.
+ */
 static bool may_exceed(size_t limit)
 {
 	void *area = mmap(NULL, limit + 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -306,10 +311,10 @@ static void check_memlock(void)
 			    size);
 		return;
 	}
-	found("low-memlock", NULL,
-	      "A program can register only %s of memory. The command raises the limit of the calling shell. To keep it, set memlock in /etc/security/limits.conf, or LimitMEMLOCK in a service's unit.",
-	      size);
-	mend(HERE, text("prlimit --memlock=unlimited --pid %d", getppid()));
+	add_finding("low-memlock", NULL,
+		    "A program can register only %s of memory. The command raises the limit of the calling shell. To keep it, set memlock in /etc/security/limits.conf, or LimitMEMLOCK in a service's unit.",
+		    size);
+	suggest_fix(HERE, textf("prlimit --memlock=unlimited --pid %d", getppid()));
 }
 
 void check_host(const struct rdma_host *host, uint32_t ifindex)

@@ -10,10 +10,10 @@
 /* ICMPv6 has the same header as ICMP. */
 #define ICMP_LEN	sizeof(struct icmphdr)
 
-/* An IP header with options, ICMP's, another such IP header, UDP's and a BTH */
-#define ENOUGH		160
+/* Room for an IP header with options, the ICMP header, and the quoted IP, UDP and BTH headers */
+#define MAX_REPLY_LEN	160
 
-/* What is left to read of a packet */
+/* The unread part of a packet */
 struct cursor {
 	const uint8_t *data;
 	size_t len;
@@ -47,7 +47,7 @@ void pinger_close(struct pinger *pinger)
 }
 
 /* Returns the next @len bytes, or NULL. */
-static const uint8_t *take(struct cursor *cursor, size_t len)
+static const uint8_t *pull_bytes(struct cursor *cursor, size_t len)
 {
 	if (len > cursor->len)
 		return NULL;
@@ -56,15 +56,15 @@ static const uint8_t *take(struct cursor *cursor, size_t len)
 	return cursor->data - len;
 }
 
-static const uint8_t *take_ip_header(struct cursor *cursor, bool ipv4)
+static const uint8_t *pull_ip_header(struct cursor *cursor, bool ipv4)
 {
-	const uint8_t *ip = take(cursor, ipv4 ? IPV4_LEN : IPV6_LEN);
+	const uint8_t *ip = pull_bytes(cursor, ipv4 ? IPV4_LEN : IPV6_LEN);
 	size_t len;
 
 	if (!ip || ip[0] >> 4 != (ipv4 ? 4 : 6))
 		return NULL;
 	len = 4 * (ip[0] & 0xf);
-	return !ipv4 || (len >= IPV4_LEN && take(cursor, len - IPV4_LEN)) ? ip : NULL;
+	return !ipv4 || (len >= IPV4_LEN && pull_bytes(cursor, len - IPV4_LEN)) ? ip : NULL;
 }
 
 static enum reply_type type_of_ipv4(const struct icmphdr *header)
@@ -116,12 +116,12 @@ static bool is_last_ping(const struct pinger *pinger, const uint8_t *bytes)
 	       (!pinger->raw || header.un.echo.id == pinger->id);
 }
 
-/* Is an error about the last probe of @prober, or without one, about the last ping? */
+/* Does this ICMP error quote the last probe of @prober or, if @prober is NULL, the last ping? */
 static bool read_quote(const struct pinger *pinger, const struct prober *prober,
 		       struct cursor *quote, struct reply *reply)
 {
 	bool ipv4 = is_ipv4(&pinger->peer);
-	const uint8_t *ip = take_ip_header(quote, ipv4);
+	const uint8_t *ip = pull_ip_header(quote, ipv4);
 	struct in6_addr to;
 	uint8_t protocol;
 
@@ -145,9 +145,9 @@ static bool read_packet(const struct pinger *pinger, const struct prober *prober
 	struct icmphdr header;
 	const uint8_t *bytes;
 
-	if (ipv4 && pinger->raw && !take_ip_header(packet, true))
+	if (ipv4 && pinger->raw && !pull_ip_header(packet, true))
 		return false;
-	bytes = take(packet, ICMP_LEN);
+	bytes = pull_bytes(packet, ICMP_LEN);
 	if (!bytes)
 		return false;
 
@@ -175,10 +175,11 @@ static uint8_t received_tos(struct msghdr *msg)
 	return 0;
 }
 
-static bool receive(const struct pinger *pinger, const struct prober *prober, struct reply *reply)
+static bool receive_reply(const struct pinger *pinger, const struct prober *prober,
+			  struct reply *reply)
 {
 	struct cmsghdr control[2];
-	uint8_t data[ENOUGH];
+	uint8_t data[MAX_REPLY_LEN];
 	union endpoint from;
 	struct iovec iov = { data, sizeof(data) };
 	struct msghdr msg = {
@@ -193,19 +194,19 @@ static bool receive(const struct pinger *pinger, const struct prober *prober, st
 	return read_packet(pinger, prober, &(struct cursor){ data, len }, reply);
 }
 
-static struct reply await(const struct pinger *pinger, const struct prober *prober,
-			  uint64_t deadline)
+static struct reply await_reply(const struct pinger *pinger, const struct prober *prober,
+				uint64_t deadline)
 {
 	struct reply reply;
 
-	while (wait_until(pinger->fd, POLLIN, deadline))
-		if (receive(pinger, prober, &reply))
+	while (poll_until(pinger->fd, POLLIN, deadline))
+		if (receive_reply(pinger, prober, &reply))
 			return reply;
 	return (struct reply){};
 }
 
 struct reply ping_once(struct pinger *pinger, uint32_t size, uint8_t tos, uint8_t ttl,
-		       uint32_t patience)
+		       uint32_t timeout_us)
 {
 	struct {
 		struct icmphdr header;
@@ -218,22 +219,22 @@ struct reply ping_once(struct pinger *pinger, uint32_t size, uint8_t tos, uint8_
 	ping.header.type = is_ipv4(&pinger->peer) ? ICMP_ECHO : ICMP6_ECHO_REQUEST;
 	ping.header.un.echo.id = pinger->id;
 	ping.header.un.echo.sequence = htons(++pinger->sequence);
-	/* For IPv6 the kernel puts in its own. */
+	/* For IPv6, the kernel replaces this checksum with its own. */
 	sum = (ping.header.type << 8) + ntohs(pinger->id) + pinger->sequence;
 	sum = (sum & 0xffff) + (sum >> 16);
 	ping.header.checksum = htons(~(sum + (sum >> 16)));
 
-	start = now();
-	if (!send_whole(pinger->fd, &pinger->peer, 0, tos, ttl, &ping,
-			size - ip_header_len(&pinger->peer)))
+	start = now_us();
+	if (!send_unfragmented(pinger->fd, &pinger->peer, 0, tos, ttl, &ping,
+			       size - ip_header_len(&pinger->peer)))
 		return (struct reply){};
-	reply = await(pinger, NULL, start + patience);
-	reply.rtt = now() - start;
+	reply = await_reply(pinger, NULL, start + timeout_us);
+	reply.rtt = now_us() - start;
 	return reply;
 }
 
 struct reply await_error(const struct pinger *pinger, const struct prober *prober,
-			 uint32_t patience)
+			 uint32_t timeout_us)
 {
-	return pinger->raw ? await(pinger, prober, now() + patience) : (struct reply){};
+	return pinger->raw ? await_reply(pinger, prober, now_us() + timeout_us) : (struct reply){};
 }

@@ -8,7 +8,7 @@
 
 #include "doctor/inet.h"
 
-/* Where an IP header has its source */
+/* The offset of the source address in an IP header */
 #define IPV4_SOURCE	12
 #define IPV6_SOURCE	8
 
@@ -77,8 +77,8 @@ static bool set_option(int fd, const struct in6_addr *addr, int ipv4, int ipv6, 
 			   &value, sizeof(value));
 }
 
-bool send_whole(int fd, const struct in6_addr *to, uint16_t port, uint8_t tos, uint8_t ttl,
-		const void *data, size_t len)
+bool send_unfragmented(int fd, const struct in6_addr *to, uint16_t port, uint8_t tos, uint8_t ttl,
+		       const void *data, size_t len)
 {
 	union endpoint remote = endpoint_of(to, port);
 
@@ -101,7 +101,8 @@ static void add_match(struct sock_fprog *program, uint32_t offset, uint32_t valu
 	program->len += ARRAY_SIZE(code);
 }
 
-bool accept_only(int fd, const struct in6_addr *peer, const struct match *matches, size_t count)
+bool attach_peer_filter(int fd, const struct in6_addr *peer, const struct match *matches,
+			size_t count)
 {
 	struct sock_filter code[3 * (ARRAY_SIZE(peer->s6_addr32) + MAX_MATCHES) + 1];
 	struct sock_fprog program = { .filter = code };
@@ -118,11 +119,11 @@ bool accept_only(int fd, const struct in6_addr *peer, const struct match *matche
 	return !setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program));
 }
 
-bool wait_until(int fd, short events, uint64_t deadline)
+bool poll_until(int fd, short events, uint64_t deadline)
 {
 	struct pollfd wanted = { fd, events };
 
-	for (uint64_t time = now(); time < deadline; time = now()) {
+	for (uint64_t time = now_us(); time < deadline; time = now_us()) {
 		int ready = poll(&wanted, 1, (deadline - time + MSEC - 1) / MSEC);
 
 		if (ready > 0)
@@ -133,12 +134,12 @@ bool wait_until(int fd, short events, uint64_t deadline)
 	return false;
 }
 
-/* It only tells one run's packets from another's, so it need not wait for entropy. */
+/* The value only tells one run's packets from another's, so do not wait for entropy. */
 uint32_t random_u32(void)
 {
 	uint32_t value;
 
 	if (getrandom(&value, sizeof(value), GRND_NONBLOCK) != sizeof(value))
-		value = now() ^ getpid();
+		value = now_us() ^ getpid();
 	return value;
 }

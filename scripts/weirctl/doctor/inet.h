@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sockets of either family. An IPv4 address is kept mapped, as in a GID. */
+/* Socket helpers for IPv4 and IPv6. An IPv4 address is stored IPv4-mapped, as in a GID. */
 #ifndef WEIRCTL_DOCTOR_INET_H
 #define WEIRCTL_DOCTOR_INET_H
 
@@ -43,29 +43,30 @@ static inline unsigned int ip_header_len(const struct in6_addr *addr)
 	return is_ipv4(addr) ? IPV4_LEN : IPV6_LEN;
 }
 
-/* @bytes are 4 or 16, as @family says. */
+/* @bytes points to 4 or 16 bytes, depending on @family. */
 struct in6_addr address_from(int family, const void *bytes);
 struct in6_addr address_of(const union endpoint *endpoint);
 union endpoint endpoint_of(const struct in6_addr *addr, uint16_t port);
 
-/* Could this be one host's address, without naming a link? */
+/* Is this a unicast address, and neither loopback nor link-local? */
 bool is_host_address(const struct in6_addr *addr);
 
 /* The traffic class in an IP header of either version */
 uint8_t tos_of(const uint8_t *ip);
 
-/* A socket that never blocks, bound to @source. Returns -1 and sets errno if not. */
+/* Returns a non-blocking socket bound to @source, or -1 with errno set. */
 int socket_from(const struct in6_addr *source, int type, int protocol);
 
-/* Sends one packet that nobody may fragment, whatever the route's MTU is thought to be. */
-bool send_whole(int fd, const struct in6_addr *to, uint16_t port, uint8_t tos, uint8_t ttl,
-		const void *data, size_t len);
+/* Sends one packet with fragmentation forbidden, and ignores the route's cached MTU. */
+bool send_unfragmented(int fd, const struct in6_addr *to, uint16_t port, uint8_t tos, uint8_t ttl,
+		       const void *data, size_t len);
 
-/* Has the kernel drop all that is not from @peer, or fails one of @matches. */
-bool accept_only(int fd, const struct in6_addr *peer, const struct match *matches, size_t count);
+/* Attaches a socket filter that passes only packets from @peer that satisfy all @matches. */
+bool attach_peer_filter(int fd, const struct in6_addr *peer, const struct match *matches,
+			size_t count);
 
-/* Fails once @deadline has passed, even if @fd is ready. */
-bool wait_until(int fd, short events, uint64_t deadline);
+/* Waits for @events on @fd. Returns false once @deadline has passed, even if @fd is ready. */
+bool poll_until(int fd, short events, uint64_t deadline);
 
 uint32_t random_u32(void);
 

@@ -14,7 +14,7 @@
 #define CONNECT_TIME	(2 * SECOND)
 #define TALK_TIME	(5 * SECOND)
 
-/* The answer must get through a path whose MTU is the trouble. */
+/* Small TCP segments let the answer through even when the path's MTU is the fault. */
 #define SMALL_SEGMENT	256
 
 static int listen_for(const struct in6_addr *peer)
@@ -23,8 +23,8 @@ static int listen_for(const struct in6_addr *peer)
 	union endpoint local = { .v6 = { family_of(peer), htons(ROCE_PORT) } };
 	int on = 1, segment = SMALL_SEGMENT;
 
-	/* With the filter, nobody else gets even a handshake. */
-	if (fd < 0 || !accept_only(fd, peer, NULL, 0) ||
+	/* The filter keeps every other host from even completing a handshake. */
+	if (fd < 0 || !attach_peer_filter(fd, peer, NULL, 0) ||
 	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
 	    setsockopt(fd, SOL_TCP, TCP_MAXSEG, &segment, sizeof(segment)) ||
 	    (!is_ipv4(peer) && setsockopt(fd, SOL_IPV6, IPV6_V6ONLY, &on, sizeof(on))) ||
@@ -33,7 +33,7 @@ static int listen_for(const struct in6_addr *peer)
 	return fd;
 }
 
-static const char *describe(int fd, const struct in6_addr *peer, struct end *end)
+static const char *describe_local_end(int fd, const struct in6_addr *peer, struct end *end)
 {
 	union endpoint local;
 	socklen_t len = sizeof(local);
@@ -42,7 +42,7 @@ static const char *describe(int fd, const struct in6_addr *peer, struct end *end
 
 	if (getsockname(fd, &local.any, &len))
 		return strerror(errno);
-	/* A rule may refuse RoCE alone. Then this end has no netdev to speak of. */
+	/* The lookup fails if a rule refuses only RoCE. This end then reports no netdev. */
 	route_get(peer, &route);
 	route.source = address_of(&local);
 
@@ -52,10 +52,12 @@ static const char *describe(int fd, const struct in6_addr *peer, struct end *end
 	return NULL;
 }
 
-static const char *serve(int fd, const struct in6_addr *peer, int watch, uint64_t deadline)
+static const char *answer_question(int fd, const struct in6_addr *peer, int watch,
+				   uint64_t deadline)
 {
 	struct answer answer = { .arrival.watched = watch >= 0 };
-	const char *error = question_receive(fd, deadline) ?: describe(fd, peer, &answer.end);
+	const char *error = question_receive(fd, deadline) ?:
+			    describe_local_end(fd, peer, &answer.end);
 
 	if (error)
 		return error;
@@ -74,14 +76,14 @@ static bool serve_next(int server, const struct in6_addr *peer, int watch, uint6
 	if (fd < 0)
 		return false;
 
-	error = serve(fd, peer, watch, MIN(deadline, now() + TALK_TIME));
+	error = answer_question(fd, peer, watch, MIN(deadline, now_us() + TALK_TIME));
 	if (error)
 		warnx("%s: %s", text_address(peer), error);
 	close(fd);
 	return !error;
 }
 
-static void tell(const char *event, const struct in6_addr *peer)
+static void print_event(const char *event, const struct in6_addr *peer)
 {
 	text_printf("%s: %s\n", text_address(peer), event);
 	json_open_object(NULL);
@@ -93,22 +95,22 @@ static void tell(const char *event, const struct in6_addr *peer)
 
 void listener_run(const struct in6_addr *peer, uint32_t timeout_ms)
 {
-	uint64_t deadline = now() + (uint64_t)timeout_ms * MSEC;
+	uint64_t deadline = now_us() + (uint64_t)timeout_ms * MSEC;
 	int watch = probe_watch(peer), server;
 
 	if (watch < 0)
 		warn("warning: cannot watch how RoCE packets arrive");
 	server = listen_for(peer);
 	output_stream();
-	tell("listening", peer);
+	print_event("listening", peer);
 
 	do {
-		if (!wait_until(server, POLLIN, deadline))
+		if (!poll_until(server, POLLIN, deadline))
 			errx(EXIT_REFUSED, "%s did not ask within %s", text_address(peer),
 			     text_quantity(&in_ms, timeout_ms));
 	} while (!serve_next(server, peer, watch, deadline));
 
-	tell("answered", peer);
+	print_event("answered", peer);
 	close(server);
 	if (watch >= 0)
 		close(watch);
@@ -123,7 +125,7 @@ static int connect_to(int fd, const struct in6_addr *peer)
 
 	if (connect(fd, &remote.any, sizeof(remote)) && errno != EINPROGRESS)
 		return -errno;
-	if (!wait_until(fd, POLLOUT, now() + CONNECT_TIME))
+	if (!poll_until(fd, POLLOUT, now_us() + CONNECT_TIME))
 		return -ETIMEDOUT;
 	return getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &len) ? -errno : -error;
 }
@@ -133,7 +135,7 @@ const char *listener_ask(const struct in6_addr *source, const struct in6_addr *p
 {
 	int fd = socket_from(source, SOCK_STREAM, 0);
 	int error = fd < 0 ? errno : -connect_to(fd, peer);
-	uint64_t deadline = now() + TALK_TIME;
+	uint64_t deadline = now_us() + TALK_TIME;
 	const char *why;
 
 	*alive = !error || error == ECONNREFUSED;

@@ -9,16 +9,16 @@
 #include "dscp.h"
 #include "qos.h"
 
-/* What the manuals of NICs and switches use */
+/* The DSCP that the manuals of NICs and switches use for RoCE */
 #define USUAL_DSCP	26
 
-/* 500 km of fibre, there and back */
+/* The round trip of 500 km of fibre */
 #define LONG_LINK_RTT	(5 * MSEC)
 
-/* What swdcb's headroom keeps for batches that are under way */
+/* The part of swdcb's headroom that is reserved for batches in flight */
 #define BATCH_ROOM	(192 << 10)
 
-/* A set of the DSCPs, other than the CNP's, that have an entry for one of @prios */
+/* A bitmap of the DSCPs that are mapped to one of @prios, without the CNP's DSCP */
 static uint64_t data_dscps(const struct qos *qos, uint8_t prios)
 {
 	uint64_t dscps = 0;
@@ -55,24 +55,24 @@ static uint8_t data_prios(const struct qos *qos)
 	return prios;
 }
 
-static void mend_mapping(const struct qos *qos, unsigned int dscp, uint8_t prios)
+static void suggest_mapping(const struct qos *qos, unsigned int dscp, uint8_t prios)
 {
 	struct mapping mapping = qos->mapping;
 
 	mapping.by_dscp[dscp] = ffs(prios) - 1;
-	mend(HERE, mapping_command(qos->netdev, &mapping));
+	suggest_fix(HERE, mapping_command(qos->netdev, &mapping));
 }
 
-static void found_lossy_default(const struct qos *qos, const char *dev, unsigned int dscp)
+static void report_lossy_default(const struct qos *qos, const char *dev, unsigned int dscp)
 {
-	found("pfc-unmapped", qos->netdev,
-	      "The default traffic class of %s is DSCP %u, which has priority %u, but PFC is on for %s, so RoCE is lossy.",
-	      dev, dscp, prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
+	add_finding("pfc-unmapped", qos->netdev,
+		    "The default traffic class of %s is DSCP %u, which has priority %u, but PFC is on for %s, so RoCE is lossy.",
+		    dev, dscp, prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
 	if (data_dscps(qos, qos->pfc))
-		mend(HERE, text("weirctl cc set dev %s traffic-class %u", text_quoted(dev),
-				likely_dscp(qos) << DSCP_SHIFT));
+		suggest_fix(HERE, textf("weirctl cc set dev %s traffic-class %u", text_quoted(dev),
+					likely_dscp(qos) << DSCP_SHIFT));
 	else
-		mend_mapping(qos, dscp, qos->pfc & data_prios(qos) ?: qos->pfc);
+		suggest_mapping(qos, dscp, qos->pfc & data_prios(qos) ?: qos->pfc);
 }
 
 /* @dev is the weir device on the netdev, or "". */
@@ -85,23 +85,23 @@ static void check_mapping(const struct qos *qos, const char *dev, int named)
 	bool lossy = dscp != ANY_DSCP && !(qos->pfc & BIT(prio_of(&qos->mapping, dscp)));
 
 	if (lossy && dscp != named) {
-		found_lossy_default(qos, dev, dscp);
+		report_lossy_default(qos, dev, dscp);
 	} else if (lossy) {
-		found("pfc-unmapped", qos->netdev,
-		      "DSCP %d has priority %u, but PFC is on for %s, so RoCE is lossy.", dscp,
-		      prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
-		mend_mapping(qos, dscp, qos->pfc & roce ?: qos->pfc);
+		add_finding("pfc-unmapped", qos->netdev,
+			    "DSCP %d has priority %u, but PFC is on for %s, so RoCE is lossy.",
+			    dscp, prio_of(&qos->mapping, dscp), text_prios(qos->pfc));
+		suggest_mapping(qos, dscp, qos->pfc & roce ?: qos->pfc);
 	} else if (idle && !(qos->pfc & roce)) {
-		found("pfc-unmapped", qos->netdev,
-		      "PFC is on for priority %s, to which no RoCE data is mapped, so RoCE is lossy.",
-		      text_prios(idle));
-		mend_mapping(qos, likely_dscp(qos), idle);
+		add_finding("pfc-unmapped", qos->netdev,
+			    "PFC is on for priority %s, to which no RoCE data is mapped, so RoCE is lossy.",
+			    text_prios(idle));
+		suggest_mapping(qos, likely_dscp(qos), idle);
 	} else if (idle & ~cnp) {
-		found("pfc-unmapped", qos->netdev,
-		      "PFC is on for priority %s, to which nothing is mapped.",
-		      text_prios(idle & ~cnp));
-		mend(HERE, text("weirctl qos set dev %s pfc %s", text_quoted(qos->netdev),
-				text_prios(qos->pfc & ~(idle & ~cnp))));
+		add_finding("pfc-unmapped", qos->netdev,
+			    "PFC is on for priority %s, to which nothing is mapped.",
+			    text_prios(idle & ~cnp));
+		suggest_fix(HERE, textf("weirctl qos set dev %s pfc %s", text_quoted(qos->netdev),
+					text_prios(qos->pfc & ~(idle & ~cnp))));
 	}
 }
 
@@ -113,7 +113,7 @@ static const char *device_on(const struct rdma_host *host, const char *netdev)
 	return "";
 }
 
-static bool is_bound(const struct rdma_host *host, const char *netdev)
+static bool has_routable_gid(const struct rdma_host *host, const char *netdev)
 {
 	for (size_t i = 0; i < host->count; i++) {
 		const struct gid_table *gids = &host->device[i].gids;
@@ -127,40 +127,40 @@ static bool is_bound(const struct rdma_host *host, const char *netdev)
 	return false;
 }
 
-/* A switch, or a port below a VLAN, needs no entry: the tag can bring the priority. */
+/* A switch, or a port below a VLAN, needs no DSCP entry: the VLAN tag can carry the priority. */
 static bool may_trust_tags(const struct rdma_host *host, const struct qos *qos)
 {
-	return !data_dscps(qos, ALL_PRIOS) && !is_bound(host, qos->netdev);
+	return !data_dscps(qos, ALL_PRIOS) && !has_routable_gid(host, qos->netdev);
 }
 
 static void check_marking(const struct qos *qos, unsigned int prio)
 {
 	const struct thresholds *limits = &qos->prio[prio];
-	/* In the proportions of the defaults */
+	/* Suggest thresholds that have the same ratios to XOFF as the defaults have. */
 	uint32_t kmax = MAX(limits->xoff * 6ULL / 7, 1), kmin = MAX(kmax / 3, 1);
 
 	if (!limits->ecn || limits->kmax <= limits->xoff)
 		return;
 
-	found("ecn-above-xoff", qos->netdev,
-	      "Priority %u marks from %s to %s but pauses at %s, so the link stops before the senders have been slowed.",
-	      prio, text_quantity(&in_bytes, limits->kmin), text_quantity(&in_bytes, limits->kmax),
-	      text_quantity(&in_bytes, limits->xoff));
-	mend(HERE, text("weirctl port set dev %s prio %u kmin %u kmax %u",
-			text_quoted(qos->netdev), prio, MIN(limits->kmin, kmin), kmax));
+	add_finding("ecn-above-xoff", qos->netdev,
+		    "Priority %u marks from %s to %s but pauses at %s, so the link stops before the senders have been slowed.",
+		    prio, text_quantity(&in_bytes, limits->kmin),
+		    text_quantity(&in_bytes, limits->kmax), text_quantity(&in_bytes, limits->xoff));
+	suggest_fix(HERE, textf("weirctl port set dev %s prio %u kmin %u kmax %u",
+				text_quoted(qos->netdev), prio, MIN(limits->kmin, kmin), kmax));
 }
 
-static void found_long_link(const struct qos *qos, const char *evidence)
+static void report_long_link(const struct qos *qos, const char *evidence)
 {
-	found("pfc-long-link", qos->netdev,
-	      "PFC is on, and %s. A pause acts too late there, and lets a storm pass from one site to the other. End it at both ends of the link.",
-	      evidence);
-	mend(HERE, text(qos->is_swdcb ? "weirctl port set dev %s boundary on" :
-					"weirctl qos set dev %s pfc off",
-			text_quoted(qos->netdev)));
+	add_finding("pfc-long-link", qos->netdev,
+		    "PFC is on, and %s. A pause acts too late there, and lets a storm pass from one site to the other. End it at both ends of the link.",
+		    evidence);
+	suggest_fix(HERE, textf(qos->is_swdcb ? "weirctl port set dev %s boundary on" :
+						"weirctl qos set dev %s pfc off",
+				text_quoted(qos->netdev)));
 }
 
-/* The least that a lossless priority can take once it has sent a pause */
+/* The bytes that a lossless priority can still accept after sending a pause, in the worst case */
 static uint32_t room_above_xoff(const struct qos *qos)
 {
 	uint32_t room = UINT32_MAX;
@@ -176,24 +176,27 @@ void check_delay(const struct qos *qos, uint32_t rtt)
 	uint64_t needed = (uint64_t)qos->speed * rtt / (8 * MSEC) + BATCH_ROOM;
 
 	if (rtt >= LONG_LINK_RTT)
-		found_long_link(qos, text("the link's round trip is %.1f ms", (double)rtt / MSEC));
+		report_long_link(qos,
+				 textf("the link's round trip is %.1f ms", (double)rtt / MSEC));
 
 	if (!qos->is_swdcb) {
 		not_checked("headroom", "%s does not tell its headroom.", qos->netdev);
 	} else if (needed > room_above_xoff(qos)) {
-		found("low-headroom", qos->netdev,
-		      "In the link's round trip of %.1f ms, %ju KiB can still arrive after a pause, but there is room for %u.",
-		      (double)rtt / MSEC, (uintmax_t)needed >> 10, room_above_xoff(qos) >> 10);
-		mend(HERE, text("weirctl port set dev %s delay %s", text_quoted(qos->netdev),
-				text_quantity(&in_us, roundup(rtt / 2, 100))));
+		add_finding("low-headroom", qos->netdev,
+			    "In the link's round trip of %.1f ms, %ju KiB can still arrive after a pause, but there is room for %u.",
+			    (double)rtt / MSEC, (uintmax_t)needed >> 10,
+			    room_above_xoff(qos) >> 10);
+		suggest_fix(HERE, textf("weirctl port set dev %s delay %s",
+					text_quoted(qos->netdev),
+					text_quantity(&in_us, roundup(rtt / 2, 100))));
 	}
 }
 
 static void check_unmeasured(const struct qos *qos)
 {
 	if (qos->delay >= LONG_LINK_RTT / 2)
-		found_long_link(qos, text("the link's delay is given as %s",
-					  text_quantity(&in_us, qos->delay)));
+		report_long_link(qos, textf("the link's delay is given as %s",
+					    text_quantity(&in_us, qos->delay)));
 	else
 		not_checked("delay",
 			    "The headroom of %s and the length of its link: name a peer that is reached by it.",

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A question is a bare header, and an answer has one fixed size, so no length from
- * the network is ever used. Numbers are big-endian. Any change needs a new version.
+ * The wire format between doctor and its listener. A question is a bare header, and an
+ * answer has a fixed size, so no length from the network is ever used. Numbers are
+ * big-endian. Any change to the format needs a new version.
  */
 #include <assert.h>
 #include <errno.h>
@@ -66,12 +67,12 @@ struct wire_answer {
 
 static_assert(sizeof(struct wire_answer) == 2352, "the format has no padding");
 
-static const char *transfer(int fd, short direction, void *data, size_t size, uint64_t deadline)
+static const char *transfer_all(int fd, short direction, void *data, size_t size, uint64_t deadline)
 {
 	for (char *next = data; size;) {
 		ssize_t len;
 
-		if (!wait_until(fd, direction, deadline))
+		if (!poll_until(fd, direction, deadline))
 			return "it took too long";
 		len = direction == POLLIN ? recv(fd, next, size, 0) :
 					    send(fd, next, size, MSG_NOSIGNAL);
@@ -92,13 +93,13 @@ static const char *header_send(int fd, enum type type, uint64_t deadline)
 	struct header header = { .version = VERSION, .type = type };
 
 	memcpy(header.magic, MAGIC, sizeof(header.magic));
-	return transfer(fd, POLLOUT, &header, sizeof(header), deadline);
+	return transfer_all(fd, POLLOUT, &header, sizeof(header), deadline);
 }
 
 static const char *header_receive(int fd, enum type type, uint64_t deadline)
 {
 	struct header header;
-	const char *error = transfer(fd, POLLIN, &header, sizeof(header), deadline);
+	const char *error = transfer_all(fd, POLLIN, &header, sizeof(header), deadline);
 
 	if (error)
 		return error;
@@ -107,7 +108,7 @@ static const char *header_receive(int fd, enum type type, uint64_t deadline)
 	if (header.version == VERSION)
 		return NULL;
 
-	/* So that the asker can say why, too */
+	/* Send our version back, so that the client can report the mismatch too. */
 	if (type == QUESTION)
 		header_send(fd, ANSWER, deadline);
 	return "it has another version of weirctl";
@@ -123,13 +124,13 @@ const char *question_receive(int fd, uint64_t deadline)
 	return header_receive(fd, QUESTION, deadline);
 }
 
-/* A name that the other end would refuse is left for the user to fill in. */
+/* A name that the other end would refuse is sent as "NAME", for the user to fill in. */
 static void put_name(char *to, size_t size, const char *name)
 {
 	snprintf(to, size, "%s", !*name || is_plain_name(name) ? name : "NAME");
 }
 
-/* These names end up in commands, which root may paste. */
+/* These names end up in commands that root may paste, so only plain names are accepted. */
 static bool get_name(char *to, size_t size, const char *name)
 {
 	if (!memchr(name, '\0', size) || (*name && !is_plain_name(name)))
@@ -176,7 +177,7 @@ const char *answer_send(int fd, uint64_t deadline, const struct answer *answer)
 		put_name(to->netdev, sizeof(to->netdev), end->address[i].netdev);
 	}
 	return header_send(fd, ANSWER, deadline) ?:
-	       transfer(fd, POLLOUT, &wire, sizeof(wire), deadline);
+	       transfer_all(fd, POLLOUT, &wire, sizeof(wire), deadline);
 }
 
 static bool get_qos(const struct wire_answer *wire, struct qos *qos)
@@ -230,7 +231,7 @@ const char *answer_receive(int fd, uint64_t deadline, struct answer *answer)
 	const char *error;
 
 	error = header_receive(fd, ANSWER, deadline) ?:
-		transfer(fd, POLLIN, &wire, sizeof(wire), deadline);
+		transfer_all(fd, POLLIN, &wire, sizeof(wire), deadline);
 	if (error)
 		return error;
 

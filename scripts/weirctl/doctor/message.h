@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What doctor and its listener say to each other. Anyone may have written it. */
+/* The messages between doctor and its listener. Received messages are untrusted. */
 #ifndef WEIRCTL_DOCTOR_MESSAGE_H
 #define WEIRCTL_DOCTOR_MESSAGE_H
 
 #include "doctor/end.h"
 
-/* What became of the RoCE probes, as the listener's netdev saw it */
+/* Whether the RoCE probes reached the listener's netdev, and with which traffic class */
 struct arrival {
 	bool watched;
 	bool seen;
@@ -17,7 +17,7 @@ struct answer {
 	struct arrival arrival;
 };
 
-/* Each takes a connected socket that does not block. It returns NULL, or what went wrong. */
+/* Each takes a connected, non-blocking socket, and returns NULL or an error message. */
 const char *question_send(int fd, uint64_t deadline);
 const char *question_receive(int fd, uint64_t deadline);
 const char *answer_send(int fd, uint64_t deadline, const struct answer *answer);

@@ -11,7 +11,7 @@
 #include "doctor/survey.h"
 #include "dscp.h"
 
-/* Beside a full payload: BTH, RETH, an immediate and the ICRC */
+/* The transport's bytes in addition to a full payload: BTH, RETH, an immediate and the ICRC */
 #define TRANSPORT_LEN	36
 
 static const char *dev_of(const struct survey *s)
@@ -21,8 +21,8 @@ static const char *dev_of(const struct survey *s)
 
 static const char *listen_advice(const struct survey *s)
 {
-	return text("Start \"weirctl doctor listen %s\" there, as root.",
-		    text_address(&s->route.source));
+	return textf("Start \"weirctl doctor listen %s\" there, as root.",
+		     text_address(&s->route.source));
 }
 
 static const struct arrival *arrival_of(const struct survey *s)
@@ -39,19 +39,20 @@ static bool check_route(struct survey *s)
 	int ret = route_get(&s->peer, &s->route);
 
 	if (ret == -ENETUNREACH) {
-		found("no-route", NULL, "There is no route to %s.", peer);
-		mend(HERE, text("ip route add %s via GATEWAY", peer));
+		add_finding("no-route", NULL, "There is no route to %s.", peer);
+		suggest_fix(HERE, textf("ip route add %s via GATEWAY", peer));
 	} else if (ret) {
-		found("no-route", NULL,
-		      "A route or a rule of this host refuses RoCE to %s. See \"ip rule\" and \"ip route\".",
-		      peer);
+		add_finding("no-route", NULL,
+			    "A route or a rule of this host refuses RoCE to %s. See \"ip rule\" and \"ip route\".",
+			    peer);
 	} else if (s->route.type == RTN_LOCAL) {
-		found("address-clash", NULL,
-		      "%s is an address of this host, so packets for a peer that has it never leave. One of the two needs another.",
-		      peer);
+		add_finding("address-clash", NULL,
+			    "%s is an address of this host, so packets for a peer that has it never leave. One of the two needs another.",
+			    peer);
 	} else if (!is_host_address(&s->route.source)) {
-		found("no-gid", NULL, "This host has no address from which to reach %s.", peer);
-		mend(HERE, "ip address add ADDRESS/LENGTH dev NETDEV");
+		add_finding("no-gid", NULL, "This host has no address from which to reach %s.",
+			    peer);
+		suggest_fix(HERE, "ip address add ADDRESS/LENGTH dev NETDEV");
 	} else {
 		return true;
 	}
@@ -63,11 +64,11 @@ static void explain_no_gid(const struct rdma_host *host, const struct survey *s)
 	struct link link;
 
 	link_get(s->route.ifindex, &link);
-	found("no-gid", link.name,
-	      "The route to %s leaves by %s from %s, which is no GID of a weir device. If that is the wrong netdev, mend the route instead.",
-	      text_address(&s->peer), link.name, text_address(&s->route.source));
+	add_finding("no-gid", link.name,
+		    "The route to %s leaves by %s from %s, which is no GID of a weir device. If that is the wrong netdev, mend the route instead.",
+		    text_address(&s->peer), link.name, text_address(&s->route.source));
 	if (link.ethernet)
-		mend(HERE, link_add_command(host, text_quoted(link.name)));
+		suggest_fix(HERE, link_add_command(host, text_quoted(link.name)));
 }
 
 static bool peer_is_alive(const struct survey *s)
@@ -76,7 +77,7 @@ static bool peer_is_alive(const struct survey *s)
 	       (s->refusal.type && IN6_ARE_ADDR_EQUAL(&s->refusal.from, &s->peer));
 }
 
-/* A healthy peer may ignore TCP, and never answers a probe. */
+/* A healthy peer may ignore TCP and never answers a probe, so only pings and CM requests count. */
 static bool peer_was_asked(const struct survey *s)
 {
 	return s->may_ping || s->cm == -ETIMEDOUT;
@@ -88,30 +89,31 @@ static void explain_silence(const struct survey *s)
 	const char *peer = text_address(&s->peer);
 
 	if (!s->route.has_gateway)
-		found("peer-unreachable", dev_of(s),
-		      "Nothing comes back from %s, which is sought on this link. If it is really at another site, its prefix is in use on both sides, and one of them needs another.",
-		      peer);
+		add_finding("peer-unreachable", dev_of(s),
+			    "Nothing comes back from %s, which is sought on this link. If it is really at another site, its prefix is in use on both sides, and one of them needs another.",
+			    peer);
 	else if (error->type)
-		found("peer-unreachable", dev_of(s), "%s says that %s cannot be reached.",
-		      text_address(&error->from), peer);
+		add_finding("peer-unreachable", dev_of(s), "%s says that %s cannot be reached.",
+			    text_address(&error->from), peer);
 	else
-		found("peer-unreachable", dev_of(s),
-		      "Nothing comes back from %s. It is off, it has no route back, or a firewall drops everything.",
-		      peer);
-	mend(ON_PATH, NULL);
+		add_finding("peer-unreachable", dev_of(s),
+			    "Nothing comes back from %s. It is off, it has no route back, or a firewall drops everything.",
+			    peer);
+	suggest_fix(ON_PATH, NULL);
 }
 
-static void found_blocked(const struct survey *s, enum place where, const struct in6_addr *who,
-			  const char *what)
+static void report_blocked(const struct survey *s, enum place where, const struct in6_addr *who,
+			   const char *what)
 {
 	static const char *const chains[] = {
 		[HERE] = "OUTPUT", [AT_PEER] = "INPUT", [ON_PATH] = "FORWARD",
 	};
 
-	found("udp-blocked", dev_of(s), "%s %s Let UDP port %d through, in both directions.",
-	      text_address(who), what, ROCE_PORT);
-	mend(where, text("%s -I %s -p udp --dport %d -j ACCEPT",
-			 is_ipv4(&s->peer) ? "iptables" : "ip6tables", chains[where], ROCE_PORT));
+	add_finding("udp-blocked", dev_of(s), "%s %s Let UDP port %d through, in both directions.",
+		    text_address(who), what, ROCE_PORT);
+	suggest_fix(where, textf("%s -I %s -p udp --dport %d -j ACCEPT",
+				 is_ipv4(&s->peer) ? "iptables" : "ip6tables", chains[where],
+				 ROCE_PORT));
 }
 
 static bool peer_lacks_device(const struct survey *s)
@@ -138,39 +140,41 @@ static void check_udp(const struct survey *s)
 		return;
 
 	if (s->probe_error == EPERM) {
-		found_blocked(s, HERE, &s->route.source,
-			      "is kept from sending RoCE by its firewall.");
+		report_blocked(s, HERE, &s->route.source,
+			       "is kept from sending RoCE by its firewall.");
 	} else if (peer_lacks_device(s) && s->answer.end.qos.is_swdcb && !s->no_answer) {
 		not_checked("udp",
 			    "%s has a swdcb port but no weir device, and is taken for a switch.",
 			    peer);
 	} else if (peer_lacks_device(s)) {
-		found("peer-no-device", dev_of(s), "%s has no RoCE device for that address%s.",
-		      peer, s->no_answer ? ", or its firewall rejects UDP port 4791" : "");
-		mend(AT_PEER, text("weirctl doctor %s", text_address(&s->route.source)));
+		add_finding("peer-no-device", dev_of(s),
+			    "%s has no RoCE device for that address%s.",
+			    peer, s->no_answer ? ", or its firewall rejects UDP port 4791" : "");
+		suggest_fix(AT_PEER, textf("weirctl doctor %s", text_address(&s->route.source)));
 	} else if (s->refusal.type) {
-		found_blocked(s, IN6_ARE_ADDR_EQUAL(&s->refusal.from, &s->peer) ? AT_PEER : ON_PATH,
-			      &s->refusal.from, "refuses RoCE packets.");
+		report_blocked(s,
+			       IN6_ARE_ADDR_EQUAL(&s->refusal.from, &s->peer) ? AT_PEER : ON_PATH,
+			       &s->refusal.from, "refuses RoCE packets.");
 	} else if (arrival->watched && !arrival->seen && !s->probe_error) {
-		found_blocked(s, ON_PATH, &s->peer,
-			      "gets other packets, but RoCE is dropped on the way.");
+		report_blocked(s, ON_PATH, &s->peer,
+			       "gets other packets, but RoCE is dropped on the way.");
 	} else if (s->cm != -ETIMEDOUT) {
 		explain_no_cm(s);
 	} else if (arrival->seen) {
-		found_blocked(s, AT_PEER, &s->peer,
-			      "does not answer, though RoCE reaches the netdev there. Its firewall drops it, or something drops the answer.");
+		report_blocked(s, AT_PEER, &s->peer,
+			       "does not answer, though RoCE reaches the netdev there. Its firewall drops it, or something drops the answer.");
 	} else {
-		found_blocked(s, AT_PEER, &s->peer,
-			      "is up, but does not answer RoCE. A firewall drops it, there or on the way, or no device has that address. A listener there would tell which.");
+		report_blocked(s, AT_PEER, &s->peer,
+			       "is up, but does not answer RoCE. A firewall drops it, there or on the way, or no device has that address. A listener there would tell which.");
 	}
 }
 
-static void found_small_path(const struct survey *s, uint32_t mtu, const char *evidence)
+static void report_small_path(const struct survey *s, uint32_t mtu, const char *evidence)
 {
-	found("path-mtu", s->here.dev,
-	      "The active MTU of %u makes packets of %u bytes, but %s. Raise the MTU along the path, or lower it at both ends.",
-	      active_mtu(s->here.mtu), s->packet_size, evidence);
-	mend(HERE, text("ip link set dev %s mtu %u", text_quoted(s->here.netdev), mtu));
+	add_finding("path-mtu", s->here.dev,
+		    "The active MTU of %u makes packets of %u bytes, but %s. Raise the MTU along the path, or lower it at both ends.",
+		    active_mtu(s->here.mtu), s->packet_size, evidence);
+	suggest_fix(HERE, textf("ip link set dev %s mtu %u", text_quoted(s->here.netdev), mtu));
 }
 
 /* Returns true if the active MTU is too large. */
@@ -178,20 +182,21 @@ static bool check_mtu(const struct survey *s)
 {
 	bool route_is_small = s->route.mtu && s->route.mtu < s->packet_size;
 
-	if (s->passes && s->passes < s->packet_size) {
-		found_small_path(s, s->passes, s->too_big.mtu == s->passes ?
-				 text("%s passes only %u", text_address(&s->too_big.from),
-				      s->passes) :
-				 text("those get no answer, while ones of %u do", s->passes));
-	} else if (route_is_small && s->route.learnt && s->passes) {
-		found("path-mtu", s->here.dev,
-		      "The path carries packets of %u bytes, but Linux remembers an MTU of %u for it.",
-		      s->packet_size, s->route.mtu);
-		mend(HERE, is_ipv4(&s->peer) ? "ip route flush cache" : "ip -6 route flush cache");
+	if (s->path_mtu && s->path_mtu < s->packet_size) {
+		report_small_path(s, s->path_mtu, s->too_big.mtu == s->path_mtu ?
+				  textf("%s passes only %u", text_address(&s->too_big.from),
+					s->path_mtu) :
+				  textf("those get no answer, while ones of %u do", s->path_mtu));
+	} else if (route_is_small && s->route.learnt && s->path_mtu) {
+		add_finding("path-mtu", s->here.dev,
+			    "The path carries packets of %u bytes, but Linux remembers an MTU of %u for it.",
+			    s->packet_size, s->route.mtu);
+		suggest_fix(HERE, is_ipv4(&s->peer) ? "ip route flush cache" :
+						      "ip -6 route flush cache");
 	} else if (route_is_small) {
-		found_small_path(s, s->route.mtu, text("the route's MTU is %u", s->route.mtu));
+		report_small_path(s, s->route.mtu, textf("the route's MTU is %u", s->route.mtu));
 	} else {
-		if (!s->passes)
+		if (!s->path_mtu)
 			not_checked("mtu", !s->packet_size ?
 				    "The active MTU is not known in this namespace." :
 				    !s->may_ping ? "The path's MTU: this user may not ping." :
@@ -201,15 +206,19 @@ static bool check_mtu(const struct survey *s)
 	return true;
 }
 
-/* The best witness of a change to the traffic class: a router, the listener, or a ping. */
-static const char *witness(const struct survey *s, const struct reply *router,
-			   bool (*changed)(uint8_t sent, uint8_t seen), uint8_t *tos)
+/*
+ * Returns a phrase that says where the traffic class was seen changed, or NULL, and sets
+ * *@tos to the value seen. The best evidence is a router's ICMP error, then the
+ * listener's report, then a ping's echo.
+ */
+static const char *find_tos_change(const struct survey *s, const struct reply *router,
+				   bool (*changed)(uint8_t sent, uint8_t seen), uint8_t *tos)
 {
 	const struct arrival *arrival = arrival_of(s);
 
 	if (router->type) {
 		*tos = router->tos;
-		return text("RoCE reaches %s", text_address(&router->from));
+		return textf("RoCE reaches %s", text_address(&router->from));
 	}
 	if (arrival->seen) {
 		*tos = arrival->tos;
@@ -237,20 +246,20 @@ static void check_bits(const struct survey *s)
 	const char *dscp, *ecn;
 	uint8_t tos;
 
-	dscp = witness(s, &s->dscp_changed, dscp_differs, &tos);
+	dscp = find_tos_change(s, &s->dscp_changed, dscp_differs, &tos);
 	if (dscp) {
-		found("dscp-changed", dev_of(s),
-		      "%s with DSCP %u in place of %u, and so loses its priority. Have the switches and tunnels before that point trust the DSCP.",
-		      dscp, tos >> DSCP_SHIFT, s->tos >> DSCP_SHIFT);
-		mend(ON_PATH, NULL);
+		add_finding("dscp-changed", dev_of(s),
+			    "%s with DSCP %u in place of %u, and so loses its priority. Have the switches and tunnels before that point trust the DSCP.",
+			    dscp, tos >> DSCP_SHIFT, s->tos >> DSCP_SHIFT);
+		suggest_fix(ON_PATH, NULL);
 	}
 
-	ecn = witness(s, &s->ecn_cleared, ecn_is_lost, &tos);
+	ecn = find_tos_change(s, &s->ecn_cleared, ecn_is_lost, &tos);
 	if (ecn) {
-		found("ecn-cleared", dev_of(s),
-		      "%s with its ECN bits cleared, so congestion drops packets where it could mark them. Have whatever rewrites the traffic class before that point keep its two low bits.",
-		      ecn);
-		mend(ON_PATH, NULL);
+		add_finding("ecn-cleared", dev_of(s),
+			    "%s with its ECN bits cleared, so congestion drops packets where it could mark them. Have whatever rewrites the traffic class before that point keep its two low bits.",
+			    ecn);
+		suggest_fix(ON_PATH, NULL);
 	}
 
 	if (!dscp && !ecn)
@@ -259,11 +268,11 @@ static void check_bits(const struct survey *s)
 
 static void check_survey(const struct survey *s)
 {
-	bool mtu_is_blamed = false;
+	bool mtu_reported = false;
 
 	if (*s->here.dev) {
 		check_udp(s);
-		mtu_is_blamed = check_mtu(s);
+		mtu_reported = check_mtu(s);
 	}
 	check_bits(s);
 
@@ -272,11 +281,11 @@ static void check_survey(const struct survey *s)
 			    "The peer's addresses and settings. On its TCP port %d: %s. %s",
 			    ROCE_PORT, s->no_answer, listen_advice(s));
 	else
-		compare_ends(&s->here, &s->answer.end, s->tos >> DSCP_SHIFT, mtu_is_blamed);
+		compare_ends(&s->here, &s->answer.end, s->tos >> DSCP_SHIFT, mtu_reported);
 }
 
-/* Fills in what the probes are to be like. */
-static void plan(struct survey *s, int dscp)
+/* Chooses the traffic class and the packet size to test with, to match real RoCE traffic. */
+static void plan_probes(struct survey *s, int dscp)
 {
 	const struct end *here = &s->here;
 
@@ -291,7 +300,7 @@ static void plan(struct survey *s, int dscp)
 				 active_mtu(here->mtu);
 }
 
-static bool find_way(const struct rdma_host *host, struct survey *s)
+static bool find_local_end(const struct rdma_host *host, struct survey *s)
 {
 	const struct doctor_dev *device;
 
@@ -310,13 +319,13 @@ const char *check_path(const struct rdma_host *host, const struct in6_addr *peer
 {
 	struct survey s = { .peer = *peer };
 
-	if (!find_way(host, &s)) {
+	if (!find_local_end(host, &s)) {
 		not_checked("path", "The path and the peer: no packet can be sent there.");
 		return "";
 	}
 
-	plan(&s, dscp);
-	survey_take(&s);
+	plan_probes(&s, dscp);
+	survey_run(&s);
 	if (peer_is_alive(&s)) {
 		check_survey(&s);
 	} else if (!peer_was_asked(&s)) {
@@ -330,5 +339,5 @@ const char *check_path(const struct rdma_host *host, const struct in6_addr *peer
 	if (!s.link_rtt)
 		return "";
 	check_delay(&s.here.qos, s.link_rtt);
-	return text("%s", s.here.qos.netdev);
+	return textf("%s", s.here.qos.netdev);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is wrong between this host and the peer. */
+/* Turns a survey of the path to the peer into findings. */
 #ifndef WEIRCTL_DOCTOR_PATH_H
 #define WEIRCTL_DOCTOR_PATH_H
 

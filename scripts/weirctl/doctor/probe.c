@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A probe is a UD SEND to QP 1 that holds a management response. Every RoCE device
- * has that QP, and drops a response that it did not ask for without a word or a count.
+ * A probe is a UD SEND to QP 1 that holds a management response. Every RoCE device has
+ * that QP, and drops an unsolicited response without answering or counting it.
  */
 #include <endian.h>
 #include <linux/if_ether.h>
@@ -21,16 +21,19 @@
 #define GSI_QKEY	0x80010000
 #define PSN_MASK	0xffffff
 
-/* Version 1, the CM's class and its version 2, GetResp */
+/* Base version 1, the CM's management class, class version 2, and the method GetResp */
 #define MAD_HEADER	0x01070281
 #define CLASS_PORT_INFO	1
-/* "weir". The upper half of a transaction ID names a client, and Linux's have 24 bits. */
+/*
+ * "weir" in ASCII. The upper half of a transaction ID identifies the MAD client. Linux's
+ * client IDs have only 24 bits, so this value matches none of them.
+ */
 #define MAD_CLIENT	0x77656972
 
 #define CRC32_POLY	0xedb88320
 #define LRH_LEN		8
 
-#define STRAGGLER_TIME	(200 * MSEC)
+#define LATE_PROBE_TIME	(200 * MSEC)
 
 struct probe {
 	/* BTH */
@@ -63,7 +66,10 @@ static uint32_t crc32(uint32_t crc, const void *data, size_t len)
 	return crc;
 }
 
-/* Fields that a router may change are all ones. Linux gives such a socket's packets ID 0. */
+/*
+ * The ICRC counts the fields that a router may change as all ones. The IPv4 ID is 0,
+ * because Linux uses that for an unconnected socket's packets with DF set.
+ */
 static uint32_t sum_ip_header(uint32_t crc, const struct prober *prober, uint16_t len)
 {
 	const struct iphdr ip = {
@@ -130,7 +136,8 @@ bool probe_send(struct prober *prober, uint8_t tos, uint8_t ttl)
 	};
 
 	probe.icrc = icrc_of(prober, probe);
-	return send_whole(prober->fd, &prober->peer, ROCE_PORT, tos, ttl, &probe, sizeof(probe));
+	return send_unfragmented(prober->fd, &prober->peer, ROCE_PORT, tos, ttl, &probe,
+				 sizeof(probe));
 }
 
 bool probe_is_quoted(const struct prober *prober, const uint8_t *udp, size_t len)
@@ -153,10 +160,13 @@ int probe_watch(const struct in6_addr *peer)
 		{ bth + offsetof(struct probe, client), MAD_CLIENT },
 	};
 	const struct sockaddr_ll all = { AF_PACKET, htons(is_ipv4(peer) ? ETH_P_IP : ETH_P_IPV6) };
-	/* It hears nothing until it is bound, so nothing gets past the filter. */
+	/*
+	 * With protocol 0 the socket receives nothing until bind(), so no packet misses
+	 * the filter.
+	 */
 	int fd = socket(AF_PACKET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
 
-	if (fd >= 0 && (!accept_only(fd, peer, matches, ARRAY_SIZE(matches)) ||
+	if (fd >= 0 && (!attach_peer_filter(fd, peer, matches, ARRAY_SIZE(matches)) ||
 			bind(fd, (const struct sockaddr *)&all, sizeof(all))))
 		err(EXIT_REFUSED, "cannot set up a packet socket");
 	return fd;
@@ -164,16 +174,16 @@ int probe_watch(const struct in6_addr *peer)
 
 bool probe_arrived(int watch, uint8_t *tos)
 {
-	uint64_t deadline = now() + STRAGGLER_TIME;
+	uint64_t deadline = now_us() + LATE_PROBE_TIME;
 	bool arrived = false;
 	uint8_t ip[2];
 
-	if (!wait_until(watch, POLLIN, deadline))
+	if (!poll_until(watch, POLLIN, deadline))
 		return false;
 	while (recv(watch, ip, sizeof(ip), 0) == sizeof(ip)) {
 		*tos = tos_of(ip);
 		arrived = true;
-		if (now() > deadline)
+		if (now_us() > deadline)
 			break;
 	}
 	return arrived;

@@ -30,24 +30,25 @@ static const struct {
 	[ON_PATH]	= { "path", "mend, on the path" },
 };
 
-static struct list findings, gaps;
+static struct list findings, unchecked;
 
-static void add(struct list *list, struct entry entry)
+static void append_entry(struct list *list, struct entry entry)
 {
 	list->entry = array_grow(list->entry, list->count, sizeof(entry));
 	list->entry[list->count++] = entry;
 }
 
-void found(const char *id, const char *dev, const char *format, ...)
+void add_finding(const char *id, const char *dev, const char *format, ...)
 {
 	va_list list;
 
 	va_start(list, format);
-	add(&findings, (struct entry){ id, dev ? text("%s", dev) : NULL, vtext(format, list) });
+	append_entry(&findings,
+		     (struct entry){ id, dev ? textf("%s", dev) : NULL, vtextf(format, list) });
 	va_end(list);
 }
 
-void mend(enum place where, const char *command)
+void suggest_fix(enum place where, const char *command)
 {
 	findings.entry[findings.count - 1].where = where;
 	findings.entry[findings.count - 1].command = command;
@@ -58,11 +59,11 @@ void not_checked(const char *id, const char *format, ...)
 	va_list list;
 
 	va_start(list, format);
-	add(&gaps, (struct entry){ .id = id, .message = vtext(format, list) });
+	append_entry(&unchecked, (struct entry){ .id = id, .message = vtextf(format, list) });
 	va_end(list);
 }
 
-/* Lines break at spaces, but not in quotes, which hold commands. */
+/* Lines break at spaces, but not inside quotes, because those hold commands. */
 static void print_paragraph(const char *rest)
 {
 	while (*rest) {
@@ -105,14 +106,14 @@ static void print_finding(const struct entry *finding)
 	json_close_object();
 }
 
-static void print_gap(const struct entry *gap)
+static void print_unchecked(const struct entry *item)
 {
-	text_printf("not checked: %s\n", gap->id);
-	print_paragraph(gap->message);
+	text_printf("not checked: %s\n", item->id);
+	print_paragraph(item->message);
 
 	json_open_object(NULL);
-	json_string("id", gap->id);
-	json_string("message", gap->message);
+	json_string("id", item->id);
+	json_string("message", item->message);
 	json_close_object();
 }
 
@@ -129,7 +130,7 @@ int report_print(void)
 {
 	json_open_object(NULL);
 	print_list("findings", &findings, print_finding);
-	print_list("unchecked", &gaps, print_gap);
+	print_list("unchecked", &unchecked, print_unchecked);
 	json_close_object();
 
 	if (findings.count)

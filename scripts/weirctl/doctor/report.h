@@ -7,22 +7,22 @@
 
 #define EXIT_FINDINGS	3
 
-/* Where a mend is to be made */
+/* Where a fix is to be made */
 enum place {
 	HERE,
 	AT_PEER,
 	ON_PATH,
 };
 
-/* @dev is the device of this host that it is about, or NULL. */
-void found(const char *id, const char *dev, const char *format, ...) __printf(3, 4);
+/* @dev is the local device that the finding is about, or NULL. */
+void add_finding(const char *id, const char *dev, const char *format, ...) __printf(3, 4);
 
-/* For the last finding. @command is NULL if no one command would do. */
-void mend(enum place where, const char *command);
+/* Adds a fix to the last finding. @command is NULL if no single command would fix it. */
+void suggest_fix(enum place where, const char *command);
 
 void not_checked(const char *id, const char *format, ...) __printf(2, 3);
 
-/* Prints it all, and returns the exit status. */
+/* Prints the report, and returns the exit status. */
 int report_print(void);
 
 #endif

@@ -45,7 +45,7 @@ int route_get(const struct in6_addr *to, struct route *route)
 	header->rtm_family = family_of(to);
 	header->rtm_dst_len = 8 * size;
 	mnl_attr_put(nlh, RTA_DST, size, to->s6_addr + sizeof(*to) - size);
-	/* A rule may treat RoCE apart. */
+	/* A routing rule may match on RoCE's protocol and port. */
 	mnl_attr_put_u8(nlh, RTA_IP_PROTO, IPPROTO_UDP);
 	mnl_attr_put_u16(nlh, RTA_DPORT, htons(ROCE_PORT));
 	ret = nl_talk(&nl, read_route, route);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What rtnetlink says of the way that RoCE takes to an address. */
+/* Looks up, over rtnetlink, the route that RoCE packets take to an address. */
 #ifndef WEIRCTL_DOCTOR_ROUTE_H
 #define WEIRCTL_DOCTOR_ROUTE_H
 
@@ -10,9 +10,9 @@ struct route {
 	uint8_t type;		/* RTN_* */
 	uint32_t ifindex;
 	bool has_gateway;
-	struct in6_addr source;	/* unspecified if the host has none for it */
-	uint32_t mtu;		/* 0 if it is the netdev's */
-	bool learnt;		/* from ICMP, and will be forgotten */
+	struct in6_addr source;	/* unspecified if the host has no suitable address */
+	uint32_t mtu;		/* 0 if the netdev's MTU applies */
+	bool learnt;		/* @mtu was learnt from ICMP, and will expire */
 };
 
 /* Returns 0 or a negative errno. */

@@ -12,8 +12,8 @@
 #include "dscp.h"
 #include "port.h"
 
-/* How well an APP entry other than a DSCP's fits RoCE, as in the driver. 0 is not at all. */
-static int fit_of(const struct dcb_app *app)
+/* The precedence of a non-DSCP APP entry for RoCE packets, as in the driver; 0 if no match. */
+static int app_precedence(const struct dcb_app *app)
 {
 	switch (app->selector) {
 	case IEEE_8021QAZ_APP_SEL_DGRAM:
@@ -27,7 +27,7 @@ static int fit_of(const struct dcb_app *app)
 	return 0;
 }
 
-/* The oldest come first, and of equals the newest counts. */
+/* The entries are oldest first, and the newest of those with equal precedence wins. */
 static void read_apps(const struct dcb_apps *apps, struct qos *qos)
 {
 	int best = 1;
@@ -36,8 +36,8 @@ static void read_apps(const struct dcb_apps *apps, struct qos *qos)
 		if (app->priority >= NR_PRIOS)
 			continue;
 		qos->app_prios |= BIT(app->priority);
-		if (fit_of(app) >= best) {
-			best = fit_of(app);
+		if (app_precedence(app) >= best) {
+			best = app_precedence(app);
 			qos->mapping.otherwise = app->priority;
 		}
 	}
@@ -136,7 +136,7 @@ const char *mapping_command(const char *netdev, const struct mapping *mapping)
 
 	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++)
 		if (mapping->by_dscp[dscp] != UNMAPPED)
-			list = text("%s,%u:%u", list, dscp, mapping->by_dscp[dscp]);
-	return text("weirctl qos set dev %s dscp %s", text_quoted(netdev),
-		    *list ? list + 1 : "none");
+			list = textf("%s,%u:%u", list, dscp, mapping->by_dscp[dscp]);
+	return textf("weirctl qos set dev %s dscp %s", text_quoted(netdev),
+		     *list ? list + 1 : "none");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The settings that doctor judges: a netdev's DCB and swdcb ones, and a weir device's. */
+/* Reads the settings that doctor checks: a netdev's (DCB and swdcb) and a weir device's. */
 #ifndef WEIRCTL_DOCTOR_SETTINGS_H
 #define WEIRCTL_DOCTOR_SETTINGS_H
 
@@ -9,7 +9,7 @@
 
 #define UNMAPPED	0xff
 
-/* How RoCE gets its priority. Without DCB, that is 0. */
+/* How RoCE packets get their priority. Without DCB, the priority is always 0. */
 struct mapping {
 	uint8_t by_dscp[NR_DSCPS];	/* or UNMAPPED */
 	uint8_t otherwise;
@@ -28,10 +28,10 @@ struct qos {
 	char netdev[IF_NAMESIZE];
 	bool has_dcb;
 	struct mapping mapping;
-	uint8_t app_prios;	/* those that an APP entry gives to some other traffic */
-	uint8_t pfc;		/* none at a boundary */
+	uint8_t app_prios;	/* the priorities that non-DSCP APP entries assign */
+	uint8_t pfc;		/* the priorities with PFC; none on a boundary port */
 
-	bool is_swdcb;		/* the rest is only for such a port */
+	bool is_swdcb;		/* the members below are valid only if this is set */
 	bool boundary;
 	uint32_t speed;		/* kb/s */
 	uint32_t delay;		/* us, one way */

@@ -12,11 +12,11 @@
 #define ATTEMPTS	3
 #define MAX_HOPS	30
 
-/* A queue or a busy CPU makes some round trips long, but only distance makes all so. */
+/* A queue or a busy CPU lengthens some round trips, so distance is judged by the shortest. */
 #define RTT_SAMPLES	16
 
-/* What the netdev's MTU could be lowered to: the least for each active MTU, and usual ones */
-static const uint32_t rungs[] = { 2144, 1500, 1280, 1120, 608, 352 };
+/* Netdev MTUs to try in turn: the smallest that allows each active MTU, and common values */
+static const uint32_t candidate_mtus[] = { 2144, 1500, 1280, 1120, 608, 352 };
 
 bool dscp_differs(uint8_t sent, uint8_t seen)
 {
@@ -28,13 +28,13 @@ bool ecn_is_lost(uint8_t sent, uint8_t seen)
 	return IPTOS_ECN(sent) && !IPTOS_ECN(seen);
 }
 
-static uint32_t patience(const struct survey *survey)
+static uint32_t reply_timeout(const struct survey *survey)
 {
 	return survey->ping.type == REPLY_ECHO ? 300 * MSEC + 2 * survey->ping.rtt : SECOND / 2;
 }
 
-static struct reply ping(struct pinger *pinger, uint32_t size, uint8_t tos, uint8_t ttl,
-			 uint32_t time)
+static struct reply ping_retrying(struct pinger *pinger, uint32_t size, uint8_t tos, uint8_t ttl,
+				  uint32_t time)
 {
 	struct reply reply = {};
 
@@ -43,7 +43,7 @@ static struct reply ping(struct pinger *pinger, uint32_t size, uint8_t tos, uint
 	return reply;
 }
 
-/* Tries to better @rtt with replies of @type, until it is too short to matter. */
+/* Pings again, counting replies of @type, for a round trip below @rtt. Stops once it is short. */
 static uint32_t least_rtt(struct pinger *pinger, uint8_t ttl, enum reply_type type, uint32_t rtt)
 {
 	for (int i = 0, lost = 0; i < RTT_SAMPLES && lost < ATTEMPTS && rtt > SHORT_LINK_RTT; i++) {
@@ -57,7 +57,10 @@ static uint32_t least_rtt(struct pinger *pinger, uint8_t ttl, enum reply_type ty
 	return rtt;
 }
 
-/* PFC works on the first link only, which is no longer than the whole path. */
+/*
+ * Measures the first link, since the port's PFC acts only there. The path's round trip is
+ * an upper bound, so a short path needs no further pings.
+ */
 static void measure_link(struct survey *survey, struct pinger *pinger)
 {
 	uint32_t path = survey->ping.type == REPLY_ECHO ? MAX(survey->ping.rtt, 1) : 0;
@@ -70,7 +73,7 @@ static void measure_link(struct survey *survey, struct pinger *pinger)
 	if (!pinger->raw)
 		return;
 
-	first = ping(pinger, SMALL_PING, 0, 1, patience(survey));
+	first = ping_retrying(pinger, SMALL_PING, 0, 1, reply_timeout(survey));
 	if (first.type == REPLY_EXPIRED)
 		survey->link_rtt = least_rtt(pinger, 1, REPLY_EXPIRED,
 					     MIN(first.rtt, path ?: UINT32_MAX));
@@ -80,22 +83,23 @@ static uint32_t next_size(uint32_t size, const struct reply *reply)
 {
 	if (reply->type == REPLY_TOO_BIG && reply->mtu < size && reply->mtu >= SMALL_PING)
 		return reply->mtu;
-	for (size_t i = 0; i < ARRAY_SIZE(rungs); i++)
-		if (rungs[i] < size)
-			return rungs[i];
+	for (size_t i = 0; i < ARRAY_SIZE(candidate_mtus); i++)
+		if (candidate_mtus[i] < size)
+			return candidate_mtus[i];
 	return 0;
 }
 
-/* A link may drop what is too big and say nothing, so only an echo is believed. */
+/* A link may drop oversized packets silently, so only an echo proves that a size passes. */
 static void measure_mtu(struct survey *survey, struct pinger *pinger)
 {
 	uint32_t size = survey->packet_size;
 
-	for (size_t i = 0; size && i < 2 * ARRAY_SIZE(rungs); i++) {
-		struct reply reply = ping(pinger, size, 0, FULL_TTL, patience(survey));
+	for (size_t i = 0; size && i < 2 * ARRAY_SIZE(candidate_mtus); i++) {
+		struct reply reply = ping_retrying(pinger, size, 0, FULL_TTL,
+						   reply_timeout(survey));
 
 		if (reply.type == REPLY_ECHO) {
-			survey->passes = size;
+			survey->path_mtu = size;
 			return;
 		}
 		if (reply.type == REPLY_TOO_BIG)
@@ -104,21 +108,22 @@ static void measure_mtu(struct survey *survey, struct pinger *pinger)
 	}
 }
 
-static void use_pings(struct survey *survey, struct pinger *pinger)
+static void survey_by_ping(struct survey *survey, struct pinger *pinger)
 {
-	survey->ping = ping(pinger, SMALL_PING, 0, FULL_TTL, SECOND);
+	survey->ping = ping_retrying(pinger, SMALL_PING, 0, FULL_TTL, SECOND);
 	if (survey->ping.type == REPLY_ECHO) {
 		survey->ping.rtt = least_rtt(pinger, FULL_TTL, REPLY_ECHO, survey->ping.rtt);
-		survey->marked = ping(pinger, SMALL_PING, survey->tos, FULL_TTL, patience(survey));
+		survey->marked = ping_retrying(pinger, SMALL_PING, survey->tos, FULL_TTL,
+					       reply_timeout(survey));
 		measure_mtu(survey, pinger);
 	}
 	if (survey->here.qos.pfc)
 		measure_link(survey, pinger);
 }
 
-/* Sends a probe, and notes what the header quoted in an error gives away. */
-static struct reply probe(struct survey *survey, struct pinger *pinger, struct prober *prober,
-			  uint8_t ttl)
+/* Sends a probe. If an ICMP error quotes it, records any change to its DSCP or ECN bits. */
+static struct reply probe_and_wait(struct survey *survey, struct pinger *pinger,
+				   struct prober *prober, uint8_t ttl)
 {
 	struct reply reply;
 
@@ -127,7 +132,7 @@ static struct reply probe(struct survey *survey, struct pinger *pinger, struct p
 		return (struct reply){};
 	}
 
-	reply = await_error(pinger, prober, patience(survey));
+	reply = await_error(pinger, prober, reply_timeout(survey));
 	if (reply.type == REPLY_NONE)
 		return reply;
 	if (!survey->dscp_changed.type && dscp_differs(survey->tos, reply.tos))
@@ -139,22 +144,22 @@ static struct reply probe(struct survey *survey, struct pinger *pinger, struct p
 	return reply;
 }
 
-/* A peer is as silent as a router that sends no errors, so two silences end the trace. */
-static void trace(struct survey *survey, struct pinger *pinger, struct prober *prober)
+/* Neither the peer nor some routers send an error, so two silent hops in a row end the trace. */
+static void trace_route(struct survey *survey, struct pinger *pinger, struct prober *prober)
 {
 	for (int ttl = 1, silent = 0; ttl <= MAX_HOPS && silent < 2 && !survey->refusal.type; ttl++)
-		silent = probe(survey, pinger, prober, ttl).type ? 0 : silent + 1;
+		silent = probe_and_wait(survey, pinger, prober, ttl).type ? 0 : silent + 1;
 }
 
-static void use_probes(struct survey *survey, struct pinger *pinger)
+static void survey_by_probe(struct survey *survey, struct pinger *pinger)
 {
 	struct prober prober;
 
 	if (prober_open(&prober, &survey->route.source, &survey->peer)) {
 		if (pinger->raw && survey->route.has_gateway)
-			trace(survey, pinger, &prober);
-		probe(survey, pinger, &prober, FULL_TTL);
-		/* For the listener, in case some are lost */
+			trace_route(survey, pinger, &prober);
+		probe_and_wait(survey, pinger, &prober, FULL_TTL);
+		/* Send more probes for the listener to see, in case some are lost. */
 		for (int i = 1; i < ATTEMPTS; i++)
 			probe_send(&prober, survey->tos, FULL_TTL);
 	} else {
@@ -163,7 +168,7 @@ static void use_probes(struct survey *survey, struct pinger *pinger)
 	prober_close(&prober);
 }
 
-void survey_take(struct survey *survey)
+void survey_run(struct survey *survey)
 {
 	const struct in6_addr *source = &survey->route.source;
 	struct pinger pinger;
@@ -171,8 +176,8 @@ void survey_take(struct survey *survey)
 	pinger_open(&pinger, source, &survey->peer);
 	survey->may_ping = pinger.fd >= 0;
 	if (survey->may_ping)
-		use_pings(survey, &pinger);
-	use_probes(survey, &pinger);
+		survey_by_ping(survey, &pinger);
+	survey_by_probe(survey, &pinger);
 	pinger_close(&pinger);
 
 	survey->cm = *survey->here.dev ? cm_ask(source, &survey->peer) : -ENODEV;

@@ -11,7 +11,7 @@
 static char **texts;
 static size_t nr_texts;
 
-const char *vtext(const char *format, va_list list)
+const char *vtextf(const char *format, va_list list)
 {
 	texts = array_grow(texts, nr_texts, sizeof(*texts));
 	if (vasprintf(&texts[nr_texts], format, list) < 0)
@@ -19,13 +19,13 @@ const char *vtext(const char *format, va_list list)
 	return texts[nr_texts++];
 }
 
-const char *text(const char *format, ...)
+const char *textf(const char *format, ...)
 {
 	const char *result;
 	va_list list;
 
 	va_start(list, format);
-	result = vtext(format, list);
+	result = vtextf(format, list);
 	va_end(list);
 	return result;
 }
@@ -34,7 +34,7 @@ const char *text_address(const struct in6_addr *addr)
 {
 	char buf[INET6_ADDRSTRLEN];
 
-	return text("%s", gid_format(addr, buf));
+	return textf("%s", gid_format(addr, buf));
 }
 
 const char *text_quantity(const struct quantity *quantity, uint32_t value)
@@ -42,7 +42,7 @@ const char *text_quantity(const struct quantity *quantity, uint32_t value)
 	char buf[QUANTITY_TEXT_SIZE];
 
 	quantity_format(quantity, value, buf);
-	return text("%s", buf);
+	return textf("%s", buf);
 }
 
 const char *text_prios(uint8_t prios)
@@ -51,7 +51,7 @@ const char *text_prios(uint8_t prios)
 
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		if (prios & BIT(prio))
-			list = text("%s,%u", list, prio);
+			list = textf("%s,%u", list, prio);
 	return prios ? list + 1 : "off";
 }
 
@@ -70,8 +70,8 @@ const char *text_quoted(const char *name)
 	if (is_plain_name(name))
 		return name;
 	for (; *name; name++)
-		word = *name == '\'' ? text("%s'\\''", word) : text("%s%c", word, *name);
-	return text("'%s'", word);
+		word = *name == '\'' ? textf("%s'\\''", word) : textf("%s%c", word, *name);
+	return textf("'%s'", word);
 }
 
 void texts_free(void)

@@ -77,13 +77,13 @@ static struct dcb_app parse_entry(const struct selector *selector, struct args *
 				 .protocol = protocol };
 }
 
-static void append(struct dcb_apps *apps, const struct dcb_app *app)
+static void append_app(struct dcb_apps *apps, const struct dcb_app *app)
 {
 	apps->entries[apps->count++] = *app;
 }
 
-/* Returns @apps->count if it is not there. */
-static size_t find(const struct dcb_apps *apps, const struct dcb_app *app)
+/* Returns the index of @app, or @apps->count if it is not in the table. */
+static size_t find_app(const struct dcb_apps *apps, const struct dcb_app *app)
 {
 	size_t i = 0;
 
@@ -92,11 +92,11 @@ static size_t find(const struct dcb_apps *apps, const struct dcb_app *app)
 	return i;
 }
 
-/* An entry that is there already becomes the newest, so that a second restore changes nothing. */
+/* A repeated entry becomes the newest, so that a second restore changes nothing. */
 static void add_entry(const struct args *args, struct state *state, struct dcb_app app)
 {
 	struct dcb_apps *apps = &state->dcb.apps;
-	size_t at = find(apps, &app);
+	size_t at = find_app(apps, &app);
 
 	if (app.selector == IEEE_8021QAZ_APP_SEL_DSCP) {
 		state->qos.map.prios[app.protocol] |= BIT(app.priority);
@@ -107,7 +107,7 @@ static void add_entry(const struct args *args, struct state *state, struct dcb_a
 			(--apps->count - at) * sizeof(app));
 	if (apps->count == DCB_MAX_APPS)
 		args_fail(args, EXIT_USAGE, "a port has at most %d APP entries", DCB_MAX_APPS);
-	append(apps, &app);
+	append_app(apps, &app);
 }
 
 static bool is_entry(const char *word)
@@ -181,7 +181,7 @@ static uint32_t key_of(const struct dcb_app *app)
 	return (uint32_t)app->selector << 16 | app->protocol;
 }
 
-/* By insertion, since qsort() need not be stable. */
+/* An insertion sort, because qsort() need not be stable. */
 void apps_sort(struct dcb_apps *apps)
 {
 	for (size_t i = 1; i < apps->count; i++) {
@@ -200,7 +200,10 @@ bool apps_equal(const struct dcb_apps *a, const struct dcb_apps *b)
 	       !memcmp(a->entries, b->entries, a->count * sizeof(*a->entries));
 }
 
-/* An entry can be added only as the newest. So one stays only if all that come before it do. */
+/*
+ * The kernel adds an entry only as the newest. So an existing entry can stay only if all
+ * the entries that must precede it, for the same traffic, stay too.
+ */
 void apps_compare(const struct dcb_apps *now, const struct dcb_apps *goal,
 		  struct dcb_apps *surplus, struct dcb_apps *missing)
 {
@@ -210,19 +213,19 @@ void apps_compare(const struct dcb_apps *now, const struct dcb_apps *goal,
 	missing->count = 0;
 	for (size_t i = 0; i < goal->count; i++) {
 		const struct dcb_app *app = &goal->entries[i];
-		size_t at = find(now, app);
+		size_t at = find_app(now, app);
 
 		if (i && key_of(app) == key_of(app - 1) && at < previous)
 			at = now->count;
 		if (at < now->count)
 			stays[at] = true;
 		else
-			append(missing, app);
+			append_app(missing, app);
 		previous = at;
 	}
 
 	surplus->count = 0;
 	for (size_t i = 0; i < now->count; i++)
 		if (!stays[i])
-			append(surplus, &now->entries[i]);
+			append_app(surplus, &now->entries[i]);
 }

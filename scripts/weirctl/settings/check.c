@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The drivers' rules, so that a bad file is refused before a device is made or touched. */
+/* Repeats the drivers' validation, so that a bad file is refused before any device changes. */
 #include <sys/param.h>
 
 #include "plan.h"
 
 #define MIN_BUFFER	(4 << 10)
 
-/* One that is left as zeros allows all. */
+/* A range that is left as zeros allows any value. */
 struct range {
 	uint32_t min;
 	uint32_t max;
@@ -46,10 +46,13 @@ static const struct range prio_ranges[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_ALARM_TIME]	= { 0, 1000 },
 };
 
-/* @line is 0 if the file is to blame only with what the device has already. */
-#define refuse(device, line, ...) args_fail(blame(device, line), EXIT_USAGE, __VA_ARGS__)
+/*
+ * @line is 0 if no line is wrong by itself, and the file conflicts only with the device's
+ * existing settings. The device's first line is then reported.
+ */
+#define refuse(device, line, ...) args_fail(file_position(device, line), EXIT_USAGE, __VA_ARGS__)
 
-static const struct args *blame(const struct plan_dev *device, unsigned int line)
+static const struct args *file_position(const struct plan_dev *device, unsigned int line)
 {
 	static struct args place;
 
@@ -77,7 +80,7 @@ static void check_ranges(const struct plan_dev *device, const struct field *fiel
 	}
 }
 
-/* The blame goes to the later of the lines that set them, or else to the buffer's. */
+/* An error names the later of the lines that set the two thresholds, or else the buffer's line. */
 static void check_order(const struct plan_dev *device, unsigned int prio, uint16_t low,
 			uint16_t high, const char *low_name, const char *high_name)
 {

@@ -23,7 +23,7 @@ static const uint8_t auto_percent[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_KMAX]	= 60,
 };
 
-/* What belongs to no profile */
+/* The defaults of the settings that no profile changes */
 static const uint32_t switch_defaults[WEIR_A_MAX + 1] = {
 	[WEIR_A_SELECTIVE]	= 1,
 	[WEIR_A_RP_PRIOS]	= ALL_PRIOS,
@@ -32,7 +32,7 @@ static const uint32_t switch_defaults[WEIR_A_MAX + 1] = {
 	[WEIR_A_NP_CNP_PRIO]	= 6,
 };
 
-/* Of auto, paper and connectx */
+/* The columns are the profiles auto, paper and connectx. */
 static const uint32_t profile_values[WEIR_A_MAX + 1][NR_PROFILES] = {
 	[WEIR_A_SCALE]				= {    1,      1,     1 },
 	[WEIR_A_RP_DCE_TCP_G]			= {  960,   1020,  1019 },
@@ -91,7 +91,7 @@ uint32_t cc_default(uint32_t profile, uint16_t attr)
 	return profile < NR_PROFILES ? profile_values[attr][profile] : 0;
 }
 
-/* A profile's values are left to the kernel, which has the true ones. */
+/* The profile's parameters are not sent. The kernel loads its own, authoritative values. */
 void weir_defaults(struct state *state)
 {
 	memset(state, 0, sizeof(*state));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the drivers start with. They cannot be asked, so a selftest holds the two together. */
+/* A copy of the drivers' defaults, which cannot be queried. A selftest checks that they agree. */
 #ifndef WEIRCTL_SETTINGS_DEFAULTS_H
 #define WEIRCTL_SETTINGS_DEFAULTS_H
 
@@ -11,13 +11,13 @@ void port_defaults(struct state *state, const struct link_state *lower);
 /* The bytes that "auto" stands for; 0 if @attr is no threshold. */
 uint32_t auto_threshold(uint16_t attr, uint32_t buffer);
 
-/* The changes that make a weir device as new */
+/* The changes that reset a weir device to its defaults */
 void weir_defaults(struct state *state);
 
-/* What a new weir device has once it is given @profile */
+/* The value of @attr on a new weir device after @profile is loaded */
 uint32_t cc_default(uint32_t profile, uint16_t attr);
 
-/* Does a profile set this? */
+/* Does loading a profile set @attr? */
 bool is_of_profile(uint16_t attr);
 
 #endif

@@ -27,8 +27,8 @@ static const char *kind_of(const struct nlattr *info)
 	return attrs[IFLA_INFO_KIND] ? attr_string(attrs[IFLA_INFO_KIND]) : "";
 }
 
-/* One that is longer than a netdev's name cannot be in a file. */
-static void take_altnames(struct host *host, const struct nlattr *list, uint32_t ifindex)
+/* An alternative name that is longer than a netdev's name cannot appear in a file; skip it. */
+static void store_altnames(struct host *host, const struct nlattr *list, uint32_t ifindex)
 {
 	struct host_altname *altname;
 	const struct nlattr *attr;
@@ -44,7 +44,7 @@ static void take_altnames(struct host *host, const struct nlattr *list, uint32_t
 	}
 }
 
-static void take_netdev(const struct nlmsghdr *nlh, void *data)
+static void store_netdev(const struct nlmsghdr *nlh, void *data)
 {
 	const struct ifinfomsg *header = mnl_nlmsg_get_payload(nlh);
 	const struct nlattr *attrs[IFLA_MAX + 1];
@@ -58,7 +58,7 @@ static void take_netdev(const struct nlmsghdr *nlh, void *data)
 	attr_copy_string(attrs[IFLA_IFNAME], netdev->name, sizeof(netdev->name));
 	netdev->ifindex = header->ifi_index;
 	if (attrs[IFLA_PROP_LIST])
-		take_altnames(host, attrs[IFLA_PROP_LIST], netdev->ifindex);
+		store_altnames(host, attrs[IFLA_PROP_LIST], netdev->ifindex);
 	if (attrs[IFLA_LINK] && !attrs[IFLA_LINK_NETNSID])
 		netdev->lower = attr_u32(attrs[IFLA_LINK]);
 	netdev->is_port = !strcmp(kind_of(attrs[IFLA_LINKINFO]), "swdcb");
@@ -81,13 +81,13 @@ static void forget_devices(struct host *host)
 	rdma_devs_free(&host->rdma);
 }
 
-void host_look(struct host *host)
+void host_refresh(struct host *host)
 {
 	struct nlmsghdr *nlh = link_request(host, RTM_GETLINK, NLM_F_DUMP, NULL);
 
 	forget_devices(host);
 	mnl_attr_put_u32(nlh, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
-	nl_must_talk(&host->route, "netdevs", take_netdev, host);
+	nl_must_talk(&host->route, "netdevs", store_netdev, host);
 	rdma_devs_get(&host->rdma);
 }
 
@@ -95,7 +95,7 @@ void host_open(struct host *host)
 {
 	memset(host, 0, sizeof(*host));
 	nl_open(&host->route, NETLINK_ROUTE);
-	host_look(host);
+	host_refresh(host);
 }
 
 void host_close(struct host *host)
@@ -123,7 +123,7 @@ const struct host_netdev *host_netdev_at(const struct host *host, uint32_t ifind
 	return NULL;
 }
 
-/* Not if_nametoindex(): at each miss, the kernel would try to load a module of that name. */
+/* if_nametoindex() is avoided: at each miss, the kernel would try to load a module of that name. */
 const struct host_netdev *host_netdev_named(const struct host *host, const char *name)
 {
 	for (size_t i = 0; i < host->nr_netdevs; i++)
@@ -161,7 +161,7 @@ int host_del_port(struct host *host, const char *name)
 	return nl_talk(&host->route, NULL, NULL);
 }
 
-/* Only what differs is sent: even the same address again would flush the neighbours. */
+/* Only differences are sent, because even setting the same MAC address flushes the neighbours. */
 int host_set_link(struct host *host, const char *name, const struct link_state *from,
 		  const struct link_state *to)
 {

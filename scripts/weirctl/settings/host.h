@@ -43,16 +43,16 @@ void host_open(struct host *host);
 void host_close(struct host *host);
 
 /* Lists the devices again. Pointers into the old lists are then stale. */
-void host_look(struct host *host);
+void host_refresh(struct host *host);
 
 /* NULL if the family's module is not loaded. */
 struct genl *host_genl(struct host *host, const struct family *family);
 
-/* NULL if there is none. A name may also be one of the netdev's alternatives. */
+/* Both return NULL if there is no such netdev. @name may be an alternative name. */
 const struct host_netdev *host_netdev_at(const struct host *host, uint32_t ifindex);
 const struct host_netdev *host_netdev_named(const struct host *host, const char *name);
 
-/* The netdev that weir binds when it is given @netdev */
+/* The netdev below any VLANs, which is what weir binds to when it is given @netdev */
 const struct host_netdev *host_below_vlans(const struct host *host,
 					   const struct host_netdev *netdev);
 

@@ -5,7 +5,7 @@
 #include "parts.h"
 #include "search.h"
 
-/* Returns the "link add" of the device that is meant, or NULL. */
+/* Searches the file and the host. Returns the "link add" of the device found, if it has one. */
 static const struct statement *search_all(struct search *search, const struct script *script,
 					  const struct host *host, enum kind kind)
 {
@@ -26,7 +26,7 @@ static const struct statement *search_all(struct search *search, const struct sc
 	return link && !strcmp(link->dev, search->found) ? link : NULL;
 }
 
-/* NULL if no netdev of this namespace is known for the weir device @name. */
+/* The netdev of the weir device @name, or NULL if it has none in this namespace */
 static const char *netdev_of_weir(const struct script *script, const struct host *host,
 				  const char *name)
 {
@@ -40,7 +40,7 @@ static const char *netdev_of_weir(const struct script *script, const struct host
 	return dev && *dev->netdev ? dev->netdev : NULL;
 }
 
-/* The host's own name for a netdev, or NULL if it has none such. */
+/* The host's spelling of the netdev @name, or NULL if there is no such netdev */
 static const char *name_on_host(const struct host *host, const char *name)
 {
 	struct search search = { name };
@@ -68,7 +68,7 @@ static const char *netdev_of(const struct script *script, const struct host *hos
 	return netdev;
 }
 
-/* The netdev below @name if that is a port, of the file or of the host. Otherwise @name. */
+/* If @name is a port, in the file or on the host, returns its lower netdev. Otherwise @name. */
 static const char *below_port(const struct script *script, const struct host *host,
 			      const char *name)
 {
@@ -110,7 +110,7 @@ const struct statement *parts_find(struct script *script, const struct host *hos
 	return waiting;
 }
 
-bool parts_take(struct script *script, struct script *part, bool any)
+bool parts_split_off(struct script *script, struct script *part, bool any)
 {
 	struct statement **from = &script->first, **to = &part->first;
 	const char *base;

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Each statement rests on one netdev that the file does not make: its base. The
- * statements of a base are a part, which can be applied without the others.
+ * Splits a settings file for "restore partial". Each statement depends on one netdev that
+ * the file does not create, called its base. The statements that share a base form a
+ * part, which can be applied without the other parts.
  */
 #ifndef WEIRCTL_SETTINGS_PARTS_H
 #define WEIRCTL_SETTINGS_PARTS_H
 
 #include "script.h"
 
-/* Gives each statement its base. Returns the first that waits for that to appear, or NULL. */
+/* Sets each statement's base. Returns the first statement whose base is missing, or NULL. */
 const struct statement *parts_find(struct script *script, const struct host *host);
 
-/* Moves the first part of @script to @part. One that waits is passed over, unless @any is set. */
-bool parts_take(struct script *script, struct script *part, bool any);
+/* Moves the first part of @script to @part. Skips parts whose base is missing, unless @any. */
+bool parts_split_off(struct script *script, struct script *part, bool any);
 
 #endif

@@ -14,7 +14,7 @@ static bool is_weir(const struct plan_dev *device)
 	return device->kind == KIND_WEIR;
 }
 
-/* Netdevs and RDMA devices have names of their own. */
+/* A netdev and an RDMA device may have the same name, so @weir says which is meant. */
 static struct plan_dev *find_device(const struct plan *plan, bool weir, const char *name)
 {
 	for (struct plan_dev *device = plan->first; device; device = device->next)
@@ -23,9 +23,9 @@ static struct plan_dev *find_device(const struct plan *plan, bool weir, const ch
 	return NULL;
 }
 
-/* Writes the name of the netdev, or the weir device, that @args means by @wanted. */
-static void resolve(const struct plan *plan, const struct host *host, const struct args *args,
-		    bool weir, const char *wanted, char *name)
+/* Copies to @name the exact name of the netdev, or weir device, that the file calls @wanted. */
+static void resolve_name(const struct plan *plan, const struct host *host, const struct args *args,
+			 bool weir, const char *wanted, char *name)
 {
 	struct search search = { wanted };
 
@@ -40,9 +40,9 @@ static void resolve(const struct plan *plan, const struct host *host, const stru
 	if (!search.found)
 		args_fail(args, EXIT_REFUSED, "there is no %s \"%s\"",
 			  weir ? "weir device" : "netdev", wanted);
-	if (!search.exact && search.rival)
+	if (!search.exact && search.other_match)
 		args_fail(args, EXIT_USAGE, "\"%s\" may mean %s or %s; write it in the right case",
-			  wanted, search.found, search.rival);
+			  wanted, search.found, search.other_match);
 	sprintf(name, "%s", search.found);
 }
 
@@ -91,9 +91,10 @@ static const char *link_on(const struct host *host, enum kind kind, const struct
 	return NULL;
 }
 
-/* Nothing that is there is deleted or renamed to make way. */
-static void check_room(const struct plan *plan, const struct host *host,
-		       const struct statement *statement, const char *netdev, const char *present)
+/* restore never deletes or renames an existing device, so a conflict is an error. */
+static void check_conflicts(const struct plan *plan, const struct host *host,
+			    const struct statement *statement, const char *netdev,
+			    const char *present)
 {
 	enum kind kind = statement->link.kind;
 	const struct args *args = &statement->args;
@@ -146,7 +147,7 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 	struct plan_dev *device;
 	const char *present;
 
-	resolve(plan, host, &statement->args, false, statement->link.netdev, netdev);
+	resolve_name(plan, host, &statement->args, false, statement->link.netdev, netdev);
 	lower = host_netdev_named(host, netdev);
 	if (lower && kind == KIND_WEIR)
 		lower = host_below_vlans(host, lower);
@@ -154,7 +155,7 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 		memcpy(netdev, lower->name, IF_NAMESIZE);
 
 	present = link_on(host, kind, lower);
-	check_room(plan, host, statement, netdev, present);
+	check_conflicts(plan, host, statement, netdev, present);
 	device = new_device(plan, &statement->args, kind, present ?: statement->dev);
 	memcpy(device->netdev, netdev, IF_NAMESIZE);
 	device->lines[VERB_LINK] = statement->args.line;
@@ -167,9 +168,9 @@ static void plan_link(struct plan *plan, struct host *host, const struct stateme
 		read_before(device, host, &statement->args);
 }
 
-/* One that the file does not add starts from what it has. */
-static struct plan_dev *adopt(struct plan *plan, struct host *host, const struct args *args,
-			      bool weir, const char *name)
+/* A device that the file does not add starts from its current settings. */
+static struct plan_dev *plan_existing(struct plan *plan, struct host *host, const struct args *args,
+				      bool weir, const char *name)
 {
 	const struct host_netdev *netdev = host_netdev_named(host, name);
 	struct plan_dev *device;
@@ -186,7 +187,7 @@ static struct plan_dev *adopt(struct plan *plan, struct host *host, const struct
 	return device;
 }
 
-/* As cc_cnp_dscp() will say once the plan is carried out */
+/* What cc_cnp_dscp() will return once the plan has been applied */
 static int cnp_dscp_on(const struct plan *plan, const struct host *host, const char *netdev)
 {
 	const struct host_netdev *present = host_netdev_named(host, netdev);
@@ -207,8 +208,8 @@ static void plan_settings(struct plan *plan, struct host *host, const struct sta
 	char name[RDMA_NAME_SIZE];
 	struct plan_dev *device;
 
-	resolve(plan, host, args, weir, statement->dev, name);
-	device = find_device(plan, weir, name) ?: adopt(plan, host, args, weir, name);
+	resolve_name(plan, host, args, weir, statement->dev, name);
+	device = find_device(plan, weir, name) ?: plan_existing(plan, host, args, weir, name);
 	if (device->kind == KIND_NIC && !qos)
 		args_fail(args, EXIT_REFUSED, "%s is not a swdcb port", name);
 
@@ -223,16 +224,16 @@ static void plan_map(const struct plan *plan, const struct host *host, struct pl
 	qos_edit_map(&last, &device->qos, cnp_dscp_on(plan, host, device->name), &device->goal.qos);
 }
 
-static void size_shares(struct state *state)
+static void resolve_percentages(struct state *state)
 {
 	uint32_t buffers[NR_PRIOS];
 
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		buffers[prio] = state_buffer(state, prio);
-	port_size_shares(&state->port, buffers);
+	port_resolve_percentages(&state->port, buffers);
 }
 
-/* Each pass needs those before it, in whatever order the lines are. */
+/* Each pass depends on the earlier passes, so the order of the file's lines does not matter. */
 void plan_make(struct plan *plan, struct host *host, const struct script *script)
 {
 	*plan = (struct plan){ .tail = &plan->first };
@@ -258,14 +259,17 @@ void plan_make(struct plan *plan, struct host *host, const struct script *script
 		if (device->lines[VERB_QOS])
 			plan_map(plan, host, device);
 
-	/* "qos" replaces the map, and these add to it. */
+	/*
+	 * "qos set" replaces the DSCP map, so "dcb app add", which adds to the map, comes
+	 * after it.
+	 */
 	for (const struct statement *each = script->first; each; each = each->next)
 		if (each->verb == VERB_APP)
 			plan_settings(plan, host, each);
 	for (struct plan_dev *device = plan->first; device; device = device->next) {
 		if (device->kind != KIND_PORT)
 			continue;
-		size_shares(&device->goal);
+		resolve_percentages(&device->goal);
 		device_check(device);
 	}
 }

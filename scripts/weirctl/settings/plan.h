@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a script means on this host: for each device, what it has and what it is to have. */
+/* A plan is a script resolved for this host: the current and the wanted state of each device. */
 #ifndef WEIRCTL_SETTINGS_PLAN_H
 #define WEIRCTL_SETTINGS_PLAN_H
 
@@ -9,15 +9,15 @@ struct plan_dev {
 	struct plan_dev *next;
 	enum kind kind;
 	char name[RDMA_NAME_SIZE];
-	char netdev[IF_NAMESIZE];	/* the one below it, if that is known */
+	char netdev[IF_NAMESIZE];	/* the lower netdev, if it is known */
 	bool exists;
 	bool touched;			/* by plan_apply() */
-	bool lower_is_down;		/* and must come up with this port */
+	bool lower_is_down;		/* and must be brought up with this port */
 	const char *file;
 	unsigned int first_line;
-	unsigned int lines[NR_VERBS];	/* the last of each verb, or 0 */
-	struct qos_changes qos;		/* of all its "qos" lines */
-	struct state before;		/* of a port that is to be made, as it will start */
+	unsigned int lines[NR_VERBS];	/* the last line with each verb, or 0 */
+	struct qos_changes qos;		/* all its "qos set" lines, merged */
+	struct state before;		/* for a new port, the state that it will start in */
 	struct state goal;
 };
 
@@ -27,14 +27,14 @@ struct plan {
 	size_t count;
 };
 
-/* Changes nothing. What cannot be done ends the program, with its line. */
+/* Changes no device. If a statement is impossible, exits with its line number. */
 void plan_make(struct plan *plan, struct host *host, const struct script *script);
 void plan_free(struct plan *plan);
 
-/* The same, for a goal that its driver would refuse */
+/* Exits, with a line number, if the driver would refuse the device's goal. */
 void device_check(const struct plan_dev *device);
 
-/* Does all, or undoes what it did and returns false. It says why on standard error. */
+/* Applies the whole plan, or rolls it back, prints the reason and returns false. */
 bool plan_apply(const struct plan *plan, struct host *host);
 
 #endif

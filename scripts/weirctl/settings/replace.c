@@ -24,7 +24,7 @@ static int copy_access(int fd, const struct stat *old)
 	return fchmod(fd, old->st_mode & 0777);
 }
 
-/* The file is replaced by now, and not every directory can be opened or synced. */
+/* Errors are ignored: the file is already replaced, and not every directory can be synced. */
 static void sync_directory_of(char *path)
 {
 	int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -93,13 +93,16 @@ void replace_file(const char *path, const char *text)
 		return;
 	}
 
-	/* A pipe or a device must stay what it is. */
+	/* A pipe or a device node must not be replaced by a regular file. */
 	if (exists && !S_ISREG(old.st_mode)) {
 		write_in_place(path, text);
 		return;
 	}
 
-	/* So must a symbolic link, and a signal must not leave the temporary file behind. */
+	/*
+	 * Replace the target of a symbolic link, and not the link. Block signals, so that
+	 * none leaves the temporary file behind.
+	 */
 	target = realpath(path, NULL);
 	if (!target && !lstat(path, &old))
 		errx(EXIT_REFUSED, "%s: the symbolic link leads nowhere", path);

@@ -4,7 +4,7 @@
 
 #include "weirctl.h"
 
-/* A reader, or the next boot after a crash, finds either the old file or all of @text. */
+/* Replaces a file atomically. A reader, even after a crash, finds the old file or all of @text. */
 void replace_file(const char *path, const char *text);
 
 #endif

@@ -8,7 +8,7 @@
 
 static const struct {
 	const char *words[3];
-	const struct object *help;	/* if not restore's */
+	const struct object *help;	/* whose help an error suggests; NULL for restore */
 } verbs[NR_VERBS] = {
 	[VERB_LINK]	= { { "link", "add" } },
 	[VERB_QOS]	= { { "qos", "set" }, &qos_object },
@@ -155,7 +155,7 @@ void statement_edit(const struct statement *statement, struct qos_changes *qos,
 	qos_merge_map(qos, &changes);
 }
 
-/* The settings are read again when it is known whose they are. */
+/* Settings are only validated here. statement_edit() parses them again for the real device. */
 static void parse_statement(struct statement *statement, struct args args)
 {
 	struct state scratch = {};
@@ -172,7 +172,7 @@ static void parse_statement(struct statement *statement, struct args args)
 		statement->dev = parse_settings(statement->verb, &args, &scratch);
 }
 
-/* Nothing after the number is looked at first, since a later version may change it all. */
+/* The version is checked before anything after it, since a later version may change any syntax. */
 static void parse_version(struct args args)
 {
 	const char *text;

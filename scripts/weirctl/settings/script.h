@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A settings file as statements, each well formed, whatever devices there are. */
+/*
+ * A script is a settings file parsed into statements. Parsing checks only the syntax, and
+ * does not depend on which devices exist.
+ */
 #ifndef WEIRCTL_SETTINGS_SCRIPT_H
 #define WEIRCTL_SETTINGS_SCRIPT_H
 
@@ -20,7 +23,7 @@ enum verb {
 	NR_VERBS
 };
 
-/* What "link add" says. An MTU or an address that was not given is zeros. */
+/* The arguments of "link add". An MTU or an address that was not given is all zeros. */
 struct link_request {
 	enum kind kind;
 	const char *netdev;
@@ -50,13 +53,13 @@ static inline bool makes_port(const struct statement *statement)
 	return statement->verb == VERB_LINK && statement->link.kind == KIND_PORT;
 }
 
-/* An error ends the program, with its line. */
+/* On an error, exits with the line number. */
 void script_read(struct script *script, const char *path);
 void script_free(struct script *script);
 
 /*
- * Makes in @state the changes of a statement other than "link add". What a "qos set"
- * says of the DSCP map is only gathered in @qos, for qos_edit_map().
+ * Applies a statement other than "link add" to @state. The DSCP map settings of a "qos
+ * set" are only collected in @qos, for qos_edit_map() to apply later.
  */
 void statement_edit(const struct statement *statement, struct qos_changes *qos,
 		    struct state *state);

@@ -11,7 +11,7 @@ void search_consider(struct search *search, const char *name)
 	if (search->exact || !search->found)
 		search->found = name;
 	else if (strcmp(name, search->found))
-		search->rival = name;
+		search->other_match = name;
 }
 
 void search_netdevs(struct search *search, const struct host *host)

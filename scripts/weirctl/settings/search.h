@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The kernel tells names apart by their case, and a file need not. So a name
- * means the device that has exactly that name, or else the only one that has it
- * in another case. A new device is named as its "link add" spells it.
+ * Finds the device that a name in a settings file means. The kernel's names are
+ * case-sensitive, but the file's need not be. A name means the device that has exactly
+ * that name, or else the only device that has it in another case. A new device is named
+ * as its "link add" spells it.
  */
 #ifndef WEIRCTL_SETTINGS_SEARCH_H
 #define WEIRCTL_SETTINGS_SEARCH_H
@@ -14,12 +15,12 @@ struct search {
 	const char *wanted;
 	bool exact;
 	const char *found;
-	const char *rival;
+	const char *other_match;
 };
 
 void search_consider(struct search *search, const char *name);
 
-/* Each considers all such devices of the host. */
+/* These call search_consider() for each of the host's netdevs, or weir devices. */
 void search_netdevs(struct search *search, const struct host *host);
 void search_weir_devs(struct search *search, const struct host *host);
 

@@ -9,7 +9,7 @@
 #define MAX_MIB		4
 #define MAX_SIZE	(MAX_MIB << 20)
 
-/* Beside the space and the tab, what a web page or a word processor leaves unseen */
+/* Word separators, including the invisible ones that text pasted from the web may contain */
 static const char *const blanks[] = {
 	" ", "\t", "\f", "\v",
 	"\u00a0", "\u2007", "\u2009", "\u202f", "\u200b", "\u3000", "\ufeff",
@@ -48,7 +48,7 @@ void source_close(struct source *source)
 }
 
 /* Cuts off a line at LF, CRLF or CR, and returns it without its comment. */
-static char *take_line(struct source *source, const struct args *args)
+static char *next_line(struct source *source, const struct args *args)
 {
 	char *line = source->next, *end = line + strcspn(line, "\r\n");
 
@@ -69,8 +69,8 @@ static size_t blank_at(const char *text)
 	return 0;
 }
 
-/* Steps over one byte of a word, which may be written \xNN. */
-static char take_byte(char **text, const struct args *args)
+/* Consumes and returns one byte of a word, which may be written \xNN. */
+static char decode_byte(char **text, const struct args *args)
 {
 	unsigned char byte = *(*text)++;
 	const char *rest = *text;
@@ -89,7 +89,7 @@ static char take_byte(char **text, const struct args *args)
 }
 
 /* Returns the next word of *@text, decoded in place, or NULL. */
-static char *take_word(char **text, const struct args *args)
+static char *next_word(char **text, const struct args *args)
 {
 	char *word, *end;
 
@@ -99,7 +99,7 @@ static char *take_word(char **text, const struct args *args)
 		return NULL;
 
 	for (word = *text, end = word; **text && !blank_at(*text); end++)
-		*end = take_byte(text, args);
+		*end = decode_byte(text, args);
 	*text += blank_at(*text);
 	*end = '\0';
 	return word;
@@ -116,10 +116,10 @@ bool source_next(struct source *source, struct args *args)
 			.file = source->name,
 			.line = ++source->line,
 		};
-		text = take_line(source, args);
+		text = next_line(source, args);
 		do {
 			args->next = array_grow(args->next, count, sizeof(*args->next));
-			args->next[count] = take_word(&text, args);
+			args->next[count] = next_word(&text, args);
 		} while (args->next[count++]);
 
 		if (args_peek(args))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A settings file as lines of words, whichever editor saved it. */
+/* Splits a settings file into lines of words, whatever its line ends and kinds of space. */
 #ifndef WEIRCTL_SETTINGS_SOURCE_H
 #define WEIRCTL_SETTINGS_SOURCE_H
 
@@ -23,10 +23,13 @@ struct source {
 void source_open(struct source *source, const char *path);
 void source_close(struct source *source);
 
-/* Finds the next line that has words. They last until the close; free() their array. */
+/*
+ * Puts the words of the next line that has any in @args. The words stay valid until
+ * source_close(), but the caller must free() the array @args->next.
+ */
 bool source_next(struct source *source, struct args *args);
 
-/* Writes a space, and then what source_next() reads back as the one word @name. */
+/* Writes a space and @name, escaped so that source_next() reads it back as one word. */
 void source_put_name(FILE *file, const char *name);
 
 #endif

@@ -46,12 +46,12 @@ static bool is_derived(const struct state *state, unsigned int prio, uint16_t at
 	if (state->port.has_derived)
 		return state->port.derived[prio] & BIT(attr);
 
-	/* An upgrade saves the settings while swdcb 1.0.0 is still loaded. */
+	/* swdcb 1.0.0 does not say what is derived, and is still loaded when an upgrade saves. */
 	return state->port.prio[prio][attr].value ==
 	       auto_threshold(attr, state_buffer(state, prio));
 }
 
-/* The kernel shows what is in force, which is not always what was set. */
+/* The kernel reports the bytes in force even for an "auto" threshold. Turn those back into 0. */
 static void clear_derived(struct state *state)
 {
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)

@@ -4,7 +4,7 @@
 #include "source.h"
 #include "tables.h"
 
-/* Of priorities, traffic classes and buffers alike */
+/* The number of priorities, of traffic classes and of buffers */
 #define NR_KEYS		8
 #define MAX_BUFFER	(256 << 20)
 #define TSA_VENDOR	3	/* its place in algorithms[] */
@@ -26,7 +26,7 @@ static const char *const algorithms[] = {
 
 static const struct type type_tsa = { parse_name, print_name, .names = algorithms };
 
-/* One value, or one for each key */
+/* How a setting is stored: as one value, or as a bit or an array element for each key */
 enum shape { ONE_U8, ONE_U16, BITS, U8S, U32S, U64S };
 
 struct table {
@@ -63,7 +63,7 @@ static unsigned int count_of(const struct table *table)
 	return table->shape < BITS ? 1 : NR_KEYS;
 }
 
-static uint32_t get(const struct table *table, const struct state *state, unsigned int key)
+static uint32_t table_get(const struct table *table, const struct state *state, unsigned int key)
 {
 	const void *at = (const char *)state + table->offset;
 	const uint8_t *bytes = at;
@@ -84,7 +84,8 @@ static uint32_t get(const struct table *table, const struct state *state, unsign
 	}
 }
 
-static void set(const struct table *table, struct state *state, unsigned int key, uint32_t value)
+static void table_set(const struct table *table, struct state *state, unsigned int key,
+		      uint32_t value)
 {
 	void *at = (char *)state + table->offset;
 	uint8_t *bytes = at;
@@ -143,7 +144,7 @@ static void parse_mapping(const struct table *table, struct args *args, struct s
 			  table->keyword, word);
 
 	for (unsigned int key = first; key <= last; key++)
-		set(table, state, key, parse_element(table, args, text));
+		table_set(table, state, key, parse_element(table, args, text));
 }
 
 static bool match_table(struct args *args, enum group group, struct state *state)
@@ -152,7 +153,7 @@ static bool match_table(struct args *args, enum group group, struct state *state
 		if (table->group != group || !args_match(args, table->keyword))
 			continue;
 		if (count_of(table) == 1) {
-			set(table, state, 0, parse_element(table, args, args_value(args)));
+			table_set(table, state, 0, parse_element(table, args, args_value(args)));
 			return true;
 		}
 		do
@@ -185,7 +186,7 @@ const char *tables_parse(struct args *args, enum group group, struct state *stat
 static bool table_equal(const struct table *table, const struct state *a, const struct state *b)
 {
 	for (unsigned int key = 0; key < count_of(table); key++)
-		if (get(table, a, key) != get(table, b, key))
+		if (table_get(table, a, key) != table_get(table, b, key))
 			return false;
 	return true;
 }
@@ -205,9 +206,9 @@ static void write_table(FILE *file, const struct table *table, const struct stat
 
 	fprintf(file, " %s", table->keyword);
 	for (unsigned int key = 0; key < count_of(table); key++) {
-		if (get(table, state, key) == get(table, defaults, key))
+		if (table_get(table, state, key) == table_get(table, defaults, key))
 			continue;
-		format_value(table->type, get(table, state, key), text);
+		format_value(table->type, table_get(table, state, key), text);
 		if (count_of(table) == 1)
 			fprintf(file, " %s", text);
 		else

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A port's PFC, ETS, maxrate and buffer settings, in the words of dcb(8). */
+/* A port's PFC, ETS, maxrate and buffer settings, in the syntax of dcb(8). */
 #ifndef WEIRCTL_SETTINGS_TABLES_H
 #define WEIRCTL_SETTINGS_TABLES_H
 
@@ -7,7 +7,7 @@
 
 #include "state.h"
 
-/* What dcb(8) calls an object. The kernel takes each as one structure. */
+/* A group is what dcb(8) calls an object. The kernel takes each group as one structure. */
 enum group {
 	GROUP_PFC,
 	GROUP_ETS,

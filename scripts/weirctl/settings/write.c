@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a device's state to its lines. What is at its default is left out. */
+/* Writes a device's state as lines of a settings file, leaving out the defaults. */
 #include <string.h>
 
 #include "apps.h"
@@ -13,7 +13,7 @@ struct line {
 	FILE *file;
 	const char *object;
 	const char *dev;
-	uint32_t prios;		/* if the settings are theirs */
+	uint32_t prios;		/* the priorities that the line is for, or 0 */
 	bool begun;
 };
 
@@ -72,7 +72,7 @@ static void write_link(FILE *file, enum kind kind, const char *name,
 	fputc('\n', file);
 }
 
-/* "qos" takes the priority that counts for each DSCP. Any lower ones go to @outranked. */
+/* "qos set" gets the highest priority of each DSCP. Any lower ones are added to @outranked. */
 static void write_qos(FILE *file, const char *dev, const struct dcb_config *qos,
 		      struct dcb_apps *outranked)
 {
@@ -100,7 +100,7 @@ static void write_qos(FILE *file, const char *dev, const struct dcb_config *qos,
 	end_line(&line);
 }
 
-/* The priorities whose settings are those of @prio */
+/* The priorities that have the same settings as @prio */
 static uint32_t prios_like(const struct port_changes *port, unsigned int prio)
 {
 	uint32_t prios = ALL_PRIOS;

@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From two samples' counters to the figures of the interval between them. */
+/* Computes the figures of an interval from the counters of the samples at its two ends. */
 #include <stdlib.h>
 
 #include "array.h"
 #include "top/sample.h"
 
 /*
- * A port's sum dips for an instant while the core folds a counter set into it. So a
- * counter that falls has gained nothing, and the next gain starts from its old value.
+ * A port's total dips for an instant while the RDMA core folds a counter set into it. A
+ * counter that falls therefore counts as unchanged, and keeps its old value for the next
+ * gain.
  */
-static void subtract(uint64_t *gains, uint64_t *totals, const uint64_t *before, int count)
+static void compute_gains(uint64_t *gains, uint64_t *totals, const uint64_t *before, int count)
 {
 	for (int i = 0; i < count; i++) {
 		if (totals[i] < before[i])
@@ -26,7 +27,7 @@ static const struct top_dev *find_device(const struct sample *sample, uint32_t i
 	return NULL;
 }
 
-/* One that the last dump missed cannot be told from a new one, so neither is measured. */
+/* A QP that the previous dump missed looks like a new QP, so neither gets figures yet. */
 static void compare_qp(struct qp *qp, const struct top_dev *device_before)
 {
 	const struct qp *before;
@@ -37,11 +38,11 @@ static void compare_qp(struct qp *qp, const struct top_dev *device_before)
 	if (!before)
 		return;
 
-	/* A QP's counters never fall, so this is another with the same number. */
+	/* A QP's counters never fall, so a fall means a new QP with the same number. */
 	for (int i = 0; i < NR_COUNTERS; i++)
 		if (qp->total[i] < before->total[i])
 			return;
-	subtract(qp->figures.gain, qp->total, before->total, NR_COUNTERS);
+	compute_gains(qp->figures.gain, qp->total, before->total, NR_COUNTERS);
 	qp->figures.measured = true;
 }
 
@@ -59,7 +60,7 @@ static void join_group(struct group *group, const struct figures *qp)
 		sum->rate_mbps = qp->rate_mbps;
 }
 
-/* Priorities are paused side by side, so the device has the time of the worst. */
+/* Priorities are paused concurrently, so the device shows the longest time, and not the sum. */
 static void compare_pauses(struct top_dev *device, const struct top_dev *before)
 {
 	uint64_t *all = device->all.pause_gain;
@@ -69,8 +70,8 @@ static void compare_pauses(struct top_dev *device, const struct top_dev *before)
 		uint64_t *gain = device->prio[prio].pause_gain;
 
 		device->prio[prio].pauses_measured = true;
-		subtract(gain, device->pause_total[prio], before->pause_total[prio],
-			 NR_PAUSE_COUNTERS);
+		compute_gains(gain, device->pause_total[prio], before->pause_total[prio],
+			      NR_PAUSE_COUNTERS);
 		all[TX_PAUSE] += gain[TX_PAUSE];
 		all[RX_PAUSE] += gain[RX_PAUSE];
 		for (int i = TX_PAUSE_US; i <= RX_PAUSE_US; i++)
@@ -94,24 +95,24 @@ static void compare_device(struct top_dev *device, const struct top_dev *before)
 		return;
 
 	/* The port's own counters replace the sum: they include QPs that came or went. */
-	subtract(device->all.figures.gain, device->total, before->total, NR_COUNTERS);
+	compute_gains(device->all.figures.gain, device->total, before->total, NR_COUNTERS);
 	device->all.figures.measured = true;
 	if (device->has_pauses && before->has_pauses)
 		compare_pauses(device, before);
 }
 
-static uint64_t traffic(const struct qp *qp)
+static uint64_t qp_traffic(const struct qp *qp)
 {
 	return qp->figures.gain[TX_BYTES] + qp->figures.gain[RX_BYTES];
 }
 
-/* Equals keep an order, so that idle QPs stay in their places. */
+/* Ties are broken by device and QP number, so that idle QPs stay in their places. */
 static int busiest_first(const void *a, const void *b)
 {
 	const struct qp *first = *(const struct qp **)a, *second = *(const struct qp **)b;
 
-	if (traffic(first) != traffic(second))
-		return traffic(first) > traffic(second) ? -1 : 1;
+	if (qp_traffic(first) != qp_traffic(second))
+		return qp_traffic(first) > qp_traffic(second) ? -1 : 1;
 	if (first->device != second->device)
 		return first->device < second->device ? -1 : 1;
 	return qp_order(first, second);

@@ -18,15 +18,15 @@ static void number_if(bool known, const char *key, uint64_t value)
 		json_null(key);
 }
 
-static uint64_t kbps(const struct sample *sample, uint64_t bytes)
+static uint64_t to_kbps(const struct sample *sample, uint64_t bytes)
 {
 	return per_second(sample, bytes) * 8 / 1000 + 0.5;
 }
 
 static void print_figures(const struct sample *sample, const struct figures *figures)
 {
-	number_if(figures->measured, "tx_kbps", kbps(sample, figures->gain[TX_BYTES]));
-	number_if(figures->measured, "rx_kbps", kbps(sample, figures->gain[RX_BYTES]));
+	number_if(figures->measured, "tx_kbps", to_kbps(sample, figures->gain[TX_BYTES]));
+	number_if(figures->measured, "rx_kbps", to_kbps(sample, figures->gain[RX_BYTES]));
 	json_number("rate_mbps", figures->rate_mbps);
 	json_number("alpha", figures->alpha);
 	for (int i = 0; i < NR_COUNTERS; i++)

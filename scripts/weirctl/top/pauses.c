@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A swdcb port's pause counters. Only the ethtool ioctl carries a driver's own. */
+/* Reads a swdcb port's pause counters. Only the ethtool ioctl carries driver-specific counters. */
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <stdio.h>
@@ -11,8 +11,9 @@
 #include "top/sample.h"
 
 /*
- * The ioctl takes no size, and between two calls the name may pass to a netdev with
- * more counters. So there is room for any, in pages that are otherwise never touched.
+ * The ioctl takes no buffer size, and between two calls the name may pass to a netdev
+ * with more counters. The buffers are therefore large enough for any netdev. Their unused
+ * pages are never touched.
  */
 #define MAX_STATS	BIT(18)
 
@@ -26,7 +27,7 @@ static const struct {
 	[RX_PAUSE_US]	= { "rx", "pause_duration" },
 };
 
-static bool ethtool(int fd, const char *netdev, void *request)
+static bool ethtool_ioctl(int fd, const char *netdev, void *request)
 {
 	struct ifreq ifr = { .ifr_data = request };
 
@@ -34,12 +35,12 @@ static bool ethtool(int fd, const char *netdev, void *request)
 	return !ioctl(fd, SIOCETHTOOL, &ifr);
 }
 
-static bool fetch(int fd, const char *netdev, struct ethtool_gstrings *strings,
-		  struct ethtool_stats *stats)
+static bool fetch_stats(int fd, const char *netdev, struct ethtool_gstrings *strings,
+			struct ethtool_stats *stats)
 {
 	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
 
-	if (!ethtool(fd, netdev, &info) || strncmp(info.driver, "swdcb", sizeof(info.driver)))
+	if (!ethtool_ioctl(fd, netdev, &info) || strncmp(info.driver, "swdcb", sizeof(info.driver)))
 		return false;
 
 	strings->cmd = ETHTOOL_GSTRINGS;
@@ -47,12 +48,12 @@ static bool fetch(int fd, const char *netdev, struct ethtool_gstrings *strings,
 	strings->len = info.n_stats;
 	stats->cmd = ETHTOOL_GSTATS;
 	stats->n_stats = info.n_stats;
-	return ethtool(fd, netdev, strings) && ethtool(fd, netdev, stats) &&
+	return ethtool_ioctl(fd, netdev, strings) && ethtool_ioctl(fd, netdev, stats) &&
 	       strings->len == stats->n_stats;
 }
 
-static bool pick(const struct ethtool_gstrings *strings, const struct ethtool_stats *stats,
-		 int prio, enum pause_counter counter, uint64_t *value)
+static bool find_stat(const struct ethtool_gstrings *strings, const struct ethtool_stats *stats,
+		      int prio, enum pause_counter counter, uint64_t *value)
 {
 	char name[ETH_GSTRING_LEN];
 
@@ -77,10 +78,10 @@ bool pauses_read(const char *netdev, uint64_t totals[NR_PRIOS][NR_PAUSE_COUNTERS
 	if (!strings || !stats || fd < 0)
 		err(EXIT_REFUSED, "%s: cannot read its counters", netdev);
 
-	found = fetch(fd, netdev, strings, stats);
+	found = fetch_stats(fd, netdev, strings, stats);
 	for (int prio = 0; found && prio < NR_PRIOS; prio++)
 		for (int i = 0; found && i < NR_PAUSE_COUNTERS; i++)
-			found = pick(strings, stats, prio, i, &totals[prio][i]);
+			found = find_stat(strings, stats, prio, i, &totals[prio][i]);
 	close(fd);
 	free(stats);
 	free(strings);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Taking a sample over RDMA netlink. No socket is kept, so no module is held. */
+/* Takes a sample over RDMA netlink. No socket is kept open, so top pins no module. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -17,7 +17,7 @@ const char *const counter_names[NR_COUNTERS] = {
 	[RETRANSMITTED]	= "retransmitted_packets",
 };
 
-/* By the kernel's enum ib_qp_type and enum ib_qp_state */
+/* Indexed by the kernel's enum ib_qp_type and enum ib_qp_state */
 static const char *const qp_types[] = { "SMI", "GSI", "RC", "UC", "UD" };
 static const char *const qp_states[] = { "RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR" };
 
@@ -118,7 +118,7 @@ static void read_qps(const struct nlmsghdr *nlh, void *data)
 
 	mnl_attr_for_each_nested(entry, table) {
 		attrs_of_nest(entry, attrs, RDMA_NLDEV_ATTR_MAX);
-		/* The driver says nothing of a QP that is being destroyed. */
+		/* The driver adds no attributes for a QP that is being destroyed. */
 		if (attrs[RDMA_NLDEV_ATTR_DRIVER])
 			add_qp(data, attrs);
 	}
@@ -146,7 +146,7 @@ static void sort_qps(struct top_dev *device)
 	device->nr_qps = kept;
 }
 
-/* Any user can name a process, and the name is bound for a terminal. */
+/* Any user can name a process, so unprintable bytes are replaced before a terminal sees them. */
 static void read_comm(uint32_t pid, char comm[COMM_SIZE])
 {
 	char path[sizeof("/proc/4294967295/comm")];
@@ -181,9 +181,9 @@ static void name_processes(struct top_dev *device)
 	}
 }
 
-/* Fails if the device has gone, for which the RDMA core has no errno of its own. */
-static bool ask(struct nl *nl, struct top_dev *device, uint16_t cmd, uint16_t flags,
-		nl_handler *handler)
+/* Returns false if the device has gone, which the RDMA core reports only as -EINVAL. */
+static bool query_port(struct nl *nl, struct top_dev *device, uint16_t cmd, uint16_t flags,
+		       nl_handler *handler)
 {
 	int ret;
 
@@ -201,7 +201,7 @@ static void add_device(struct sample *sample, struct nl *nl, const struct rdma_d
 	sample->device = array_grow(sample->device, sample->nr_devices, sizeof(*device));
 	device = &sample->device[sample->nr_devices];
 	device->link = *link;
-	if (!ask(nl, device, RDMA_NLDEV_CMD_STAT_GET, 0, read_port_counters))
+	if (!query_port(nl, device, RDMA_NLDEV_CMD_STAT_GET, 0, read_port_counters))
 		return;
 	device->has_pauses = link->ifindex && pauses_read(link->netdev, device->pause_total);
 	sample->nr_devices++;
@@ -209,7 +209,7 @@ static void add_device(struct sample *sample, struct nl *nl, const struct rdma_d
 
 static void add_qps(struct nl *nl, struct top_dev *device)
 {
-	if (!ask(nl, device, RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, read_qps))
+	if (!query_port(nl, device, RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, read_qps))
 		device->nr_qps = 0;
 	sort_qps(device);
 	name_processes(device);
@@ -222,11 +222,11 @@ void sample_read(struct sample *sample, const char *name)
 
 	weir_devs_get(&links, name);
 	*sample = (struct sample){
-		.clock_us = now(),
-		.time_us = microseconds(CLOCK_REALTIME),
+		.clock_us = now_us(),
+		.time_us = read_clock_us(CLOCK_REALTIME),
 	};
 	if (links.count && rdma_try_open(&nl)) {
-		/* The devices first, and so on time: thousands of QPs take a while. */
+		/* Read the devices first, so that they are on time: thousands of QPs take long. */
 		for (size_t i = 0; i < links.count; i++)
 			add_device(sample, &nl, &links.dev[i]);
 		for (size_t i = 0; i < sample->nr_devices; i++)

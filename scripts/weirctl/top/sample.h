@@ -29,22 +29,22 @@ enum pause_counter {
 	NR_PAUSE_COUNTERS
 };
 
-/* The driver's names, for a port and for a QP alike, and the keys of the JSON */
+/* The driver's names for the counters of a port and of a QP. They are also the JSON keys. */
 extern const char *const counter_names[NR_COUNTERS];
 
-/* What a device, a priority and a QP all have */
+/* The figures that are shown for a device, a priority and a QP alike */
 struct figures {
 	bool measured;		/* false if the sample before had nothing to compare with */
 	uint64_t gain[NR_COUNTERS];
-	uint32_t rate_mbps;	/* DCQCN's, or 0; of several QPs, the lowest */
-	uint32_t alpha;		/* of several, the highest */
+	uint32_t rate_mbps;	/* DCQCN's limit, or 0; of several QPs, the lowest */
+	uint32_t alpha;		/* of several QPs, the highest */
 };
 
 struct qp {
 	const struct top_dev *device;
 	uint32_t lqpn;
 	uint32_t rqpn;		/* 0 if it is not connected */
-	uint32_t pid;		/* 0 for the kernel's, or for one of another PID namespace */
+	uint32_t pid;		/* 0 for a kernel QP, or a process in another PID namespace */
 	char comm[COMM_SIZE];	/* may be empty */
 	uint8_t type;
 	uint8_t state;
@@ -83,14 +83,14 @@ struct sample {
 	size_t nr_qps;
 };
 
-/* Reads the weir device @name, or all if that is NULL. One that is not there is left out. */
+/* Reads the weir device @name, or all if @name is NULL. A missing device is not an error. */
 void sample_read(struct sample *sample, const char *name);
 void sample_free(struct sample *sample);
 
 /* Fills in the figures, the groups and the ranking. */
 void sample_compare(struct sample *sample, const struct sample *before);
 
-/* Fails unless @netdev is a swdcb port. */
+/* Returns false unless @netdev is a swdcb port. */
 bool pauses_read(const char *netdev, uint64_t totals[NR_PRIOS][NR_PAUSE_COUNTERS]);
 
 int qp_order(const void *a, const void *b);

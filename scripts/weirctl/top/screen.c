@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* No mode of the terminal is changed, so a signal leaves nothing to put back. */
+/* The terminal's modes are never changed, so nothing needs restoring after a signal. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -51,10 +51,10 @@ static void put_char(struct screen *screen, char c)
 
 void screen_put(struct screen *screen, int width, const char *text)
 {
-	char *shown = visible(text);
+	char *shown = visible_copy(text);
 	int len = strlen(shown);
 
-	/* Part of a number would be read as another. */
+	/* A truncated number would be misread, so a cell that does not fit is dropped whole. */
 	if (width > 0 && screen->column + (len > width ? len : width) > screen->columns)
 		screen->column = screen->columns;
 

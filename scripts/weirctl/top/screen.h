@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A page of text, which either replaces the last on a terminal or follows it. */
+/* A page of text, which either replaces the previous page on a terminal or is appended. */
 #ifndef WEIRCTL_TOP_SCREEN_H
 #define WEIRCTL_TOP_SCREEN_H
 

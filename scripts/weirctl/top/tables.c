@@ -12,7 +12,7 @@
 #define TEXT_SIZE	64
 #define UNKNOWN		"-"
 
-/* The cells under these are those that print_figures() and print_group() write. */
+/* The headings of the cells that print_figures() and print_group() write */
 #define FIGURES_TITLE	"       bit/s       DCQCN      CNPs/s  retx"
 #define FIGURES_HEAD	"    tx    rx  rate alpha    tx    rx    /s"
 #define PAUSES_TITLE	"    pauses/s  held"
@@ -25,7 +25,7 @@ struct page {
 	struct screen screen;
 	const struct sample *sample;
 	int name_width;
-	int number_width;	/* of the present table's third column */
+	int number_width;	/* the width of the current table's third column */
 };
 
 static void put_cell(struct page *page, const char *text)
@@ -34,7 +34,7 @@ static void put_cell(struct page *page, const char *text)
 	screen_put(&page->screen, CELL_WIDTH, text);
 }
 
-/* Three digits and a prefix, by powers of 1000. A rare event must not look like none. */
+/* Prints three digits and an SI prefix. A tiny amount is rounded up, so that it never shows 0. */
 static void put_amount(struct page *page, bool known, double amount)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
@@ -147,7 +147,7 @@ static void print_qps(struct page *page, size_t max_qps)
 	char text[TEXT_SIZE];
 	size_t room;
 
-	/* Beside the headings, one QP and the line about the rest must fit. */
+	/* There must be room for the headings, one QP and the "and N more" line. */
 	if (!shown || page->screen.rows_left < HEAD_ROWS + 2)
 		return;
 	room = page->screen.rows_left - HEAD_ROWS;

@@ -9,7 +9,7 @@
 #include "top/screen.h"
 
 #define DEFAULT_INTERVAL_MS	1000
-/* For text that no screen cuts short */
+/* The number of QPs to list when no terminal's height sets a limit */
 #define DEFAULT_PIPED_QPS	20
 
 static const char usage[] =
