@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What `make demo` runs in the guest.
+# `make demo` runs this in the guest: verbs and NVMe-oF across a router that marks with ECN.
 
 set -eu -o pipefail
 # shellcheck source=selftests/lib/lib.sh
@@ -11,7 +11,7 @@ row()
 	printf '  %-34s %s\n' "$@"
 }
 
-# total COUNTER: over both devices, or "-" if the driver has no such counter.
+# total COUNTER: the sum over both devices, or "-" if the driver has no such counter.
 total()
 {
 	local a b
@@ -23,7 +23,7 @@ total()
 	fi
 }
 
-# router_total KIND COUNTER: over both ports.
+# router_total KIND COUNTER: the sum of a qdisc's counter over both of the router's ports.
 router_total()
 {
 	echo $(($(qdisc_counter "$NS_R" "$IF_RA" "$@") + $(qdisc_counter "$NS_R" "$IF_RB" "$@")))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# The two ends in one guest, and giving them to one driver at a time.
+# Sets up the benchmark's two ends, A and B, in one guest, and attaches one driver at a time.
 
 # Room for a path MTU of 4096.
 MTU=4200
@@ -13,7 +13,7 @@ in_namespaces()
 	join_hosts
 }
 
-# The same in the initial namespace, the only one that NVMe-oF knows.
+# Like in_namespaces, but in the initial namespace, the only one that NVMe-oF supports.
 in_init_net()
 {
 	name_init_netns "$NS_A"
@@ -29,8 +29,8 @@ loaded_modules()
 	cut -d ' ' -f 1 /proc/modules | tac
 }
 
-# borrow COMMAND...: the modules that it loads are unloaded again.
-borrow()
+# load_for_scope COMMAND...: runs COMMAND, and defers unloading the modules that it loaded.
+load_for_scope()
 {
 	local before module rc=0
 
@@ -42,31 +42,31 @@ borrow()
 	return "$rc"
 }
 
-borrow_core()
+load_core_for_scope()
 {
-	borrow modprobe -a ib_uverbs rdma_ucm
+	load_for_scope modprobe -a ib_uverbs rdma_ucm
 }
 
-# attach NAMESPACE DEVICE NETDEV ADDRESS: prints the index of the address's GID.
-attach()
+# attach_driver NAMESPACE DEVICE NETDEV ADDRESS: prints the GID index of ADDRESS.
+attach_driver()
 {
-	borrow load_driver
+	load_for_scope load_driver
 	add_link "$1" "$2" "$3"
 	wait_for 20 gid_index "$1" "$2" "$4"
 }
 
-# at_b FUNCTION...: where B's kernel is.
+# at_b FUNCTION...: runs FUNCTION on B's kernel, which is this one unless remote.sh is loaded.
 at_b()
 {
 	"$@"
 }
 
-# use_driver TYPE: the two drivers cannot be loaded together, so it is for one turn.
+# use_driver TYPE: weir and rxe cannot be loaded together, so the driver stays for one turn only.
 use_driver()
 {
 	TYPE=$1 DEV_A=$1_bench_a DEV_B=$1_bench_b
-	GID4_A=$(attach "$NS_A" "$DEV_A" "$IF_A" "$IP4_A")
-	GID4_B=$(at_b attach "$NS_B" "$DEV_B" "$IF_B" "$IP4_B")
+	GID4_A=$(attach_driver "$NS_A" "$DEV_A" "$IF_A" "$IP4_A")
+	GID4_B=$(at_b attach_driver "$NS_B" "$DEV_B" "$IF_B" "$IP4_B")
 	# rxe may fail its first connection to a neighbour that it does not know.
 	on_a ping -q -c 1 -w 10 -I "$IP4_A" "$IP4_B" >/dev/null
 }
@@ -75,7 +75,7 @@ use_column()
 {
 	case $COLUMN in
 	tcp) rm -f "$TMP"/tcp-* ;;
-	floor) borrow insmod "$BENCH/floor/weir_floor.ko" ;;
+	floor) load_for_scope insmod "$BENCH/floor/weir_floor.ko" ;;
 	*) use_driver "$COLUMN" ;;
 	esac
 }
@@ -102,5 +102,5 @@ use_ports()
 use_family()
 {
 	TYPE=weir FAMILY=${COLUMN#IPv}
-	borrow load_driver
+	load_for_scope load_driver
 }

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# What there is to measure, and what the options choose of it.
+# The benchmark's workloads, called rows, and the options that select among them.
 
 ALL_PARTS='counted wall guests cpus qps setup mr odp swdcb stacked flood'
 ROUNDS=${ROUNDS:-3}
 TRANSPORTS=${TRANSPORTS:-weir rxe tcp}
 
-# Group, name, title and command. A command prints a line for each figure: the
-# number, then what it is. ib_write_bw can only poll, which burns counted time.
+# Each row is GROUP|NAME|TITLE|COMMAND. The command prints a line for each figure: the number,
+# then its label. WRITEs have a group of their own, which counted time leaves out, because
+# ib_write_bw can only poll, and polling would be counted as work.
 TABLE=(
 	'bulk|read-4096|64 KiB READ, path MTU 4096|bandwidth read 4096'
 	'bulk|read-1024|64 KiB READ, path MTU 1024|bandwidth read 1024'
@@ -68,7 +69,7 @@ is_among()
 	return 1
 }
 
-# chosen_rows PART ['GROUP...']: those of the part, and of these groups, that ROWS asks for.
+# chosen_rows PART ['GROUP...']: prints the part's rows that are in these groups and match ROWS.
 chosen_rows()
 {
 	local row group name groups

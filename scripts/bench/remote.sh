@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034,SC2153
-# Two hosts in place of ends.sh's one guest: A is this one, and B is reached by the
-# remote shell in REMOTE. Their netdevs, addresses and routes are used as they are.
+# Overrides ends.sh, to use two hosts in place of one guest. A is this host, and B is reached
+# by the remote shell in REMOTE. Their netdevs, addresses and routes are used as they are.
 
 # shellcheck source=selftests/lib/peer.sh
 . "$SELFTESTS/lib/peer.sh"
 
 PEER_VARIABLES=(TMP DEFERRED TYPE WEIR_KO IP4_B NQN NVMET)
 
-# On standard input, since a login shell might not understand bash's quoting.
+# The command goes on standard input, since a login shell might not understand bash's quoting.
 run_in_peer()
 {
 	local shell
@@ -23,7 +23,7 @@ at_b()
 }
 
 # stoppable COMMAND...: neither ^C nor a lost connection reaches a program under
-# timeout(1), so it leaves its number for stop_programs.
+# timeout(1), so this records the program's PID for stop_programs.
 stoppable()
 {
 	local rc=0
@@ -58,7 +58,7 @@ on_b()
 	on_peer stoppable "$@"
 }
 
-# Before all else that a scope undoes, since programs hold devices.
+# Programs are stopped before a scope's other cleanup, because they hold the devices open.
 leave_scope()
 {
 	set +e
@@ -84,7 +84,7 @@ check_host()
 	cat "/sys/class/net/$1/mtu"
 }
 
-meet_hosts()
+prepare_hosts()
 {
 	local here there
 
@@ -99,7 +99,7 @@ meet_hosts()
 	defer on_peer run_deferred
 	name_init_netns "$NS_A"
 	on_peer name_init_netns "$NS_B"
-	on_peer borrow_core
+	on_peer load_core_for_scope
 	record about "The other: $(on_peer describe_machine). MTU $MTU."
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Turns the samples on standard input into tables. Fails if any but rxe's did.
+"""Turns the samples on standard input into tables. Fails if any column but rxe failed.
 
-A line has fields between tabs, and is one of:
+A line has tab-separated fields, and is one of:
     part NAME CLOCK
     about TEXT
     sample ROW TITLE FIGURE COLUMN NUMBER|failed

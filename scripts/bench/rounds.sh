@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Taking turns, and writing the samples down for report.py.
+# Runs the rounds, and records the samples for report.py. A turn is one column's pass over
+# all the rows, and a round gives each column one turn.
 
 # record FIELD...
 record()
@@ -15,9 +16,9 @@ leave_scope()
 	run_deferred
 }
 
-# scope COMMAND...: in a subshell under `set -e`, which undoes at its end what it
+# run_scoped COMMAND...: runs COMMAND in a subshell under `set -e`, and then the cleanup that it
 # deferred. Bash would ignore `set -e` in a condition, so the status goes in STATUS.
-scope()
+run_scoped()
 {
 	local options=$-
 
@@ -33,14 +34,14 @@ scope()
 	[[ $options != *e* ]] || set -e
 }
 
-# measure_row ROW: one that fails must not cost the others their figures.
+# measure_row ROW: a failure is recorded, so that the other rows still get their figures.
 measure_row()
 {
 	local name title command value what
 
 	IFS='|' read -r name title command <<<"$1"
 	read -ra command <<<"$command"
-	scope "${command[@]}" >"$TMP/figures"
+	run_scoped "${command[@]}" >"$TMP/figures"
 	[ "$STATUS" = 0 ] || echo failed >"$TMP/figures"
 	while read -r value what; do
 		record sample "$name" "$title" "$what" "$COLUMN" "$value"
@@ -60,22 +61,22 @@ take_turn()
 	done
 }
 
-# alternate PREPARE 'COLUMN...' ROW...: in each round, each column has a turn at
-# all rows, so that a drift in the machine's speed touches all alike.
-alternate()
+# run_rounds PREPARE 'COLUMN...' ROW...: runs all the rounds. The columns take turns in
+# each, so that a drift in the machine's speed affects them all equally.
+run_rounds()
 {
 	local round COLUMN
 
 	for ((round = 1; round <= ROUNDS; round++)); do
 		echo "$PART: round $round of $ROUNDS, after $SECONDS s of this clock"
 		for COLUMN in $2; do
-			scope take_turn "$1" "${@:3}"
+			run_scoped take_turn "$1" "${@:3}"
 			[ "$STATUS" = 0 ] || fail "cannot set $COLUMN up"
 		done
 	done
 }
 
-# among_transports COLUMN...: those that TRANSPORTS asks for.
+# among_transports COLUMN...: prints the columns that TRANSPORTS lists.
 among_transports()
 {
 	local column

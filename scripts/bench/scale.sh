@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The rows about more: more CPUs, QPs, memory and competition.
+# The rows that measure scaling: with CPUs, QPs, memory and competing traffic.
 
 # flows_between FILE 'PREFIX...' SETTINGS OPTION...: one group of flows from A to B.
 flows_between()
@@ -18,7 +18,7 @@ total_gbps()
 	awk '$1 == "total" { sum += $5 } END { print sum / 1000 }' "$@"
 }
 
-# two_cpus OPERATION: a process holds both ends of its QP, and is pinned.
+# two_cpus OPERATION: each process holds both ends of its connection, and is pinned to a CPU.
 two_cpus()
 {
 	local time=(-w 500ms -t $((2 * DURATION)).5s) one two
@@ -26,7 +26,7 @@ two_cpus()
 	flows_between "$TMP/cpu0" 'taskset -c 0' "op=$1" "${time[@]}"
 	one=$(total_gbps "$TMP/cpu0")
 
-	# They meet at the FIFO, and so start together.
+	# The two processes wait for each other at the FIFO, so that they start together.
 	mkfifo "$TMP/start"
 	defer rm "$TMP/start"
 	flows_between "$TMP/cpu1" 'taskset -c 1' "op=$1" "${time[@]}" \
@@ -41,8 +41,8 @@ two_cpus()
 	echo "$(calculate "$two / $one") two over one"
 }
 
-# many_qps OPERATION: a fixed amount of work, timed to its end. An interval would
-# miss the thousand messages that are part of the way across when it closes.
+# many_qps OPERATION: times a fixed amount of work to its end. A fixed interval would
+# miss the thousand messages that are still in flight when the interval ends.
 many_qps()
 {
 	local one many
@@ -57,10 +57,10 @@ many_qps()
 	echo "$(calculate "100 * $many / $one") those over one QP (%)"
 }
 
-# hold_qps COUNT: prints the kernel's memory while they exist, as memory.awk does.
+# hold_qps COUNT: prints the kernel's memory use, from memory.awk, with COUNT connections open.
 hold_qps()
 {
-	# What the last run left is freed after a grace period.
+	# The previous run's memory is freed only after an RCU grace period.
 	sleep 2
 	flows_between "$TMP/flows" '' "qps=$1,busy=1,messages=1" \
 		-x "awk -f $SELFTESTS/lib/memory.awk /proc/meminfo /proc/zoneinfo >$TMP/memory"
@@ -87,7 +87,8 @@ registration()
 	"$BENCH/mr/register" "$DEV_A" "$@" | sed 's/$/ (ms)/'
 }
 
-# latency_beside [OPERATION]: of 64 KiB messages, on a QP and in processes of their own.
+# latency_beside [OPERATION]: measures latency beside a flood of 64 KiB messages of
+# OPERATION. The flood has a QP and processes of its own.
 latency_beside()
 {
 	if [ $# != 0 ]; then

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# The rows of fio. The disk is a null_blk, so that all the work is the transport's.
+# The NVMe-oF rows, which run fio. The disk is a null_blk, so that all the work is the transport's.
 
 NQN=nqn.2014-08.org.example:weir-bench
 NULL_DISK=weir_bench
@@ -10,8 +10,8 @@ add_null_disk()
 {
 	local config=/sys/kernel/config
 
-	borrow modprobe -a configfs nvmet-rdma nvmet-tcp
-	borrow modprobe null_blk nr_devices=0
+	load_for_scope modprobe -a configfs nvmet-rdma nvmet-tcp
+	load_for_scope modprobe null_blk nr_devices=0
 	if ! mountpoint -q "$config"; then
 		mount -t configfs none "$config"
 		defer umount "$config"
@@ -24,7 +24,7 @@ add_null_disk()
 prepare_storage()
 {
 	in_init_net
-	borrow modprobe -a nvme-rdma nvme-tcp
+	load_for_scope modprobe -a nvme-rdma nvme-tcp
 	at_b add_null_disk "$NULL_DISK"
 }
 
@@ -34,7 +34,7 @@ use_disk()
 
 	[ "$COLUMN" != tcp ] || transport=tcp
 	use_column
-	# A read of null_blk returns stale memory, which is for no other host to see.
+	# A read of null_blk returns stale memory, so only this host's NQN may connect.
 	read -r id </proc/sys/kernel/random/uuid
 	host=nqn.2014-08.org.nvmexpress:uuid:$id
 	at_b export_device "/dev/$NULL_DISK" "$transport" "$host"
@@ -53,7 +53,7 @@ disk_load()
 		--output-format=json --output="$TMP/fio.json" >&2
 	figures=$(fio_result "$way | [.io_bytes, .iops / 1e3, .bw_bytes * 8 / 1e9][]" | xargs)
 	read -r bytes iops bandwidth <<<"$figures"
-	# Two addresses of one host would rather talk by loopback.
+	# Traffic between two addresses of one host could have gone by loopback.
 	expect "bytes on the wire" "$(netdev_bytes)" -ge $((before + bytes))
 	if [ "$1" = "$way" ]; then
 		echo "$bandwidth (Gb/s)"

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The rows of perftest, with iperf3 and the floor beside them.
+# The verbs rows, which run perftest. The tcp column runs iperf3, and the floor column runs
+# floor/weir_floor.c.
 
 IPERF_PORT=18516
 
@@ -12,7 +13,7 @@ is_rdma()
 	[[ $COLUMN != tcp && $COLUMN != floor ]]
 }
 
-# tcp_stream SEGMENT-SIZE: in Gb/s. TCP has one operation, so a turn's rows share it.
+# tcp_stream SEGMENT-SIZE: in Gb/s. TCP has no READ or WRITE, so a turn's rows share the result.
 tcp_stream()
 {
 	local command=(timeout "$PATIENCE" iperf3 -p "$IPERF_PORT") pid rc=0
@@ -40,8 +41,8 @@ floor()
 	calculate "$mbps / 1000"
 }
 
-# time_perftest TOOL OPTION...: disturbed while it calibrates its clock, perftest
-# prints a rate of 0 or a time of inf, and succeeds.
+# time_perftest TOOL OPTION...: runs perftest up to three times. If it is disturbed while it
+# calibrates its clock, it prints a rate of 0 or a time of inf, and still succeeds.
 time_perftest()
 {
 	local try
@@ -58,7 +59,7 @@ bandwidth()
 {
 	local options=(-s 65536 -m "$2" -n $((MESSAGES / ($2 > 1024 ? 1 : 2))) --noPeak "${@:3}") rate
 
-	# perftest would lower the path MTU, and carry on.
+	# Skip the row if the netdev's MTU is too small: perftest would just lower the path MTU.
 	[ "$MTU" -ge $(($2 + ROCE_HEADERS)) ] || return 0
 	[ $# = 2 ] || is_rdma || return 0
 	[ "$1" = write ] || options+=(-e)
@@ -67,7 +68,7 @@ bandwidth()
 	floor) rate=$(floor "$2") ;;
 	*)
 		time_perftest "ib_$1_bw" "${options[@]}"
-		# Its Gb/s have too few digits; its millions of messages a second have six.
+		# perftest's Gb/s has too few digits, but its message rate has six.
 		rate=$(perftest_result 5)
 		rate=$(calculate "$rate * 65536 * 8 / 1000")
 		;;

@@ -41,7 +41,7 @@ def load(path: Path, label: str, arguments: list[str]) -> topology.Scenario:
 
 
 def report(scenario: topology.Scenario, directory: Path) -> None:
-    # Importing matplotlib takes longer than all of `plan`.
+    # Imported late, because importing matplotlib takes longer than all of `plan`.
     from . import plot
 
     runs = [results.read(net, directory, n) for n, net in enumerate(scenario.runs, 1)]

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What a scenario's job calls in the guest. job.py writes the job, and results.py
+# The functions that a scenario's job calls in the guest. job.py writes the job, and results.py
 # reads what run N leaves in /out.
 
 set -e
@@ -38,7 +38,7 @@ configure_port()
 	PROBES+=(-c "weir-$1-$$/to-$2/$COUNTERS")
 }
 
-# impair_wire NODE NEIGHBOUR DELAY LOSS: below the port, so pause frames suffer too.
+# impair_wire NODE NEIGHBOUR DELAY LOSS: netem is below the port, so it affects pause frames too.
 impair_wire()
 {
 	at "$1" tc qdisc add dev "wire-$2" root netem limit 1000000 delay "$3" loss "$4"
@@ -69,7 +69,7 @@ capture_wire()
 	wait_for 60 grep -q listening "$TMP/capture.log"
 }
 
-# Seconds up, and seconds idle. A wait for the host's files is idle too.
+# Prints the uptime and the idle time, in seconds. Waiting for the host's files counts as idle.
 times_so_far()
 {
 	local up idle waiting
@@ -79,11 +79,11 @@ times_so_far()
 	echo "$up $((idle + waiting))e-2"
 }
 
-# run_flows ARGUMENT...: a QP that fails is a result like any other.
+# run_flows ARGUMENT...: a QP that fails is reported, and does not fail the job.
 run_flows()
 {
 	times_so_far >"$TMP/run$RUN.uptime"
-	# The pipe stays open until the storms are over.
+	# The storms inherit the pipe, so cat also waits for them to end.
 	{
 		selftests/programs/flows/flows -o "$TMP/run$RUN.csv" -x "$STORMS" \
 			"${PROBES[@]}" "$@" ||

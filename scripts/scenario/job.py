@@ -40,7 +40,7 @@ def command(*words: object) -> str:
 
 
 def node_setup(net: Network, node: str, hops: dict[str, dict[str, str]]) -> Iterator[str]:
-    """Lines for `ip -batch`. There is no ARP, which a lossy link would stall."""
+    """Lines for `ip -batch`. Neighbours are static, since a lossy link would stall ARP."""
     for port in net.ports_of(node):
         far, dev = net.ports[port.peer, node], f"to-{port.peer}"
         yield f"link set wire-{port.peer} up"
@@ -74,7 +74,7 @@ def flow_group(net: Network, flow: Flow) -> str:
     delay = sum(port.settings["delay"].number for port in net.round_trip(flow))
     pipe = net.uplink(flow.source).settings["rate"].number * delay // 8000
     depth = math.ceil(max(MIN_IN_FLIGHT, 4 * pipe) / chosen["size"].number)
-    # The timeout is 4.096 us times a power of two. It is a time, so it scales too.
+    # The timeout is 4.096 us times a power of two. Like DCQCN's times, it grows with the scale.
     timeout = max(USUAL_TIMEOUT + math.ceil(math.log2(net.scale)), delay.bit_length())
     keys = {
         "name": flow.name,
@@ -102,14 +102,14 @@ def storm_plan(net: Network, storm: Storm) -> str:
     return command("plan_storm", storm.host, switch, f"{storm.start / 1e6:f}", period, count)
 
 
-def traffic(net: Network) -> str:
+def traffic_command(net: Network) -> str:
     interval = max(net.time // SAMPLES, len(net.ports) * INTERVAL_PER_PORT)
     interval = min(interval, net.time // 10)
     times = ["-t", f"{net.time}us", "-w", f"{net.warmup}us", "-i", f"{interval}us"]
     return command("run_flows", *times, *(flow_group(net, flow) for flow in net.flows))
 
 
-def run(net: Network) -> Iterator[str]:
+def run_commands(net: Network) -> Iterator[str]:
     nodes = [*net.switches, *net.hosts]
     hops = {host: net.next_hops(host) for host in net.hosts}
     yield command("add_nodes", *nodes)
@@ -129,7 +129,7 @@ def run(net: Network) -> Iterator[str]:
         yield storm_plan(net, storm)
     if net.capture:
         yield command("capture_wire", net.capture.node, net.capture.peer)
-    yield traffic(net)
+    yield traffic_command(net)
 
 
 def script(runs: list[Network]) -> str:
@@ -137,5 +137,5 @@ def script(runs: list[Network]) -> str:
     lines = [". scripts/scenario/guest.sh", f"COUNTERS={counters}"]
     for n, net in enumerate(runs, 1):
         progress = f"run {n} of {len(runs)}" + (f": {net.label}" if net.label else "")
-        lines += [command("begin_run", n, progress), *run(net), "end_run"]
+        lines += [command("begin_run", n, progress), *run_commands(net), "end_run"]
     return "\n".join(lines)

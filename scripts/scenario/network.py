@@ -4,11 +4,11 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from .settings import Mistake, Settings, blame, number
+from .settings import Mistake, Settings, locate, number
 
 DEFAULT_BUFFER = 256 * 1024
 
-# What the paper's and ConnectX's parameters were chosen for, in kb/s
+# The link rate, in kb/s, that the profiles "paper" and "connectx" are tuned for
 PROFILE_RATE = 40_000_000
 
 
@@ -35,7 +35,7 @@ class Port:
         return f"02:00:00:00:{self.link:02x}:{self.side:02x}"
 
     def thresholds(self) -> dict[str, int]:
-        """Those left open keep swdcb's proportions."""
+        """The port's sizes in bytes. Those that were not set keep swdcb's default ratios."""
         given = self.settings
         needed = max(number(given, name, DEFAULT_BUFFER) for name in ("xoff", "kmax"))
         buffer = number(given, "buffer", max(needed, DEFAULT_BUFFER))
@@ -52,7 +52,7 @@ class Port:
             gap = int(low == "xon")
             if sizes[low] + gap > sizes[high]:
                 raise Mistake(
-                    blame(given, low, high),
+                    locate(given, low, high),
                     f"{low} ({sizes[low]} bytes) must {'be below' if gap else 'not be above'} "
                     f"{high} ({sizes[high]}) at the port of {self.node} to {self.peer}",
                 )
@@ -90,12 +90,12 @@ class Storm:
 
 @dataclass
 class Network:
-    """Times are in microseconds."""
+    """The network and traffic of one run. Times are in microseconds."""
 
     label: str
     options: Settings
     switches: list[str] = field(default_factory=list)
-    hosts: dict[str, str] = field(default_factory=dict)  # to its switch
+    hosts: dict[str, str] = field(default_factory=dict)  # from a host to its switch
     ports: dict[tuple[str, str], Port] = field(default_factory=dict)
     routes: dict[tuple[str, str], Route] = field(default_factory=dict)  # by switch and host
     flows: list[Flow] = field(default_factory=list)
@@ -124,7 +124,7 @@ class Network:
         return self.ports[host, self.hosts[host]]
 
     def next_hops(self, host: str) -> dict[str, str]:
-        """Of each node that can reach `host`: the file's route, or else a shortest path."""
+        """Each node's next hop to `host`: by the file's route, or else by a shortest path."""
         hops = {host: host}
         queue = deque([host])
         while queue:

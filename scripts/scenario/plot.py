@@ -15,11 +15,11 @@ from .tables import growth
 
 Array = NDArray[np.float64]
 
-# Okabe and Ito's, which the colour-blind can tell apart
+# Okabe and Ito's palette, which colour-blind readers can tell apart
 FLOW_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7", "#8c7a00", "k"]
 PORT_COLOURS = ["#332288", "#aa4499", "#44aa99", "#999933"]
 
-# A message counts when all of it has arrived, so a point needs many to be steady.
+# A message counts when all of it has arrived, so a steady point needs many messages.
 MESSAGES_PER_POINT = 16
 POINTS = 100
 
@@ -36,7 +36,7 @@ STYLE = {
 }
 
 
-def window(result: Result) -> float:
+def averaging_window(result: Result) -> float:
     """The seconds that a point of a rate is averaged over."""
     seconds = result.times[-1]
     size = max(flow.flow.settings["size"].number for flow in result.flows)
@@ -47,7 +47,7 @@ def window(result: Result) -> float:
 
 def slope(result: Result, totals: Series | Array) -> Array:
     """How fast a running total grows around each sample."""
-    times, half = np.array(result.times), window(result) / 2
+    times, half = np.array(result.times), averaging_window(result) / 2
     early, late = np.maximum(times - half, times[0]), np.minimum(times + half, times[-1])
     change = np.interp(late, times, totals) - np.interp(early, times, totals)
     return np.asarray(change / (late - early), dtype=np.float64)
@@ -89,7 +89,7 @@ def draw_flows(row: list[Axes], results: list[Result]) -> None:
 
 
 def draw_queues(row: list[Axes], results: list[Result]) -> None:
-    """Of the switch ports with the longest. A host's own queue is no part of the network's."""
+    """Draws the longest switch queues. A host's own queue is not part of the network."""
     weight: dict[str, float] = {}
     for result in results:
         for port in result.net.ports.values():
@@ -107,7 +107,7 @@ def draw_queues(row: list[Axes], results: list[Result]) -> None:
     row[0].set_ylabel("queue, kB")
 
 
-def counter(key: str, label: str, colour: str) -> Callable[[list[Axes], list[Result]], None]:
+def counter_drawer(key: str, label: str, colour: str) -> Callable[[list[Axes], list[Result]], None]:
     """Draws the rate of a counter, added up over all ports."""
 
     def draw(row: list[Axes], results: list[Result]) -> None:
@@ -140,11 +140,11 @@ def draw(title: str, results: list[Result], path: Path) -> None:
     rows = [
         (draw_flows, 2.4),
         (draw_queues, 1.2),
-        (counter("marks", "marks/s", "#0072b2"), 0.9),
-        (counter("pauses", "pauses/s", "#d55e00"), 0.9),
+        (counter_drawer("marks", "marks/s", "#0072b2"), 0.9),
+        (counter_drawer("pauses", "pauses/s", "#d55e00"), 0.9),
     ]
     if any(growth(port["drops"]) for result in results for port in result.ports.values()):
-        rows.append((counter("drops", "drops/s", "0.2"), 0.9))
+        rows.append((counter_drawer("drops", "drops/s", "0.2"), 0.9))
     heights = [height for _, height in rows]
 
     with matplotlib.rc_context(STYLE):

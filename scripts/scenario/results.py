@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads what the guest left of one run."""
+"""Reads the files that the guest wrote for one run."""
 
 import csv
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Series = list[float]
 
 @dataclass
 class FlowResult:
-    """Of one QP. `goodput` is after the warm-up; all rates are in Mb/s."""
+    """One QP's results. `goodput` leaves out the warm-up; all rates are in Mb/s."""
 
     name: str
     flow: Flow

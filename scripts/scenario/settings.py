@@ -10,7 +10,7 @@ from .values import Reader
 
 
 class Mistake(Exception):
-    """Something for the user to mend. The message begins with where it is."""
+    """An error in the user's input. The message begins with the error's location."""
 
     def __init__(self, where: str, what: str) -> None:
         super().__init__(f"{where}: {what}")
@@ -107,7 +107,7 @@ def number(settings: Settings, name: str, otherwise: int) -> int:
     return settings[name].number if name in settings else otherwise
 
 
-def blame(settings: Settings, *names: str) -> str:
-    """Where to look when these disagree. What was typed last is the likeliest cause."""
+def locate(settings: Settings, *names: str) -> str:
+    """The location to report when these settings conflict. The command line is preferred."""
     places = [settings[name].where for name in names if name in settings]
     return COMMAND_LINE if COMMAND_LINE in places else next(filter(None, places))

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from . import settings
 from .network import Flow, Network, Port, Route, Storm
-from .settings import Mistake, Settings, blame, number, unknown
+from .settings import Mistake, Settings, locate, number, unknown
 
-# "wire-" and a node's name must fit a netdev's.
+# "wire-" and a node's name must together fit in a netdev's name.
 NODE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,9}")
 
 # Each link has a /24 of 198.18.0.0/16.
@@ -36,7 +36,7 @@ def need_port(net: Network, node: str, peer: str, where: str) -> Port:
     return net.ports[node, peer]
 
 
-def join(net: Network, a: str, b: str, words: list[str], where: str) -> None:
+def add_ports(net: Network, a: str, b: str, words: list[str], where: str) -> None:
     chosen = net.options | settings.read_pairs(settings.PORT, words, where)
     link = len(net.ports) // 2 + 1
     if link > MAX_LINKS:
@@ -45,7 +45,7 @@ def join(net: Network, a: str, b: str, words: list[str], where: str) -> None:
     net.ports[b, a] = Port(b, a, link, 2, dict(chosen))
 
 
-def span(net: Network, chosen: Settings, usual_start: int, where: str) -> tuple[int, int]:
+def start_and_stop(net: Network, chosen: Settings, usual_start: int, where: str) -> tuple[int, int]:
     start = number(chosen, "start", usual_start)
     stop = min(number(chosen, "stop", net.time), net.time)
     if start >= stop:
@@ -64,7 +64,7 @@ def add_host(net: Network, words: list[str], where: str) -> None:
     need_new_name(net, name, where)
     need_node("switch", switch, net.switches, where)
     net.hosts[name] = switch
-    join(net, name, switch, rest, where)
+    add_ports(net, name, switch, rest, where)
     # A NIC does not mark its own queue.
     net.uplink(name).settings |= settings.read_pairs(settings.PORT, ["ecn", "off"], where)
 
@@ -77,7 +77,7 @@ def add_link(net: Network, words: list[str], where: str) -> None:
         raise Mistake(where, "a link needs two different switches")
     if (a, b) in net.ports:
         raise Mistake(where, f"{a} and {b} have a link already")
-    join(net, a, b, rest, where)
+    add_ports(net, a, b, rest, where)
 
 
 def change_port(net: Network, words: list[str], where: str) -> None:
@@ -106,7 +106,7 @@ def add_flow(net: Network, words: list[str], where: str) -> None:
     if source == sink:
         raise Mistake(where, "a flow needs two different hosts")
     chosen = net.options | settings.read_pairs(settings.FLOW, rest, where)
-    start, stop = span(net, chosen, len(net.flows) * chosen["stagger"].number, where)
+    start, stop = start_and_stop(net, chosen, len(net.flows) * chosen["stagger"].number, where)
     twins = sum((flow.source, flow.sink) == (source, sink) for flow in net.flows)
     name = f"{source}>{sink}" + (f"({twins + 1})" if twins else "")
     net.flows.append(Flow(name, source, sink, start, stop, chosen, where))
@@ -118,10 +118,10 @@ def add_storm(net: Network, words: list[str], where: str) -> None:
     host, *rest = words
     need_node("host", host, list(net.hosts), where)
     chosen = settings.read_pairs(settings.SPAN, rest, where)
-    net.storms.append(Storm(host, *span(net, chosen, 0, where)))
+    net.storms.append(Storm(host, *start_and_stop(net, chosen, 0, where)))
 
 
-# With the words that each needs
+# Each statement's handler, and the arguments that the statement requires
 STATEMENTS: dict[str, tuple[Callable[[Network, list[str], str], None], str]] = {
     "switch": (add_switches, "NAME..."),
     "host": (add_host, "NAME SWITCH"),
@@ -133,7 +133,7 @@ STATEMENTS: dict[str, tuple[Callable[[Network, list[str], str], None], str]] = {
 }
 
 
-def apply(net: Network, words: list[str], where: str) -> None:
+def apply_statement(net: Network, words: list[str], where: str) -> None:
     handler, needs = STATEMENTS[words[0]]
     if len(words) <= len(needs.split()):
         raise Mistake(where, f"write: {words[0]} {needs}")
@@ -141,11 +141,11 @@ def apply(net: Network, words: list[str], where: str) -> None:
 
 
 def check_whole(net: Network, end: str) -> None:
-    """What shows only when all statements are in. `end` is the place of the last."""
+    """The checks that need all the statements. `end` is the location of the last statement."""
     if not net.flows:
         raise Mistake(end, "the file ends without a flow")
     if net.warmup >= net.time:
-        raise Mistake(blame(net.options, "warmup", "time"), "warmup must be shorter than time")
+        raise Mistake(locate(net.options, "warmup", "time"), "warmup must be shorter than time")
     for port in net.ports.values():
         port.thresholds()
     for flow in net.flows:

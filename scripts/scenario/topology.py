@@ -31,7 +31,7 @@ class Scenario:
 
 
 def split_lines(text: str, file: str) -> list[Line]:
-    """The statements after the first, which must name the format."""
+    """Splits the file into statements, and checks that the first one names the format."""
     lines = [
         Line(words, f"{file}:{n}")
         for n, line in enumerate(text.split("\n"), 1)
@@ -75,7 +75,7 @@ def gather_choices(lines: list[Line], overrides: dict[str, str]) -> Choices:
     if runs > MAX_RUNS:
         lists = {name: values[0] for name, values in choices.items() if len(values) > 1}
         raise Mistake(
-            settings.blame(lists, *reversed(lists)),
+            settings.locate(lists, *reversed(lists)),
             f"the values of {' and '.join(lists)} make {runs} runs; the most is {MAX_RUNS}",
         )
     return choices
@@ -108,13 +108,13 @@ def build(lines: list[Line], options: Settings, label: str) -> Network:
     net = Network(label, options)
     for line in lines:
         if line.words[0] == "switch":
-            # Its names stand alone, so one that has no range is not repeated.
+            # Each name is expanded separately, so that a name without a range is not repeated.
             parts = [Line(["switch", word], line.where) for word in line.words[1:]] or [line]
         else:
             parts = [line] if line.words[0] in statements.STATEMENTS else []
         for part in parts:
             for words in expand(part, options):
-                statements.apply(net, words, line.where)
+                statements.apply_statement(net, words, line.where)
     statements.check_whole(net, lines[-1].where)
     return net
 

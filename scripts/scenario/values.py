@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Numbers with units, as weirctl spells them. A reader raises ValueError with what it takes."""
+"""Numbers with units, as weirctl spells them. A reader's ValueError says what it accepts."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -68,7 +68,7 @@ def count(least: int, most: int) -> Reader:
 
 
 def one_of(*words: str) -> Reader:
-    """The value is the word's position, so "off" goes first."""
+    """The value is the word's index, so list "off" first to make it 0."""
 
     def read(text: str) -> int:
         if text not in words:

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The least that software RoCE must do: each end copies the payload once and
- * sums it once. Reading the parameter "mbps" times that, on one CPU.
+ * The benchmark's "floor": the least work that any software RoCE must do. Each end
+ * copies the payload once and computes its CRC once. Reading the module parameter
+ * "mbps" measures the throughput of that work on one CPU.
  */
 
 #include <linux/crc32.h>
@@ -35,7 +36,7 @@ static bool move_message(struct buffers *buf)
 
 		memcpy(buf->packet, buf->source + at, mtu);
 		crc = crc32_le(~0, buf->packet, mtu);
-		/* crc32_le() may be declared pure, and then called only once. */
+		/* crc32_le() may be declared pure, and the compiler would then merge the calls. */
 		barrier_data(buf);
 		if (crc32_le(~0, buf->packet, mtu) != crc)
 			return false;
@@ -45,7 +46,7 @@ static bool move_message(struct buffers *buf)
 	return true;
 }
 
-/* The module's parameter lock keeps the other two still. */
+/* The module's parameter lock keeps mtu and messages from changing meanwhile. */
 static int mbps_get(char *text, const struct kernel_param *param)
 {
 	u64 bits = (u64)messages * MESSAGE_SIZE * BITS_PER_BYTE, ns;

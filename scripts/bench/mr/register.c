@@ -50,7 +50,7 @@ int main(int argc, char **argv)
 		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (memory == MAP_FAILED)
 		err(1, "mmap");
-	/* Small pages are the harder case. Faulting them in is not the driver's work. */
+	/* Small pages are the harder case. Fault them in first: that is not the driver's work. */
 	madvise(memory, size, MADV_NOHUGEPAGE);
 	if (!odp && madvise(memory, size, MADV_POPULATE_WRITE))
 		err(1, "madvise");
