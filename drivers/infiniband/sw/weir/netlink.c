@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink family: settings that RDMA netlink cannot carry. */
+/*
+ * The generic netlink family "weir": the device settings that RDMA netlink
+ * cannot carry. Documentation/netlink/specs/weir.yaml describes its messages.
+ *
+ * A setting is an attribute that stands for a u32 field of struct
+ * weir_cc_params. cc/limits.h lists each setting with its field and its range,
+ * and the tables below are made from that list. Any other attribute, of any
+ * type, is handled by name, as WEIR_A_DEVICE and WEIR_A_IFINDEX are.
+ *
+ * The data path reads the settings under RCU. A change publishes a new copy,
+ * so a reader sees all of a request's changes or none of them.
+ */
 
 #include <linux/module.h>
 #include <net/genetlink.h>
@@ -18,18 +29,25 @@ static const struct nla_policy get_policy[] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
 };
 
-/* By attribute. The settings are those from WEIR_A_PROFILE on. */
+static const enum weir_attr setting_attrs[] = {
+#define SETTING(attr, ...) WEIR_A_##attr
+#include "cc/limits.h"
+#undef SETTING
+};
+
+static_assert(ARRAY_SIZE(setting_attrs) * sizeof(u32) == sizeof(struct weir_cc_params),
+	      "each field of struct weir_cc_params must be a u32 with a line in cc/limits.h");
+
+/* Indexed by attribute. It is not const, because Linux 6.1's policy takes a plain pointer. */
 static struct {
-	size_t offset;
+	size_t offset;		/* in struct weir_cc_params */
 	struct netlink_range_validation range;
-} settings[WEIR_A_MAX + 1] __ro_after_init = {
+} settings[] __ro_after_init = {
 #define SETTING(attr, field, least, most) \
 	[WEIR_A_##attr] = { offsetof(struct weir_cc_params, field), { least, most } }
 #include "cc/limits.h"
 #undef SETTING
 };
-
-static_assert(WEIR_A_MAX + 1 - WEIR_A_PROFILE == sizeof(struct weir_cc_params) / sizeof(u32));
 
 static const struct nla_policy set_policy[WEIR_A_MAX + 1] = {
 	[WEIR_A_DEVICE]		= { .type = NLA_NUL_STRING, .len = IB_DEVICE_NAME_MAX - 1 },
@@ -39,12 +57,13 @@ static const struct nla_policy set_policy[WEIR_A_MAX + 1] = {
 #undef SETTING
 };
 
-static u32 *value_of(struct weir_cc_params *params, enum weir_attr attr)
+static u32 *setting_field(struct weir_cc_params *params, enum weir_attr attr)
 {
 	return (void *)params + settings[attr].offset;
 }
 
-static struct weir_device *next_visible(struct net *net, unsigned long *index)
+/* Return the next device that @net can see, with a reference that the caller must put. */
+static struct weir_device *next_visible_device(struct net *net, unsigned long *index)
 {
 	struct weir_device *dev;
 
@@ -53,10 +72,10 @@ static struct weir_device *next_visible(struct net *net, unsigned long *index)
 	return dev;
 }
 
-/* Run @act on the device that the request names. */
-static int with_device(struct sk_buff *skb, struct genl_info *info,
-		       int (*act)(struct sk_buff *skb, struct genl_info *info,
-				  struct weir_device *dev))
+/* Run @handler on the device that the request names. */
+static int run_on_device(struct sk_buff *skb, struct genl_info *info,
+			 int (*handler)(struct sk_buff *skb, struct genl_info *info,
+					struct weir_device *dev))
 {
 	const struct nlattr *name = info->attrs[WEIR_A_DEVICE];
 	struct weir_device *dev;
@@ -66,7 +85,7 @@ static int with_device(struct sk_buff *skb, struct genl_info *info,
 	if (GENL_REQ_ATTR_CHECK(info, WEIR_A_DEVICE))
 		return -EINVAL;
 
-	while ((dev = next_visible(genl_info_net(info), &index)) &&
+	while ((dev = next_visible_device(genl_info_net(info), &index)) &&
 	       strncmp(nla_data(name), dev->ibdev.name, IB_DEVICE_NAME_MAX))
 		ib_device_put(&dev->ibdev);
 	if (!dev) {
@@ -74,11 +93,12 @@ static int with_device(struct sk_buff *skb, struct genl_info *info,
 		return -ENODEV;
 	}
 
-	err = act(skb, info, dev);
+	err = handler(skb, info, dev);
 	ib_device_put(&dev->ibdev);
 	return err;
 }
 
+/* An ifindex means nothing outside its own namespace, so other readers get none. */
 static int put_ifindex(struct sk_buff *msg, struct net *net, struct weir_device *dev)
 {
 	struct net_device *netdev = ib_device_get_netdev(&dev->ibdev, WEIR_PORT);
@@ -93,20 +113,20 @@ static int put_ifindex(struct sk_buff *msg, struct net *net, struct weir_device 
 static int put_settings(struct sk_buff *msg, struct weir_device *dev)
 {
 	struct weir_cc_params params;
-	int attr;
+	int i;
 
 	rcu_read_lock();
 	params = *weir_port_params(&dev->adapter.port);
 	rcu_read_unlock();
 
-	for (attr = WEIR_A_PROFILE; attr <= WEIR_A_MAX; attr++)
-		if (nla_put_u32(msg, attr, *value_of(&params, attr)))
+	for (i = 0; i < ARRAY_SIZE(setting_attrs); i++)
+		if (nla_put_u32(msg, setting_attrs[i], *setting_field(&params, setting_attrs[i])))
 			return -EMSGSIZE;
 	return 0;
 }
 
-static int put_cc(struct sk_buff *msg, const struct sk_buff *request, u32 seq, int flags,
-		  struct weir_device *dev)
+static int put_cc_reply(struct sk_buff *msg, const struct sk_buff *request, u32 seq, int flags,
+			struct weir_device *dev)
 {
 	void *header = genlmsg_put(msg, NETLINK_CB(request).portid, seq, &family, flags,
 				   WEIR_CMD_CC_GET);
@@ -115,7 +135,7 @@ static int put_cc(struct sk_buff *msg, const struct sk_buff *request, u32 seq, i
 	if (!header)
 		return -EMSGSIZE;
 
-	/* It may be renamed meanwhile. */
+	/* Work on a copy of the name, because the device may be renamed meanwhile. */
 	strscpy(name, dev->ibdev.name, sizeof(name));
 	if (nla_put_string(msg, WEIR_A_DEVICE, name) ||
 	    put_ifindex(msg, sock_net(request->sk), dev) ||
@@ -127,7 +147,7 @@ static int put_cc(struct sk_buff *msg, const struct sk_buff *request, u32 seq, i
 	return 0;
 }
 
-static int cc_get(struct sk_buff *skb, struct genl_info *info, struct weir_device *dev)
+static int send_cc_reply(struct sk_buff *skb, struct genl_info *info, struct weir_device *dev)
 {
 	struct sk_buff *msg = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	int err;
@@ -135,7 +155,7 @@ static int cc_get(struct sk_buff *skb, struct genl_info *info, struct weir_devic
 	if (!msg)
 		return -ENOMEM;
 
-	err = put_cc(msg, skb, info->snd_seq, 0, dev);
+	err = put_cc_reply(msg, skb, info->snd_seq, 0, dev);
 	if (!err)
 		return genlmsg_reply(msg, info);
 	nlmsg_free(msg);
@@ -144,7 +164,7 @@ static int cc_get(struct sk_buff *skb, struct genl_info *info, struct weir_devic
 
 static int cc_get_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return with_device(skb, info, cc_get);
+	return run_on_device(skb, info, send_cc_reply);
 }
 
 static int cc_get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
@@ -153,8 +173,8 @@ static int cc_get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	struct weir_device *dev;
 	int err = 0;
 
-	while (!err && (dev = next_visible(sock_net(msg->sk), &index))) {
-		err = put_cc(msg, cb->skb, cb->nlh->nlmsg_seq, NLM_F_MULTI, dev);
+	while (!err && (dev = next_visible_device(sock_net(msg->sk), &index))) {
+		err = put_cc_reply(msg, cb->skb, cb->nlh->nlmsg_seq, NLM_F_MULTI, dev);
 		if (!err)
 			cb->args[0] = index;
 		ib_device_put(&dev->ibdev);
@@ -162,8 +182,12 @@ static int cc_get_dumpit(struct sk_buff *msg, struct netlink_callback *cb)
 	return genl_dump_result(msg, err);
 }
 
-/* In shared mode every namespace sees every device. */
-static bool may_change(const struct sk_buff *skb, struct weir_device *dev)
+/*
+ * A change needs CAP_NET_ADMIN over the namespace of the device's netdev.
+ * GENL_UNS_ADMIN_PERM would check only the caller's own namespace, and in the
+ * RDMA core's shared mode every namespace sees every device.
+ */
+static bool may_change_settings(const struct sk_buff *skb, struct weir_device *dev)
 {
 	struct net_device *netdev = ib_device_get_netdev(&dev->ibdev, WEIR_PORT);
 	struct net *net = NULL;
@@ -184,27 +208,31 @@ static bool may_change(const struct sk_buff *skb, struct weir_device *dev)
 
 static void apply_settings(struct weir_cc_params *params, struct nlattr **attrs)
 {
-	int attr;
+	int i;
 
+	/* The profile is loaded first, so that the request's other settings override it. */
 	if (attrs[WEIR_A_PROFILE])
 		weir_cc_load_profile(params, nla_get_u32(attrs[WEIR_A_PROFILE]));
 
-	for (attr = WEIR_A_PROFILE; attr <= WEIR_A_MAX; attr++)
+	for (i = 0; i < ARRAY_SIZE(setting_attrs); i++) {
+		enum weir_attr attr = setting_attrs[i];
+
 		if (attrs[attr])
-			*value_of(params, attr) = nla_get_u32(attrs[attr]);
+			*setting_field(params, attr) = nla_get_u32(attrs[attr]);
+	}
 }
 
-static int cc_set(struct sk_buff *skb, struct genl_info *info, struct weir_device *dev)
+static int change_settings(struct sk_buff *skb, struct genl_info *info, struct weir_device *dev)
 {
 	struct weir_port *port = &dev->adapter.port;
 	struct weir_settings *old, *new;
 
-	if (!may_change(skb, dev)) {
+	if (!may_change_settings(skb, dev)) {
 		NL_SET_ERR_MSG(info->extack, "This needs CAP_NET_ADMIN over the device's netdev");
 		return -EPERM;
 	}
 
-	/* The family has no parallel_ops, so generic netlink's mutex is held. */
+	/* The family has no parallel_ops, so generic netlink's mutex excludes other writers. */
 	old = rcu_dereference_protected(port->settings, true);
 	new = kmemdup(old, sizeof(*old), GFP_KERNEL);
 	if (!new)
@@ -218,7 +246,7 @@ static int cc_set(struct sk_buff *skb, struct genl_info *info, struct weir_devic
 
 static int cc_set_doit(struct sk_buff *skb, struct genl_info *info)
 {
-	return with_device(skb, info, cc_set);
+	return run_on_device(skb, info, change_settings);
 }
 
 static const struct genl_ops ops[] = {
