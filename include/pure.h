@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All that pure code may use of its surroundings. It takes time and events as
- * arguments and returns decisions: no skb, lock or allocation. It therefore
+ * The only kernel interfaces that pure code may use. Pure code takes time and events as
+ * arguments and returns decisions; it uses no skb, lock or allocation. It therefore
  * builds in user space too, where the tests supply host.h.
  */
 #ifndef PURE_H

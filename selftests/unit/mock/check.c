@@ -60,9 +60,9 @@ static void check_awake(const struct weir_qp *qp)
 
 static void check_reply(const struct weir_reply *reply)
 {
-	assert(is_within(reply->first, reply->psn, reply->end));
-	assert(is_within(reply->stop, reply->first, reply->end));
-	assert(is_within(reply->next, reply->first, reply->stop));
+	assert(is_within(reply->asked_psn, reply->psn, reply->end));
+	assert(is_within(reply->asked_end, reply->asked_psn, reply->end));
+	assert(is_within(reply->next, reply->asked_psn, reply->asked_end));
 	assert(is_within(reply->high, reply->psn, reply->end));
 }
 

@@ -17,18 +17,18 @@
 #define ICRC_SEED	0xdebb20e3
 #define POLYNOMIAL	0xedb88320
 
-#define IPV4_ID		4	/* offsets */
-#define BTH_VARIANT	4	/* FECN and BECN */
+#define IPV4_ID		4	/* the offset of the ID in the IPv4 header */
+#define BTH_VARIANT	4	/* the offset of the masked byte with FECN and BECN */
 
-/* By the value of a byte, and as they affect the sum at the start of the BTH */
+/* The term that each value of a byte adds to the CRC, as of the start of the BTH */
 static struct {
 	u32 id_high[256];
 	u32 id_low[256];
 	u32 variant[256];
 } terms;
 
-/* The sum that becomes @crc after so many zero @bits */
-static u32 unwind(u32 crc, unsigned int bits)
+/* Run the CRC backwards: return the value that becomes @crc after @bits zero bits. */
+static u32 crc_unwind(u32 crc, unsigned int bits)
 {
 	while (bits--)
 		crc = crc >> 31 ? (crc ^ POLYNOMIAL) << 1 | 1 : crc << 1;
@@ -45,7 +45,7 @@ void weir_icrc_setup(void)
 		rest[0] = byte;
 		terms.id_high[byte] = weir_crc32(0, rest, sizeof(rest));
 		terms.id_low[byte] = weir_crc32(0, rest, sizeof(rest) - 1);
-		terms.variant[byte] = unwind(byte ^ 0xff, 8 * BTH_VARIANT);
+		terms.variant[byte] = crc_unwind(byte ^ 0xff, 8 * BTH_VARIANT);
 	}
 }
 
@@ -91,10 +91,11 @@ static u32 sum_packet(const struct weir_icrc *icrc, unsigned int index, const u8
 			   terms.variant[buf[BTH_VARIANT]], buf, icrc->len - WEIR_ICRC_LEN);
 }
 
+/* Compute the ICRC of a packet whose length the cached CRC of the headers is not for. */
 static noinline u32 sum_new_length(struct weir_icrc *icrc, unsigned int index, const u8 *buf,
 				   unsigned int len)
 {
-	/* A short first packet is often the only one, and then nothing is worth keeping. */
+	/* A short first packet is often the only one, so the headers' CRC is not cached. */
 	bool alone = !index && len <= WEIR_ICRC_SHORT;
 	unsigned int udp_len = WEIR_UDP_LEN + len;
 	unsigned int end = icrc->ip_len + WEIR_UDP_LEN;

@@ -199,14 +199,14 @@ int weir_packet_parse(struct weir_packet *pkt, const u8 *buf, unsigned int len)
 }
 
 /**
- * weir_packet_is_middle - a quick parse, for a packet that is known in advance
+ * weir_packet_is_middle - check quickly that a packet is the expected middle packet
  * @buf: a BTH, untrusted
- * @opcode: one without extension headers
- * @qpn: the destination
- * @psn: its low 24 bits count
- * @ack_req: the result, if it is that packet
+ * @opcode: the expected opcode, which must have no extension headers
+ * @qpn: the expected destination QP
+ * @psn: the expected PSN, of which the low 24 bits are compared
+ * @ack_req: set to the packet's AckReq bit
  *
- * Return: true if it is that packet, with no pad and the default P_Key.
+ * Return: true if the packet matches, and has no pad and the default P_Key.
  */
 bool weir_packet_is_middle(const u8 *buf, u8 opcode, u32 qpn, u32 psn, bool *ack_req)
 {
@@ -278,7 +278,7 @@ u8 *weir_packet_build(const struct weir_packet *pkt, u8 *buf)
 			   buf + 4);
 	put_unaligned_be32((pkt->ack_req ? BTH_ACK_REQ : 0) |
 			   (pkt->psn & WEIR_PSN_MASK), buf + 8);
-	/* Too much is harmless: the payload is yet to be written. */
+	/* Zero the whole last word. The caller then writes the payload over all but the pad. */
 	if (pad)
 		put_unaligned_be32(0, payload + (pkt->payload_len & ~3));
 	if (info->header_len > WEIR_BTH_LEN)

@@ -67,10 +67,10 @@ enum weir_opcode_flags {
 	WEIR_IS_FIRST		= BIT(9),
 	WEIR_IS_LAST		= BIT(10),
 
-	/* What it is: exactly one of these is set */
+	/* The kind of packet: exactly one of these is set */
 	WEIR_IS_SEND		= BIT(11),
 	WEIR_IS_WRITE		= BIT(12),
-	WEIR_WANTS_REPLY	= BIT(13),	/* no mere ACK will do */
+	WEIR_WANTS_REPLY	= BIT(13),	/* READ, atomic or flush: an ACK is not enough */
 	WEIR_IS_RESPONSE	= BIT(14),
 	WEIR_IS_CNP		= BIT(15),
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Packet sequence numbers have 24 bits on the wire. Inside the driver they
- * count on through 32, so that plain subtraction gives a distance.
+ * Packet sequence numbers have 24 bits on the wire. Inside the driver they are extended
+ * to 32 bits, so that plain subtraction gives a distance.
  */
 #ifndef WEIR_PROTO_PSN_H
 #define WEIR_PROTO_PSN_H

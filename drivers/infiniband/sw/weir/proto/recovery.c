@@ -1,29 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an RC requester makes of ACKs, NAKs and responses.
+ * How an RC requester handles ACKs, NAKs and responses. requester.h defines the terms.
  *
- * An ACK covers all earlier SENDs and WRITEs, but never a READ or an atomic:
- * only their own responses move @snd_una over those. An ACK or a response from
- * beyond an unanswered one therefore implies that its response was lost.
+ * An ACK covers all earlier SENDs and WRITEs, but never a READ or an atomic: only their
+ * own responses move @snd_una over those. An ACK or a response for a PSN beyond an
+ * unanswered READ or atomic therefore implies that a response was lost.
  *
- * Selective recovery needs nothing new on the wire. Lost responses are known
- * exactly, and a responder repeats a part of a READ. Of lost requests a NAK
- * names only the first, which is resent alone. A peer that held what came after
- * it then acknowledges that too, or names the next hole. One that acknowledges
- * just that request is an ordinary one, and we go back N.
+ * Selective recovery needs nothing new on the wire. The requester knows exactly which
+ * responses are lost, and any responder repeats a part of a READ. Of lost requests, a
+ * NAK names only the first. That request is resent alone, and the answer tests the
+ * peer. A peer with an out-of-order queue acknowledges the later requests too, or names
+ * the next hole. A peer that acknowledges only the resent request has discarded the
+ * rest, and the requester falls back to go-back-N.
  *
- * That mends one hole in a round trip. Where they lie closer than is worth it,
- * we go back N as well. So does a QP without timers, since behind a READ only
- * silence may show that the peer is an ordinary one.
+ * Selective recovery fills one hole per round trip, so go-back-N is also used where
+ * holes are dense. A QP without a timeout always goes back for a lost request, because
+ * after a resent READ only silence may show that the peer has discarded the rest.
  */
 
 #include "proto/packet.h"
 #include "proto/requester_internal.h"
 
-#define GO_BACKS	16
-#define DENSE		4	/* holes in a window */
-#define LOSSY_TIME	NSEC_PER_SEC
+/*
+ * Testing a peer that has no out-of-order queue wastes a round trip. After a failed
+ * test, recover from this many losses by go-back-N before testing again.
+ */
+#define GO_BACKS_PER_TEST	16
 
+/*
+ * Each hole takes a round trip to fill. With this many holes in a window, it is quicker
+ * to send the whole window again.
+ */
+#define DENSE_HOLES		4
+
+/*
+ * A path counts as lossy for this long after a loss, plus 16 round trips so that the
+ * time suits a long path too. Probes are sent sooner on a lossy path.
+ */
+#define LOSSY_TIME		NSEC_PER_SEC
+
+/* Return the delay, in ns, that the timer code of an RNR NAK stands for. */
 u64 weir_rnr_delay(u8 code)
 {
 	u64 unit = 10 * NSEC_PER_USEC;
@@ -35,7 +51,7 @@ u64 weir_rnr_delay(u8 code)
 	return (unit * (2 + code % 2)) << (code / 2 - 1);
 }
 
-/* The code of the shortest delay that is at least @delay, or else of the longest */
+/* Return the code of the shortest RNR delay of at least @delay, or else of the longest. */
 u8 weir_rnr_code(u64 delay)
 {
 	u8 code;
@@ -51,8 +67,8 @@ static bool is_outstanding(const struct weir_req_state *s, u32 psn)
 	return psn - s->snd_una < s->snd_max - s->snd_una;
 }
 
-/* The first response from @psn on that has not been placed, or @limit. */
-static u32 first_response(const struct weir_req_state *s, u32 psn, u32 limit)
+/* Return the first PSN from @psn on whose response is not yet placed, but at most @limit. */
+static u32 first_missing_response(const struct weir_req_state *s, u32 psn, u32 limit)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, psn);
 
@@ -61,10 +77,10 @@ static u32 first_response(const struct weir_req_state *s, u32 psn, u32 limit)
 	return weir_psn_min(weir_psn_max(psn, read->psn), limit);
 }
 
-/* Move @snd_una from @from up to @peer_epsn, or to a response that is in the way. */
-static void advance(struct weir_req_state *s, u32 from, u64 now)
+/* Move @snd_una up to @peer_epsn, but stop at the first response from @from on that is missing. */
+static void advance_snd_una(struct weir_req_state *s, u32 from, u64 now)
 {
-	u32 snd_una = first_response(s, from, s->peer_epsn);
+	u32 snd_una = first_missing_response(s, from, s->peer_epsn);
 
 	if (snd_una == s->snd_una)
 		return;
@@ -84,8 +100,8 @@ static void advance(struct weir_req_state *s, u32 from, u64 now)
 	weir_timers_progress(s, now);
 }
 
-/* The peer has executed all before @psn. */
-static void see(struct weir_req_state *s, u32 psn, u64 now)
+/* Record that the peer has executed every request before @psn. */
+static void advance_peer_epsn(struct weir_req_state *s, u32 psn, u64 now)
 {
 	u32 count = psn - s->peer_epsn;
 
@@ -106,8 +122,11 @@ static void see(struct weir_req_state *s, u32 psn, u64 now)
 	s->recovering = false;
 }
 
-/* One cut serves for all that was in flight with @psn. */
-static bool may_cut(struct weir_req_state *s, u32 psn)
+/*
+ * Return true, and record the cut, if the window may be cut for a loss or a mark at
+ * @psn. One cut serves for all the packets that were in flight together.
+ */
+static bool claim_window_cut(struct weir_req_state *s, u32 psn)
 {
 	if (weir_psn_before(psn, s->max_at_cut))
 		return false;
@@ -116,32 +135,33 @@ static bool may_cut(struct weir_req_state *s, u32 psn)
 	return true;
 }
 
-/* Some of what is in flight was marked CE. */
+/* A packet in flight was marked Congestion Experienced. */
 void weir_req_ce_marked(struct weir_req_state *s)
 {
-	if (weir_req_in_flight(s) && may_cut(s, s->peer_epsn))
+	if (weir_req_in_flight(s) && claim_window_cut(s, s->peer_epsn))
 		weir_window_marked(&s->window);
 }
 
-/* So many @packets from @psn on */
+/* Tell the window that @packets packets from @psn on were lost, and trim it for congestion. */
 void weir_req_on_loss(struct weir_req_state *s, u32 psn, u32 packets, u64 now)
 {
 	if (!weir_window_lost(&s->window, packets))
 		return;
 
-	/* A flight that takes two round trips is losing its second copies too. */
-	if (may_cut(s, psn) || now - s->trimmed_at > 2 * (s->window.rtt ?: s->srtt)) {
+	/* Cut again if recovery takes two round trips: retransmissions are being lost too. */
+	if (claim_window_cut(s, psn) || now - s->trimmed_at > 2 * (s->window.rtt ?: s->srtt)) {
 		s->trimmed_at = now;
 		weir_window_trim(&s->window);
 	}
 }
 
-/* A loss was found without the probe timer, which thus was not too short for it. */
-static void relax_backoff(struct weir_req_state *s)
+/* A loss was detected before the probe timer fired, so the timer is not too short. */
+static void relax_probe_backoff(struct weir_req_state *s)
 {
 	/*
-	 * If it has fired for this flight, with no queue in sight, another loss explains
-	 * one probe. More may mean that the path has become longer.
+	 * If the timer has already fired for these packets and the path shows no queue,
+	 * an earlier loss explains one probe. Further probes may mean that the path has
+	 * become longer, so their backoff stays.
 	 */
 	if (s->max_at_probe == s->snd_una)
 		s->probe_backoff = 0;
@@ -149,73 +169,88 @@ static void relax_backoff(struct weir_req_state *s)
 		s->probe_backoff--;
 }
 
-static void lost(struct weir_req_state *s, u32 psn, u32 packets, u64 now)
+/* Record a loss that the peer's packets have revealed. */
+static void record_loss(struct weir_req_state *s, u32 psn, u32 packets, u64 now)
 {
 	s->lossy_until = now + LOSSY_TIME + 16 * s->srtt;
 	if (!s->probes)
-		relax_backoff(s);
+		relax_probe_backoff(s);
 	weir_req_on_loss(s, psn, packets, now);
 }
 
-static bool has_gone_back(const struct weir_req_state *s)
+/* Are some of the packets that the last go-back-N repeats not yet known to be executed? */
+static bool in_go_back(const struct weir_req_state *s)
 {
 	return weir_psn_before(s->peer_epsn, s->max_at_go_back);
 }
 
-/* The peer has sent all its responses before @psn. Say OK if none has gone missing. */
-static enum weir_req_verdict hear(struct weir_req_state *s, u32 psn, bool selective, u64 now)
+/*
+ * A packet from the peer shows that it has sent all its responses before @psn. Advance
+ * over those that arrived, and start recovery if any is missing. Return WEIR_REQ_OK if
+ * none is.
+ */
+static enum weir_req_verdict ack_up_to(struct weir_req_state *s, u32 psn, bool selective, u64 now)
 {
-	u32 missing = first_response(s, s->peer_epsn, psn);
+	u32 missing = first_missing_response(s, s->peer_epsn, psn);
 
-	see(s, missing, now);
-	advance(s, s->snd_una, now);
+	advance_peer_epsn(s, missing, now);
+	advance_snd_una(s, s->snd_una, now);
 	if (missing == psn)
 		return WEIR_REQ_OK;
 
-	/* Every old copy behind a hole reports it again. */
-	if (s->recovering && has_gone_back(s))
+	/* Each packet that was in flight before the go-back reports the same hole again. */
+	if (s->recovering && in_go_back(s))
 		return WEIR_REQ_STALE;
 	if (!s->retry_cnt)
 		return WEIR_REQ_NO_RETRIES;
 
-	/* After going back, most of a hole is what we discarded ourselves. */
-	lost(s, missing, has_gone_back(s) ? 1 : psn - missing, now);
-	if (may_cut(s, missing))
+	/* During go-back-N, most of a hole is responses that we discarded ourselves. */
+	record_loss(s, missing, in_go_back(s) ? 1 : psn - missing, now);
+	if (claim_window_cut(s, missing))
 		weir_window_drain(&s->window);
 	if (selective) {
 		weir_req_queue_reread(s, missing, psn);
-		see(s, psn, now);
+		advance_peer_epsn(s, psn, now);
 	} else {
 		weir_req_go_back(s);
 	}
 	return WEIR_REQ_IMPLIED_NAK;
 }
 
-static void peer_is_ordinary(struct weir_req_state *s)
+/* The test has shown that the peer discards the requests that follow a hole. */
+static void fall_back_to_go_back_n(struct weir_req_state *s)
 {
 	s->peer_queues_ooo = false;
-	s->go_backs_left = GO_BACKS;
+	s->go_backs_left = GO_BACKS_PER_TEST;
 	weir_req_go_back(s);
 }
 
-static bool holes_are_dense(struct weir_req_state *s)
+/* Add the hole at @peer_epsn to the average spacing. Return true if holes are now dense. */
+static bool update_hole_density(struct weir_req_state *s)
 {
 	u32 size = s->window.size;
 
-	/* Only a hole that was in flight with the last one has waited for it. */
+	/*
+	 * A hole that was not in flight with the previous one did not have to wait for
+	 * it, and counts as a whole window away.
+	 */
 	if (!weir_psn_before(s->peer_epsn, s->max_at_hole)) {
 		s->hole_spacing = (s->hole_spacing ? s->hole_spacing + size : 2 * size) / 2;
 		return false;
 	}
 	s->hole_spacing = (s->hole_spacing + min_t(u32, s->since_hole, size) + 1) / 2;
-	return s->hole_spacing <= size / DENSE;
+	return s->hole_spacing <= size / DENSE_HOLES;
 }
 
+/* Retransmit only the request at @peer_epsn. The answer will test the peer. */
 static void resend_hole(struct weir_req_state *s)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, s->peer_epsn);
 
-	s->hole_end = read && !weir_psn_before(s->peer_epsn, read->psn) ? read->end : s->peer_epsn + 1;
+	if (read && !weir_psn_before(s->peer_epsn, read->psn))
+		s->hole_end = read->end;
+	else
+		s->hole_end = s->peer_epsn + 1;
 	s->max_at_hole = s->snd_max;
 	s->testing_peer = true;
 	s->recovering = true;
@@ -223,8 +258,8 @@ static void resend_hole(struct weir_req_state *s)
 	weir_req_queue_rtx(s, s->peer_epsn, s->hole_end);
 }
 
-/* The request at @peer_epsn was lost. */
-static enum weir_req_verdict out_of_sequence(struct weir_req_state *s, u64 now)
+/* A sequence NAK says that the request at @peer_epsn was lost. */
+static enum weir_req_verdict handle_sequence_nak(struct weir_req_state *s, u64 now)
 {
 	bool dense;
 
@@ -233,16 +268,19 @@ static enum weir_req_verdict out_of_sequence(struct weir_req_state *s, u64 now)
 	if (!s->retry_cnt)
 		return WEIR_REQ_NO_RETRIES;
 
-	/* Its second copy is on the way, and such a peer will not name it twice. */
-	if (s->selective && s->peer_queues_ooo && has_gone_back(s)) {
+	/*
+	 * Go-back-N is already repeating the request, and a peer with an out-of-order
+	 * queue will not NAK it twice.
+	 */
+	if (s->selective && s->peer_queues_ooo && in_go_back(s)) {
 		s->recovering = true;
 		return WEIR_REQ_NAK;
 	}
 
-	dense = holes_are_dense(s);
-	lost(s, s->peer_epsn, dense ? DENSE : 1, now);
+	dense = update_hole_density(s);
+	record_loss(s, s->peer_epsn, dense ? DENSE_HOLES : 1, now);
 	if (s->testing_peer && !s->peer_queues_ooo) {
-		peer_is_ordinary(s);
+		fall_back_to_go_back_n(s);
 	} else if (!s->selective || s->go_backs_left || dense || !s->timeout) {
 		s->go_backs_left -= s->go_backs_left > 0;
 		weir_req_go_back(s);
@@ -253,14 +291,13 @@ static enum weir_req_verdict out_of_sequence(struct weir_req_state *s, u64 now)
 	return WEIR_REQ_NAK;
 }
 
-static enum weir_req_verdict not_ready(struct weir_req_state *s, u8 code,
-				       u64 now)
+static enum weir_req_verdict handle_rnr_nak(struct weir_req_state *s, u8 code, u64 now)
 {
-	/* Nothing has left since we went back, so this answers an old copy. */
+	/* Nothing was sent since the go-back, so this NAK answers an older copy. */
 	if (s->snd_nxt == s->snd_una)
 		return WEIR_REQ_STALE;
 
-	/* A probe's copy is refused as well, but was not the QP's retry. */
+	/* The peer refuses a probe's copy too, but that must not use up an RNR retry. */
 	if (s->probe_copies)
 		s->probe_copies--;
 	else if (s->rnr_retry != WEIR_RNR_FOREVER &&
@@ -269,7 +306,7 @@ static enum weir_req_verdict not_ready(struct weir_req_state *s, u8 code,
 
 	weir_req_go_back(s);
 	weir_timers_stop(s);
-	/* The peer holds nothing behind it, so any later NAK is news. */
+	/* The peer queues nothing after an RNR NAK, so any later NAK reports a new loss. */
 	s->max_at_go_back = s->snd_una;
 	s->recovering = false;
 	s->retries = 0;
@@ -278,20 +315,23 @@ static enum weir_req_verdict not_ready(struct weir_req_state *s, u8 code,
 	return WEIR_REQ_RNR;
 }
 
-static enum weir_req_verdict take_ack(struct weir_req_state *s, u32 psn, u64 now)
+static enum weir_req_verdict handle_ack(struct weir_req_state *s, u32 psn, u64 now)
 {
-	enum weir_req_verdict verdict = hear(s, psn + 1, s->selective, now);
+	enum weir_req_verdict verdict = ack_up_to(s, psn + 1, s->selective, now);
 
 	if (s->testing_peer && s->peer_epsn == s->hole_end) {
 		s->testing_peer = false;
 		if (weir_psn_before(s->peer_epsn, s->max_at_hole))
-			peer_is_ordinary(s);
+			fall_back_to_go_back_n(s);
 	}
 	return verdict;
 }
 
-/* It may have overtaken responses, and a peer that has failed will not say it again. */
-static void note_refusal(struct weir_req_state *s, u32 psn, u8 syndrome)
+/*
+ * Remember the earliest fatal NAK. It may have overtaken responses to earlier requests,
+ * and a peer that has failed will not send it again.
+ */
+static void record_fatal_nak(struct weir_req_state *s, u32 psn, u8 syndrome)
 {
 	if (s->fatal_nak && weir_psn_before(s->fatal_psn, psn))
 		return;
@@ -300,18 +340,21 @@ static void note_refusal(struct weir_req_state *s, u32 psn, u8 syndrome)
 	s->fatal_psn = psn;
 }
 
-/* Move up to a refused request, if there is one, and no response is missing before it. */
+/*
+ * If a fatal NAK is remembered and no response is missing before it, move @snd_una up
+ * to the refused request. Return true if that request must now fail.
+ */
 bool weir_req_reach_fatal_nak(struct weir_req_state *s, u64 now)
 {
-	if (!s->fatal_nak || first_response(s, s->snd_una, s->fatal_psn) != s->fatal_psn)
+	if (!s->fatal_nak || first_missing_response(s, s->snd_una, s->fatal_psn) != s->fatal_psn)
 		return false;
 
-	see(s, s->fatal_psn, now);
-	advance(s, s->snd_una, now);
+	advance_peer_epsn(s, s->fatal_psn, now);
+	advance_snd_una(s, s->snd_una, now);
 	return s->fatal_nak;
 }
 
-/* An ACK or a NAK has come for @psn, as it stood on the wire. */
+/* Handle an ACK or a NAK. @psn has the 24 bits that were on the wire. */
 enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 				      u8 syndrome, u64 now)
 {
@@ -320,7 +363,10 @@ enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 	enum weir_req_verdict verdict;
 
 	psn = weir_psn_expand(psn, s->snd_una);
-	/* A peer that holds a stray packet names a hole behind all that we sent. */
+	/*
+	 * A peer with a stray packet in its out-of-order queue NAKs the PSN after all
+	 * that we sent. That acknowledges everything.
+	 */
 	if (sequence && psn == s->snd_max) {
 		kind = WEIR_AETH_ACK;
 		psn--;
@@ -328,28 +374,28 @@ enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 	if (!is_outstanding(s, psn))
 		return WEIR_REQ_STALE;
 	if (kind == WEIR_AETH_ACK)
-		return take_ack(s, psn, now);
+		return handle_ack(s, psn, now);
 	if (kind != WEIR_AETH_RNR && kind != WEIR_AETH_NAK)
 		return WEIR_REQ_STALE;
 
 	if (kind == WEIR_AETH_NAK && !sequence)
-		note_refusal(s, psn, syndrome);
+		record_fatal_nak(s, psn, syndrome);
 
-	verdict = hear(s, psn, sequence && s->selective, now);
+	verdict = ack_up_to(s, psn, sequence && s->selective, now);
 	if (sequence && psn == s->peer_epsn)
-		return out_of_sequence(s, now);
+		return handle_sequence_nak(s, now);
 	if (verdict != WEIR_REQ_OK)
 		return verdict;
 
-	/* Its turn comes when the responses before it have. */
+	/* A NAK takes effect only when all the responses before it have arrived. */
 	if (sequence || psn != s->snd_una)
 		return WEIR_REQ_STALE;
 	if (kind == WEIR_AETH_RNR)
-		return not_ready(s, syndrome & WEIR_AETH_CODE, now);
+		return handle_rnr_nak(s, syndrome & WEIR_AETH_CODE, now);
 	return WEIR_REQ_FATAL_NAK;
 }
 
-/* A READ response or an atomic's result has come for @psn. */
+/* Handle a READ response or an atomic's result. @psn has the 24 bits that were on the wire. */
 enum weir_req_verdict weir_req_on_response(struct weir_req_state *s, u32 psn,
 					   u64 now)
 {
@@ -361,20 +407,20 @@ enum weir_req_verdict weir_req_on_response(struct weir_req_state *s, u32 psn,
 	if (s->rereads_due && weir_psn_before(psn, s->peer_epsn))
 		s->rereads_due--;
 
-	verdict = hear(s, psn, s->selective, now);
+	verdict = ack_up_to(s, psn, s->selective, now);
 	if (psn == s->snd_una)
 		return WEIR_REQ_EXPECTED;
 	if (!s->selective || verdict == WEIR_REQ_NO_RETRIES)
 		return verdict == WEIR_REQ_OK ? WEIR_REQ_OUT_OF_ORDER : verdict;
 
 	if (verdict != WEIR_REQ_STALE)
-		see(s, psn + 1, now);
+		advance_peer_epsn(s, psn + 1, now);
 	return verdict == WEIR_REQ_IMPLIED_NAK ? verdict : WEIR_REQ_OUT_OF_ORDER;
 }
 
 /*
- * If all is in order, how many responses from @snd_una on lie in the middle of one
- * READ. Those are expected, and need no weir_req_on_response().
+ * Return how many responses from @snd_una on are middle packets of one chunk, or 0
+ * during recovery. The caller may place those without calling weir_req_on_response().
  */
 u32 weir_req_middles(const struct weir_req_state *s)
 {
@@ -385,16 +431,16 @@ u32 weir_req_middles(const struct weir_req_state *s)
 	return read->end - s->snd_una - 1;
 }
 
-/* So many responses from @snd_una on, which must be to one READ or atomic, are in place. */
+/* Record that @count responses from @snd_una on, all of one chunk or atomic, are in place. */
 void weir_req_responses_placed(struct weir_req_state *s, u32 count, u64 now)
 {
 	if (s->snd_una + count == weir_req_read_at(s, s->read_tail)->end)
 		s->read_tail++;
-	see(s, s->snd_una + count, now);
-	advance(s, s->snd_una + count, now);
+	advance_peer_epsn(s, s->snd_una + count, now);
+	advance_snd_una(s, s->snd_una + count, now);
 }
 
-/* An early response was not kept. */
+/* An out-of-order response could not be queued, so selective recovery cannot finish. */
 void weir_req_ooo_dropped(struct weir_req_state *s)
 {
 	if (s->peer_epsn != s->snd_una)

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an RC requester sends next: first the repairs, which are single holes,
- * and then from @snd_nxt on, as far as the window allows.
+ * What an RC requester sends next: first the retransmission queue, and then the PSNs
+ * from @snd_nxt on, as far as the window allows. requester.h defines the terms.
  *
- * The window holds for READ responses too, so a long READ is asked for in
- * pieces. To the peer each piece is a READ of its own.
+ * The window limits READ responses too, so a long READ is asked for in chunks. To the
+ * peer, each chunk is a READ of its own.
  *
- * The standard lets any part of a piece be asked for again, but responders are
- * less free. rxe, hfi1 and qib let a repeat overwrite their record of the READ,
- * and from then on ignore one that begins earlier. So a repeat never begins
- * behind a missing response of its piece. hfi1 and qib also ignore one that stops
- * short of the piece's end, so after a silence a repeat asks for all the rest.
+ * The specification lets any part of a chunk be asked for again, but real responders
+ * are stricter. rxe, hfi1 and qib let a repeated READ overwrite their record of the
+ * original, and from then on ignore a repeat that begins earlier. A reread therefore
+ * never begins after a missing response of the same chunk. hfi1 and qib also ignore a
+ * repeat that stops short of the chunk's end, so after a silence a reread asks for all
+ * the rest of the chunk.
  */
 
 #include "proto/requester_internal.h"
 
+/*
+ * However large the window, ask for an ACK at least once in this many packets. This is
+ * a quarter of WEIR_WINDOW_BASE, and limits the burst that one ACK releases.
+ */
 #define MAX_ACK_INTERVAL	32
 
 /* The arguments are those of struct ib_qp_attr. */
@@ -26,8 +31,9 @@ void weir_req_set_retries(struct weir_req_state *s, u8 timeout, u8 retry_cnt, u8
 }
 
 /*
- * Track READs and atomics in @reads, whose @nr entries are a power of two and no fewer
- * than @max_rd_atomic. None may be outstanding. Return the old array, for freeing.
+ * Track chunks and atomics in the array @reads. Its size @nr must be a power of two,
+ * and at least @max_rd_atomic. No READ or atomic may be outstanding. Return the old
+ * array, for the caller to free.
  */
 struct weir_psn_range *weir_req_set_reads(struct weir_req_state *s, u8 max_rd_atomic,
 					  struct weir_psn_range *reads, u32 nr)
@@ -40,7 +46,7 @@ struct weir_psn_range *weir_req_set_reads(struct weir_req_state *s, u8 max_rd_at
 	return old;
 }
 
-/* Go on from @psn with nothing in flight. UC, which gets no ACKs, does so after each burst. */
+/* Continue from @psn with nothing in flight. UC gets no ACKs, so it does this after each burst. */
 void weir_req_restart(struct weir_req_state *s, u32 psn)
 {
 	s->snd_una = psn;
@@ -66,7 +72,7 @@ void weir_req_start(struct weir_req_state *s, u32 psn, u32 window)
 	weir_window_start(&s->window, window);
 }
 
-/* The first unanswered READ or atomic that ends behind @psn, or NULL. */
+/* Return the unanswered chunk or atomic that contains @psn, or else the next one, or NULL. */
 const struct weir_psn_range *weir_req_read_from(const struct weir_req_state *s, u32 psn)
 {
 	u32 i;
@@ -80,57 +86,63 @@ const struct weir_psn_range *weir_req_read_from(const struct weir_req_state *s, 
 	return NULL;
 }
 
-static struct weir_psn_range *repair_at(struct weir_req_state *s, u8 i)
+static struct weir_psn_range *rtx_at(struct weir_req_state *s, u8 i)
 {
 	return &s->rtx_queue[i % WEIR_RTX_QUEUE_LEN];
 }
 
+/*
+ * Queue the PSNs from @psn up to @end for retransmission. If the queue is full, its
+ * last range grows to cover them.
+ */
 void weir_req_queue_rtx(struct weir_req_state *s, u32 psn, u32 end)
 {
-	struct weir_psn_range *last = repair_at(s, s->rtx_head - 1);
+	struct weir_psn_range *last = rtx_at(s, s->rtx_head - 1);
 
 	if ((u8)(s->rtx_head - s->rtx_tail) < WEIR_RTX_QUEUE_LEN)
-		*repair_at(s, s->rtx_head++) = (struct weir_psn_range){ psn, end };
+		*rtx_at(s, s->rtx_head++) = (struct weir_psn_range){ psn, end };
 	else
 		last->end = weir_psn_max(last->end, end);
 
-	/* Its silence will count from when it leaves. */
+	/* The probe timer starts again when the retransmission leaves. */
 	if (psn == s->snd_una)
 		s->probe_at = TIME_NEVER;
 }
 
-/* The first PSN of the piece around @psn that has not been placed */
-static u32 rest_of_piece(const struct weir_req_state *s, u32 psn)
+/* Return the first PSN whose response is not yet placed, in the chunk that contains @psn. */
+static u32 chunk_una(const struct weir_req_state *s, u32 psn)
 {
 	return weir_psn_max(s->snd_una, weir_req_read_from(s, psn)->psn);
 }
 
-/* May a response before @psn, in the same piece, still be missing? */
-static bool follows_hole(const struct weir_req_state *s, u32 psn)
+/* Could a response before @psn, in the same chunk, still be missing? */
+static bool follows_hole_in_chunk(const struct weir_req_state *s, u32 psn)
 {
-	u32 first = rest_of_piece(s, psn);
+	u32 first = chunk_una(s, psn);
 
 	return psn != first && weir_psn_before(first, s->reread_end);
 }
 
 /*
- * The responses from @psn to @end are lost. A piece's second hole would have to
- * wait until the first is filled. If they are close, it is better to ask for both.
+ * Ask again for the lost responses from @psn up to @end. A chunk's second hole would
+ * have to wait until the first is filled, so if the two are close, one reread covers
+ * both.
  */
 void weir_req_queue_reread(struct weir_req_state *s, u32 psn, u32 end)
 {
-	struct weir_psn_range *last = repair_at(s, s->rtx_head - 1);
-	u32 first = rest_of_piece(s, psn);
+	struct weir_psn_range *last = rtx_at(s, s->rtx_head - 1);
+	u32 first = chunk_una(s, psn);
 
 	if (weir_req_has_rtx(s) && weir_psn_before(first, last->end) &&
 	    weir_psn_before(last->psn, psn))
 		last->end = weir_psn_max(last->end, end);
-	else if (follows_hole(s, psn) && end - first <= s->window.size)
+	else if (follows_hole_in_chunk(s, psn) && end - first <= s->window.size)
 		weir_req_queue_rtx(s, first, end);
 	else
 		weir_req_queue_rtx(s, psn, end);
 }
 
+/* Start go-back-N: send everything from @snd_una again, and abandon selective recovery. */
 void weir_req_go_back(struct weir_req_state *s)
 {
 	s->peer_epsn = s->snd_una;
@@ -144,12 +156,15 @@ void weir_req_go_back(struct weir_req_state *s)
 	s->testing_peer = false;
 	s->recovering = true;
 	s->probe_at = TIME_NEVER;
-	/* An ACK could now be for either copy (Karn). */
+	/* An ACK could now be for either copy, so it gives no RTT sample (Karn's rule). */
 	s->timed_at = TIME_NEVER;
 }
 
-/* Of what the peer has executed, only responses can be missing. */
-static u32 first_needed(const struct weir_req_state *s, u32 psn)
+/*
+ * Return the first PSN from @psn on that is still worth retransmitting. Of the requests
+ * that the peer has executed, only those with missing responses are.
+ */
+static u32 first_psn_to_resend(const struct weir_req_state *s, u32 psn)
 {
 	const struct weir_psn_range *read;
 
@@ -158,99 +173,114 @@ static u32 first_needed(const struct weir_req_state *s, u32 psn)
 		return psn;
 
 	read = weir_req_read_from(s, psn);
-	return read && weir_psn_before(read->psn, s->peer_epsn) ? weir_psn_max(psn, read->psn) :
-								  s->peer_epsn;
+	if (read && weir_psn_before(read->psn, s->peer_epsn))
+		return weir_psn_max(psn, read->psn);
+	return s->peer_epsn;
 }
 
-/* The PSN that the calls below are about, up to weir_req_sent(). */
+/*
+ * Return the next PSN to send, and drop retransmissions that are no longer needed. The
+ * calls that follow, up to weir_req_sent(), refer to this PSN.
+ */
 u32 weir_req_next_psn(struct weir_req_state *s)
 {
 	for (; weir_req_has_rtx(s); s->rtx_tail++) {
-		struct weir_psn_range *repair = repair_at(s, s->rtx_tail);
+		struct weir_psn_range *rtx = rtx_at(s, s->rtx_tail);
 
-		repair->psn = first_needed(s, repair->psn);
-		if (weir_psn_before(repair->psn, repair->end))
-			return repair->psn;
+		rtx->psn = first_psn_to_resend(s, rtx->psn);
+		if (weir_psn_before(rtx->psn, rtx->end))
+			return rtx->psn;
 	}
 	return s->snd_nxt;
 }
 
-/* A peer that is holding packets behind a hole acknowledges none of them. */
-static bool is_blind(const struct weir_req_state *s)
+/*
+ * Is the peer queueing our packets behind a hole? It acknowledges none of them until
+ * the hole is filled, so the window is doubled meanwhile.
+ */
+static bool acks_are_withheld(const struct weir_req_state *s)
 {
 	return s->peer_queues_ooo && weir_psn_before(s->peer_epsn, s->max_at_hole);
 }
 
 /*
- * Silence may mean that a short repeat was ignored, or that a long one was too
- * much for the path, so they take turns. A QP without timers would never notice.
+ * Must a reread extend to the end of its chunk? Silence may mean that the peer ignored
+ * a short reread, or that a long one was too much for the path, so the two alternate. A
+ * QP without a timeout would never notice that it was ignored, and always asks for all.
  */
-static bool must_ask_to_end(const struct weir_req_state *s)
+static bool must_reread_to_end(const struct weir_req_state *s)
 {
 	return (s->probes + s->retries) % 2 || !s->timeout;
 }
 
 /*
- * How much of a piece to ask for again from @psn on, if @wanted would do. One
- * that the peer may not have had must come again as it was.
+ * Return how many responses to ask for again from @psn on, when @wanted would be
+ * enough. A chunk that the peer may never have received must be repeated unchanged.
  */
-static u32 repeat(const struct weir_req_state *s, u32 psn, u32 wanted)
+static u32 reread_length(const struct weir_req_state *s, u32 psn, u32 wanted)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, psn);
 	u32 npsn = read->end - psn;
 
-	if (!weir_psn_before(read->psn, s->peer_epsn) || must_ask_to_end(s))
+	if (!weir_psn_before(read->psn, s->peer_epsn) || must_reread_to_end(s))
 		return npsn;
 
 	npsn = min(npsn, wanted);
 	return min(npsn, s->window.size);
 }
 
-static u32 grant_repair(struct weir_req_state *s, u32 responses)
+static u32 grant_rtx(struct weir_req_state *s, u32 responses)
 {
-	const struct weir_psn_range *repair = repair_at(s, s->rtx_tail);
+	const struct weir_psn_range *rtx = rtx_at(s, s->rtx_tail);
 	u32 npsn;
 
 	if (!responses)
 		return 1;
-	if (follows_hole(s, repair->psn))
+	if (follows_hole_in_chunk(s, rtx->psn))
 		return 0;
 
-	npsn = repeat(s, repair->psn, repair->end - repair->psn);
-	if (repair->psn == s->snd_una || !s->rereads_due || s->rereads_due + npsn <= s->window.size)
+	npsn = reread_length(s, rtx->psn, rtx->end - rtx->psn);
+	if (rtx->psn == s->snd_una || !s->rereads_due || s->rereads_due + npsn <= s->window.size)
 		return npsn;
 	return 0;
 }
 
-/* The length of the next piece, or 0 if there may not be one. */
-static u32 piece(const struct weir_req_state *s, u32 responses, u64 now)
+/* Return how many responses the READ at @snd_nxt may ask for, or 0 if it must wait. */
+static u32 next_chunk_length(const struct weir_req_state *s, u32 responses, u64 now)
 {
 	u32 depth = s->max_rd_atomic ?: 1U;
 	u32 npsn = weir_window_burst(&s->window);
-	u32 least;
+	u32 min_npsn;
 
-	/* The middle of a piece waits for all that is before it. */
-	if (s->snd_nxt != s->snd_max)
-		return s->snd_nxt == rest_of_piece(s, s->snd_nxt) ? repeat(s, s->snd_nxt, responses) : 0;
+	/* When going back, a reread from the middle of a chunk waits for all earlier PSNs. */
+	if (s->snd_nxt != s->snd_max) {
+		if (s->snd_nxt != chunk_una(s, s->snd_nxt))
+			return 0;
+		return reread_length(s, s->snd_nxt, responses);
+	}
 	if (weir_req_nr_reads(s) >= depth)
 		return 0;
 
-	/* However few may be outstanding, they must fill the window, behind a hole too. */
+	/*
+	 * Chunks must be long enough for @depth of them to fill the window. On a lossy
+	 * path half as many must do, because those behind a hole stay outstanding.
+	 */
 	if (depth > 4 && now < s->lossy_until)
 		depth /= 2;
-	least = (s->window.size + depth - 1) / depth;
-	npsn = max(npsn, least);
+	min_npsn = (s->window.size + depth - 1) / depth;
+	npsn = max(npsn, min_npsn);
 
-	/* A short rest would take up a place of its own. */
-	if (responses < npsn + least && responses <= s->window.size)
+	/* Include a short remainder, which would otherwise use up one of @max_rd_atomic. */
+	if (responses < npsn + min_npsn && responses <= s->window.size)
 		return responses;
 	return min(npsn, responses);
 }
 
-/* How many PSNs from @snd_nxt on the window has room for */
+/* Return how many PSNs from @snd_nxt on the window has room for. */
 static u32 window_room(const struct weir_req_state *s)
 {
-	s32 room = (s->window.size << is_blind(s)) - (s->snd_nxt - s->peer_epsn + s->rereads_due);
+	u32 in_flight = s->snd_nxt - s->peer_epsn + s->rereads_due;
+	s32 room = (s->window.size << acks_are_withheld(s)) - in_flight;
 
 	room = min_t(s32, room, WEIR_WINDOW_MAX - (s->snd_nxt - s->snd_una));
 	return max(room, 0);
@@ -258,13 +288,13 @@ static u32 window_room(const struct weir_req_state *s)
 
 static u32 grant_next(struct weir_req_state *s, u32 responses, u64 now)
 {
-	u32 npsn = responses ? piece(s, responses, now) : 1;
-	u32 size = s->window.size << is_blind(s);
+	u32 npsn = responses ? next_chunk_length(s, responses, now) : 1;
+	u32 size = s->window.size << acks_are_withheld(s);
 
 	if (!npsn)
 		return 0;
 
-	/* A small window holds a READ back by cutting it up, too. */
+	/* A READ that a small window cuts into chunks also counts as limited by the window. */
 	if (npsn < responses && s->snd_nxt == s->snd_max && size < WEIR_WINDOW_BASE)
 		s->wnd_limited_psn = s->snd_max + npsn;
 
@@ -277,18 +307,19 @@ static u32 grant_next(struct weir_req_state *s, u32 responses, u64 now)
 }
 
 /*
- * How many PSNs the next packet takes, or 0 if it must wait. For a READ or an
- * atomic, @responses is how many its request has left from that PSN on.
+ * Return how many PSNs the next packet may take, or 0 if it must wait. For a READ or an
+ * atomic, @responses is how many responses its work request has left from that PSN on;
+ * for other requests it is 0. Pacing never delays a retransmission of @snd_una.
  */
 u32 weir_req_grant(struct weir_req_state *s, u32 responses, u64 now)
 {
-	bool repair = weir_req_has_rtx(s);
+	bool rtx = weir_req_has_rtx(s);
 
-	if (now < s->window.free_at && !(repair && repair_at(s, s->rtx_tail)->psn == s->snd_una)) {
+	if (now < s->window.free_at && !(rtx && rtx_at(s, s->rtx_tail)->psn == s->snd_una)) {
 		s->wnd_limited_psn = s->snd_max;
 		return 0;
 	}
-	return repair ? grant_repair(s, responses) : grant_next(s, responses, now);
+	return rtx ? grant_rtx(s, responses) : grant_next(s, responses, now);
 }
 
 /* Ask for ACKs often enough that the window keeps moving. */
@@ -297,48 +328,49 @@ static u32 ack_interval(const struct weir_req_state *s)
 	return min_t(u32, s->window.size / 4, MAX_ACK_INTERVAL);
 }
 
-/* Should the last of the next @npsn packets ask for one? */
+/* Should the last of the next @npsn packets ask for an ACK? */
 bool weir_req_wants_ack(const struct weir_req_state *s, u32 npsn)
 {
 	return weir_req_has_rtx(s) || s->snd_nxt + npsn - s->ack_req_psn >= ack_interval(s);
 }
 
 /*
- * A packet of data has been granted. How many in a row, up to @most, would be if
- * each were asked for in turn? Only the last of them may have to ask for an ACK.
+ * Extend the grant of one data packet to a run of at most @limit. Return as many
+ * packets as weir_req_grant() would allow one by one, but end the run at the first
+ * packet that must ask for an ACK.
  */
-u32 weir_req_grant_run(const struct weir_req_state *s, u32 most, u64 now)
+u32 weir_req_grant_run(const struct weir_req_state *s, u32 limit, u64 now)
 {
-	u32 unasked = s->snd_nxt - s->ack_req_psn, n;
+	u32 since_ack_req = s->snd_nxt - s->ack_req_psn, n;
 
-	if (weir_req_has_rtx(s) || s->snd_nxt != s->snd_max || unasked >= ack_interval(s))
+	if (weir_req_has_rtx(s) || s->snd_nxt != s->snd_max || since_ack_req >= ack_interval(s))
 		return 1;
 
-	n = min(most, ack_interval(s) - unasked);
+	n = min(limit, ack_interval(s) - since_ack_req);
 	if (weir_req_awaits_ack(s))
 		n = min(n, window_room(s));
-	return weir_window_allowance(&s->window, n, is_blind(s), now);
+	return weir_window_allowance(&s->window, n, acks_are_withheld(s), now);
 }
 
-static void sent_repair(struct weir_req_state *s, u32 npsn, u64 now)
+static void record_rtx_sent(struct weir_req_state *s, u32 npsn, u64 now)
 {
-	struct weir_psn_range *repair = repair_at(s, s->rtx_tail);
+	struct weir_psn_range *rtx = rtx_at(s, s->rtx_tail);
 
-	if (weir_psn_before(repair->psn, s->peer_epsn)) {
+	if (weir_psn_before(rtx->psn, s->peer_epsn)) {
 		s->rereads_due += npsn;
-		s->reread_end = weir_psn_max(s->reread_end, repair->psn + npsn);
+		s->reread_end = weir_psn_max(s->reread_end, rtx->psn + npsn);
 	}
-	if (repair->psn == s->snd_una)
+	if (rtx->psn == s->snd_una)
 		weir_timers_start_probe(s, now);
 
-	repair->psn += npsn;
-	s->snd_nxt = weir_psn_max(s->snd_nxt, repair->psn);
-	s->ack_req_psn = weir_psn_max(s->ack_req_psn, repair->psn);
-	if (!weir_psn_before(repair->psn, repair->end))
+	rtx->psn += npsn;
+	s->snd_nxt = weir_psn_max(s->snd_nxt, rtx->psn);
+	s->ack_req_psn = weir_psn_max(s->ack_req_psn, rtx->psn);
+	if (!weir_psn_before(rtx->psn, rtx->end))
 		s->rtx_tail++;
 }
 
-static void sent_next(struct weir_req_state *s, u32 npsn, bool read, bool ack_req, u64 now)
+static void record_next_sent(struct weir_req_state *s, u32 npsn, bool read, bool ack_req, u64 now)
 {
 	if (s->snd_nxt == s->snd_max) {
 		if (read)
@@ -357,14 +389,14 @@ static void sent_next(struct weir_req_state *s, u32 npsn, bool read, bool ack_re
 		s->ack_req_psn = s->snd_nxt;
 }
 
-/* The packet or the train that was granted has left. */
+/* Record that the granted packet, or run of packets, has left. */
 void weir_req_sent(struct weir_req_state *s, u32 npsn, bool read, bool ack_req, u64 now)
 {
 	if (weir_req_has_rtx(s))
-		sent_repair(s, npsn, now);
+		record_rtx_sent(s, npsn, now);
 	else
-		sent_next(s, npsn, read, ack_req, now);
-	weir_window_charge(&s->window, npsn, is_blind(s), now);
+		record_next_sent(s, npsn, read, ack_req, now);
+	weir_window_charge(&s->window, npsn, acks_are_withheld(s), now);
 
 	if (!ack_req)
 		return;
@@ -374,15 +406,18 @@ void weir_req_sent(struct weir_req_state *s, u32 npsn, bool read, bool ack_req, 
 		weir_timers_start_probe(s, now);
 }
 
-/* The packet with @psn was granted but must wait. Is no answer to be expected meanwhile? */
+/*
+ * The packet with @psn was granted but cannot be sent yet. Return true if no progress
+ * can be expected until it is sent.
+ */
 bool weir_req_depends_on(const struct weir_req_state *s, u32 psn)
 {
 	return psn == s->snd_una || weir_req_has_rtx(s) || !weir_req_awaits_ack(s);
 }
 
 /*
- * This host could not send from @psn on. Try again after @delay, free of
- * charge; the timeout keeps running, in case it never can.
+ * This host could not send the packets from @psn on. Try again after @delay, without
+ * using up a retry. The timeout keeps running, in case the host can never send them.
  */
 void weir_req_send_failed(struct weir_req_state *s, u32 psn, u64 now, u64 delay)
 {
@@ -390,7 +425,7 @@ void weir_req_send_failed(struct weir_req_state *s, u32 psn, u64 now, u64 delay)
 		weir_req_go_back(s);
 	} else if (weir_psn_before(psn, s->snd_nxt)) {
 		s->snd_nxt = psn;
-		/* Which of those that did leave will be answered is forgotten. */
+		/* There is no record of which earlier packets asked for an ACK. */
 		if (weir_psn_before(psn, s->ack_req_psn))
 			s->ack_req_psn = s->snd_una;
 	}

@@ -1,5 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An RC requester's sequence numbers, recovery and timers. */
+/*
+ * The RC requester's sequence numbers, loss recovery and timers.
+ *
+ * Every request packet takes one PSN, but a READ takes one for each of its responses.
+ * Four pointers divide the PSNs:
+ *
+ *            snd_una           peer_epsn          snd_nxt           snd_max
+ *               |                  |                 |                 |
+ *   ------------+------------------+-----------------+-----------------+------------>
+ *     complete  | executed, but a  |    in flight    | sent before, to | never sent
+ *               | response is lost |                 | be sent again   |
+ *
+ * An ACK cannot stand in for the response to a READ or an atomic, so snd_una stops at a
+ * missing response while peer_epsn moves on. Without loss, snd_una equals peer_epsn and
+ * snd_nxt equals snd_max. Where only responses matter, "read" includes atomics.
+ *
+ * A chunk is the part of a READ work request that one READ packet asks for. Long READs
+ * are cut into chunks so that the congestion window limits their responses too.
+ *
+ * A hole is a run of lost PSNs with later ones that arrived. Go-back-N recovers by moving
+ * snd_nxt back to snd_una, which sends everything again. Selective recovery leaves snd_nxt
+ * alone and puts only the hole in the retransmission queue (rtx_queue), which is served
+ * before snd_nxt. To reread is to ask again for responses that were lost.
+ *
+ * A probe is an early retransmission of the oldest and the newest packet, sent when an
+ * answer is overdue. Unlike the QP's timeout, a probe uses up no retry.
+ *
+ * For each packet the engine calls weir_req_next_psn(), weir_req_grant() and
+ * weir_req_sent(). It reports responses and timers to weir_req_on_*(), and acts on the
+ * verdict that they return.
+ */
 #ifndef WEIR_PROTO_REQUESTER_H
 #define WEIR_PROTO_REQUESTER_H
 
@@ -7,98 +37,109 @@
 #include "proto/psn.h"
 
 #define WEIR_MAX_RD_ATOMIC	128
+
+/* A power of two, as the indices are u8. Further holes are merged into the last entry. */
 #define WEIR_RTX_QUEUE_LEN	16
+
+/* The specification's value of rnr_retry for "no limit" */
 #define WEIR_RNR_FOREVER	7
-#define WEIR_LOCAL_QUEUE_RECHECK		(10 * NSEC_PER_MSEC)	/* see weir_req_queued_locally() */
+
+/* Longer than a NIC normally keeps a packet; see weir_req_queued_locally(). */
+#define WEIR_LOCAL_QUEUE_RECHECK	(10 * NSEC_PER_MSEC)
 
 enum weir_req_verdict {
 	WEIR_REQ_OK,
-	WEIR_REQ_STALE,	/* nothing new: ignore the packet */
-	WEIR_REQ_EXPECTED,	/* place it, then weir_req_responses_placed() */
-	WEIR_REQ_OUT_OF_ORDER,	/* hold it until @snd_una comes to it */
+	WEIR_REQ_STALE,		/* the packet says nothing new: ignore it */
+	WEIR_REQ_EXPECTED,	/* place the response, then call weir_req_responses_placed() */
+	WEIR_REQ_OUT_OF_ORDER,	/* queue the response until @snd_una reaches it */
 
 	/* Something will be sent again. */
 	WEIR_REQ_NAK,
-	WEIR_REQ_IMPLIED_NAK,	/* if selective, a response is also early */
+	WEIR_REQ_IMPLIED_NAK,	/* if recovery is selective, a response is also out of order */
 	WEIR_REQ_RNR,
 	WEIR_REQ_PROBE,
 	WEIR_REQ_TIMEOUT,
 
-	/* The request that holds the oldest unacknowledged PSN has failed. */
+	/* The request that contains @snd_una has failed. */
 	WEIR_REQ_FATAL_NAK,
 	WEIR_REQ_NO_RETRIES,
 	WEIR_REQ_NO_RNR_RETRIES,
 };
 
+/* The PSNs from @psn up to, but not including, @end */
 struct weir_psn_range {
 	u32 psn;
 	u32 end;
 };
 
-/* No PSN here is ever behind @snd_una, so none can be left behind by a wrap. */
+/*
+ * The PSNs that mark past events are pulled along with @snd_una, so that a wrap cannot make
+ * an old mark look new. A mark that equals @snd_una has expired. Times are in ns.
+ */
 struct weir_req_state {
-	/* Settings, as in ib_qp_attr */
+	/* Settings; the first four are as in struct ib_qp_attr. */
 	u8 timeout;
 	u8 retry_cnt;
 	u8 rnr_retry;
 	u8 max_rd_atomic;
-	bool selective;		/* may change at any time */
+	bool selective;		/* selective recovery is allowed; may change at any time */
 
-	u32 snd_una;		/* oldest unacknowledged PSN */
-	u32 peer_epsn;		/* all before it was executed; responses may be missing */
-	u32 snd_nxt;		/* next to send in order; may go back */
-	u32 snd_max;		/* first never sent */
-	u32 ack_req_psn;		/* behind the last packet that will be answered */
-	u32 wnd_limited_psn;		/* @snd_max when the window last held us back */
+	u32 snd_una;		/* the oldest unacknowledged PSN */
+	u32 peer_epsn;		/* the peer has executed every request before this PSN */
+	u32 snd_nxt;		/* the next PSN to send in order; go-back-N moves it back */
+	u32 snd_max;		/* the first PSN that was never sent */
+	u32 ack_req_psn;	/* the end of the last packet that the peer must answer */
+	u32 wnd_limited_psn;	/* @snd_max when the window last delayed a packet */
 	struct weir_window window;
 
 	/* Recovery */
-	u32 max_at_cut;		/* losses before it have shrunk the window already */
-	u64 trimmed_at;
-	u32 max_at_go_back;		/* @snd_max when we last went back */
-	u32 max_at_hole;		/* @snd_max when a lone request was last resent */
-	u32 max_at_probe;		/* @snd_max at the last probe */
-	u32 hole_end;		/* behind that request */
-	u32 reread_end;	/* behind the responses that were asked for again */
-	u16 hole_spacing;		/* between recent holes */
-	u16 since_hole;
-	u32 rereads_due;		/* responses asked for again, and yet to come */
+	u32 max_at_cut;		/* @snd_max at the last window cut, which covers earlier PSNs */
+	u64 trimmed_at;		/* when a loss or a timeout last shrank the window */
+	u32 max_at_go_back;	/* @snd_max at the last go-back-N */
+	u32 max_at_hole;	/* @snd_max when a lost request was last resent alone */
+	u32 max_at_probe;	/* @snd_max at the last probe */
+	u32 hole_end;		/* the end of the request that was last resent alone */
+	u32 reread_end;		/* the end of the responses that were asked for again */
+	u16 hole_spacing;	/* the moving average of the PSNs between lost requests */
+	u16 since_hole;		/* PSNs executed since the last lost request */
+	u32 rereads_due;	/* responses that were asked for again and have yet to come */
 	bool recovering;	/* a loss was acted on, and @peer_epsn has not moved since */
-	bool testing_peer;		/* the answer to that request will show what the peer is */
-	bool peer_queues_ooo;	/* it keeps what comes after a hole */
-	u8 fatal_nak;		/* the syndrome of a fatal NAK for @fatal_psn, or 0 */
-	u32 fatal_psn;
-	u8 go_backs_left;		/* left, before an ordinary peer is tested again */
-	u8 rtx_head;
-	u8 rtx_tail;
-	struct weir_psn_range rtx_queue[WEIR_RTX_QUEUE_LEN];	/* to be sent before @snd_nxt */
+	bool testing_peer;	/* the answer to the resent request decides @peer_queues_ooo */
+	bool peer_queues_ooo;	/* the peer keeps the requests that arrive after a hole */
+	u8 fatal_nak;		/* the syndrome of the earliest fatal NAK, or 0 */
+	u32 fatal_psn;		/* the PSN that @fatal_nak names */
+	u8 go_backs_left;	/* losses to recover by go-back-N before testing the peer again */
+	u8 rtx_head;		/* where the next range joins @rtx_queue; runs freely */
+	u8 rtx_tail;		/* the next range to send; runs freely */
+	struct weir_psn_range rtx_queue[WEIR_RTX_QUEUE_LEN];
 
-	/* Timers */
-	u8 retries;		/* since the last progress */
-	u8 rnr_retries;
+	/* Timers. Progress means that @snd_una has moved. */
+	u8 retries;		/* timeouts since the last progress */
+	u8 rnr_retries;		/* RNR NAKs since the last progress */
 	u8 probes;		/* probes since the last progress */
-	u8 probe_backoff;		/* probes since their timer last proved long enough */
-	u8 probe_copies;	/* of @snd_una, sent as probes */
-	bool was_local;		/* by this host, when we last looked */
-	bool recheck_local;	/* what left at @waiting_since was, and we must look again */
+	u8 probe_backoff;	/* doublings of the probe timer since it last proved long enough */
+	u8 probe_copies;	/* copies of @snd_una sent by probes, whose RNR NAKs are free */
+	bool was_local;		/* at the last check, this host itself was causing the silence */
+	bool recheck_local;	/* check soon if the packets sent at @waiting_since have left */
 	bool timed_twice;	/* a timeout has sent @timed_psn again */
-	u64 waiting_since;
-	u64 deadline;		/* of the QP's own timeout */
-	u64 probe_at;
-	u64 defer_until;		/* send nothing before this */
-	u64 lossy_until;
+	u64 waiting_since;	/* when the probe timer was last started */
+	u64 deadline;		/* when the QP's timeout expires, or TIME_NEVER */
+	u64 probe_at;		/* when the next probe is due, or TIME_NEVER */
+	u64 defer_until;	/* nothing is sent before this time */
+	u64 lossy_until;	/* the path counts as lossy until this time */
 
-	u64 first_sent_at;
-	u64 srtt;
-	u64 rtt_var;
+	/* The round trip, which is measured on one packet at a time */
+	u64 first_sent_at;	/* when the connection's first packet left */
+	u64 srtt;		/* the smoothed round trip, or 0 before the first answer */
+	u64 rtt_var;		/* the mean deviation of the round trip */
 	u64 timed_at;		/* when @timed_psn left, or TIME_NEVER */
-	u32 timed_psn;
+	u32 timed_psn;		/* the PSN whose answer gives the next sample */
 
-	/* READs and atomics sent and not yet answered in full */
-	u32 read_head;
-	u32 read_tail;
-	u32 read_mask;
-	struct weir_psn_range *reads;	/* the owner's: room for @max_rd_atomic, and at least one */
+	/* A ring of the chunks and atomics that were sent and are not yet fully answered */
+	u32 read_head;		/* where the next one is added; runs freely */
+	u32 read_tail;		/* the oldest; runs freely */
+	u32 read_mask;		/* the size of @reads, less one */
+	struct weir_psn_range *reads;	/* the caller's array; see weir_req_set_reads() */
 };
 
 static inline struct weir_psn_range *weir_req_read_at(const struct weir_req_state *s, u32 i)
@@ -111,7 +152,7 @@ static inline u32 weir_req_nr_reads(const struct weir_req_state *s)
 	return s->read_head - s->read_tail;
 }
 
-/* The round trip of the responses that are under way, or 0 */
+/* Return the smoothed round trip if any responses are awaited, and otherwise 0. */
 static inline u64 weir_req_read_rtt(const struct weir_req_state *s)
 {
 	return weir_req_nr_reads(s) ? s->srtt : 0;
@@ -122,11 +163,11 @@ static inline bool weir_req_in_flight(const struct weir_req_state *s)
 	return s->snd_una != s->snd_max;
 }
 
-/* Is more waiting behind a large window, with all in order? */
+/* Is more data waiting for a large window to open, with no recovery under way? */
 static inline bool weir_req_window_is_full(const struct weir_req_state *s)
 {
-	return s->wnd_limited_psn == s->snd_max && s->snd_nxt == s->snd_max && s->peer_epsn == s->snd_una &&
-	       s->snd_max - s->snd_una >= WEIR_WINDOW_BASE / 4;
+	return s->wnd_limited_psn == s->snd_max && s->snd_nxt == s->snd_max &&
+	       s->peer_epsn == s->snd_una && s->snd_max - s->snd_una >= WEIR_WINDOW_BASE / 4;
 }
 
 static inline bool weir_req_has_rtx(const struct weir_req_state *s)
@@ -134,17 +175,20 @@ static inline bool weir_req_has_rtx(const struct weir_req_state *s)
 	return s->rtx_head != s->rtx_tail;
 }
 
-/* The first repair is for a request that has failed. */
+/* Drop the first queued retransmission, because its work request has failed. */
 static inline void weir_req_drop_rtx(struct weir_req_state *s)
 {
 	s->rtx_tail++;
 }
 
+/* Return when weir_req_on_timer() must next be called, or TIME_NEVER. */
 static inline u64 weir_req_due_at(const struct weir_req_state *s)
 {
 	u64 when = min(s->deadline, s->probe_at);
 
-	return s->recheck_local ? min_t(u64, when, s->waiting_since + WEIR_LOCAL_QUEUE_RECHECK) : when;
+	if (s->recheck_local)
+		return min_t(u64, when, s->waiting_since + WEIR_LOCAL_QUEUE_RECHECK);
+	return when;
 }
 
 static inline bool weir_req_is_due(const struct weir_req_state *s, u64 now)
@@ -152,7 +196,10 @@ static inline bool weir_req_is_due(const struct weir_req_state *s, u64 now)
 	return now >= weir_req_due_at(s);
 }
 
-/* No answer can be had before this host has a page. It is good for the next timer. */
+/*
+ * No progress is possible until this host has faulted in a page, so the silence is not
+ * the peer's fault. Each call excuses one expiry of the timer.
+ */
 static inline void weir_req_page_missing(struct weir_req_state *s)
 {
 	s->was_local = true;
@@ -183,13 +230,13 @@ void weir_req_start(struct weir_req_state *s, u32 psn, u32 window);
 void weir_req_restart(struct weir_req_state *s, u32 psn);
 u32 weir_req_next_psn(struct weir_req_state *s);
 u32 weir_req_grant(struct weir_req_state *s, u32 responses, u64 now);
-u32 weir_req_grant_run(const struct weir_req_state *s, u32 most, u64 now);
+u32 weir_req_grant_run(const struct weir_req_state *s, u32 limit, u64 now);
 bool weir_req_wants_ack(const struct weir_req_state *s, u32 npsn);
 void weir_req_sent(struct weir_req_state *s, u32 npsn, bool read, bool ack_req, u64 now);
 bool weir_req_depends_on(const struct weir_req_state *s, u32 psn);
 void weir_req_send_failed(struct weir_req_state *s, u32 psn, u64 now, u64 delay);
 
-/* recovery.c: what comes back */
+/* recovery.c: ACKs, NAKs and responses */
 enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 				      u8 syndrome, u64 now);
 enum weir_req_verdict weir_req_on_response(struct weir_req_state *s, u32 psn,
@@ -201,9 +248,9 @@ void weir_req_ce_marked(struct weir_req_state *s);
 u64 weir_rnr_delay(u8 code);
 u8 weir_rnr_code(u64 delay);
 
-/* timers.c: when nothing does */
+/* timers.c: probes and timeouts */
 void weir_req_queued_locally(struct weir_req_state *s, u64 now);
-enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool held,
+enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool queued_locally,
 					u64 now);
 u64 weir_req_wake_time(const struct weir_req_state *s, u64 now);
 

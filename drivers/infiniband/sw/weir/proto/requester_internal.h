@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the sender's three files use of each other. */
+/* The functions that requester.c, recovery.c and timers.c share. */
 #ifndef WEIR_PROTO_REQUESTER_INTERNAL_H
 #define WEIR_PROTO_REQUESTER_INTERNAL_H
 
 #include "proto/requester.h"
 
-/* Is an ACK or a response on its way? */
+/* Does the peer owe an ACK or a response? */
 static inline bool weir_req_awaits_ack(const struct weir_req_state *s)
 {
 	return s->ack_req_psn != s->snd_una;

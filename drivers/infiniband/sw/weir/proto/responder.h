@@ -1,70 +1,88 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A responder's sequence numbers, and the responses that it owes. */
+/*
+ * The responder's sequence numbers, and the responses that it owes.
+ *
+ * The responder executes requests strictly in PSN order, and exactly once. A request
+ * before @epsn is a duplicate. A request beyond @epsn reveals a gap, which gets one
+ * NAK; the engine may keep such a request in its out-of-order queue.
+ *
+ * A reply is the answer to a request for which an ACK is not enough: a READ, an atomic,
+ * a flush or an atomic write. Replies are kept in a ring after they are sent, because
+ * the peer may repeat the request. A repeat normally rewinds its reply.
+ *
+ * A patch is a temporary copy of a reply. It serves a repeat that asks for a hole in a
+ * reply that is still being sent, so that the reply itself does not lose its place.
+ *
+ * Patches leave first. All other responses leave in PSN order: the replies, which may
+ * be paced, and after them at most one ACK or NAK, the newest.
+ */
 #ifndef WEIR_PROTO_RESPONDER_H
 #define WEIR_PROTO_RESPONDER_H
 
 #include "proto/packet.h"
 #include "proto/psn.h"
 
+/* A power of two, as the indices are u8. Further repeats are ignored until a patch is free. */
 #define WEIR_MAX_PATCHES	8
 
 enum weir_resp_verdict {
-	WEIR_RESP_EXECUTE,	/* then call _accept() or _refuse() */
-	WEIR_RESP_INVALID,	/* in sequence but senseless: _refuse() it */
-	WEIR_RESP_DUPLICATE,
-	WEIR_RESP_GAP,	/* it may be held, and checked again in its turn */
+	WEIR_RESP_EXECUTE,	/* execute it, then call weir_resp_accept() or weir_resp_nak() */
+	WEIR_RESP_INVALID,	/* in sequence but malformed: call weir_resp_nak() */
+	WEIR_RESP_DUPLICATE,	/* already executed; any answer has been scheduled */
+	WEIR_RESP_GAP,		/* out of order: it may be queued, and checked again later */
 	WEIR_RESP_CLOSED,	/* an earlier request has failed */
 };
 
-/* The answer to a READ, atomic or flush, kept for as long as it may be repeated. */
+/* A reply or a patch. psn <= asked_psn <= next <= asked_end <= end. */
 struct weir_reply {
-	u32 psn;		/* the PSNs of the original request */
-	u32 end;
-	u32 first;		/* those last asked for */
-	u32 stop;
-	u32 next;		/* next to send; @stop if none */
-	u32 high;		/* first never sent */
-	u32 patched;		/* behind its last patch, which may go beyond @high */
-	u32 msn;
-	u32 rkey;
-	u32 length;		/* from @first on */
+	u32 psn;		/* the first PSN of the original request */
+	u32 end;		/* the PSN after its last */
+	u32 asked_psn;		/* the first PSN that the request or its latest repeat asks for */
+	u32 asked_end;		/* the PSN after the last that it asks for */
+	u32 next;		/* the next PSN to send, or @asked_end if there is none */
+	u32 high;		/* the first PSN that this reply has never sent */
+	u32 patch_end;		/* the end of its furthest patch, which may be beyond @high */
+	u32 msn;		/* the MSN for the AETH */
+	u32 rkey;		/* READ: the key */
+	u32 length;		/* READ: the bytes from @asked_psn on; otherwise 0 */
 	union {
-		u64 addr;	/* of @first */
-		u64 original;
+		u64 addr;	/* READ: the address of the data at @asked_psn */
+		u64 original;	/* atomic: the value that it found */
 	};
-	u8 opcode;		/* of the request */
+	u8 opcode;		/* the request's opcode */
 };
 
 struct weir_resp_state {
-	u32 epsn;		/* the PSN that we expect */
-	u32 msn;
-	u8 mtu_shift;
+	u32 epsn;		/* the expected PSN */
+	u32 msn;		/* the number of messages completed */
+	u8 mtu_shift;		/* log2 of the path MTU */
 
 	/* The message in progress */
-	u16 message;		/* WEIR_IS_SEND, WEIR_IS_WRITE or 0 */
-	u32 offset;		/* bytes of it accepted so far */
-	u32 write_len;
+	u16 message;		/* WEIR_IS_SEND, WEIR_IS_WRITE, or 0 between messages */
+	u32 offset;		/* the bytes accepted so far */
+	u32 write_len;		/* these three are from the RETH of a WRITE's first packet */
 	u32 write_rkey;
 	u64 write_addr;
 
-	bool nak_sent;		/* stay silent until @epsn comes */
-	bool rnr_sent;		/* that NAK was an RNR */
-	bool has_ooo;		/* requests from beyond @epsn are being held */
-	bool closed;
-	bool ack_due;
-	u8 syndrome;
-	u32 ack_psn;
+	bool nak_sent;		/* @epsn has had a NAK, so further gaps get none */
+	bool rnr_sent;		/* that NAK was an RNR NAK */
+	bool has_ooo;		/* the out-of-order queue has requests from beyond @epsn */
+	bool closed;		/* a request has failed, and no other will be executed */
+	bool ack_due;		/* an ACK or a NAK is waiting to be sent */
+	u8 syndrome;		/* its syndrome */
+	u32 ack_psn;		/* its PSN */
 
-	u32 nr_replies;		/* a power of two, or 0 */
-	struct weir_reply *replies;
-	u32 head;		/* replies ever queued */
-	u32 kept;		/* how many before @head are remembered */
-	u32 cursor;		/* none before this one has packets to send */
+	/* The ring of replies. Its indices run freely. */
+	u32 nr_replies;		/* the size of @replies: a power of two, or 0 */
+	struct weir_reply *replies;	/* the caller's array */
+	u32 head;		/* where the next reply is added */
+	u32 kept;		/* how many replies before @head are remembered */
+	u32 cursor;		/* no reply before this index has packets to send */
 
-	/* Parts asked for again, of replies that are still being sent */
-	u8 patch_head;
-	u8 patch_tail;
-	struct weir_reply *patches;	/* the owner's: WEIR_MAX_PATCHES of them, or NULL */
+	/* The ring of patches. Its indices run freely. */
+	u8 patch_head;		/* where the next patch is added */
+	u8 patch_tail;		/* the oldest patch that may have packets to send */
+	struct weir_reply *patches;	/* the caller's array of WEIR_MAX_PATCHES, or NULL */
 };
 
 /* A request from beyond @epsn has been put in the out-of-order queue. */
@@ -73,15 +91,14 @@ static inline void weir_resp_ooo_queued(struct weir_resp_state *r)
 	r->has_ooo = true;
 }
 
-/* Give it room for WEIR_MAX_PATCHES patches. Without, it ignores repeats that need one. */
+/* Supply room for WEIR_MAX_PATCHES patches. Until then, repeats that need a patch are ignored. */
 static inline void weir_resp_set_patches(struct weir_resp_state *r, struct weir_reply *patches)
 {
 	r->patches = patches;
 }
 
+/* responder.c: sequence, validity, ACKs and NAKs */
 void weir_resp_start(struct weir_resp_state *r, u32 psn, u8 mtu_shift);
-struct weir_reply *weir_resp_grow_replies(struct weir_resp_state *r,
-					  struct weir_reply *replies, u32 nr);
 enum weir_resp_verdict weir_resp_check(struct weir_resp_state *r,
 				       const struct weir_packet *pkt);
 bool weir_resp_check_uc(struct weir_resp_state *r,
@@ -91,8 +108,12 @@ void weir_resp_accept(struct weir_resp_state *r,
 u32 weir_resp_middles(const struct weir_resp_state *r);
 void weir_resp_accept_middles(struct weir_resp_state *r, u32 count, bool ack_req);
 void weir_resp_nak(struct weir_resp_state *r, u8 syndrome);
-void weir_resp_ooo_drained(struct weir_resp_state *r, bool holding);
+void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo);
+bool weir_resp_take_ack(struct weir_resp_state *r, struct weir_packet *pkt);
 
+/* replies.c: replies and patches */
+struct weir_reply *weir_resp_grow_replies(struct weir_resp_state *r,
+					  struct weir_reply *replies, u32 nr);
 struct weir_reply *weir_resp_next_reply(struct weir_resp_state *r);
 u64 weir_resp_fill_reply(const struct weir_resp_state *r,
 			 const struct weir_reply *reply,
@@ -106,6 +127,5 @@ void weir_resp_reply_failed(struct weir_resp_state *r, struct weir_reply *reply,
 const struct weir_reply *weir_resp_find_sent(const struct weir_resp_state *r, u32 psn);
 void weir_resp_rewind_replies(struct weir_resp_state *r, u32 psn, u32 end);
 void weir_resp_drop_replies(struct weir_resp_state *r);
-bool weir_resp_take_ack(struct weir_resp_state *r, struct weir_packet *pkt);
 
 #endif

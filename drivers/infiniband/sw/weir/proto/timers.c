@@ -1,42 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * An RC requester's round trip, and what it does about silence.
+ * An RC requester's round-trip estimate, probes and timeout.
  *
- * A QP's timeout is often half a second or more, far too long to wait for a
- * lost last packet, NAK or repair. So when an answer is overdue, the sender
- * probes with its oldest and its newest packet. That draws an ACK for all, or a
- * NAK for the first hole. Duplicates are harmless, and only the QP's timeout
- * uses up retries.
+ * A QP's timeout is often half a second or more, which is far too long to wait for a
+ * lost last packet, NAK or retransmission. When an answer is overdue, the requester
+ * therefore probes by sending its oldest and its newest packet again. The peer answers
+ * with an ACK for everything, or with a NAK for the first hole. Duplicates are
+ * harmless, and only the QP's timeout uses up retries.
  *
- * So the timeout has only to tell a dead peer from one that is slow to answer.
- * Programs choose it with a NIC in mind, but here the peer may be a paused VM,
- * or behind the queues of a thousand other QPs. A short timeout therefore has a
- * floor, which doubles with each retry.
+ * That leaves the timeout one job: to tell a dead peer from a slow one. Programs choose
+ * the timeout with a NIC in mind, but here the peer may be a paused VM, or behind the
+ * queues of a thousand other QPs. A short timeout is therefore raised to a floor, which
+ * doubles with each retry.
  */
 
 #include "proto/requester_internal.h"
 
-#define TIMEOUT_UNIT	4096ULL		/* ns */
+/* The specification defines the timeout as 4.096 us << timeout. */
+#define TIMEOUT_UNIT	4096ULL
+
+/* Probing stops after this many doublings, which keeps the shift from overflowing. */
 #define MAX_BACKOFF	16
 
 /*
- * The floor starts at 67 ms, the usual timeout, and stops at 537 ms, RDMA CM's.
- * Seven retries then take 3.2 s, and no timeout from RDMA CM's up is changed.
+ * The floor, as a timeout code. It starts at 67 ms, the usual timeout, and stops at 537
+ * ms, which is RDMA CM's. Seven retries then take 3.2 s, and a timeout as long as RDMA
+ * CM's is never changed.
  */
 #define FIRST_FLOOR	14
 #define LAST_FLOOR	17
 
-/* If a timer is this late, it was this host that stood still. */
+/* A timer that is this late shows that this host was stalled, not that the path is slow. */
 #define HOST_STALL	(TIMEOUT_UNIT << FIRST_FLOOR)
 
-/* A first answer that took longer than this was more likely stalled than far away. */
-#define LONGEST_GUESS	(250 * NSEC_PER_MSEC)
+/*
+ * The limit on the round trip guessed from the first answer. A longer wait more likely
+ * means a stalled peer than a distant one.
+ */
+#define MAX_RTT_GUESS	(250 * NSEC_PER_MSEC)
 
-/* Where nothing has been lost lately, silence more likely means a busy host. */
+/*
+ * How long a probe waits beyond the round trip. On a path with no recent loss, silence
+ * more likely means a busy host, so the margin is much longer.
+ */
 #define LOSSY_MARGIN	(100 * NSEC_PER_USEC)
 #define CLEAN_MARGIN	(10 * NSEC_PER_MSEC)
 
-static u64 longest_rtt(const struct weir_req_state *s)
+/* Return the longest round trip that is still normal for this path. */
+static u64 rtt_upper_bound(const struct weir_req_state *s)
 {
 	return s->srtt + max(4 * s->rtt_var, s->srtt / 4);
 }
@@ -50,9 +61,9 @@ void weir_timers_stop(struct weir_req_state *s)
 
 void weir_timers_start_deadline(struct weir_req_state *s, u64 now)
 {
-	u8 least = min(FIRST_FLOOR + s->retries, LAST_FLOOR);
+	u8 min_timeout = min(FIRST_FLOOR + s->retries, LAST_FLOOR);
 
-	s->deadline = s->timeout ? now + (TIMEOUT_UNIT << max(s->timeout, least)) :
+	s->deadline = s->timeout ? now + (TIMEOUT_UNIT << max(s->timeout, min_timeout)) :
 				   TIME_NEVER;
 }
 
@@ -60,7 +71,7 @@ static u64 probe_margin(const struct weir_req_state *s, u64 now)
 {
 	u64 margin = min_t(u64, TIMEOUT_UNIT << s->timeout, CLEAN_MARGIN);
 
-	/* A program that set a very short timeout still gets its early repeat. */
+	/* A program that set a very short timeout still gets an early retransmission. */
 	return s->srtt && now < s->lossy_until ? LOSSY_MARGIN : max_t(u64, margin, LOSSY_MARGIN);
 }
 
@@ -78,15 +89,15 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
 	if (s->timeout && s->retry_cnt && s->probe_backoff < MAX_BACKOFF)
-		s->probe_at = now + ((longest_rtt(s) + margin) << s->probe_backoff);
+		s->probe_at = now + ((rtt_upper_bound(s) + margin) << s->probe_backoff);
 	else
 		s->probe_at = TIME_NEVER;
 }
 
-/* @snd_una has moved. */
+/* Reset the retry counts and restart the timers, because @snd_una has moved. */
 void weir_timers_progress(struct weir_req_state *s, u64 now)
 {
-	/* The retry that was put off is not needed. */
+	/* Cancel the random delay that handle_timeout() put before a retry. */
 	if (s->retries > 1)
 		s->defer_until = 0;
 	s->retries = 0;
@@ -95,21 +106,21 @@ void weir_timers_progress(struct weir_req_state *s, u64 now)
 	s->probe_copies = 0;
 	s->was_local = false;
 
-	/* Until there is a clean sample, the wait for the first answer must do. */
+	/* Until there is a valid sample, use the wait for the first answer as the round trip. */
 	if (!s->srtt) {
-		s->srtt = min_t(u64, now - s->first_sent_at, LONGEST_GUESS);
+		s->srtt = min_t(u64, now - s->first_sent_at, MAX_RTT_GUESS);
 		s->probe_backoff = 0;
 	}
 
 	weir_timers_stop(s);
 	if (weir_req_awaits_ack(s))
 		weir_timers_start_probe(s, now);
-	/* After a stall, what follows may fail before it can ask for an ACK. */
+	/* After a failed send, the next packets may fail too before one asks for an ACK. */
 	if (weir_req_awaits_ack(s) || (s->snd_nxt != s->snd_una && s->snd_nxt != s->snd_max))
 		weir_timers_start_deadline(s, now);
 }
 
-/* The timed packet has been answered. */
+/* Take a round-trip sample, because @timed_psn has been answered. */
 void weir_timers_sample(struct weir_req_state *s, u64 now)
 {
 	u64 rtt = now - s->timed_at;
@@ -118,7 +129,10 @@ void weir_timers_sample(struct weir_req_state *s, u64 now)
 	if (host_has_stalled(s, now))
 		return;
 
-	/* Not before: early probes spoil every sample on a long path. */
+	/*
+	 * The backoff lasts until a sample is taken. Otherwise early probes would spoil
+	 * every sample on a long path.
+	 */
 	s->probe_backoff = 0;
 
 	if (s->window.rtt) {
@@ -132,8 +146,8 @@ void weir_timers_sample(struct weir_req_state *s, u64 now)
 		weir_window_sample(&s->window, rtt, now);
 }
 
-/* The end of what a probe repeats from @snd_una on */
-static u32 oldest_end(const struct weir_req_state *s)
+/* Return the end of the range that a probe repeats from @snd_una on. */
+static u32 probe_range_end(const struct weir_req_state *s)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_una);
 	u32 end = s->snd_una + s->window.size;
@@ -145,10 +159,11 @@ static u32 oldest_end(const struct weir_req_state *s)
 	return weir_psn_min(end, read->end);
 }
 
-static void repeat_ends(struct weir_req_state *s)
+/* Replace the retransmission queue with the oldest and the newest request. */
+static void queue_oldest_and_newest(struct weir_req_state *s)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_nxt - 1);
-	u32 newest = s->snd_nxt - 1, end = oldest_end(s);
+	u32 newest = s->snd_nxt - 1, end = probe_range_end(s);
 
 	s->rtx_tail = s->rtx_head;
 	s->rereads_due = 0;
@@ -157,26 +172,31 @@ static void repeat_ends(struct weir_req_state *s)
 	if (read && !weir_psn_before(newest, read->psn))
 		newest = read->psn;
 
-	/* A whole piece is too much to risk where the window has no room for it. */
+	/* Leave out the newest request if it is a chunk that is larger than the window. */
 	if (s->peer_epsn == s->snd_una && !weir_psn_before(newest, end) &&
 	    s->snd_nxt - newest <= s->window.size)
 		weir_req_queue_rtx(s, newest, s->snd_nxt);
 }
 
-static void probe(struct weir_req_state *s, u64 now)
+static void start_probe(struct weir_req_state *s, u64 now)
 {
 	if (s->probes && s->srtt)
 		weir_window_halve(&s->window);
 	else if (now < s->lossy_until || s->window.size < WEIR_WINDOW_INITIAL)
 		weir_req_on_loss(s, s->snd_una, 1, now);
 
-	/* A second probe for one flight: many repairs may be lost, and none says which. */
+	/*
+	 * Go back if nothing is in flight, or if responses are missing and an earlier
+	 * probe or reread has not brought them. Many retransmissions may then be lost,
+	 * and nothing says which.
+	 */
 	if (s->snd_nxt == s->snd_una ||
-	    (s->peer_epsn != s->snd_una && (s->max_at_probe != s->snd_una || weir_req_has_rtx(s)))) {
+	    (s->peer_epsn != s->snd_una &&
+	     (s->max_at_probe != s->snd_una || weir_req_has_rtx(s)))) {
 		weir_req_go_back(s);
 	} else {
-		repeat_ends(s);
-		/* No second copy is on the way any more. */
+		queue_oldest_and_newest(s);
+		/* The copies from an earlier go-back-N are no longer in flight. */
 		s->max_at_go_back = s->snd_una;
 	}
 
@@ -190,14 +210,14 @@ static void probe(struct weir_req_state *s, u64 now)
 }
 
 /* Could the answer simply be on its way? A new QP may have joined a long queue. */
-static bool may_be_early(const struct weir_req_state *s, u64 now)
+static bool timeout_may_be_early(const struct weir_req_state *s, u64 now)
 {
 	if (!s->srtt)
 		return s->retries == 1 && s->probes;
-	return now - s->waiting_since < 2 * longest_rtt(s);
+	return now - s->waiting_since < 2 * rtt_upper_bound(s);
 }
 
-static enum weir_req_verdict time_out(struct weir_req_state *s, u64 now)
+static enum weir_req_verdict handle_timeout(struct weir_req_state *s, u64 now)
 {
 	u64 timed_at = s->timed_at;
 
@@ -207,8 +227,11 @@ static enum weir_req_verdict time_out(struct weir_req_state *s, u64 now)
 	s->retries++;
 	weir_timers_start_deadline(s, now);
 
-	/* A timeout near the round trip counts, but leaves the first tries to the probes. */
-	if (s->retries <= s->retry_cnt / 2 && may_be_early(s, now))
+	/*
+	 * A timeout close to the round trip uses up a retry, but for the first half of
+	 * the retries it leaves retransmission to the probes.
+	 */
+	if (s->retries <= s->retry_cnt / 2 && timeout_may_be_early(s, now))
 		return WEIR_REQ_TIMEOUT;
 
 	weir_window_collapse(&s->window);
@@ -216,20 +239,27 @@ static enum weir_req_verdict time_out(struct weir_req_state *s, u64 now)
 	s->max_at_cut = s->snd_max;
 	s->trimmed_at = now;
 
-	/* QPs that fail together would retry together, and the same ones would lose. */
+	/*
+	 * Wait for a random time of up to half the period. Otherwise QPs that time out
+	 * together would retry together, and the same ones would lose each time.
+	 */
 	if (s->retries > 1)
 		s->defer_until = now + ((s->deadline - now) >> 9) * hash_64(now, 8);
 
-	/* On such a path Karn's rule would leave no sample. Take one that errs long. */
+	/*
+	 * If the round trip exceeds the timeout, Karn's rule would never allow a
+	 * sample. Keep timing the first copy, which can only overestimate.
+	 */
 	s->timed_at = timed_at;
 	s->timed_twice = true;
 	return WEIR_REQ_TIMEOUT;
 }
 
 /*
- * What was just sent is still in this host. A probe would see if it stays there.
- * If none is to come, look again soon: every NIC keeps a packet for a moment, and
- * that must not cost a dead peer's QP a whole period at each retry.
+ * The packets just sent are still queued in this host. The probe timer would notice if
+ * they stay there. If no probe comes before the timeout, check again soon: every NIC
+ * keeps a packet for a moment, and that must not add a whole timeout to each retry when
+ * the peer is dead.
  */
 void weir_req_queued_locally(struct weir_req_state *s, u64 now)
 {
@@ -237,18 +267,19 @@ void weir_req_queued_locally(struct weir_req_state *s, u64 now)
 }
 
 /*
- * A timer is due. If our packets are @held in this host, as by a pause, silence
- * means nothing, and nor does it until they have had a whole period outside.
+ * Handle the timer. @queued_locally says that our packets are still in this host, for
+ * example because of a PFC pause. Silence then says nothing about the peer, until the
+ * packets have been out of the host for a whole period of the timer.
  */
-enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool held,
+enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool queued_locally,
 					u64 now)
 {
 	s->recheck_local = false;
 	if (host_has_stalled(s, now))
 		s->timed_at = TIME_NEVER;
 
-	if (held || s->was_local) {
-		s->was_local = held;
+	if (queued_locally || s->was_local) {
+		s->was_local = queued_locally;
 		s->timed_at = TIME_NEVER;
 		weir_timers_start_deadline(s, now);
 		if (s->probe_at != TIME_NEVER)
@@ -257,17 +288,20 @@ enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool held,
 	}
 	if (!weir_req_is_due(s, now))
 		return WEIR_REQ_OK;
-	/* Only now, as a refused repeat's first copy may have been close behind. */
+	/*
+	 * A remembered fatal NAK takes effect only now. It may have refused a
+	 * duplicate, with the answer to the first copy close behind.
+	 */
 	if (weir_req_reach_fatal_nak(s, now))
 		return WEIR_REQ_FATAL_NAK;
 	if (now >= s->deadline)
-		return time_out(s, now);
+		return handle_timeout(s, now);
 
-	probe(s, now);
+	start_probe(s, now);
 	return WEIR_REQ_PROBE;
 }
 
-/* When a timer is next due, or a wait before sending ends. */
+/* Return when a timer is next due or a wait before sending ends, whichever is earlier. */
 u64 weir_req_wake_time(const struct weir_req_state *s, u64 now)
 {
 	u64 when = weir_req_due_at(s);
