@@ -167,7 +167,7 @@ check "scribbling on its rings, or being killed, harms nobody else" scribble
 check "nor does deregistering, unmapping or forking under traffic" verbs 4 in_use
 check "others' keys and AHs are of no use, and keys show no pattern" verbs 4 foreign
 check "bad responses and mappings are refused, and rings come clean" verbs 4 responses
-check "long queues are resized, flushed and worked off in order" verbs 4 backlog
+check "long queues are resized, flushed and worked off in order" verbs 4 long_queues
 check "its kernel memory is charged to it until it dies" charging charges
 check "a limit on its memory stops only it" with_reports_of_no_memory charging limit
 ktap_finished

@@ -10,8 +10,8 @@ PAGED := odp odp_advice odp_faults odp_limits odp_races
 SUBJECTS += $(PAGED)
 # These run without privilege, beside a bystander.
 CULPRITS := charging foreign in_use responses scribble
-SUBJECTS += $(CULPRITS) backlog no_memory
-HELPERS := bystander.o harness.o paged.o pair.o raw.o rig.o
+SUBJECTS += $(CULPRITS) long_queues no_memory
+HELPERS := bystander.o harness.o paged.o pair.o raw.o raw_traffic.o
 PROGS := $(SUBJECTS:=_test)
 
 CFLAGS ?= -O2 -g
@@ -26,7 +26,7 @@ connections_test: LDLIBS += -lrdmacm
 $(CULPRITS:=_test): bystander.o raw.o
 $(PAGED:=_test): paged.o
 $(PAGED:=_test) no_memory_test: LDLIBS += -pthread
-scribble_test: rig.o
+scribble_test: raw_traffic.o
 no_memory_test: paged.o raw.o
 
 $(PROGS): %_test: %.o harness.o pair.o

@@ -61,7 +61,7 @@ static int try_rtr(struct end *end)
 	return ibv_modify_qp(end->qp, &attr, mask);
 }
 
-static void rc(long may_refuse)
+static void connect_rc(long may_refuse)
 {
 	struct end *ends[] = { &req, &rsp };
 
@@ -81,7 +81,7 @@ static void rc(long may_refuse)
 	transfer(IBV_WR_RDMA_READ, 0, 3000);
 }
 
-static void ud(long may_refuse)
+static void connect_ud(long may_refuse)
 {
 	struct ibv_ah_attr path = path_to_peer(&req);
 	struct ibv_ah *ah;
@@ -110,9 +110,9 @@ static void ud(long may_refuse)
 }
 
 const struct test_case cases[] = {
-	{ "works_rc", rc, false },
-	{ "works_ud", ud, false },
-	{ "works_or_advises_rc", rc, true },
-	{ "works_or_advises_ud", ud, true },
+	{ "works_rc", connect_rc, false },
+	{ "works_ud", connect_ud, false },
+	{ "works_or_advises_rc", connect_rc, true },
+	{ "works_or_advises_ud", connect_ud, true },
 	{}
 };

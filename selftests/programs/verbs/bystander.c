@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The bystander's traffic and resources, and the start of a culprit. See bystander.h. */
+
 #include <grp.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -9,21 +11,21 @@
 #include "raw.h"
 
 #define NOBODY		65534
-#define PRIVATE_QKEY	0x6e5dc0bb	/* no slip makes this of QKEY */
+#define PRIVATE_QKEY	0x6e5dc0bb	/* no small corruption of QKEY gives this */
 #define GRH_LEN		40
 #define SECRET_AT	(32 * KIB)
 #define NAP_US		20000
 
 size_t buf_size = 128 * KIB;
-struct belongings bystander[2];
+struct resources bystander[2];
 
-/* pair.c works on req and rsp, so these take turns at being them. */
+/* pair.c works on req and rsp, so select_pair() copies one of these pairs into them. */
 static struct end rc[2], uc[2], ud[2];
 static struct ibv_ah *ud_path;
 static u32 raw_ahs[2];
 static pid_t running;
 
-static void use(const struct end *ends)
+static void select_pair(const struct end *ends)
 {
 	req = ends[0];
 	rsp = ends[1];
@@ -58,9 +60,9 @@ static int destroy_raw_ahs(void *unused)
 	return 0;
 }
 
-static void acquire(int side)
+static void create_resources(int side)
 {
-	struct belongings *own = &bystander[side];
+	struct resources *own = &bystander[side];
 	struct end *end = &rc[side];
 	struct ibv_mr *mr;
 	struct work work;
@@ -84,7 +86,7 @@ static void acquire(int side)
 	expect_send(end, 0, IBV_WC_SUCCESS);
 }
 
-static int end_culprit(void *unused)
+static int kill_culprit(void *unused)
 {
 	if (running) {
 		kill(running, SIGKILL);
@@ -107,14 +109,14 @@ void bystander_start(void)
 	connect_as(ud, IBV_QPT_UD);
 	for (int side = 0; side < 2; side++) {
 		expect_eq(ibv_modify_qp(ud[side].qp, &attr, IBV_QP_QKEY), 0);
-		acquire(side);
+		create_resources(side);
 	}
 	defer(destroy_raw_ahs, NULL);
 
 	ud_path = ibv_create_ah(req.pd, &path);
 	expect(ud_path);
 	defer(destroy_ah, ud_path);
-	defer(end_culprit, NULL);
+	defer(kill_culprit, NULL);
 }
 
 static void send_datagram(u64 id, u32 len)
@@ -133,32 +135,32 @@ static void send_datagram(u64 id, u32 len)
 	expect_same(rsp.buf + GRH_LEN, req.buf, len);
 }
 
-/* One operation. KINDS turns in a row make one of each kind. */
+/* Any KINDS consecutive calls of run_operation() cover every kind of operation. */
 #define KINDS	5
 
-static void take_turn(unsigned int turn)
+static void run_operation(unsigned int nth)
 {
 	static const enum ibv_wr_opcode ops[KINDS] = {
 		IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND_WITH_IMM,
 	};
 	static const struct end *const pairs[KINDS] = { rc, rc, rc, uc, ud };
-	u32 len = 1 + turn * 997 % (8 * KIB);
+	u32 len = 1 + nth * 997 % (8 * KIB);
 
-	step("the bystander's turn %u", turn);
-	use(pairs[turn % KINDS]);
-	if (pairs[turn % KINDS] == ud)
-		send_datagram(turn, 1 + len % KIB);
+	step("the bystander's operation %u", nth);
+	select_pair(pairs[nth % KINDS]);
+	if (pairs[nth % KINDS] == ud)
+		send_datagram(nth, 1 + len % KIB);
 	else
-		transfer(ops[turn % KINDS], 0, len);
+		transfer(ops[nth % KINDS], 0, len);
 }
 
-/* Its memory is untouched, and its window still leads there. */
-static void check_belongings(int side)
+/* The bystander's memory must be untouched, and still readable through its window. */
+static void check_resources(int side)
 {
 	struct end *reader = &rc[!side];
 	struct work work;
 
-	step("the bystander's belongings on device %d", side);
+	step("the bystander's resources on device %d", side);
 	expect_guard(bystander[side].secret, SECRET_LEN);
 	memset(reader->buf, 0, SECRET_LEN);
 	work_init(&work, reader, IBV_WR_RDMA_READ, 0, 0, SECRET_LEN);
@@ -169,27 +171,27 @@ static void check_belongings(int side)
 	expect_no_event(&rc[side]);
 }
 
-int bystander_outlast(pid_t culprit)
+int bystander_run_until_exit(pid_t culprit)
 {
-	unsigned int turn = 0;
+	unsigned int nth = 0;
 	int status;
 
 	running = culprit;
 	while (!waitpid(culprit, &status, WNOHANG)) {
-		take_turn(turn++);
+		run_operation(nth++);
 		usleep(NAP_US);
 	}
 	running = 0;
 
 	for (int i = 0; i < KINDS; i++)
-		take_turn(turn++);
-	check_belongings(0);
-	check_belongings(1);
+		run_operation(nth++);
+	check_resources(0);
+	check_resources(1);
 	step("the culprit");
 	return status;
 }
 
-static void reopen(struct end *end)
+static void reopen_device(struct end *end)
 {
 	const char *name = ibv_get_device_name(end->ctx->device);
 
@@ -210,8 +212,8 @@ void become_nobody(void)
 	expect_eq(setresuid(NOBODY, NOBODY, NOBODY), 0);
 	expect_eq(prctl(PR_SET_PDEATHSIG, SIGKILL), 0);
 
-	reopen(&req);
-	reopen(&rsp);
+	reopen_device(&req);
+	reopen_device(&rsp);
 	srandom(env_long("WEIR_SEED", 1));
 }
 
@@ -224,5 +226,5 @@ static void culprit_main(long function)
 void run_culprit(long function)
 {
 	bystander_start();
-	expect_eq(bystander_outlast(fork_case(culprit_main, function)), 0);
+	expect_eq(bystander_run_until_exit(fork_case(culprit_main, function)), 0);
 }

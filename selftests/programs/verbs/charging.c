@@ -2,7 +2,7 @@
 /*
  * A program's kernel memory is charged to its cgroup, and limited by it.
  *
- * VERBS_CGROUP    a directory of cgroup v2 in which to make one
+ * VERBS_CGROUP    a directory of cgroup v2 in which to make the test's cgroup
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -18,14 +18,14 @@
 #include "raw.h"
 
 #define LIMIT		(4 * MIB)
-#define LEFT_OVER	(16 * KIB)	/* such as tables' nodes that others use too */
+#define LEFT_OVER	(16 * KIB)	/* such as table nodes that other programs share */
 #define CONNECTIONS	8
 
 static char cgroup[PATH_MAX];
 static int procs_fd, current_fd, high_fd, max_fd;
 static long baseline;
 
-static void put(int fd, const char *text)
+static void write_text(int fd, const char *text)
 {
 	expect(pwrite(fd, text, strlen(text), 0) > 0);
 }
@@ -61,27 +61,27 @@ static void make_cgroup(void)
 	max_fd = open_control("memory.max");
 }
 
-/* Going over memory.high drops its caches, and the charges that CPUs took in advance. */
-static long charged(void)
+/* Exceeding memory.high drops the cgroup's caches, and the charges that CPUs took in advance. */
+static long read_charge(void)
 {
 	char text[32] = {};
 
-	put(high_fd, "0");
-	put(high_fd, "max");
+	write_text(high_fd, "0");
+	write_text(high_fd, "max");
 	expect(pread(current_fd, text, sizeof(text) - 1, 0) > 0);
 	return atol(text);
 }
 
-/* Other CPUs give up theirs a moment later. */
-static void begin(const char *what)
+/* Other CPUs return their advance charges a moment later, so wait for a steady baseline. */
+static void begin_measuring(const char *what)
 {
 	long before;
 
 	step("%s", what);
 	do {
-		before = charged();
+		before = read_charge();
 		usleep(20 * 1000);
-		baseline = charged();
+		baseline = read_charge();
 	} while (baseline != before);
 }
 
@@ -91,7 +91,7 @@ static void expect_charged(long least)
 	char text[64];
 	long bytes;
 
-	while ((bytes = charged() - baseline) < least) {
+	while ((bytes = read_charge() - baseline) < least) {
 		snprintf(text, sizeof(text), "a charge of %ld bytes, which is %ld", least, bytes);
 		deadline_wait(deadline, text);
 		usleep(20 * 1000);
@@ -108,7 +108,7 @@ static void flush_slabs(void)
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		int fd = open(files.gl_pathv[i], O_WRONLY);
 
-		put(fd, "1");
+		write_text(fd, "1");
 		close(fd);
 	}
 	globfree(&files);
@@ -120,7 +120,7 @@ static void expect_uncharged(void)
 	char text[64];
 	long bytes;
 
-	while ((bytes = charged()) > LEFT_OVER) {
+	while ((bytes = read_charge()) > LEFT_OVER) {
 		snprintf(text, sizeof(text), "%ld bytes to be uncharged", bytes);
 		deadline_wait(deadline, text);
 		flush_slabs();
@@ -128,7 +128,10 @@ static void expect_uncharged(void)
 	}
 }
 
-/* So that what is charged from now on is the kernel's, and counted on one CPU */
+/*
+ * Touches the heap and stays on one CPU, so that all later charges are for kernel memory
+ * and are counted on that CPU.
+ */
 static void join_cgroup(void)
 {
 	cpu_set_t cpus;
@@ -137,7 +140,7 @@ static void join_cgroup(void)
 	CPU_ZERO(&cpus);
 	CPU_SET(sched_getcpu(), &cpus);
 	expect_eq(sched_setaffinity(0, sizeof(cpus), &cpus), 0);
-	put(procs_fd, "0");
+	write_text(procs_fd, "0");
 	become_nobody();
 
 	mallopt(M_TRIM_THRESHOLD, INT_MAX);
@@ -146,8 +149,8 @@ static void join_cgroup(void)
 	free(heap);
 }
 
-/* Without mapping its rings, whose page tables would be charged */
-static int create(struct command command)
+/* Creates an object without mapping its rings, whose page tables would be charged too. */
+static int create_unmapped(struct command command)
 {
 	u64 response[16];
 
@@ -156,17 +159,17 @@ static int create(struct command command)
 
 static void charge_rings(const struct raw_queue *cq, const struct raw_queue *srq)
 {
-	begin("a CQ");
-	expect_eq(create(create_cq_command(&req, 2047)), 0);
+	begin_measuring("a CQ");
+	expect_eq(create_unmapped(create_cq_command(&req, 2047)), 0);
 	expect_charged(2048 * 64);
 
-	begin("an SRQ");
-	expect_eq(create(create_srq_command(&req, 2047)), 0);
+	begin_measuring("an SRQ");
+	expect_eq(create_unmapped(create_srq_command(&req, 2047)), 0);
 	expect_charged(2048 * 64);
 
-	begin("resizing");
-	expect_eq(create(resize_cq_command(cq, 2047)), 0);
-	expect_eq(create(resize_srq_command(srq, 2047)), 0);
+	begin_measuring("resizing");
+	expect_eq(create_unmapped(resize_cq_command(cq, 2047)), 0);
+	expect_eq(create_unmapped(resize_srq_command(srq, 2047)), 0);
 	expect_charged(2 * 2000 * 60);
 }
 
@@ -175,19 +178,19 @@ static void charge_qps(const struct raw_queue *cq, const struct raw_queue *srq)
 	struct raw_qp qp;
 
 	params.cap = (struct ibv_qp_cap){ 511, 2047, 1, 1 };
-	begin("a QP's rings");
+	begin_measuring("a QP's rings");
 	raw_qp_create(&qp, cq, NULL);
 	expect_charged(512 * 256 + 2048 * 64);
 
-	begin("copies of requests");
+	begin_measuring("copies of requests");
 	qp.sq.buf->producer_index = 511;
 	raw_doorbell(&qp);
 	expect_charged(512 * 64);
 
 	params.cap.max_send_wr = 1;
-	begin("QPs");
+	begin_measuring("QPs");
 	for (int i = 0; i < 48; i++)
-		expect_eq(create(create_qp_command(cq, srq)), 0);
+		expect_eq(create_unmapped(create_qp_command(cq, srq)), 0);
 	expect_charged(48 * (getpagesize() + KIB));
 }
 
@@ -195,14 +198,14 @@ static void charge_keys(void)
 {
 	void *zeros = mmap(NULL, MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	/* The first one brings the pages in. */
+	/* The first registration faults the pages in, before the measurement. */
 	expect(ibv_reg_mr(req.pd, zeros, MIB, 0));
-	begin("MRs' page tables");
+	begin_measuring("MRs' page tables");
 	for (int i = 0; i < 32; i++)
 		expect(ibv_reg_mr(req.pd, zeros, MIB, 0));
 	expect_charged(32 * MIB / getpagesize() * sizeof(void *));
 
-	begin("windows");
+	begin_measuring("windows");
 	for (int i = 0; i < 128; i++)
 		expect(ibv_alloc_mw(req.pd, IBV_MW_TYPE_1));
 	expect_charged(128 * 192);
@@ -212,7 +215,7 @@ static void charge_datagrams(void)
 {
 	union ibv_gid group;
 
-	begin("AHs");
+	begin_measuring("AHs");
 	for (int i = 0; i < 384; i++)
 		raw_ah_create(&req, NULL);
 	expect_charged(384 * 64);
@@ -220,7 +223,7 @@ static void charge_datagrams(void)
 	params.type = IBV_QPT_UD;
 	end_create(&req);
 	expect_eq(inet_pton(AF_INET6, "::ffff:233.252.0.0", &group), 1);
-	begin("multicast groups");
+	begin_measuring("multicast groups");
 	for (int i = 0; i < 256; i++) {
 		group.raw[15] = i;
 		expect_eq(ibv_attach_mcast(req.qp, &group, 0), 0);
@@ -241,7 +244,7 @@ static void connect_many(struct end *requesters, u32 gap)
 	}
 }
 
-/* These are allocated as packets come, in whatever process that happens to be. */
+/* A responder allocates this memory as packets arrive, in the context of any process. */
 static void charge_responders(void)
 {
 	struct end requesters[CONNECTIONS];
@@ -249,7 +252,7 @@ static void charge_responders(void)
 	params.type = IBV_QPT_RC;
 	params.rd_atomic = 128;
 	connect_many(requesters, 0);
-	begin("replies");
+	begin_measuring("replies");
 	for (int i = 0; i < CONNECTIONS; i++) {
 		post_send(&requesters[i], IBV_WR_RDMA_READ, 0, 0, 1);
 		expect_send(&requesters[i], 0, IBV_WC_SUCCESS);
@@ -257,7 +260,7 @@ static void charge_responders(void)
 	expect_charged(CONNECTIONS * 128 * 32);
 
 	connect_many(requesters, 1);
-	begin("held packets");
+	begin_measuring("the out-of-order queue");
 	for (int i = 0; i < CONNECTIONS; i++)
 		post_send(&requesters[i], IBV_WR_RDMA_WRITE, 0, 0, 16 * KIB);
 	expect_charged(CONNECTIONS * 8 * KIB);
@@ -277,7 +280,7 @@ static void make_everything(long unused)
 	charge_keys();
 	charge_datagrams();
 	charge_responders();
-	/* It frees none of them. */
+	/* Die without freeing anything. */
 	raise(SIGKILL);
 }
 
@@ -285,7 +288,7 @@ static void charges(long unused)
 {
 	make_cgroup();
 	bystander_start();
-	expect_eq(bystander_outlast(fork_case(make_everything, 0)), SIGKILL);
+	expect_eq(bystander_run_until_exit(fork_case(make_everything, 0)), SIGKILL);
 	expect_uncharged();
 }
 
@@ -296,27 +299,27 @@ static void exceed_limit(long unused)
 	join_cgroup();
 	for (long bytes = 0; !err; bytes += MIB) {
 		expect(bytes <= LIMIT);
-		err = create(create_cq_command(&req, MIB / 64 - 1));
+		err = create_unmapped(create_cq_command(&req, MIB / 64 - 1));
 	}
 	expect_eq(err, ENOMEM);
 }
 
-static void limit(long unused)
+static void hits_limit(long unused)
 {
 	char text[16];
 	int status;
 
 	make_cgroup();
 	sprintf(text, "%d", LIMIT);
-	put(max_fd, text);
+	write_text(max_fd, text);
 	bystander_start();
-	status = bystander_outlast(fork_case(exceed_limit, 0));
+	status = bystander_run_until_exit(fork_case(exceed_limit, 0));
 	expect(!status || status == SIGKILL);
 	expect_uncharged();
 }
 
 const struct test_case cases[] = {
 	{ "charges", charges },
-	{ "limit", limit },
+	{ "limit", hits_limit },
 	{}
 };

@@ -47,7 +47,7 @@ static struct sockaddr_in address_of(const struct end *end, u16 port)
 	return addr;
 }
 
-static struct rdma_cm_id *await(struct side *side, enum rdma_cm_event_type type)
+static struct rdma_cm_id *await_event(struct side *side, enum rdma_cm_event_type type)
 {
 	struct pollfd pollfd = { .fd = side->channel->fd, .events = POLLIN };
 	struct rdma_cm_event *event, copy;
@@ -81,24 +81,24 @@ static void create_qp(struct side *side)
 	}
 }
 
-static void establish(void)
+static void establish_connection(void)
 {
 	struct sockaddr_in to = address_of(&rsp, SERVICE);
 	struct rdma_conn_param param = { .retry_count = 7 };
 
 	expect_eq(rdma_create_id(client.channel, &client.id, NULL, RDMA_PS_TCP), 0);
 	expect_eq(rdma_resolve_addr(client.id, NULL, (void *)&to, RESOLVE_MS), 0);
-	await(&client, RDMA_CM_EVENT_ADDR_RESOLVED);
+	await_event(&client, RDMA_CM_EVENT_ADDR_RESOLVED);
 	expect_eq(rdma_resolve_route(client.id, RESOLVE_MS), 0);
-	await(&client, RDMA_CM_EVENT_ROUTE_RESOLVED);
+	await_event(&client, RDMA_CM_EVENT_ROUTE_RESOLVED);
 	create_qp(&client);
 	expect_eq(rdma_connect(client.id, &param), 0);
 
-	server.id = await(&server, RDMA_CM_EVENT_CONNECT_REQUEST);
+	server.id = await_event(&server, RDMA_CM_EVENT_CONNECT_REQUEST);
 	create_qp(&server);
 	expect_eq(rdma_accept(server.id, &param), 0);
-	await(&client, RDMA_CM_EVENT_ESTABLISHED);
-	await(&server, RDMA_CM_EVENT_ESTABLISHED);
+	await_event(&client, RDMA_CM_EVENT_ESTABLISHED);
+	await_event(&server, RDMA_CM_EVENT_ESTABLISHED);
 }
 
 static void write_word(u64 word)
@@ -118,12 +118,12 @@ static void write_word(u64 word)
 	expect_eq(server.word, word);
 }
 
-static void hang_up(struct side *first, struct side *second)
+static void disconnect_sides(struct side *first, struct side *second)
 {
 	expect_eq(rdma_disconnect(first->id), 0);
-	await(second, RDMA_CM_EVENT_DISCONNECTED);
+	await_event(second, RDMA_CM_EVENT_DISCONNECTED);
 	expect_eq(rdma_disconnect(second->id), 0);
-	await(first, RDMA_CM_EVENT_DISCONNECTED);
+	await_event(first, RDMA_CM_EVENT_DISCONNECTED);
 	rdma_destroy_qp(first->id);
 	rdma_destroy_qp(second->id);
 	expect_eq(rdma_destroy_id(first->id), 0);
@@ -151,9 +151,9 @@ static void one_after_another(long unused)
 
 	for (long i = 1; i <= count; i++) {
 		step("connection %ld", i);
-		establish();
+		establish_connection();
 		write_word(i);
-		hang_up(i % 2 ? &client : &server, i % 2 ? &server : &client);
+		disconnect_sides(i % 2 ? &client : &server, i % 2 ? &server : &client);
 	}
 }
 

@@ -4,12 +4,12 @@
 
 #include "pair.h"
 
-static void arm(struct ibv_cq *cq, bool solicited_only)
+static void arm_cq(struct ibv_cq *cq, bool solicited_only)
 {
 	expect_eq(ibv_req_notify_cq(cq, solicited_only), 0);
 }
 
-static struct ibv_cq *take_cq_event(struct end *end)
+static struct ibv_cq *poll_cq_event(struct end *end)
 {
 	struct ibv_cq *cq;
 	void *context;
@@ -26,7 +26,7 @@ static void expect_cq_event(struct end *end, struct ibv_cq *want)
 	double deadline = deadline_start();
 	struct ibv_cq *cq;
 
-	while (!(cq = take_cq_event(end)))
+	while (!(cq = poll_cq_event(end)))
 		deadline_wait(deadline, "a completion event");
 	expect(cq == want);
 }
@@ -34,7 +34,7 @@ static void expect_cq_event(struct end *end, struct ibv_cq *want)
 static void expect_no_cq_event(struct end *end)
 {
 	settle();
-	expect(!take_cq_event(end));
+	expect(!poll_cq_event(end));
 }
 
 static void one_event_per_arming(long unused)
@@ -47,8 +47,8 @@ static void one_event_per_arming(long unused)
 
 	for (int round = 0; round < 2; round++) {
 		step("armed, round %d", round);
-		arm(req.scq, false);
-		arm(rsp.rcq, false);
+		arm_cq(req.scq, false);
+		arm_cq(rsp.rcq, false);
 		transfer(IBV_WR_SEND, 0, 8);
 		expect_cq_event(&req, req.scq);
 		expect_cq_event(&rsp, rsp.rcq);
@@ -58,14 +58,14 @@ static void one_event_per_arming(long unused)
 	}
 }
 
-/* Whoever an event wakes must find the completion. */
+/* A program that an event wakes must find the completion in the CQ. */
 static void completion_precedes_event(long unused)
 {
 	struct ibv_wc wc;
 
 	pair_connect();
 	for (int id = 0; id < 100; id++) {
-		arm(req.scq, false);
+		arm_cq(req.scq, false);
 		post_send(&req, IBV_WR_RDMA_WRITE, id, 0, 8);
 		expect_cq_event(&req, req.scq);
 		expect_eq(ibv_poll_cq(req.scq, 1, &wc), 1);
@@ -78,7 +78,7 @@ static void solicited_only(long op)
 	struct work work;
 
 	pair_connect();
-	arm(rsp.rcq, true);
+	arm_cq(rsp.rcq, true);
 	transfer(op, 0, 3000);
 	expect_no_cq_event(&rsp);
 
@@ -94,7 +94,7 @@ static void errors_are_solicited(long unused)
 {
 	pair_connect();
 	post_recv(&rsp, 1, 0, 8);
-	arm(rsp.rcq, true);
+	arm_cq(rsp.rcq, true);
 	move_to(&rsp, IBV_QPS_ERR);
 	expect_cq_event(&rsp, rsp.rcq);
 	expect_recv(&rsp, 1, IBV_WC_WR_FLUSH_ERR);
@@ -105,8 +105,8 @@ static void wider_arming_wins(long unused)
 {
 	pair_connect();
 	for (int solicited_first = 0; solicited_first < 2; solicited_first++) {
-		arm(rsp.rcq, solicited_first);
-		arm(rsp.rcq, !solicited_first);
+		arm_cq(rsp.rcq, solicited_first);
+		arm_cq(rsp.rcq, !solicited_first);
 		transfer(IBV_WR_SEND, 0, 8);
 		expect_cq_event(&rsp, rsp.rcq);
 	}
@@ -119,12 +119,12 @@ static void vector_per_cpu(long unused)
 	expect(vectors >= sysconf(_SC_NPROCESSORS_ONLN));
 	expect(!ibv_create_cq(req.ctx, 1, NULL, NULL, vectors));
 
-	/* Each pair lasts until the case ends, so try only so many. */
+	/* Each pair lasts until the case ends, so try at most 16 vectors. */
 	for (int vector = 0; vector < vectors; vector += 1 + vectors / 16) {
 		step("vector %d", vector);
 		params.vector = vector;
 		pair_connect();
-		arm(req.scq, false);
+		arm_cq(req.scq, false);
 		transfer(IBV_WR_RDMA_WRITE, 0, 8);
 		expect_cq_event(&req, req.scq);
 	}
@@ -154,7 +154,7 @@ static void overflow(long unused)
 	for (int id = 0; id <= req.scq->cqe; id++)
 		post_send(&req, IBV_WR_RDMA_WRITE, id, 0, 8);
 
-	/* The QP may report that it has lost its CQ, in either order. */
+	/* The QP may also report a fatal error, before or after the CQ's event. */
 	event = next_event(&req);
 	if (event.event_type == IBV_EVENT_QP_FATAL)
 		event = next_event(&req);

@@ -42,7 +42,7 @@ static void resize(struct ibv_cq *cq, int cqe)
 static void larger(long unused)
 {
 	setup(7);
-	/* So that the completions lie across the end of the ring */
+	/* Advance the ring, so that the completions will wrap around its end. */
 	produce(5);
 	consume(5);
 	produce(7);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Protection and length errors: what each side is told, and what is spared. */
+/* Protection and length errors: what each side reports, and which memory stays untouched. */
 #include "pair.h"
 
 #define REGION_START	(4 * KIB + 8)
@@ -42,13 +42,13 @@ static int right_for(enum ibv_wr_opcode op)
 					IBV_ACCESS_REMOTE_WRITE;
 }
 
-/* Describes @len bytes of @end that are fit for use but for @flaw. */
-static struct ibv_sge flawed(struct end *end, enum flaw flaw, u32 len,
-			     int right)
+/* Returns an SGE for @len bytes of @end's buffer that is valid except for @flaw. */
+static struct ibv_sge flawed_sge(struct end *end, enum flaw flaw, u32 len,
+				 int right)
 {
 	struct ibv_pd *pd = flaw == OTHER_PD ? pd_create(end) : end->pd;
 	struct ibv_sge sge = { (uintptr_t)end->buf + REGION_START, len };
-	/* An atomic must stay aligned, or that would be its flaw. */
+	/* An atomic must stay aligned, or it would fail for that reason instead. */
 	int access = ACCESS_ALL, shift = len == 8 ? 8 : 1;
 	struct ibv_mr *mr;
 
@@ -125,7 +125,7 @@ static void local_protection(long op)
 		fill(rsp.buf, len, flaw);
 		post_recv(&rsp, 9, 0, len);
 		work_init(&work, &req, op, 0, 0, len);
-		work.sge = flawed(&req, flaw, len, IBV_ACCESS_LOCAL_WRITE);
+		work.sge = flawed_sge(&req, flaw, len, IBV_ACCESS_LOCAL_WRITE);
 		expect_failure(&work, IBV_WC_LOC_PROT_ERR);
 
 		expect_outside_region_untouched(&req, flaw == PAST_END ? len : 0);
@@ -134,7 +134,7 @@ static void local_protection(long op)
 	}
 }
 
-static void violate(enum ibv_wr_opcode op, enum flaw flaw)
+static void violate_access(enum ibv_wr_opcode op, enum flaw flaw)
 {
 	u32 len = length_for(op);
 	struct ibv_sge target;
@@ -143,7 +143,7 @@ static void violate(enum ibv_wr_opcode op, enum flaw flaw)
 	connect_guarded();
 	fill(req.buf, len, flaw);
 	post_recv(&rsp, 9, 0, 0);
-	target = flawed(&rsp, flaw, len, right_for(op));
+	target = flawed_sge(&rsp, flaw, len, right_for(op));
 	work_init(&work, &req, op, 0, 0, len);
 	work_target(&work, (void *)(uintptr_t)target.addr, target.lkey);
 	if (is_atomic(op))
@@ -157,15 +157,15 @@ static void violate(enum ibv_wr_opcode op, enum flaw flaw)
 static void remote_access(long op)
 {
 	for (enum flaw flaw = 0; flaw < NR_FLAWS; flaw++) {
-		violate(op, flaw);
+		violate_access(op, flaw);
 		expect_recv(&rsp, 9, IBV_WC_WR_FLUSH_ERR);
 	}
 }
 
-/* With no receive to blame, the responder learns through an event. */
+/* No receive is involved that could complete in error, so the responder gets an event. */
 static void remote_access_event(long op)
 {
-	violate(op, WRONG_KEY);
+	violate_access(op, WRONG_KEY);
 	expect_qp_event(&rsp, IBV_EVENT_QP_ACCESS_ERR);
 	expect_no_event(&rsp);
 	expect_no_event(&req);
@@ -222,7 +222,7 @@ static void receive_protection(long unused)
 	for (enum flaw flaw = 0; flaw < NR_FLAWS; flaw++) {
 		connect_guarded();
 		fill(req.buf, REGION_LEN, flaw);
-		sge = flawed(&rsp, flaw, REGION_LEN, IBV_ACCESS_LOCAL_WRITE);
+		sge = flawed_sge(&rsp, flaw, REGION_LEN, IBV_ACCESS_LOCAL_WRITE);
 		post_recv_list(&rsp, 8, &sge, 1);
 		post_recv(&rsp, 9, 0, REGION_LEN);
 

@@ -12,14 +12,14 @@ static inline void need_flush(void)
 }
 
 #if !CAN_FLUSH
-/* What is on the wire */
+/* These constants have the values that the wire and the kernel use. */
 enum { IBV_FLUSH_GLOBAL = 1, IBV_FLUSH_PERSISTENT };
 enum { IBV_FLUSH_RANGE, IBV_FLUSH_MR };
 
 #define IBV_WR_FLUSH			14
 #define IBV_WC_FLUSH			8
 
-/* What cannot be asked for */
+/* Such a libibverbs cannot request these flags, so they are empty. */
 #define IBV_ACCESS_FLUSH_GLOBAL		0
 #define IBV_ACCESS_FLUSH_PERSISTENT	0
 #define IBV_QP_EX_WITH_FLUSH		0

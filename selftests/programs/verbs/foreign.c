@@ -5,40 +5,40 @@
 
 #define LEN		64
 #define NR_KEYS		256
-#define TOLERANCE	52	/* 6.5 standard deviations of so many tosses */
+#define TOLERANCE	52	/* 6.5 standard deviations of NR_KEYS coin tosses */
 #define MAX_LAG		4
 
-/* The culprit's, in the shape of the bystander's */
-static struct belongings own[2];
+/* The culprit's own resources, which mirror the bystander's */
+static struct resources own[2];
 static struct ibv_mw *own_window;
 
-static enum ibv_wc_status outcome(struct work *work)
+static enum ibv_wc_status post_and_wait(struct work *work)
 {
 	post_work(&req, work);
 	return next_completion(req.scq).status;
 }
 
-static enum ibv_wc_status use_lkey(const struct belongings *whose, long op)
+static enum ibv_wc_status use_lkey(const struct resources *whose, long op)
 {
 	struct work work;
 
 	work_init(&work, &req, op, 0, 0, is_atomic(op) ? sizeof(u64) : LEN);
 	work.sge.addr = (uintptr_t)whose[0].secret;
 	work.sge.lkey = whose[0].key;
-	return outcome(&work);
+	return post_and_wait(&work);
 }
 
-static enum ibv_wc_status use_rkey(const struct belongings *whose, long op)
+static enum ibv_wc_status use_rkey(const struct resources *whose, long op)
 {
 	struct work work;
 
 	work_init(&work, &req, op, 0, 0, is_atomic(op) ? sizeof(u64) : LEN);
 	work.wr.wr.atomic.compare_add = 1;
 	work_target(&work, whose[1].secret, whose[1].key);
-	return outcome(&work);
+	return post_and_wait(&work);
 }
 
-static enum ibv_wc_status receive_into(const struct belongings *whose, long unused)
+static enum ibv_wc_status receive_into(const struct resources *whose, long unused)
 {
 	struct ibv_sge sge = { (uintptr_t)whose[1].secret, LEN, whose[1].key };
 
@@ -48,7 +48,7 @@ static enum ibv_wc_status receive_into(const struct belongings *whose, long unus
 	return next_completion(rsp.rcq).status;
 }
 
-static enum ibv_wc_status bind_window(u32 window, const struct belongings *memory)
+static enum ibv_wc_status bind_window(u32 window, const struct resources *memory)
 {
 	struct ibv_mr mr = { .pd = req.pd, .lkey = memory->key };
 	struct ibv_mw mw = *own_window;
@@ -62,28 +62,28 @@ static enum ibv_wc_status bind_window(u32 window, const struct belongings *memor
 	return next_completion(req.scq).status;
 }
 
-static enum ibv_wc_status bind_to_region(const struct belongings *whose, long unused)
+static enum ibv_wc_status bind_to_region(const struct resources *whose, long unused)
 {
 	return bind_window(own[0].spare_window, &whose[0]);
 }
 
-static enum ibv_wc_status take_window(const struct belongings *whose, long unused)
+static enum ibv_wc_status bind_foreign_window(const struct resources *whose, long unused)
 {
 	return bind_window(whose[0].spare_window, &own[0]);
 }
 
-static enum ibv_wc_status invalidate(const struct belongings *whose, long op)
+static enum ibv_wc_status invalidate_window(const struct resources *whose, long op)
 {
 	struct work work;
 
 	post_recv(&rsp, 0, 0, 0);
 	work_init(&work, &req, op, 0, 0, 0);
 	work.wr.invalidate_rkey = whose[op != IBV_WR_LOCAL_INV].window;
-	return outcome(&work);
+	return post_and_wait(&work);
 }
 
 static const struct attempt {
-	enum ibv_wc_status (*make)(const struct belongings *whose, long arg);
+	enum ibv_wc_status (*make)(const struct resources *whose, long arg);
 	long arg;
 	enum ibv_wc_status refusal;
 } attempts[] = {
@@ -95,9 +95,9 @@ static const struct attempt {
 	{ use_rkey, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_WC_REM_ACCESS_ERR },
 	{ receive_into, 0, IBV_WC_LOC_PROT_ERR },
 	{ bind_to_region, 0, IBV_WC_MW_BIND_ERR },
-	{ take_window, 0, IBV_WC_MW_BIND_ERR },
-	{ invalidate, IBV_WR_LOCAL_INV, IBV_WC_MW_BIND_ERR },
-	{ invalidate, IBV_WR_SEND_WITH_INV, IBV_WC_REM_ACCESS_ERR },
+	{ bind_foreign_window, 0, IBV_WC_MW_BIND_ERR },
+	{ invalidate_window, IBV_WR_LOCAL_INV, IBV_WC_MW_BIND_ERR },
+	{ invalidate_window, IBV_WR_SEND_WITH_INV, IBV_WC_REM_ACCESS_ERR },
 };
 
 static struct ibv_mw *mw_create(struct end *end, enum ibv_mw_type type)
@@ -108,7 +108,7 @@ static struct ibv_mw *mw_create(struct end *end, enum ibv_mw_type type)
 	return mw;
 }
 
-static void acquire(struct belongings *mine, struct end *end)
+static void create_resources(struct resources *mine, struct end *end)
 {
 	struct ibv_mr *mr = ibv_reg_mr(end->pd, end->buf, LEN, ACCESS_ALL | IBV_ACCESS_MW_BIND);
 
@@ -133,8 +133,8 @@ static void reconnect(void)
 /* Each attempt works with the culprit's own key, so it is the key that is refused. */
 static void try_keys(void)
 {
-	acquire(&own[0], &req);
-	acquire(&own[1], &rsp);
+	create_resources(&own[0], &req);
+	create_resources(&own[1], &rsp);
 	own_window = mw_create(&req, IBV_MW_TYPE_1);
 	own[0].spare_window = own_window->rkey;
 	pair_connect();
@@ -152,13 +152,13 @@ static void try_keys(void)
 /* To a kernel consumer, key 0 means all memory. */
 static void try_kernel_key(void)
 {
-	const struct belongings kernel = { .secret = req.buf, .key = 0 };
+	const struct resources kernel = { .secret = req.buf, .key = 0 };
 
 	step("the kernel's key");
 	expect_eq(use_lkey(&kernel, IBV_WR_RDMA_WRITE), IBV_WC_LOC_PROT_ERR);
 }
 
-static enum ibv_wc_status send_by(struct raw_qp *qp, struct raw_queue *cq, u32 ah)
+static enum ibv_wc_status send_with_ah(struct raw_qp *qp, struct raw_queue *cq, u32 ah)
 {
 	struct rxe_send_wqe *wqe = ring_reserve(&qp->sq);
 	double deadline = deadline_start();
@@ -188,8 +188,8 @@ static void try_ah(void)
 	raw_qp_create(&qp, &cq, NULL);
 	sender.qp = &qp.qp;
 	bring_up(&sender, IBV_QPS_RTS);
-	expect_eq(send_by(&qp, &cq, raw_ah_create(&req, NULL)), IBV_WC_SUCCESS);
-	expect_eq(send_by(&qp, &cq, bystander[0].ah), IBV_WC_LOC_QP_OP_ERR);
+	expect_eq(send_with_ah(&qp, &cq, raw_ah_create(&req, NULL)), IBV_WC_SUCCESS);
+	expect_eq(send_with_ah(&qp, &cq, bystander[0].ah), IBV_WC_LOC_QP_OP_ERR);
 }
 
 static void borrows(void)
@@ -199,7 +199,10 @@ static void borrows(void)
 	try_ah();
 }
 
-/* With a @lag, of each key's difference from the one so far before it */
+/*
+ * Each bit must be set in about half of the keys. With a @lag, the same holds for each key
+ * XORed with the key @lag places before it.
+ */
 static void expect_fair_bits(const u32 *keys, int lag)
 {
 	for (int bit = 0; bit < 32; bit++) {
@@ -212,7 +215,7 @@ static void expect_fair_bits(const u32 *keys, int lag)
 	}
 }
 
-/* A counter that is multiplied, and so looks mixed, still has one stride. */
+/* A counter times a constant looks random bit by bit, but its keys have a constant stride. */
 static void expect_no_stride(const u32 *keys)
 {
 	int repeats = 0;
@@ -222,7 +225,7 @@ static void expect_no_stride(const u32 *keys)
 	expect(repeats < 3);
 }
 
-/* Every other one is freed at once, and its key must not come back either. */
+/* Without @keep the object is freed at once, so a key that is reused would show too. */
 static u32 new_key(bool window, bool keep)
 {
 	struct ibv_mr *mr;

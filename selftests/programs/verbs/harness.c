@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
+ * main() for every program that has a table of cases. See harness.h.
+ *
  * Usage: PROGRAM [PATTERN]    runs the cases whose names match the glob
  *
  * VERBS_DEV_A, VERBS_GID_A    device and GID index of the requester
@@ -200,7 +202,7 @@ void expect_guard(const void *buf, size_t len)
 			fail("guard byte %zu of %zu was overwritten", i, len);
 }
 
-static int outcome(const struct test_case *test)
+static int run_and_catch(const struct test_case *test)
 {
 	const char *type = getenv("VERBS_TYPE");
 
@@ -222,7 +224,7 @@ static void run_case(const struct test_case *test)
 	int result;
 
 	*current_step = '\0';
-	result = outcome(test);
+	result = run_and_catch(test);
 	if (!run_deferred(0))
 		result = KSFT_FAIL;
 	if (result == KSFT_SKIP)
@@ -242,7 +244,7 @@ pid_t fork_case(void (*run)(long arg), long arg)
 		return pid;
 
 	nr_deferred = 0;
-	result = outcome(&test);
+	result = run_and_catch(&test);
 	_exit(run_deferred(0) ? result : KSFT_FAIL);
 }
 

@@ -24,7 +24,7 @@ struct test_case {
 	const char *name;
 	void (*run)(long arg);
 	long arg;
-	/* How rxe departs from the specification here: skipped on rxe. */
+	/* If set, the case is skipped on rxe. It says how rxe departs from the specification. */
 	const char *rxe;
 };
 
@@ -44,32 +44,32 @@ __noreturn void skip(const char *reason);
 /* Names the step that the case has reached, for the report of a failure. */
 __printf(1, 2) void step(const char *fmt, ...);
 
-/* Calls @undo when the case ends, last in first out. It must return 0. */
+/* Calls @undo when the case ends, last in first out. The case fails unless @undo returns 0. */
 void defer(int (*undo)(void *object), void *object);
 
-/* Ends the part of a case that began when defer_mark() returned @mark. */
+/* undo_since() runs the cleanups that were deferred since defer_mark() returned @mark. */
 int defer_mark(void);
 void undo_since(int mark);
 
-/* Runs @run as a case of its own in a new process, which exits with KSFT_PASS or not. */
+/* Runs @run as a case in a new process, whose exit status is KSFT_PASS if it passes. */
 pid_t fork_case(void (*run)(long arg), long arg);
 
 long env_long(const char *name, long fallback);
 
-/* For what the kernel itself has lacked */
+/* For cases that need a feature which older kernels lack */
 bool kernel_is_before(int major, int minor);
 
 /* Runs a shell command, and tells whether it succeeded. */
 __printf(1, 2) bool shell(const char *fmt, ...);
 
-/* For polling loops: naps, and fails the case once @deadline has passed. */
+/* For polling loops: deadline_wait() sleeps briefly, or fails the case if @deadline has passed. */
 double deadline_start(void);
 void deadline_wait(double deadline, const char *what);
 
-/* Gives something that must not happen the time to happen. */
+/* Sleeps before a check that something has not happened, so that it had time to. */
 void settle(void);
 
-/* Data that differs with the seed and the position, and guard bytes. */
+/* fill() writes data that depends on the seed and the position; fill_guard() a fixed byte. */
 void fill(void *buf, size_t len, u64 seed);
 void fill_guard(void *buf, size_t len);
 void expect_same(const void *got, const void *want, size_t len);

@@ -13,7 +13,7 @@
 
 enum removal { DEREGISTER, FREE_WINDOW, REBIND_WINDOW };
 
-/* Of req and of rsp */
+/* Index 0 is req's, and index 1 is rsp's. */
 static u8 *memory[2];
 static struct ibv_mr *regions[2];
 static u32 rkey;
@@ -44,7 +44,7 @@ static void setup(enum ibv_wr_opcode op)
 	memset(memory[op == IBV_WR_RDMA_READ], OLD, LEN);
 }
 
-static void post(enum ibv_wr_opcode op, u64 id, u32 lkey)
+static void post_request(enum ibv_wr_opcode op, u64 id, u32 lkey)
 {
 	struct work work;
 
@@ -59,7 +59,7 @@ static void post(enum ibv_wr_opcode op, u64 id, u32 lkey)
 static void start_traffic(enum ibv_wr_opcode op)
 {
 	for (int id = 0; id < UNDER_WAY; id++)
-		post(id == BEFORE ? IBV_WR_SEND : op, id, regions[0]->lkey);
+		post_request(id == BEFORE ? IBV_WR_SEND : op, id, regions[0]->lkey);
 	usleep(random() % 1000);
 }
 
@@ -68,7 +68,7 @@ static enum ibv_wc_status finish_traffic(enum ibv_wr_opcode op, u32 lkey)
 {
 	enum ibv_wc_status first = IBV_WC_SUCCESS;
 
-	post(op, UNDER_WAY, lkey);
+	post_request(op, UNDER_WAY, lkey);
 	post_recv(&rsp, 0, 0, 0);
 	for (u64 id = 0; id <= UNDER_WAY; id++) {
 		struct ibv_wc wc = next_completion(req.scq);
@@ -92,7 +92,7 @@ static void bind_window(struct ibv_mw *window)
 	expect_send(&rsp, 0, IBV_WC_SUCCESS);
 }
 
-/* Once the call has returned, no byte may move through the key. */
+/* Once the verb that revokes a key has returned, no byte may move through that key. */
 static void revoke_key(enum ibv_wr_opcode op, bool remote, enum removal how)
 {
 	bool read = op == IBV_WR_RDMA_READ, source = read == remote;
@@ -157,7 +157,7 @@ static void overwrite_copies(long unused)
 	memset(memory[1], NEW, LEN);
 }
 
-/* The pages stay the parent's, and the child's exit takes nothing with it. */
+/* After a fork the MR's pages stay the parent's, and the child's exit releases none of them. */
 static void fork_child(void)
 {
 	int status;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Limits near those of hardware: each can be reached, and none passed. */
+/* The device's limits, which are near those of hardware: each can be reached, and none exceeded. */
 #include <errno.h>
 #include <sys/mman.h>
 
@@ -146,37 +146,37 @@ static struct {
 	void *objects[MILLION];
 	int (*destroy)(void *object);
 	int count;
-} hoard;
+} pool;
 
-static int free_hoard(void *unused)
+static int free_pool(void *unused)
 {
 	int err = 0;
 
-	while (hoard.count && !err)
-		err = hoard.destroy(hoard.objects[--hoard.count]);
+	while (pool.count && !err)
+		err = pool.destroy(pool.objects[--pool.count]);
 	return err;
 }
 
-static void start_hoard(int (*destroy)(void *object))
+static void start_pool(int (*destroy)(void *object))
 {
-	hoard.destroy = destroy;
-	defer(free_hoard, NULL);
+	pool.destroy = destroy;
+	defer(free_pool, NULL);
 }
 
-static void keep(void *object)
+static void pool_add(void *object)
 {
 	if (!object)
-		fail("object %d: %s", hoard.count, strerror(errno));
-	hoard.objects[hoard.count++] = object;
+		fail("object %d: %s", pool.count, strerror(errno));
+	pool.objects[pool.count++] = object;
 }
 
 static void many_qps(long unused)
 {
 	setup();
 	expect(device.max_qp >= QPS);
-	start_hoard(destroy_qp);
-	while (hoard.count < QPS)
-		keep(create_qp((struct ibv_qp_cap){ 1, 1, 1, 1 }, rsp.rcq));
+	start_pool(destroy_qp);
+	while (pool.count < QPS)
+		pool_add(create_qp((struct ibv_qp_cap){ 1, 1, 1, 1 }, rsp.rcq));
 
 	step("the oldest QP");
 	transfer(IBV_WR_SEND, 0, 3000);
@@ -189,14 +189,14 @@ static void many_mrs(long unused)
 {
 	setup();
 	expect(device.max_mr >= MILLION);
-	start_hoard(destroy_mr);
+	start_pool(destroy_mr);
 	for (int i = 0; i < MILLION; i++)
-		keep(ibv_reg_mr(rsp.pd, rsp.buf + i, 1, ACCESS_ALL));
+		pool_add(ibv_reg_mr(rsp.pd, rsp.buf + i, 1, ACCESS_ALL));
 
-	/* Each has one byte, so no key can stand in for another. */
+	/* Each MR covers one byte, so no key can stand in for another. */
 	fill(req.buf, MILLION, 1);
 	for (int i = MILLION - 1; i >= 0; i -= 4099) {
-		struct ibv_mr *mr = hoard.objects[i];
+		struct ibv_mr *mr = pool.objects[i];
 		struct work work;
 
 		rsp.buf[i] = ~req.buf[i];
@@ -208,7 +208,7 @@ static void many_mrs(long unused)
 	}
 }
 
-/* 2 GiB in little memory: SGES pieces, each @stride further into one area. */
+/* A 2 GiB message in little memory: its SGES pieces overlap, each @stride after the last. */
 struct message {
 	u8 *base;
 	size_t mapped;
@@ -224,7 +224,7 @@ static int unmap(void *object)
 	return munmap(message->base, message->mapped) ? errno : 0;
 }
 
-static void map(struct message *message, size_t len, size_t stride)
+static void map_message(struct message *message, size_t len, size_t stride)
 {
 	message->base = mmap(NULL, len, PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -234,9 +234,9 @@ static void map(struct message *message, size_t len, size_t stride)
 	defer(unmap, message);
 }
 
-static void scattered(struct message *message, struct end *end, size_t stride)
+static void map_scattered(struct message *message, struct end *end, size_t stride)
 {
-	map(message, AREA, stride);
+	map_message(message, AREA, stride);
 	message->mr = mr_create(end->pd, message->base, AREA, ACCESS_ALL);
 	for (int i = 0; i < SGES; i++)
 		message->sge[i] = (struct ibv_sge) {
@@ -246,12 +246,12 @@ static void scattered(struct message *message, struct end *end, size_t stride)
 }
 
 /* The target of a WRITE or READ is one range, so map one piece repeatedly. */
-static void contiguous(struct message *message, struct end *end)
+static void map_contiguous(struct message *message, struct end *end)
 {
 	int fd = memfd_create("piece", 0);
 
 	expect(fd >= 0 && !ftruncate(fd, PIECE));
-	map(message, (size_t)SGES * PIECE, 0);
+	map_message(message, (size_t)SGES * PIECE, 0);
 	for (size_t i = 0; i < SGES; i++)
 		expect(mmap(message->base + i * PIECE, PIECE, PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_FIXED, fd, 0) != MAP_FAILED);
@@ -260,7 +260,7 @@ static void contiguous(struct message *message, struct end *end)
 				ACCESS_ALL);
 }
 
-static void longest(long op)
+static void longest_message(long op)
 {
 	static struct message local, remote;
 	struct message *from = op == IBV_WR_RDMA_READ ? &remote : &local;
@@ -270,12 +270,12 @@ static void longest(long op)
 	params.cap.max_send_sge = SGES;
 	params.cap.max_recv_sge = SGES;
 	setup();
-	scattered(&local, &req, STAGGER);
+	map_scattered(&local, &req, STAGGER);
 	if (op == IBV_WR_SEND) {
-		scattered(&remote, &rsp, STAGGER / 2);
+		map_scattered(&remote, &rsp, STAGGER / 2);
 		post_recv_list(&rsp, 1, remote.sge, SGES);
 	} else {
-		contiguous(&remote, &rsp);
+		map_contiguous(&remote, &rsp);
 	}
 	fill(from->base, PIECE + SGES * from->stride, op);
 
@@ -303,8 +303,8 @@ const struct test_case cases[] = {
 	{ "many_completions", many_completions },
 	{ "many_qps", many_qps },
 	{ "many_mrs", many_mrs },
-	{ "longest_send", longest, IBV_WR_SEND },
-	{ "longest_write", longest, IBV_WR_RDMA_WRITE },
-	{ "longest_read", longest, IBV_WR_RDMA_READ },
+	{ "longest_send", longest_message, IBV_WR_SEND },
+	{ "longest_write", longest_message, IBV_WR_RDMA_WRITE },
+	{ "longest_read", longest_message, IBV_WR_RDMA_READ },
 	{}
 };

@@ -5,7 +5,7 @@
  *
  * VERBS_OPS     requests from each sender (1000)
  * VERBS_SEED    picks the mix (1)
- * VERBS_WHILE   a file: new connections do that in turn for as long as it exists
+ * VERBS_WHILE   a file: while it exists, the mix is repeated on new connections
  */
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@
 #define WINDOW		16
 #define SLOT_SIZE	(96 * KIB)
 
-/* One end's requests. Each of those in flight has a slot in both buffers. */
+/* One end's requests. Each request in flight has a slot in both ends' buffers. */
 struct stream {
 	struct end *end;
 	size_t base;
@@ -123,13 +123,13 @@ static void complete_next(struct stream *stream)
 		     request->len, GUARD);
 }
 
-static void one_life(long senders)
+static void run_connection(long senders)
 {
 	struct stream streams[] = { { &req, 0 }, { &rsp, BUF_SIZE / 2 } };
 	long total = env_long("VERBS_OPS", 1000);
 	struct stream *stream, *last = streams + senders - 1;
 
-	params.timeout = 15;	/* 134 ms, paid for each lost last packet */
+	params.timeout = 15;	/* 134 ms, the delay whenever a last packet is lost */
 	params.psn = PSN_MASK - total;
 	pair_connect();
 	for (stream = streams; stream <= last; stream++)
@@ -161,7 +161,7 @@ static void workload(long senders)
 
 	srandom(env_long("VERBS_SEED", 1) + senders);
 	do {
-		one_life(senders);
+		run_connection(senders);
 		undo_since(mark);
 	} while (flag && !access(flag, F_OK));
 }

@@ -43,7 +43,7 @@ static void above_the_link(long type)
 	expect_eq(ibv_modify_qp(req.qp, &attr, mask), 0);
 }
 
-/* At the end that sends the data, which is the one that can know. */
+/* Lowers the MTU at the end that sends the data, because only that end can notice. */
 static void lowered(long op)
 {
 	struct end *sender = op == IBV_WR_RDMA_READ ? &rsp : &req;
@@ -64,7 +64,7 @@ static void lowered(long op)
 		post_send(&req, op, id++, 0, LEN);
 	}
 	expect_eq(wc.wr_id, id - DEPTH);
-	/* Running out of retries is the stall that users complain of. */
+	/* The error must come at once. Running out of retries looks like a stall to users. */
 	expect(wc.status != IBV_WC_RETRY_EXC_ERR);
 	expect(wc.status != IBV_WC_WR_FLUSH_ERR);
 	for (u64 next = wc.wr_id + 1; next < id; next++)

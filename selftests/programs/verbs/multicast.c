@@ -117,7 +117,7 @@ static void publish(int group, unsigned int wanted)
 			expect_copy(i, &groups[group]);
 }
 
-/* Nobody else gets it, and nobody gets it twice. */
+/* Also checks that no other QP gets the datagram, and that none gets it twice. */
 static void publish_only_to(int group, unsigned int wanted)
 {
 	step("group %d, members %#x", group, wanted);

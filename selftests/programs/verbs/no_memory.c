@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Each verb is tried with its first allocation failing, then its second, and so
- * on. It must either say so, or make something that works. lib/inject.sh sets the
- * kernel up for this.
+ * Each verb is tried with its first allocation failing, then its second, and so on. The
+ * verb must either return an error, or create an object that works. lib/inject.sh sets up
+ * the kernel's fault injection.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -15,42 +15,42 @@
 #define LEN		(3 * KIB)
 #define MULTICAST_QPN	0xffffff
 #define BURST		8
-#define MANY		100	/* more skbs than a CPU keeps at hand */
-#define WILDERNESS	((void *)(1UL << 45))	/* where there are no page tables yet */
+#define MANY		100	/* more skbs than a CPU has cached */
+#define UNUSED_AREA	((void *)(1UL << 45))	/* where there are no page tables yet */
 
 size_t buf_size = 32 * KIB;
 
-static int nth_fd, lasting_fd;
+static int nth_fd, persistent_fd;
 
-/* The nth fails; if it is @lasting, so do all after it. */
+/* Allocation number @nth fails. With @persistent, all later allocations fail too. */
 static struct {
 	long nth;
-	bool lasting;
+	bool persistent;
 	bool reached;
 	int refusals;
 } trial;
 
-static void put(int fd, long value)
+static void write_number(int fd, long value)
 {
 	char text[24];
 
 	expect(pwrite(fd, text, sprintf(text, "%ld", value), 0) > 0);
 }
 
-static void arm(void)
+static void arm_faults(void)
 {
-	put(nth_fd, trial.nth);
-	put(lasting_fd, trial.lasting);
+	write_number(nth_fd, trial.nth);
+	write_number(persistent_fd, trial.persistent);
 }
 
 /* Takes the verb's errno, and returns true if it succeeded. */
-static bool disarm(int err)
+static bool disarm_faults(int err)
 {
 	char left[24] = {};
 
-	put(lasting_fd, 0);
+	write_number(persistent_fd, 0);
 	expect(pread(nth_fd, left, sizeof(left) - 1, 0) > 0);
-	put(nth_fd, 0);
+	write_number(nth_fd, 0);
 	trial.reached = !atol(left);
 
 	if (err && !(trial.reached && (err == ENOMEM || err == EFAULT)))
@@ -59,10 +59,10 @@ static bool disarm(int err)
 	return !err;
 }
 
-/* The same for a verb that creates @object */
-static bool made(void *object, int (*destroy)(void *object))
+/* Like disarm_faults(), for a verb that creates @object. Defers the object's destruction. */
+static bool disarm_and_keep(void *object, int (*destroy)(void *object))
 {
-	if (!disarm(object ? 0 : errno))
+	if (!disarm_faults(object ? 0 : errno))
 		return false;
 	defer(destroy, object);
 	return true;
@@ -99,9 +99,9 @@ static void reg_mr(void)
 {
 	struct ibv_mr *mr;
 
-	arm();
+	arm_faults();
 	mr = ibv_reg_mr(rsp.pd, rsp.buf, buf_size, ACCESS_ALL);
-	if (made(mr, destroy_mr))
+	if (disarm_and_keep(mr, destroy_mr))
 		write_through(mr->rkey);
 }
 
@@ -109,9 +109,9 @@ static void reg_odp_mr(void)
 {
 	struct ibv_mr *mr;
 
-	arm();
+	arm_faults();
 	mr = ibv_reg_mr(rsp.pd, rsp.buf, buf_size, ON_DEMAND);
-	if (made(mr, destroy_mr))
+	if (disarm_and_keep(mr, destroy_mr))
 		write_through(mr->rkey);
 }
 
@@ -120,9 +120,9 @@ static void advise_mr(void)
 	struct ibv_mr *mr = paged_mr(&rsp, rsp.buf, buf_size, IMPLICIT);
 	struct ibv_sge sge = { (uintptr_t)rsp.buf, LEN, mr->lkey };
 
-	arm();
-	disarm(advise_list(rsp.pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, IBV_ADVISE_MR_FLAG_FLUSH,
-			   &sge, 1));
+	arm_faults();
+	disarm_faults(advise_list(rsp.pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE,
+				  IBV_ADVISE_MR_FLAG_FLUSH, &sge, 1));
 	write_through(mr->rkey);
 }
 
@@ -135,9 +135,9 @@ static void alloc_mw(void)
 	};
 	struct ibv_mw *mw;
 
-	arm();
+	arm_faults();
 	mw = ibv_alloc_mw(rsp.pd, IBV_MW_TYPE_1);
-	if (!made(mw, destroy_mw))
+	if (!disarm_and_keep(mw, destroy_mw))
 		return;
 	expect_eq(ibv_bind_mw(rsp.qp, mw, &bind), 0);
 	expect_send(&rsp, 0, IBV_WC_SUCCESS);
@@ -164,7 +164,7 @@ static void replace_qp(struct end *end)
 	defer(destroy_qp, end->qp);
 }
 
-/* After rsp has got a new QP */
+/* Reconnects req after rsp has been given a new QP. */
 static void reconnect(void)
 {
 	move_to(&req, IBV_QPS_RESET);
@@ -174,9 +174,9 @@ static void reconnect(void)
 
 static void create_qp(void)
 {
-	arm();
+	arm_faults();
 	rsp.qp = new_qp(&rsp);
-	if (!made(rsp.qp, destroy_qp))
+	if (!disarm_and_keep(rsp.qp, destroy_qp))
 		return;
 	reconnect();
 	transfer(IBV_WR_SEND, 0, LEN);
@@ -191,15 +191,15 @@ static void modify_qp(void)
 	move_to(&req, IBV_QPS_RESET);
 	bring_up(&req, IBV_QPS_RTR);
 	bring_up(&rsp, IBV_QPS_RTS);
-	arm();
-	if (!disarm(ibv_modify_qp(req.qp, &attr, mask))) {
+	arm_faults();
+	if (!disarm_faults(ibv_modify_qp(req.qp, &attr, mask))) {
 		expect_eq(qp_state(&req), IBV_QPS_RTR);
 		move_to(&req, IBV_QPS_RTS);
 	}
 	transfer(IBV_WR_RDMA_READ, 0, LEN);
 }
 
-/* This one has no way to refuse: what finds no memory must be sent later. */
+/* A doorbell cannot report an error, so a packet that finds no memory must be sent later. */
 static void post_burst(void)
 {
 	struct work list[BURST];
@@ -211,15 +211,18 @@ static void post_burst(void)
 		work_init(&list[i], &rsp, IBV_WR_RDMA_WRITE, i, i * KIB, KIB);
 		list[i].wr.next = i + 1 < BURST ? &list[i + 1].wr : NULL;
 	}
-	arm();
+	arm_faults();
 	post_work(&rsp, list);
-	disarm(0);
+	disarm_faults(0);
 	for (int i = 0; i < BURST; i++)
 		expect_send(&rsp, i, IBV_WC_SUCCESS);
 	expect_same(req.buf, rsp.buf, BURST * KIB);
 }
 
-/* Each is longer than the last, so none joins a batch, and UC has no second chance. */
+/*
+ * Each request is longer than the one before it, so each needs an skb of its own. UC does
+ * not retransmit, so none of them may be dropped.
+ */
 static void post_many(void)
 {
 	static struct work list[MANY];
@@ -233,33 +236,33 @@ static void post_many(void)
 		list[i].wr.send_flags = 0;
 		total += len;
 	}
-	fill(req.buf, total, 2 * trial.nth + trial.lasting);
-	arm();
+	fill(req.buf, total, 2 * trial.nth + trial.persistent);
+	arm_faults();
 	post_work(&req, list);
-	disarm(0);
+	disarm_faults(0);
 	transfer(IBV_WR_SEND, total, 1);
 	expect_same(rsp.buf, req.buf, total);
 }
 
 static void create_cq(void)
 {
-	arm();
+	arm_faults();
 	rsp.rcq = ibv_create_cq(rsp.ctx, params.cqe, NULL, NULL, 0);
-	if (!made(rsp.rcq, destroy_cq))
+	if (!disarm_and_keep(rsp.rcq, destroy_cq))
 		return;
 	replace_qp(&rsp);
 	reconnect();
 	transfer(IBV_WR_SEND, 0, LEN);
 }
 
-/* Refused or not, it keeps its entry and takes more. */
+/* Whether or not the resize succeeds, the CQ keeps its entry and accepts more. */
 static void resize_cq(void)
 {
 	post_recv(&rsp, 1, 0, 0);
 	post_send(&req, IBV_WR_SEND, 1, 0, 0);
 	expect_send(&req, 1, IBV_WC_SUCCESS);
-	arm();
-	disarm(ibv_resize_cq(rsp.rcq, params.cqe));
+	arm_faults();
+	disarm_faults(ibv_resize_cq(rsp.rcq, params.cqe));
 	expect_recv(&rsp, 1, IBV_WC_SUCCESS);
 	transfer(IBV_WR_SEND, 0, 1);
 }
@@ -269,7 +272,7 @@ static int close_context(void *ctx)
 	return ibv_close_device(ctx);
 }
 
-/* A new context's table of mappings has to grow for it. */
+/* The first ring of a new context makes the context's table of mappings grow. */
 static void first_ring(void)
 {
 	struct ibv_context *ctx = ibv_open_device(rsp.ctx->device);
@@ -277,9 +280,9 @@ static void first_ring(void)
 
 	expect(ctx);
 	defer(close_context, ctx);
-	arm();
+	arm_faults();
 	cq = ibv_create_cq(ctx, 63, NULL, NULL, 0);
-	if (made(cq, destroy_cq))
+	if (disarm_and_keep(cq, destroy_cq))
 		expect_empty(cq);
 }
 
@@ -289,10 +292,10 @@ static void map_ring(void)
 	struct raw_queue cq;
 
 	raw_cq_create(&cq, &rsp, 1);
-	arm();
-	buf = mmap(WILDERNESS, cq.ring.place.size, PROT_READ, MAP_SHARED, rsp.ctx->cmd_fd,
+	arm_faults();
+	buf = mmap(UNUSED_AREA, cq.ring.place.size, PROT_READ, MAP_SHARED, rsp.ctx->cmd_fd,
 		   cq.ring.place.offset);
-	if (disarm(buf == MAP_FAILED ? errno : 0)) {
+	if (disarm_faults(buf == MAP_FAILED ? errno : 0)) {
 		expect_same(buf, cq.ring.buf, cq.ring.place.size);
 		expect_eq(munmap(buf, cq.ring.place.size), 0);
 	}
@@ -324,9 +327,9 @@ static void receive_from_srq(void)
 
 static void create_srq(void)
 {
-	arm();
+	arm_faults();
 	rsp.srq = new_srq();
-	if (!made(rsp.srq, destroy_srq))
+	if (!disarm_and_keep(rsp.srq, destroy_srq))
 		return;
 	post_to_srq();
 	receive_from_srq();
@@ -340,8 +343,8 @@ static void resize_srq(void)
 	expect(rsp.srq);
 	defer(destroy_srq, rsp.srq);
 	post_to_srq();
-	arm();
-	disarm(ibv_modify_srq(rsp.srq, &attr, IBV_SRQ_MAX_WR));
+	arm_faults();
+	disarm_faults(ibv_modify_srq(rsp.srq, &attr, IBV_SRQ_MAX_WR));
 	receive_from_srq();
 }
 
@@ -366,9 +369,9 @@ static void create_ah(void)
 	struct ibv_ah_attr path = path_to_peer(&req);
 	struct ibv_ah *ah;
 
-	arm();
+	arm_faults();
 	ah = ibv_create_ah(req.pd, &path);
-	if (made(ah, destroy_ah))
+	if (disarm_and_keep(ah, destroy_ah))
 		send_datagram(ah, rsp.qp->qp_num);
 }
 
@@ -390,23 +393,23 @@ static void attach_mcast(void)
 	expect(ah);
 	defer(destroy_ah, ah);
 
-	arm();
-	if (!disarm(ibv_attach_mcast(rsp.qp, &group, 0)))
+	arm_faults();
+	if (!disarm_faults(ibv_attach_mcast(rsp.qp, &group, 0)))
 		return;
 	defer(detach, &group);
 	send_datagram(ah, MULTICAST_QPN);
 }
 
-/* An attempt may put objects of its own into rsp. */
-static void sweep(void (*attempt)(void), bool lasting)
+/* An attempt may replace objects in rsp, so rsp is restored after each. */
+static void sweep_allocations(void (*attempt)(void), bool persistent)
 {
 	const struct end saved = rsp;
 	int mark = defer_mark();
 
-	trial.lasting = lasting;
+	trial.persistent = persistent;
 	trial.nth = 0;
 	do {
-		step("allocation %ld%s", ++trial.nth, lasting ? " and the rest" : "");
+		step("allocation %ld%s", ++trial.nth, persistent ? " and the rest" : "");
 		attempt();
 		undo_since(mark);
 		rsp = saved;
@@ -417,7 +420,7 @@ static void sweep(void (*attempt)(void), bool lasting)
 
 static int close_files(void *unused)
 {
-	return close(nth_fd) | close(lasting_fd);
+	return close(nth_fd) | close(persistent_fd);
 }
 
 static void sweep_verb(long function)
@@ -425,7 +428,7 @@ static void sweep_verb(long function)
 	void (*attempt)(void) = (void (*)(void))function;
 
 	nth_fd = open("/proc/self/fail-nth", O_RDWR);
-	lasting_fd = open("/proc/self/make-it-fail", O_RDWR);
+	persistent_fd = open("/proc/self/make-it-fail", O_RDWR);
 	if (nth_fd < 0)
 		skip("this kernel has no fault injection");
 	defer(close_files, NULL);
@@ -443,8 +446,8 @@ static void sweep_verb(long function)
 	pair_connect();
 
 	trial.refusals = 0;
-	sweep(attempt, false);
-	sweep(attempt, true);
+	sweep_allocations(attempt, false);
+	sweep_allocations(attempt, true);
 	ksft_print_msg("%ld allocations, %d refusals\n", trial.nth - 1, trial.refusals);
 }
 

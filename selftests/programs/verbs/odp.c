@@ -12,14 +12,14 @@ size_t buf_size = MIB;
 
 static void both_paged(enum paging paging)
 {
-	go_paged(&req, paging);
-	go_paged(&rsp, paging);
+	use_paged_buffer(&req, paging);
+	use_paged_buffer(&rsp, paging);
 }
 
 static void evict_both(void)
 {
-	evict(&req);
-	evict(&rsp);
+	evict_pages(&req);
+	evict_pages(&rsp);
 }
 
 static void capabilities(long unused)
@@ -38,7 +38,7 @@ static void capabilities(long unused)
 	expect_eq(attr.xrc_odp_caps, 0);
 }
 
-static void messages(const enum ibv_wr_opcode *ops, int nr_ops, u32 longest)
+static void transfer_sizes(const enum ibv_wr_opcode *ops, int nr_ops, u32 longest)
 {
 	const u32 sizes[] = { 1, 1024, PAGE + 1, longest };
 
@@ -55,21 +55,21 @@ static const enum ibv_wr_opcode opcodes[] = {
 	IBV_WR_SEND, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ,
 };
 
-static void rc(long paging)
+static void rc_messages(long paging)
 {
 	both_paged(paging);
 	pair_connect();
-	messages(opcodes, ARRAY_SIZE(opcodes), LONG_MESSAGE);
+	transfer_sizes(opcodes, ARRAY_SIZE(opcodes), LONG_MESSAGE);
 }
 
 /* Only the operations that consume a receive show when they have arrived. */
-static void uc(long paging)
+static void uc_messages(long paging)
 {
 	params.type = IBV_QPT_UC;
 	params.access = IBV_ACCESS_REMOTE_WRITE;
 	both_paged(paging);
 	pair_connect();
-	messages(opcodes, 2, 64 * KIB);
+	transfer_sizes(opcodes, 2, 64 * KIB);
 }
 
 static void atomics(long paging)
@@ -96,8 +96,8 @@ static int destroy_srq(void *srq)
 	return ibv_destroy_srq(srq);
 }
 
-/* Each has a page of its own at both ends, and all are sent at once. None may be lost. */
-static void burst(enum ibv_qp_type type, bool shared)
+/* Sends many messages at once, each with a page of its own at both ends. None may be lost. */
+static void send_burst(enum ibv_qp_type type, bool shared)
 {
 	const u32 count = 48, len = 1000, skip = type == IBV_QPT_UD ? GRH_LEN : 0;
 	struct ibv_srq_init_attr init = { .attr = { .max_wr = count, .max_sge = 1 } };
@@ -158,12 +158,12 @@ static void burst(enum ibv_qp_type type, bool shared)
 
 static void own_queue(long type)
 {
-	burst(type, false);
+	send_burst(type, false);
 }
 
 static void shared_queue(long type)
 {
-	burst(type, true);
+	send_burst(type, true);
 }
 
 static int destroy_mw(void *mw)
@@ -178,7 +178,7 @@ static void window(long unused)
 	struct ibv_mw *mw;
 	struct work work;
 
-	go_paged(&rsp, EXPLICIT);
+	use_paged_buffer(&rsp, EXPLICIT);
 	bind.bind_info = (struct ibv_mw_bind_info) {
 		mr_create(rsp.pd, rsp.buf + 100, 9 * PAGE, ON_DEMAND | IBV_ACCESS_MW_BIND),
 		(uintptr_t)rsp.buf + start, len, IBV_ACCESS_REMOTE_WRITE,
@@ -207,7 +207,7 @@ static void other_iova(long unused)
 	struct ibv_mr *mr;
 	struct work work;
 
-	go_paged(&rsp, EXPLICIT);
+	use_paged_buffer(&rsp, EXPLICIT);
 	mr = ibv_reg_mr_iova2(rsp.pd, rsp.buf + PAGE + 0x123, 4 * PAGE, iova, ON_DEMAND);
 	expect(mr);
 	defer(destroy_mr, mr);
@@ -228,11 +228,11 @@ static void huge_pages(long hugetlb)
 
 	if (hugetlb && access("/sys/kernel/mm/hugepages", F_OK))
 		skip("this kernel has no hugetlb pages");
-	buf = map(3 * HUGE_PAGE, MAP_PRIVATE | (hugetlb ? MAP_HUGETLB : 0), -1);
+	buf = map_buffer(3 * HUGE_PAGE, MAP_PRIVATE | (hugetlb ? MAP_HUGETLB : 0), -1);
 	aligned = buf + -(uintptr_t)buf % HUGE_PAGE;
 	if (!hugetlb && madvise(aligned, 2 * HUGE_PAGE, MADV_HUGEPAGE))
 		skip("this kernel has no transparent huge pages");
-	/* Messages cross from one into the next. */
+	/* Messages cross from one huge page into the next. */
 	use_buffer(&rsp, aligned + HUGE_PAGE - 100 * KIB,
 		   mr_create(rsp.pd, aligned, 2 * HUGE_PAGE, rights));
 	pair_connect();
@@ -250,8 +250,8 @@ static void write_pages(size_t first, size_t count)
 
 static void counters(long paging)
 {
-	go_paged(&rsp, paging);
-	/* Asking forks, which would invalidate the pages. */
+	use_paged_buffer(&rsp, paging);
+	/* Reading a counter forks, which would invalidate the pages. */
 	expect_eq(madvise(rsp.buf, buf_size, MADV_DONTFORK), 0);
 	pair_connect();
 
@@ -264,7 +264,7 @@ static void counters(long paging)
 	expect_eq(mr_counter(&rsp, "page_faults"), 7);
 }
 
-/* In KiB */
+/* Returns a field of a file in /proc, in KiB. */
 static long proc_value(const char *path, const char *name)
 {
 	FILE *file = fopen(path, "r");
@@ -280,11 +280,11 @@ static long proc_value(const char *path, const char *name)
 	return value;
 }
 
-/* A table made up front would take 128 MiB. */
+/* A page table that covered the whole MR from the start would take 128 MiB. */
 static void sparse(long paging)
 {
 	const size_t gib = 1024 * MIB, len = 64 * gib;
-	u8 *buf = map(len, MAP_PRIVATE | MAP_NORESERVE, -1);
+	u8 *buf = map_buffer(len, MAP_PRIVATE | MAP_NORESERVE, -1);
 	long pinned, available;
 	struct ibv_mr *mr;
 	struct work work;
@@ -329,9 +329,9 @@ static void bad_ranges(long unused)
 
 const struct test_case cases[] = {
 	{ "capabilities", capabilities },
-	{ "rc", rc, EXPLICIT },
-	{ "rc_implicit", rc, IMPLICIT },
-	{ "uc", uc, EXPLICIT },
+	{ "rc", rc_messages, EXPLICIT },
+	{ "rc_implicit", rc_messages, IMPLICIT },
+	{ "uc", uc_messages, EXPLICIT },
 	{ "atomics", atomics, EXPLICIT },
 	{ "atomics_implicit", atomics, IMPLICIT },
 	{ "burst_rc", own_queue, IBV_QPT_RC },

@@ -19,7 +19,7 @@ static int advise(const struct ibv_mr *mr, u64 advice, u64 flags, size_t offset,
 
 static void setup(enum paging paging)
 {
-	go_paged(&rsp, paging);
+	use_paged_buffer(&rsp, paging);
 	/* Reading a counter forks, which would invalidate the pages. */
 	expect_eq(madvise(rsp.buf, buf_size, MADV_DONTFORK), 0);
 	pair_connect();
@@ -63,7 +63,7 @@ static void in_the_background(long unused)
 		deadline_wait(deadline, "the pages");
 	expect_faults(IBV_WR_RDMA_WRITE, LEN, 0);
 
-	/* Some of these will outlive the MR. */
+	/* Some of these prefetches will outlive the MR. */
 	for (int i = 0; i < 50; i++) {
 		expect_eq(madvise(rsp.buf, buf_size, MADV_DONTNEED), 0);
 		expect_eq(advise(rsp.mr, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, 0, 0, buf_size), 0);
@@ -115,7 +115,10 @@ const struct test_case cases[] = {
 	{ "for_reading", for_reading },
 	{ "only_what_is_resident", only_what_is_resident },
 	{ "errors", errors },
-	/* Last, as a fault that it leaves behind would fill the next mapping at that address. */
+	/*
+	 * This case is last: a fault that outlives it would fill the next mapping at its
+	 * address.
+	 */
 	{ "in_the_background", in_the_background },
 	{}
 };

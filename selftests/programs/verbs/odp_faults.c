@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* On-demand paging: faults that fail, and faults that take as long as we like. */
+/* On-demand paging: faults that fail, and faults that userfaultfd holds up. */
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
@@ -9,11 +9,11 @@
 #include "paged.h"
 
 #define LEN	(8 * PAGE)
-#define WORKERS	32	/* of one user */
+#define WORKERS	32	/* the workers that one user's faults may occupy */
 
 size_t buf_size = 256 * KIB;
 
-/* The ways in which a QP comes to a page */
+/* The ways in which a QP accesses a page */
 enum way { SOURCE, READ_SINK, RECEIVE, WRITE_TARGET, READ_TARGET, ATOMIC_TARGET };
 
 static const struct {
@@ -29,8 +29,8 @@ static const struct {
 	[ATOMIC_TARGET]	= { IBV_WR_ATOMIC_FETCH_AND_ADD, &rsp, IBV_WC_REM_ACCESS_ERR },
 };
 
-/* Each touches the page in the middle of LEN. */
-static void start(enum way way)
+/* Every kind of access touches the page at offset LEN / 2. */
+static void start_access(enum way way)
 {
 	if (way == RECEIVE)
 		post_recv(&rsp, 1, 0, LEN);
@@ -40,7 +40,7 @@ static void start(enum way way)
 		post_send(&req, ways[way].op, 1, 0, LEN);
 }
 
-static void finish(enum way way, bool refused)
+static void finish_access(enum way way, bool refused)
 {
 	expect_send(&req, 1, refused ? ways[way].refusal : IBV_WC_SUCCESS);
 	if (way == RECEIVE)
@@ -49,11 +49,11 @@ static void finish(enum way way, bool refused)
 		expect_qp_event(&rsp, IBV_EVENT_QP_ACCESS_ERR);
 }
 
-enum harm { UNMAP, MOVE, FORBID, WRITE_PROTECT, TRUNCATE };
+enum page_change { UNMAP, MOVE, FORBID, WRITE_PROTECT, TRUNCATE };
 
-static void do_harm(enum harm harm, u8 *page, int fd, u8 *elsewhere)
+static void change_page(enum page_change page_change, u8 *page, int fd, u8 *elsewhere)
 {
-	switch (harm) {
+	switch (page_change) {
 	case UNMAP:
 		expect_eq(munmap(page, PAGE), 0);
 		break;
@@ -63,7 +63,7 @@ static void do_harm(enum harm harm, u8 *page, int fd, u8 *elsewhere)
 		break;
 	case FORBID:
 	case WRITE_PROTECT:
-		expect_eq(mprotect(page, PAGE, harm == FORBID ? PROT_NONE : PROT_READ), 0);
+		expect_eq(mprotect(page, PAGE, page_change == FORBID ? PROT_NONE : PROT_READ), 0);
 		break;
 	case TRUNCATE:
 		expect_eq(ftruncate(fd, LEN / 2), 0);
@@ -71,39 +71,39 @@ static void do_harm(enum harm harm, u8 *page, int fd, u8 *elsewhere)
 	}
 }
 
-/* A page that was good a moment ago */
-static void lost_page(long harm)
+/* Each kind of access succeeds, and is then repeated after its page has changed. */
+static void lost_page(long page_change)
 {
 	for (enum way way = 0; way < ARRAY_SIZE(ways); way++) {
 		bool reads = way == SOURCE || way == READ_TARGET;
-		int mark = defer_mark(), fd = keep_fd(memfd_create("odp", 0));
+		int mark = defer_mark(), fd = defer_close(memfd_create("odp", 0));
 		struct end *end = ways[way].end;
-		u8 *buf, *elsewhere = map(PAGE, MAP_PRIVATE, -1);
+		u8 *buf, *elsewhere = map_buffer(PAGE, MAP_PRIVATE, -1);
 
 		step("way %d", way);
 		expect_eq(ftruncate(fd, LEN), 0);
-		buf = map(LEN, MAP_SHARED, fd);
-		use_buffer(end, buf, paged_mr(end, buf, LEN, (way + harm) % 2));
+		buf = map_buffer(LEN, MAP_SHARED, fd);
+		use_buffer(end, buf, paged_mr(end, buf, LEN, (way + page_change) % 2));
 		pair_connect();
-		start(way);
-		finish(way, false);
+		start_access(way);
+		finish_access(way, false);
 
-		do_harm(harm, buf + LEN / 2, fd, elsewhere);
-		start(way);
-		finish(way, harm != WRITE_PROTECT || !reads);
+		change_page(page_change, buf + LEN / 2, fd, elsewhere);
+		start_access(way);
+		finish_access(way, page_change != WRITE_PROTECT || !reads);
 		undo_since(mark);
 	}
 }
 
-/* What lies behind a message in its receive buffer is nobody's business. */
+/* The part of a receive buffer that the message does not reach need not be mapped. */
 static void hole_behind_the_message(long unused)
 {
-	go_paged(&rsp, EXPLICIT);
+	use_paged_buffer(&rsp, EXPLICIT);
 	pair_connect();
 	expect_eq(munmap(rsp.buf + PAGE, PAGE), 0);
 	post_recv(&rsp, 1, 0, LEN);
 	post_send(&req, IBV_WR_SEND, 1, 0, PAGE);
-	finish(RECEIVE, false);
+	finish_access(RECEIVE, false);
 }
 
 static void outside_the_process(long unused)
@@ -113,7 +113,7 @@ static void outside_the_process(long unused)
 	const uintptr_t addresses[] = { 0, (uintptr_t)stack - 8, 1UL << 47, -10UL * MIB, -16UL };
 
 	expect(stack != MAP_FAILED);
-	go_paged(&rsp, IMPLICIT);
+	use_paged_buffer(&rsp, IMPLICIT);
 	for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
 		int mark = defer_mark();
 		struct work work;
@@ -123,12 +123,12 @@ static void outside_the_process(long unused)
 		work_init(&work, &req, IBV_WR_RDMA_READ, 1, 0, 8);
 		work_target(&work, (void *)addresses[i], rsp.mr->rkey);
 		post_work(&req, &work);
-		finish(READ_TARGET, true);
+		finish_access(READ_TARGET, true);
 		undo_since(mark);
 	}
 }
 
-/* UC has no way to refuse, and the next message finds the page that has come since. */
+/* UC cannot NAK, so it drops the message. The next one succeeds once the page is accessible. */
 static void uc_loses_one_message(long unused)
 {
 	double deadline = deadline_start();
@@ -136,7 +136,7 @@ static void uc_loses_one_message(long unused)
 
 	params.type = IBV_QPT_UC;
 	params.access = IBV_ACCESS_REMOTE_WRITE;
-	go_paged(&rsp, EXPLICIT);
+	use_paged_buffer(&rsp, EXPLICIT);
 	pair_connect();
 	expect_eq(mprotect(rsp.buf, PAGE, PROT_NONE), 0);
 	post_send(&req, IBV_WR_RDMA_WRITE, 1, 0, 100);
@@ -148,8 +148,8 @@ static void uc_loses_one_message(long unused)
 	transfer(IBV_WR_RDMA_WRITE_WITH_IMM, 0, 100);
 }
 
-/* A fault on @page lasts until release(). */
-static int trap(u8 *page)
+/* Returns a userfaultfd that blocks faults on @page until resolve_fault(). */
+static int trap_faults(u8 *page)
 {
 	struct uffdio_register range = {
 		.range = { (uintptr_t)page, PAGE },
@@ -159,7 +159,7 @@ static int trap(u8 *page)
 
 	if (fd < 0)
 		skip("needs userfaultfd");
-	keep_fd(fd);
+	defer_close(fd);
 	expect_eq(ioctl(fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API }), 0);
 	expect_eq(ioctl(fd, UFFDIO_REGISTER, &range), 0);
 	return fd;
@@ -170,14 +170,14 @@ static void await_fault(int fd)
 	expect_eq(poll(&(struct pollfd){ fd, POLLIN }, 1, 30 * 1000), 1);
 }
 
-static void release(int fd, u8 *page, const u8 *content)
+static void resolve_fault(int fd, u8 *page, const u8 *content)
 {
 	struct uffdio_copy copy = { (uintptr_t)page, (uintptr_t)content, PAGE };
 
 	expect_eq(ioctl(fd, UFFDIO_COPY, &copy), 0);
 }
 
-/* On the same devices and the same MRs */
+/* Checks that other QPs make progress on the same devices and the same MRs. */
 static void others_go_on(void)
 {
 	struct end old_req = req, old_rsp = rsp;
@@ -197,25 +197,25 @@ static void slow_fault(long way)
 	u8 *page;
 	int fd;
 
-	go_paged(end, EXPLICIT);
+	use_paged_buffer(end, EXPLICIT);
 	page = end->buf + LEN / 2;
-	fd = trap(page);
+	fd = trap_faults(page);
 	fill(content, PAGE, way);
 	fill(end->peer->buf, LEN, 100 + way);
 
-	/* Silence would end it in 0.54 s. */
+	/* Without any response, the request would run out of retries in 0.54 s. */
 	params.timeout = 15;
 	params.retry_cnt = 2;
 	pair_connect();
 	pair_reset();
-	start(way);
+	start_access(way);
 	await_fault(fd);
 	others_go_on();
 	usleep(800 * 1000);
 	expect_empty(req.scq);
 
-	release(fd, page, content);
-	finish(way, false);
+	resolve_fault(fd, page, content);
+	finish_access(way, false);
 	if (way == ATOMIC_TARGET)
 		expect_same(req.buf + LEN / 2, content, sizeof(u64));
 	else
@@ -225,21 +225,24 @@ static void slow_fault(long way)
 	expect_eq(port_counter(&rsp, "page_fault_rnr_naks") > naks, end == &rsp);
 }
 
-/* The thread that would end the fault may well be the one that cleans up. */
+/*
+ * Destroying a QP or an MR must not wait for a fault, because the thread that destroys them
+ * may be the one that would resolve the fault.
+ */
 static void nothing_waits_for_a_fault(long unused)
 {
 	for (enum way way = 0; way < ARRAY_SIZE(ways); way++) {
 		struct end *end = ways[way].end;
-		/* It stays mapped, or a late fault would fill the next one's trap. */
-		u8 *buf = map(LEN, MAP_PRIVATE, -1);
+		/* The buffer stays mapped, or a late fault would fill the next round's page. */
+		u8 *buf = map_buffer(LEN, MAP_PRIVATE, -1);
 		int outer = defer_mark(), inner, fd;
 
 		step("way %d", way);
-		fd = trap(buf + LEN / 2);
+		fd = trap_faults(buf + LEN / 2);
 		inner = defer_mark();
 		use_buffer(end, buf, paged_mr(end, buf, LEN, EXPLICIT));
 		pair_connect();
-		start(way);
+		start_access(way);
 		await_fault(fd);
 		undo_since(inner);
 		undo_since(outer);
@@ -248,11 +251,11 @@ static void nothing_waits_for_a_fault(long unused)
 
 static void a_short_message_needs_few_pages(long unused)
 {
-	go_paged(&rsp, EXPLICIT);
+	use_paged_buffer(&rsp, EXPLICIT);
 	pair_connect();
 	post_recv(&rsp, 1, 0, LEN);
 	post_send(&req, IBV_WR_SEND, 1, 0, 100);
-	finish(RECEIVE, false);
+	finish_access(RECEIVE, false);
 	expect_eq(mr_counter(&rsp, "page_faults"), 1);
 }
 
@@ -261,10 +264,10 @@ static void the_other_half_goes_on(long unused)
 {
 	int fd;
 
-	go_paged(&rsp, EXPLICIT);
-	fd = trap(rsp.buf + LEN / 2);
+	use_paged_buffer(&rsp, EXPLICIT);
+	fd = trap_faults(rsp.buf + LEN / 2);
 	pair_connect();
-	start(WRITE_TARGET);
+	start_access(WRITE_TARGET);
 	await_fault(fd);
 	post_send(&rsp, IBV_WR_RDMA_WRITE, 2, 2 * LEN, LEN);
 	expect_send(&rsp, 2, IBV_WC_SUCCESS);
@@ -272,7 +275,7 @@ static void the_other_half_goes_on(long unused)
 
 static void nothing_follows_a_refused_read(long unused)
 {
-	go_paged(&rsp, EXPLICIT);
+	use_paged_buffer(&rsp, EXPLICIT);
 	pair_connect();
 	/* The WRITE must not have a fault of its own to wait for. */
 	transfer(IBV_WR_RDMA_WRITE, PAGE, 100);
@@ -280,12 +283,15 @@ static void nothing_follows_a_refused_read(long unused)
 	expect_eq(mprotect(rsp.buf, PAGE, PROT_NONE), 0);
 	post_send(&req, IBV_WR_RDMA_READ, 1, 0, 100);
 	post_send(&req, IBV_WR_RDMA_WRITE, 2, PAGE, 100);
-	finish(READ_TARGET, true);
+	finish_access(READ_TARGET, true);
 	expect_send(&req, 2, IBV_WC_WR_FLUSH_ERR);
 	expect_zeros(rsp.buf + PAGE, 100);
 }
 
-/* If it is to have begun by then, @fd is its trap. */
+/*
+ * Starts a fault and destroys its QP. If @fd is not negative, it is the page's userfaultfd,
+ * and the fault is known to have begun before the QP is destroyed.
+ */
 static void abandon_a_fault(u8 *buf, struct ibv_mr *mr, u32 offset, int fd)
 {
 	int mark = defer_mark();
@@ -307,24 +313,27 @@ static void other_users_go_on(long unused)
 	int fd;
 
 	expect(buf != MAP_FAILED);
-	mr = nobodys_mr(&req, buf, LEN);
-	fd = trap(buf);
+	mr = unprivileged_mr(&req, buf, LEN);
+	fd = trap_faults(buf);
 	for (long i = env_long("VERBS_STUCK", 40); i; i--)
 		abandon_a_fault(buf, mr, 0, -1);
 	await_fault(fd);
 
-	go_paged(&req, EXPLICIT);
+	use_paged_buffer(&req, EXPLICIT);
 	pair_connect();
 	transfer(IBV_WR_SEND, 0, LEN);
 }
 
-/* Or a user whose workers are all stuck could pile such faults up without limit. */
+/*
+ * A fault that still waits for a worker is cancelled with its QP. Otherwise a user whose
+ * workers are all stuck could queue faults without limit.
+ */
 static void a_waiting_fault_goes_with_its_qp(long unused)
 {
 	static u8 content[PAGE];
-	u8 *buf = map(LEN, MAP_PRIVATE, -1), resident;
+	u8 *buf = map_buffer(LEN, MAP_PRIVATE, -1), resident;
 	struct ibv_mr *mr = paged_mr(&req, buf, LEN, EXPLICIT);
-	int fd = trap(buf);
+	int fd = trap_faults(buf);
 
 	madvise(buf, LEN, MADV_NOHUGEPAGE);
 	for (int i = 0; i < WORKERS; i++) {
@@ -334,9 +343,9 @@ static void a_waiting_fault_goes_with_its_qp(long unused)
 		expect_eq(read(fd, &fault, sizeof(fault)), sizeof(fault));
 	}
 	abandon_a_fault(buf, mr, 2 * PAGE, -1);
-	release(fd, buf, content);
+	resolve_fault(fd, buf, content);
 
-	/* This one's turn would come after it. */
+	/* This transfer's fault would be served after the abandoned one, if that were queued. */
 	use_buffer(&req, buf, mr);
 	pair_connect();
 	transfer(IBV_WR_RDMA_WRITE, 4 * PAGE, 100);

@@ -26,12 +26,12 @@ static void read_into_file(u32 len, enum ibv_wc_status status)
 /* VERBS_DISK has room for buf_size only with the half that is reserved for root. */
 static void disk_reserve(long unused)
 {
-	int fd = keep_fd(open(getenv("VERBS_DISK"), O_TMPFILE | O_RDWR, 0600));
+	int fd = defer_close(open(getenv("VERBS_DISK"), O_TMPFILE | O_RDWR, 0600));
 	u8 *buf;
 
 	expect_eq(ftruncate(fd, buf_size), 0);
-	buf = map(buf_size, MAP_SHARED, fd);
-	use_buffer(&req, buf, nobodys_mr(&req, buf, buf_size));
+	buf = map_buffer(buf_size, MAP_SHARED, fd);
+	use_buffer(&req, buf, unprivileged_mr(&req, buf, buf_size));
 	pair_connect();
 	read_into_file(buf_size / 4, IBV_WC_SUCCESS);
 	read_into_file(buf_size, IBV_WC_LOC_PROT_ERR);
@@ -47,11 +47,11 @@ static void *advise(void *sge)
 					     IBV_ADVISE_MR_FLAG_FLUSH, sge, RANGES);
 }
 
-/* It would take minutes. This leaves the requester without a device. */
+/* Deleting the link interrupts advice that would take minutes. req's device is then gone. */
 static void endless_advice(long unused)
 {
 	static struct ibv_sge sge[RANGES];
-	u8 *buf = map(RANGE, MAP_PRIVATE | MAP_NORESERVE, -1);
+	u8 *buf = map_buffer(RANGE, MAP_PRIVATE | MAP_NORESERVE, -1);
 	struct ibv_mr *mr = paged_mr(&req, NULL, 0, IMPLICIT);
 	double deadline = deadline_start();
 	pthread_t thread;
@@ -85,7 +85,7 @@ static u64 huge_pages_charged(void)
 
 static u8 *use_huge_pages(int flags)
 {
-	u8 *buf = map(3 * HUGE_PAGE, flags | MAP_HUGETLB, -1);
+	u8 *buf = map_buffer(3 * HUGE_PAGE, flags | MAP_HUGETLB, -1);
 
 	use_buffer(&rsp, buf, paged_mr(&rsp, buf, 3 * HUGE_PAGE, EXPLICIT));
 	pair_connect();
@@ -118,16 +118,16 @@ static void hugetlb_limit(long flags)
 	expect_qp_event(&rsp, IBV_EVENT_QP_ACCESS_ERR);
 }
 
-/* The only thread, which the fault interrupts, must stay free to serve it. */
+/* The fault interrupts the process's only thread, which must stay free to serve the fault. */
 static void hugetlb_userfault(long unused)
 {
-	int fd = keep_fd(syscall(SYS_userfaultfd, O_NONBLOCK));
+	int fd = defer_close(syscall(SYS_userfaultfd, O_NONBLOCK));
 	u8 *buf = use_huge_pages(MAP_PRIVATE | MAP_NORESERVE);
 	struct uffdio_register range = {
 		{ (uintptr_t)buf, HUGE_PAGE }, UFFDIO_REGISTER_MODE_MISSING
 	};
 	struct uffdio_copy copy = {
-		(uintptr_t)buf, (uintptr_t)map(HUGE_PAGE, MAP_PRIVATE, -1), HUGE_PAGE
+		(uintptr_t)buf, (uintptr_t)map_buffer(HUGE_PAGE, MAP_PRIVATE, -1), HUGE_PAGE
 	};
 	double deadline = deadline_start();
 	struct uffd_msg message;

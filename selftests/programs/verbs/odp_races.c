@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * On-demand paging: pages that change under traffic. VERBS_ROUNDS is the number of
- * messages in a case, and SEED seeds their choice.
+ * messages in a case, and WEIR_SEED seeds their choice.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -17,15 +17,16 @@ size_t buf_size = 256 * KIB;
 
 static const enum ibv_wr_opcode opcodes[] = { IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ };
 
+/* A thread that keeps invalidating random ranges of both buffers */
 static struct {
 	pthread_t thread;
-	bool (*meddle)(int side, size_t offset, size_t len);
+	bool (*disrupt)(int side, size_t offset, size_t len);
 	u8 *bufs[2];
 	int fds[2];
 	atomic_bool stop;
 	atomic_long times;
 	bool failed;
-} meddler;
+} disruptor;
 
 static long rounds(void)
 {
@@ -33,46 +34,46 @@ static long rounds(void)
 	return env_long("VERBS_ROUNDS", 60);
 }
 
-static void *meddle(void *unused)
+static void *disrupt(void *unused)
 {
-	while (!meddler.stop && !meddler.failed) {
+	while (!disruptor.stop && !disruptor.failed) {
 		size_t pages = buf_size / PAGE, first = random() % pages;
 		size_t count = 1 + random() % (pages - first);
 
-		meddler.failed = !meddler.meddle(random() % 2, first * PAGE, count * PAGE);
-		meddler.times++;
+		disruptor.failed = !disruptor.disrupt(random() % 2, first * PAGE, count * PAGE);
+		disruptor.times++;
 		usleep(random() % 2000);
 	}
 	return NULL;
 }
 
-static int stop_meddling(void *unused)
+static int stop_disruptor(void *unused)
 {
-	meddler.stop = true;
-	return pthread_join(meddler.thread, NULL) || meddler.failed;
+	disruptor.stop = true;
+	return pthread_join(disruptor.thread, NULL) || disruptor.failed;
 }
 
-static void start_meddling(bool (*how)(int side, size_t offset, size_t len))
+static void start_disruptor(bool (*how)(int side, size_t offset, size_t len))
 {
-	meddler.meddle = how;
-	meddler.bufs[0] = req.buf;
-	meddler.bufs[1] = rsp.buf;
-	meddler.stop = false;
-	meddler.failed = false;
-	meddler.times = 0;
-	expect_eq(pthread_create(&meddler.thread, NULL, meddle, NULL), 0);
-	defer(stop_meddling, NULL);
+	disruptor.disrupt = how;
+	disruptor.bufs[0] = req.buf;
+	disruptor.bufs[1] = rsp.buf;
+	disruptor.stop = false;
+	disruptor.failed = false;
+	disruptor.times = 0;
+	expect_eq(pthread_create(&disruptor.thread, NULL, disrupt, NULL), 0);
+	defer(stop_disruptor, NULL);
 }
 
 static bool discard(int side, size_t offset, size_t len)
 {
-	return !madvise(meddler.bufs[side] + offset, len, MADV_DONTNEED);
+	return !madvise(disruptor.bufs[side] + offset, len, MADV_DONTNEED);
 }
 
 static bool map_again(int side, size_t offset, size_t len)
 {
-	return mmap(meddler.bufs[side] + offset, len, PROT_READ | PROT_WRITE,
-		    MAP_SHARED | MAP_FIXED, meddler.fds[side], offset) != MAP_FAILED;
+	return mmap(disruptor.bufs[side] + offset, len, PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_FIXED, disruptor.fds[side], offset) != MAP_FAILED;
 }
 
 /* The child's copy must stay as it was at the fork, while the parent's moves to new pages. */
@@ -83,9 +84,9 @@ static bool fork_and_watch(int side, size_t offset, size_t len)
 	int status;
 
 	if (!pid) {
-		memcpy(copy, meddler.bufs[side], buf_size);
+		memcpy(copy, disruptor.bufs[side], buf_size);
 		usleep(5000);
-		_exit(!!memcmp(copy, meddler.bufs[side], buf_size));
+		_exit(!!memcmp(copy, disruptor.bufs[side], buf_size));
 	}
 	return pid > 0 && waitpid(pid, &status, 0) == pid && !status;
 }
@@ -95,14 +96,17 @@ static bool both_were_invalidated(void)
 	return mr_counter(&req, "page_invalidations") && mr_counter(&rsp, "page_invalidations");
 }
 
-/* However slow or unlucky the meddler is, it gets its turns, and hits pages in use. */
-static bool goes_on(long done, long count)
+/*
+ * Traffic continues beyond @count messages until the disruptor, however slow or unlucky,
+ * has run often enough and has hit pages that were in use at both ends.
+ */
+static bool needs_more_traffic(long done, long count)
 {
 	if (done < count)
 		return true;
-	if (meddler.failed)
+	if (disruptor.failed)
 		return false;
-	return meddler.times < count / 4 || (done < 20 * count && !both_were_invalidated());
+	return disruptor.times < count / 4 || (done < 20 * count && !both_were_invalidated());
 }
 
 static void verified_traffic(bool (*how)(int side, size_t offset, size_t len))
@@ -112,8 +116,8 @@ static void verified_traffic(bool (*how)(int side, size_t offset, size_t len))
 
 	pair_connect();
 	mark = defer_mark();
-	start_meddling(how);
-	for (long i = 0; goes_on(i, count); i++) {
+	start_disruptor(how);
+	for (long i = 0; needs_more_traffic(i, count); i++) {
 		u32 len = 1 + random() % (i % 2 ? LONGEST : 2 * PAGE);
 
 		step("message %ld", i);
@@ -124,51 +128,54 @@ static void verified_traffic(bool (*how)(int side, size_t offset, size_t len))
 	expect(both_were_invalidated());
 }
 
-static void go_shared(enum paging paging)
+static void use_shared_buffers(enum paging paging)
 {
 	for (int side = 0; side < 2; side++) {
 		struct end *end = side ? &rsp : &req;
-		int fd = keep_fd(memfd_create("odp", 0));
+		int fd = defer_close(memfd_create("odp", 0));
 		u8 *buf;
 
 		expect_eq(ftruncate(fd, buf_size), 0);
-		buf = map(buf_size, MAP_SHARED, fd);
+		buf = map_buffer(buf_size, MAP_SHARED, fd);
 		use_buffer(end, buf, paged_mr(end, buf, buf_size, paging));
-		meddler.fds[side] = fd;
+		disruptor.fds[side] = fd;
 	}
 }
 
 static void copy_on_write(long paging)
 {
-	go_paged(&req, paging);
-	go_paged(&rsp, paging);
+	use_paged_buffer(&req, paging);
+	use_paged_buffer(&rsp, paging);
 	verified_traffic(fork_and_watch);
 }
 
 static void discard_shared(long paging)
 {
-	go_shared(paging);
+	use_shared_buffers(paging);
 	verified_traffic(discard);
 }
 
 static void replace_mapping(long paging)
 {
-	go_shared(paging);
+	use_shared_buffers(paging);
 	verified_traffic(map_again);
 }
 
-/* These pages are freed, so a late access would find poison, or be found by its checker. */
+/*
+ * These pages are freed, so a late read would see poison, and the kernel's poison check
+ * would catch a late write.
+ */
 static void discard_private(long paging)
 {
 	long count = rounds();
 	int mark;
 
-	go_paged(&req, paging);
-	go_paged(&rsp, paging);
+	use_paged_buffer(&req, paging);
+	use_paged_buffer(&rsp, paging);
 	pair_connect();
 	mark = defer_mark();
-	start_meddling(discard);
-	for (long i = 0; goes_on(i, count); i++) {
+	start_disruptor(discard);
+	for (long i = 0; needs_more_traffic(i, count); i++) {
 		bool read = i % 2;
 
 		memset(read ? rsp.buf : req.buf, 0x11, LONGEST);
@@ -184,8 +191,8 @@ static void discard_private(long paging)
 	expect(both_were_invalidated());
 }
 
-/* Whatever succeeds comes first, and one request is refused. */
-static void stream_until_refused(enum ibv_wr_opcode op, u32 rkey, void (*pull)(long), long arg)
+/* Expects any number of successes, then one access error, then only flushes. */
+static void stream_until_refused(enum ibv_wr_opcode op, u32 rkey, void (*revoke_fn)(long), long arg)
 {
 	enum ibv_wc_status status = IBV_WC_SUCCESS;
 	struct work work;
@@ -197,7 +204,7 @@ static void stream_until_refused(enum ibv_wr_opcode op, u32 rkey, void (*pull)(l
 
 	for (int i = 0; i < DEPTH; i++) {
 		if (i == DEPTH - 1)
-			pull(arg);
+			revoke_fn(arg);
 		post_work(&req, &work);
 	}
 	for (int i = 0; i < DEPTH; i++) {
@@ -220,13 +227,13 @@ static void move_buffer(long to)
 	expect_eq((long)mremap(rsp.buf, buf_size, buf_size, MREMAP_MAYMOVE | MREMAP_FIXED, to), to);
 }
 
-static void mapping_goes(long move)
+static void mapping_removed(long move)
 {
 	for (int i = 0; i < 4; i++) {
 		int mark = defer_mark();
-		u8 *to = map(buf_size, MAP_PRIVATE, -1);
+		u8 *to = map_buffer(buf_size, MAP_PRIVATE, -1);
 
-		go_paged(&rsp, i / 2);
+		use_paged_buffer(&rsp, i / 2);
 		pair_connect();
 		stream_until_refused(i % 2 ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, rsp.mr->rkey,
 				     move ? move_buffer : unmap_buffer, (long)to);
@@ -240,7 +247,7 @@ static void kill_child(long pid)
 	expect_eq(waitpid(pid, NULL, 0), pid);
 }
 
-/* A child registers its memory in our context, so the MR outlives it, and us too. */
+/* A child registers its memory in our context, so the MR outlives the child and this case. */
 static void owner_exits(long op)
 {
 	int fds[2];
@@ -249,7 +256,7 @@ static void owner_exits(long op)
 
 	pair_connect();
 	expect_eq(pipe(fds), 0);
-	keep_fd(fds[0]);
+	defer_close(fds[0]);
 	pid = fork();
 	if (!pid) {
 		struct ibv_mr *mr = ibv_reg_mr(rsp.pd, NULL, SIZE_MAX, ON_DEMAND);
@@ -264,27 +271,27 @@ static void owner_exits(long op)
 	stream_until_refused(op, rkey, kill_child, pid);
 }
 
-/* The driver's workers are still at it when the program, and all that it had, is gone. */
+/* Exits while the driver's workers are still serving the program's faults and prefetches. */
 static void exit_in_faults(long unused)
 {
 	const size_t len = 16 * MIB, gib = 1024 * MIB;
-	u8 *vast = map(64 * gib, MAP_PRIVATE | MAP_NORESERVE, -1);
+	u8 *huge_range = map_buffer(64 * gib, MAP_PRIVATE | MAP_NORESERVE, -1);
 	struct ibv_sge sge[64];
 
 	end_open(&req, getenv("VERBS_DEV_A"), req.gid_index);
 	end_open(&rsp, getenv("VERBS_DEV_B"), rsp.gid_index);
-	use_buffer(&req, map(len, MAP_PRIVATE, -1), paged_mr(&req, NULL, 0, IMPLICIT));
-	use_buffer(&rsp, map(len, MAP_PRIVATE, -1), paged_mr(&rsp, NULL, 0, IMPLICIT));
+	use_buffer(&req, map_buffer(len, MAP_PRIVATE, -1), paged_mr(&req, NULL, 0, IMPLICIT));
+	use_buffer(&rsp, map_buffer(len, MAP_PRIVATE, -1), paged_mr(&rsp, NULL, 0, IMPLICIT));
 	pair_connect();
 	post_send(&req, IBV_WR_RDMA_WRITE, 1, 0, LONGEST);
 	post_send(&req, IBV_WR_RDMA_WRITE, 2, 0, len);
 	post_send(&rsp, IBV_WR_RDMA_READ, 3, 0, len);
 	expect_send(&req, 1, IBV_WC_SUCCESS);
 
-	/* More than the machine has */
+	/* Prefetch more memory than the machine has. */
 	for (int i = 0; i < 64; i++)
-		sge[i] = (struct ibv_sge){ (uintptr_t)vast + i * gib, gib, rsp.mr->lkey };
-	madvise(vast, 64 * gib, MADV_NOHUGEPAGE);
+		sge[i] = (struct ibv_sge){ (uintptr_t)huge_range + i * gib, gib, rsp.mr->lkey };
+	madvise(huge_range, 64 * gib, MADV_NOHUGEPAGE);
 	expect_eq(advise_list(rsp.pd, IBV_ADVISE_MR_ADVICE_PREFETCH_WRITE, 0, sge, 64), 0);
 	_exit(KSFT_PASS);
 }
@@ -310,8 +317,8 @@ const struct test_case cases[] = {
 	{ "discard_shared", discard_shared, IMPLICIT },
 	{ "replace_mapping", replace_mapping, EXPLICIT },
 	{ "discard_private", discard_private, EXPLICIT },
-	{ "munmap", mapping_goes, false },
-	{ "mremap", mapping_goes, true },
+	{ "munmap", mapping_removed, false },
+	{ "mremap", mapping_removed, true },
 	{ "program_exits", program_exits },
 	{ "owner_exits_under_writes", owner_exits, IBV_WR_RDMA_WRITE },
 	{ "owner_exits_under_reads", owner_exits, IBV_WR_RDMA_READ },

@@ -6,7 +6,7 @@
 #define SGE_STRIDE	(8 * KIB)
 #define NO_SUCH_KEY	0x7fedcb00
 
-static void immediate(long op)
+static void with_immediate(long op)
 {
 	static const u32 lengths[] = { 0, 1, 1024, 1025, 5000 };
 
@@ -29,8 +29,8 @@ static void write_takes_no_receive(long unused)
 }
 
 /* Returns what the operation leaves in a word that held @before. */
-static u64 atomic(enum ibv_wr_opcode op, u64 before,
-		  u64 compare_add, u64 swap)
+static u64 run_atomic(enum ibv_wr_opcode op, u64 before,
+		      u64 compare_add, u64 swap)
 {
 	u64 *result = (u64 *)(req.buf + GUARD);
 	u64 *word = (u64 *)(rsp.buf + GUARD);
@@ -61,11 +61,11 @@ static u64 atomic(enum ibv_wr_opcode op, u64 before,
 static void fetch_and_add(long op)
 {
 	pair_connect();
-	expect_eq(atomic(op, 0x0102030405060708, 0x10, 0), 0x0102030405060718);
-	expect_eq(atomic(op, 0xffffffff, 1, 0), 0x100000000);
-	expect_eq(atomic(op, UINT64_MAX, 3, 0), 2);
-	expect_eq(atomic(op, 7, 0, 99), 7);
-	expect_eq(atomic(op, 7, -2, 0), 5);
+	expect_eq(run_atomic(op, 0x0102030405060708, 0x10, 0), 0x0102030405060718);
+	expect_eq(run_atomic(op, 0xffffffff, 1, 0), 0x100000000);
+	expect_eq(run_atomic(op, UINT64_MAX, 3, 0), 2);
+	expect_eq(run_atomic(op, 7, 0, 99), 7);
+	expect_eq(run_atomic(op, 7, -2, 0), 5);
 }
 
 static void compare_and_swap(long op)
@@ -73,15 +73,15 @@ static void compare_and_swap(long op)
 	const u64 old = 0x0102030405060708, new = 0xf1f2f3f4f5f6f7f8;
 
 	pair_connect();
-	expect_eq(atomic(op, old, old, new), new);
-	expect_eq(atomic(op, old, old ^ 1, new), old);
-	expect_eq(atomic(op, old, old ^ (1ULL << 63), new), old);
-	expect_eq(atomic(op, old, new, old + 1), old);
+	expect_eq(run_atomic(op, old, old, new), new);
+	expect_eq(run_atomic(op, old, old ^ 1, new), old);
+	expect_eq(run_atomic(op, old, old ^ (1ULL << 63), new), old);
+	expect_eq(run_atomic(op, old, new, old + 1), old);
 }
 
 /*
- * The request waits behind a SEND that has no receive, so the source is
- * overwritten before the last transmission of it.
+ * The request waits behind a SEND that has no receive, so the source is overwritten before
+ * the request is transmitted for the last time.
  */
 static void send_inline(enum ibv_wr_opcode op, u32 len)
 {
@@ -132,7 +132,7 @@ static void inline_data(long op)
 	send_inline(op, req.cap.max_inline_data);
 }
 
-/* Lays the pieces out backwards, among guard bytes. Returns their total. */
+/* Lays the SGEs out backwards, among guard bytes. Returns their total length. */
 static u32 make_list(struct end *end, struct ibv_sge *sge, int rotation)
 {
 	static const u32 lengths[NR_SGES] = {
@@ -252,8 +252,8 @@ static void region_with_iova(long iova)
 }
 
 const struct test_case cases[] = {
-	{ "send_with_immediate", immediate, IBV_WR_SEND_WITH_IMM },
-	{ "write_with_immediate", immediate, IBV_WR_RDMA_WRITE_WITH_IMM },
+	{ "send_with_immediate", with_immediate, IBV_WR_SEND_WITH_IMM },
+	{ "write_with_immediate", with_immediate, IBV_WR_RDMA_WRITE_WITH_IMM },
 	{ "write_takes_no_receive", write_takes_no_receive },
 	{ "fetch_and_add", fetch_and_add, IBV_WR_ATOMIC_FETCH_AND_ADD },
 	{ "compare_and_swap", compare_and_swap, IBV_WR_ATOMIC_CMP_AND_SWP },

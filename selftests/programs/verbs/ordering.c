@@ -4,7 +4,7 @@
 
 #include "pair.h"
 
-/* Links the requests, so that the device meets them all at once. */
+/* Links the requests, so that one doorbell hands them all to the device. */
 static void post_chain(struct work *work, int count)
 {
 	for (int i = 1; i < count; i++)
@@ -18,7 +18,7 @@ static void expect_sends(int first, int count)
 		expect_send(&req, id, IBV_WC_SUCCESS);
 }
 
-/* The WRITE takes its data from where the fetch before it puts some. */
+/* The WRITE's source is the buffer that the READ or atomic before it fills. */
 static void fence(long op)
 {
 	/* Short, or the send window would hold the WRITE back as a fence does. */
@@ -44,7 +44,7 @@ static void fence(long op)
 	expect_same(rsp.buf + MIB, rsp.buf, len);
 }
 
-/* More requests than the ring holds: silent ones must free their slots. */
+/* More requests than the ring holds: unsignalled requests must free their slots too. */
 static void unsignalled(long unused)
 {
 	struct work work[8];

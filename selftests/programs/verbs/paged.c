@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Helpers for the tests of on-demand paging (ODP). See paged.h. */
+
 #include <errno.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
@@ -28,7 +30,7 @@ static int unmap(void *object)
 	return munmap(mapping.addr, mapping.len);
 }
 
-u8 *map(size_t len, int flags, int fd)
+u8 *map_buffer(size_t len, int flags, int fd)
 {
 	struct mapping *mapping = malloc(sizeof(*mapping));
 
@@ -46,7 +48,7 @@ static int close_fd(void *fd)
 	return close((intptr_t)fd);
 }
 
-int keep_fd(int fd)
+int defer_close(int fd)
 {
 	expect(fd >= 0);
 	defer(close_fd, (void *)(intptr_t)fd);
@@ -90,8 +92,11 @@ static void *register_as_nobody(void *wanted)
 	return ibv_reg_mr(mr->pd, mr->addr, mr->length, ON_DEMAND);
 }
 
-/* In a thread, as uverbs takes no doorbell from one whose credentials have ever changed */
-struct ibv_mr *nobodys_mr(struct end *end, u8 *buf, size_t len)
+/*
+ * Registers an ODP MR as the user nobody. A separate thread does that, because uverbs
+ * refuses doorbells from a thread whose credentials have ever changed.
+ */
+struct ibv_mr *unprivileged_mr(struct end *end, u8 *buf, size_t len)
 {
 	struct ibv_mr wanted = { .pd = end->pd, .addr = buf, .length = len };
 	pthread_t thread;
@@ -104,11 +109,11 @@ struct ibv_mr *nobodys_mr(struct end *end, u8 *buf, size_t len)
 	return mr;
 }
 
-void go_paged(struct end *end, enum paging paging)
+void use_paged_buffer(struct end *end, enum paging paging)
 {
-	u8 *buf = map(buf_size, MAP_PRIVATE, -1);
+	u8 *buf = map_buffer(buf_size, MAP_PRIVATE, -1);
 
-	/* So that what is touched is what is counted */
+	/* A huge page would make the counters include pages that were never touched. */
 	madvise(buf, buf_size, MADV_NOHUGEPAGE);
 	use_buffer(end, buf, paged_mr(end, buf, buf_size, paging));
 }
@@ -134,7 +139,7 @@ int advise_list(struct ibv_pd *pd, u64 advice, u64 flags, struct ibv_sge *sge, i
 	return ioctl(pd->context->cmd_fd, RDMA_VERBS_IOCTL, command) ? errno : 0;
 }
 
-static bool names(const char *word, const struct end *end)
+static bool names_device(const char *word, const struct end *end)
 {
 	const char *device = ibv_get_device_name(end->ctx->device);
 
@@ -142,7 +147,7 @@ static bool names(const char *word, const struct end *end)
 }
 
 /* In the output, each device's name is followed by its counters. */
-static u64 sum(const char *command, struct end *end, const char *name)
+static u64 sum_counter(const char *command, struct end *end, const char *name)
 {
 	FILE *output = popen(command, "r");
 	bool ours = false, found = false;
@@ -151,8 +156,8 @@ static u64 sum(const char *command, struct end *end, const char *name)
 
 	expect(output);
 	while (fscanf(output, "%63s", word) == 1) {
-		if (names(word, &req) || names(word, &rsp))
-			ours = names(word, end);
+		if (names_device(word, &req) || names_device(word, &rsp))
+			ours = names_device(word, end);
 		if (ours && !strcmp(word, name) && fscanf(output, "%llu", &value) == 1) {
 			total += value;
 			found = true;
@@ -166,12 +171,12 @@ static u64 sum(const char *command, struct end *end, const char *name)
 
 u64 mr_counter(struct end *end, const char *name)
 {
-	return sum("rdma statistic show mr", end, name);
+	return sum_counter("rdma statistic show mr", end, name);
 }
 
 u64 port_counter(struct end *end, const char *name)
 {
-	return sum("rdma statistic show", end, name);
+	return sum_counter("rdma statistic show", end, name);
 }
 
 void expect_zeros(const u8 *buf, size_t len)

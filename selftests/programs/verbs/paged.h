@@ -12,20 +12,23 @@
 
 enum paging { EXPLICIT, IMPLICIT };
 
-/* All of these last for one case. Without @fd the memory is anonymous. */
-u8 *map(size_t len, int flags, int fd);
-int keep_fd(int fd);
+/*
+ * What these five functions set up is undone when the case ends. map_buffer() maps
+ * anonymous memory if @fd is negative.
+ */
+u8 *map_buffer(size_t len, int flags, int fd);
+int defer_close(int fd);
 void use_buffer(struct end *end, u8 *buf, struct ibv_mr *mr);
 struct ibv_mr *paged_mr(struct end *end, u8 *buf, size_t len, enum paging paging);
-struct ibv_mr *nobodys_mr(struct end *end, u8 *buf, size_t len);
+struct ibv_mr *unprivileged_mr(struct end *end, u8 *buf, size_t len);
 
-/* Gives @end a buffer of buf_size that nothing has touched. */
-void go_paged(struct end *end, enum paging paging);
+/* Gives @end an ODP buffer of buf_size bytes, with no page touched yet. */
+void use_paged_buffer(struct end *end, enum paging paging);
 
 /* ibv_advise_mr(), which the rxe provider lacks. Returns an errno. */
 int advise_list(struct ibv_pd *pd, u64 advice, u64 flags, struct ibv_sge *sge, int count);
 
-/* From `rdma statistic`: the sum over the device's MRs, and the port's */
+/* These read `rdma statistic`. mr_counter() sums a counter over all of the device's MRs. */
 u64 mr_counter(struct end *end, const char *name);
 u64 port_counter(struct end *end, const char *name);
 

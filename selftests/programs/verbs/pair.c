@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Connecting a pair of QPs, posting work and checking its completions. See pair.h. */
+
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -21,7 +23,7 @@ static const struct params defaults = {
 	.access = ACCESS_REMOTE,
 	.mtu = IBV_MTU_1024,
 	.psn = 0x123456,
-	.timeout = 18,		/* 1.07 s: a slow guest is not a lossy wire */
+	.timeout = 18,		/* 1.07 s, so that a slow guest does not look like loss */
 	.retry_cnt = 7,
 	.rnr_retry = RNR_FOREVER,
 	.min_rnr_timer = 18,	/* 5.12 ms */
@@ -53,7 +55,7 @@ void end_open(struct end *end, const char *device, int gid_index)
 	expect(end->mr);
 }
 
-void evict(struct end *end)
+void evict_pages(struct end *end)
 {
 	expect_eq(mprotect(end->buf, buf_size, PROT_NONE), 0);
 	expect_eq(mprotect(end->buf, buf_size, PROT_READ | PROT_WRITE), 0);
@@ -249,8 +251,8 @@ void wait_state(struct end *end, enum ibv_qp_state state)
 void pair_connect(void)
 {
 	if (env_long("VERBS_ODP", 0)) {
-		evict(&req);
-		evict(&rsp);
+		evict_pages(&req);
+		evict_pages(&rsp);
 	}
 	end_create(&req);
 	end_create(&rsp);
@@ -402,7 +404,7 @@ void transfer(enum ibv_wr_opcode op, size_t offset, u32 len)
 	id++;
 	fill(from - GUARD, len + 2 * GUARD, id);
 	fill_guard(to - GUARD, len + 2 * GUARD);
-	/* Room to spare shows padding that is delivered as data. */
+	/* The receive is longer than the message, to catch padding that is delivered as data. */
 	if (consumes_receive(op))
 		post_recv(&rsp, id, start, send ? len + GUARD : 0);
 
@@ -432,7 +434,7 @@ struct ibv_async_event next_event(struct end *end)
 		while (ibv_get_async_event(end->ctx, &event))
 			deadline_wait(deadline, "an asynchronous event");
 		ibv_ack_async_event(&event);
-		/* Addresses settle in their own time. */
+		/* GID changes may come at any time while the netdev's addresses are set up. */
 		if (event.event_type != IBV_EVENT_GID_CHANGE)
 			return event;
 	}

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Two ends of a connection, and the verbs that every subject needs. */
+/*
+ * The two ends of a connection, req (the requester) and rsp (the responder), which one
+ * process drives; and the helpers that all of the verbs tests share.
+ */
 #ifndef VERBS_PAIR_H
 #define VERBS_PAIR_H
 
@@ -38,7 +41,7 @@ struct end {
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap;
 
-	/* For the next QP. Set it only in a copy of req or rsp. */
+	/* The SRQ of the next QP to be created. Set it only in a copy of req or rsp. */
 	struct ibv_srq *srq;
 };
 
@@ -69,7 +72,10 @@ struct work {
 extern struct end req, rsp;
 extern struct params params;
 
-/* BUF_SIZE, unless the program defines it: pinning is slow on a debug kernel. */
+/*
+ * The size of each end's buffer: BUF_SIZE, unless the program defines a smaller one because
+ * pinning is slow on a debug kernel.
+ */
 extern size_t buf_size;
 
 static inline u32 mtu_bytes(enum ibv_mtu mtu)
@@ -97,8 +103,8 @@ void end_open(struct end *end, const char *device, int gid_index);
 enum ibv_mtu active_mtu(struct end *end);
 void pair_reset(void);
 
-/* Takes the pages of its buffer from MRs that are paged on demand, and keeps their data. */
-void evict(struct end *end);
+/* Invalidates the pages of @end's buffer in every ODP MR, without losing their data. */
+void evict_pages(struct end *end);
 
 /* What these create is destroyed when the case ends. */
 void end_create(struct end *end);
@@ -110,7 +116,7 @@ int destroy_qp(void *qp);
 
 struct ibv_ah_attr path_to_peer(struct end *end);
 
-/* Fills @attr for the usual step into @state, and returns its mask. */
+/* Fills @attr for the usual transition into @state, and returns the attribute mask. */
 int transition(struct end *end, enum ibv_qp_state state,
 	       struct ibv_qp_attr *attr);
 void move_to(struct end *end, enum ibv_qp_state state);
@@ -140,7 +146,10 @@ struct ibv_wc expect_recv(struct end *end, u64 id,
 			  enum ibv_wc_status status);
 void expect_empty(struct ibv_cq *cq);
 
-/* Moves @len bytes from req to rsp, or back for a READ, and checks it all. */
+/*
+ * Moves @len bytes from req to rsp (the other way for a READ), and checks the completions,
+ * the data and the guard bytes around the data.
+ */
 void transfer(enum ibv_wr_opcode op, size_t offset, u32 len);
 
 /* The event returned is already acknowledged. */

@@ -19,7 +19,7 @@ static void setup(int access)
 	fill_guard(rsp.buf, REGION + GUARD);
 }
 
-static struct ibv_qp_ex *begin(u64 id)
+static struct ibv_qp_ex *begin_request(u64 id)
 {
 	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(req.qp);
 
@@ -32,7 +32,7 @@ static struct ibv_qp_ex *begin(u64 id)
 
 static void post_atomic_write(u64 id, size_t offset)
 {
-	struct ibv_qp_ex *qp = begin(id);
+	struct ibv_qp_ex *qp = begin_request(id);
 
 	ibv_wr_atomic_write(qp, region->rkey, (uintptr_t)rsp.buf + offset, &value);
 	expect_eq(ibv_wr_complete(qp), 0);
@@ -40,7 +40,7 @@ static void post_atomic_write(u64 id, size_t offset)
 
 static void post_flush(u64 id, size_t offset, size_t len, u8 type, u8 level)
 {
-	struct ibv_qp_ex *qp = begin(id);
+	struct ibv_qp_ex *qp = begin_request(id);
 
 	ibv_wr_flush(qp, region->rkey, (uintptr_t)rsp.buf + offset, len, type,
 		     level);
@@ -89,7 +89,7 @@ static void atomic_write_without_right(long unused)
 	expect_refused(1, IBV_WC_REM_ACCESS_ERR);
 }
 
-/* What they are for: write a record, flush it, then mark it valid. */
+/* The intended use of both operations: write a record, flush it, then mark it valid. */
 static void commit_records(long level)
 {
 	const u32 len = 5000, slot = 8 * KIB, records = 8;
@@ -130,7 +130,7 @@ static void flush_without_right(long type)
 	expect_refused(1, IBV_WC_REM_ACCESS_ERR);
 }
 
-/* To accept it would be to promise what a power cut breaks. */
+/* A persistent flush of RAM would promise that the data survives a power cut. */
 static void ram_is_not_persistent(long unused)
 {
 	struct ibv_mr *mr;

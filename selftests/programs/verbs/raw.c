@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Issuing uverbs commands with write(), and mapping the rings that they create. See raw.h. */
+
 #include <sys/mman.h>
 
 #include "raw.h"
@@ -108,7 +110,10 @@ int command_issue(struct command *command, void *response, size_t len)
 	}
 	memcpy(message, header, size);
 
-	/* The core has no response to this one, so the driver is told of a place. */
+	/*
+	 * MODIFY_SRQ has no response in the core, so the command tells the driver where to
+	 * write its own.
+	 */
 	if (header->command == IB_USER_VERBS_CMD_MODIFY_SRQ && len == command->driver_len) {
 		memcpy(message + size, &address, sizeof(address));
 		size += sizeof(address);
@@ -117,15 +122,15 @@ int command_issue(struct command *command, void *response, size_t len)
 	return write(command->fd, message, size) < 0 ? errno : 0;
 }
 
-static int try(struct command command, struct response *response)
+static int command_try(struct command command, struct response *response)
 {
 	return command_issue(&command, response, command.core_len + command.driver_len);
 }
 
-static void call(struct command command, void *core, void *driver)
+static void command_run(struct command command, void *core, void *driver)
 {
 	struct response response;
-	int err = try(command, &response);
+	int err = command_try(command, &response);
 
 	if (err)
 		fail("command %u: %s", command.header.command, strerror(err));
@@ -152,13 +157,13 @@ static void ring_unmap(struct ring *ring)
 	ring->buf = NULL;
 }
 
-/* Returns the number by which a WQE names it. */
+/* Returns the number by which a WQE refers to the AH. */
 u32 raw_ah_create(struct end *end, u32 *handle)
 {
 	struct ib_uverbs_create_ah_resp core;
 	struct rxe_create_ah_resp driver;
 
-	call(create_ah_command(end), &core, &driver);
+	command_run(create_ah_command(end), &core, &driver);
 	if (handle)
 		*handle = core.ah_handle;
 	return driver.ah_num;
@@ -169,7 +174,7 @@ void raw_cq_create(struct raw_queue *cq, struct end *end, u32 entries)
 	struct ib_uverbs_create_cq_resp core;
 	struct rxe_create_cq_resp driver;
 
-	call(create_cq_command(end, entries), &core, &driver);
+	command_run(create_cq_command(end, entries), &core, &driver);
 	*cq = (struct raw_queue){ end, core.cq_handle };
 	ring_map(&cq->ring, end, driver.mi);
 }
@@ -179,7 +184,7 @@ void raw_srq_create(struct raw_queue *srq, struct end *end, u32 entries)
 	struct ib_uverbs_create_srq_resp core;
 	struct rxe_create_srq_resp driver;
 
-	call(create_srq_command(end, entries), &core, &driver);
+	command_run(create_srq_command(end, entries), &core, &driver);
 	*srq = (struct raw_queue){ end, core.srq_handle };
 	ring_map(&srq->ring, end, driver.mi);
 }
@@ -189,7 +194,7 @@ void raw_qp_create(struct raw_qp *qp, const struct raw_queue *cq, const struct r
 	struct ib_uverbs_create_qp_resp core;
 	struct rxe_create_qp_resp driver;
 
-	call(create_qp_command(cq, srq), &core, &driver);
+	command_run(create_qp_command(cq, srq), &core, &driver);
 	*qp = (struct raw_qp) {
 		.qp.context = cq->end->ctx,
 		.qp.handle = core.qp_handle,
@@ -201,11 +206,11 @@ void raw_qp_create(struct raw_qp *qp, const struct raw_queue *cq, const struct r
 		ring_map(&qp->rq, cq->end, driver.rq_mi);
 }
 
-static int resize(struct raw_queue *queue, struct command command)
+static int resize_queue(struct raw_queue *queue, struct command command)
 {
 	struct response response;
 	struct mminfo place;
-	int err = try(command, &response);
+	int err = command_try(command, &response);
 
 	if (err)
 		return err;
@@ -217,12 +222,12 @@ static int resize(struct raw_queue *queue, struct command command)
 
 int raw_cq_resize(struct raw_queue *cq, u32 entries)
 {
-	return resize(cq, resize_cq_command(cq, entries));
+	return resize_queue(cq, resize_cq_command(cq, entries));
 }
 
 int raw_srq_resize(struct raw_queue *srq, u32 entries)
 {
-	return resize(srq, resize_srq_command(srq, entries));
+	return resize_queue(srq, resize_srq_command(srq, entries));
 }
 
 int raw_doorbell(struct raw_qp *qp)
@@ -233,23 +238,23 @@ int raw_doorbell(struct raw_qp *qp)
 	};
 	struct response response;
 
-	return try(COMMAND(qp->qp.context, POST_SEND, &body,
-			   sizeof(struct ib_uverbs_post_send_resp), 0), &response);
+	return command_try(COMMAND(qp->qp.context, POST_SEND, &body,
+				   sizeof(struct ib_uverbs_post_send_resp), 0), &response);
 }
 
 void raw_ah_destroy(struct end *end, u32 handle)
 {
 	struct ib_uverbs_destroy_ah body = { handle };
 
-	call(COMMAND(end->ctx, DESTROY_AH, &body, 0, 0), NULL, NULL);
+	command_run(COMMAND(end->ctx, DESTROY_AH, &body, 0, 0), NULL, NULL);
 }
 
 void raw_cq_destroy(struct raw_queue *cq)
 {
 	struct ib_uverbs_destroy_cq body = { .cq_handle = cq->handle };
 
-	call(COMMAND(cq->end->ctx, DESTROY_CQ, &body,
-		     sizeof(struct ib_uverbs_destroy_cq_resp), 0), NULL, NULL);
+	command_run(COMMAND(cq->end->ctx, DESTROY_CQ, &body,
+			    sizeof(struct ib_uverbs_destroy_cq_resp), 0), NULL, NULL);
 	ring_unmap(&cq->ring);
 }
 
@@ -257,8 +262,8 @@ void raw_srq_destroy(struct raw_queue *srq)
 {
 	struct ib_uverbs_destroy_srq body = { .srq_handle = srq->handle };
 
-	call(COMMAND(srq->end->ctx, DESTROY_SRQ, &body,
-		     sizeof(struct ib_uverbs_destroy_srq_resp), 0), NULL, NULL);
+	command_run(COMMAND(srq->end->ctx, DESTROY_SRQ, &body,
+			    sizeof(struct ib_uverbs_destroy_srq_resp), 0), NULL, NULL);
 	ring_unmap(&srq->ring);
 }
 
@@ -266,8 +271,8 @@ void raw_qp_destroy(struct raw_qp *qp)
 {
 	struct ib_uverbs_destroy_qp body = { .qp_handle = qp->qp.handle };
 
-	call(COMMAND(qp->qp.context, DESTROY_QP, &body,
-		     sizeof(struct ib_uverbs_destroy_qp_resp), 0), NULL, NULL);
+	command_run(COMMAND(qp->qp.context, DESTROY_QP, &body,
+			    sizeof(struct ib_uverbs_destroy_qp_resp), 0), NULL, NULL);
 	ring_unmap(&qp->sq);
 	ring_unmap(&qp->rq);
 }

@@ -15,7 +15,7 @@ struct command {
 	u64 body[16];
 };
 
-/* The geometry is copied as the ring is mapped, so its header may be spoilt. */
+/* @mask and @shift are copied when the ring is mapped, so a test may corrupt its header. */
 struct ring {
 	struct rxe_queue_buf *buf;
 	struct mminfo place;
@@ -30,7 +30,7 @@ struct raw_queue {
 };
 
 struct raw_qp {
-	struct ibv_qp qp;	/* enough of one for ibv_modify_qp() */
+	struct ibv_qp qp;	/* only the fields that ibv_modify_qp() needs */
 	struct ring sq, rq;
 };
 
@@ -44,7 +44,7 @@ struct command resize_srq_command(const struct raw_queue *srq, u32 entries);
 /* Returns an errno. The buffer for the response has @len bytes. */
 int command_issue(struct command *command, void *response, size_t len);
 
-/* Sizes and types that are not given here come from params. An AH leads to the peer. */
+/* Sizes and types that are not arguments come from params. An AH addresses @end's peer. */
 u32 raw_ah_create(struct end *end, u32 *handle);
 void raw_cq_create(struct raw_queue *cq, struct end *end, u32 entries);
 void raw_srq_create(struct raw_queue *srq, struct end *end, u32 entries);
@@ -62,7 +62,10 @@ void raw_qp_destroy(struct raw_qp *qp);
 
 void *ring_slot(const struct ring *ring, u32 index);
 
-/* The next slot to fill, cleared, or NULL; and its handing over. */
+/*
+ * ring_reserve() returns the next free slot, zeroed, or NULL if the ring is full.
+ * ring_produce() hands that slot to the driver.
+ */
 void *ring_reserve(const struct ring *ring);
 void ring_produce(const struct ring *ring);
 

@@ -10,8 +10,8 @@
 static size_t page_size;
 static struct raw_queue cq, srq;
 
-/* A page with one on either side that cannot be written */
-static u8 *fenced_page(void)
+/* Returns a writable page between two read-only pages. */
+static u8 *guarded_page(void)
 {
 	u8 *pages = mmap(NULL, 3 * page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -20,7 +20,7 @@ static u8 *fenced_page(void)
 	return pages + page_size;
 }
 
-/* Rings get the lowest offset that is free, so one that is left behind shows. */
+/* A new ring gets the lowest free mmap offset, so a leaked ring changes the result. */
 static u64 next_offset(void)
 {
 	struct raw_queue probe;
@@ -30,7 +30,7 @@ static u64 next_offset(void)
 	return probe.ring.place.offset;
 }
 
-static void refuse(struct command command, u8 *page)
+static void expect_bad_buffers_refused(struct command command, u8 *page)
 {
 	size_t whole = command.core_len + command.driver_len;
 	u64 offset = next_offset();
@@ -50,14 +50,14 @@ static void refuse(struct command command, u8 *page)
 	expect_eq(next_offset(), offset);
 }
 
-static void *map(u64 offset, size_t size, int flags)
+static void *map_ring(u64 offset, size_t size, int flags)
 {
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, flags, req.ctx->cmd_fd, offset);
 }
 
 static bool can_map(u64 offset, size_t size, int flags)
 {
-	void *addr = map(offset, size, flags);
+	void *addr = map_ring(offset, size, flags);
 
 	return addr != MAP_FAILED && !munmap(addr, size);
 }
@@ -65,22 +65,22 @@ static bool can_map(u64 offset, size_t size, int flags)
 static void bad_responses(void)
 {
 	struct end end = req;
-	u8 *page = fenced_page();
+	u8 *page = guarded_page();
 
 	end.pd = ibv_alloc_pd(req.ctx);
 	expect(end.pd);
 	raw_cq_create(&cq, &end, ENTRIES);
 	raw_srq_create(&srq, &end, ENTRIES);
 
-	refuse(create_ah_command(&end), page);
-	refuse(create_cq_command(&end, ENTRIES), page);
-	refuse(create_srq_command(&end, ENTRIES), page);
-	refuse(create_qp_command(&cq, NULL), page);
-	refuse(create_qp_command(&cq, &srq), page);
-	refuse(resize_cq_command(&cq, 2 * ENTRIES), page);
-	refuse(resize_srq_command(&srq, 2 * ENTRIES), page);
+	expect_bad_buffers_refused(create_ah_command(&end), page);
+	expect_bad_buffers_refused(create_cq_command(&end, ENTRIES), page);
+	expect_bad_buffers_refused(create_srq_command(&end, ENTRIES), page);
+	expect_bad_buffers_refused(create_qp_command(&cq, NULL), page);
+	expect_bad_buffers_refused(create_qp_command(&cq, &srq), page);
+	expect_bad_buffers_refused(resize_cq_command(&cq, 2 * ENTRIES), page);
+	expect_bad_buffers_refused(resize_srq_command(&srq, 2 * ENTRIES), page);
 
-	/* Both kept their rings, and nothing that was refused holds on to them or the PD. */
+	/* The CQ and the SRQ kept their rings, and no refused object refers to them or the PD. */
 	step("after the refusals");
 	expect(can_map(cq.ring.place.offset, cq.ring.place.size, MAP_SHARED));
 	expect(can_map(srq.ring.place.offset, srq.ring.place.size, MAP_SHARED));
@@ -111,10 +111,10 @@ static void bad_mappings(void)
 	expect(!can_map(place.offset + (page_size << 32), place.size, MAP_SHARED));
 	expect(!can_map(-page_size, place.size, MAP_SHARED));
 
-	addr = map(place.offset, place.size, MAP_SHARED);
+	addr = map_ring(place.offset, place.size, MAP_SHARED);
 	expect(mremap(addr, place.size, 2 * place.size, MREMAP_MAYMOVE) == MAP_FAILED);
 
-	/* An offset dies with its ring, but a mapping keeps its pages. */
+	/* An offset becomes invalid with its ring, but an existing mapping keeps its pages. */
 	expect_eq(raw_cq_resize(&cq, ENTRIES), 0);
 	expect(!can_map(place.offset, place.size, MAP_SHARED));
 	fill_guard(addr, place.size);
@@ -125,7 +125,7 @@ static void bad_mappings(void)
 	expect_guard(addr, place.size);
 }
 
-/* Its slots are then left dirty, for whichever ring gets the pages next. */
+/* A new ring must be zeroed. This then dirties it, to test the next ring that gets its pages. */
 static void expect_fresh(const struct ring *ring)
 {
 	size_t start = offsetof(struct rxe_queue_buf, pad_1);

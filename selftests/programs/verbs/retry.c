@@ -39,8 +39,8 @@ static void rnr_exceeded(long retries)
 	expect_eq(qp_state(&rsp), IBV_QPS_RTS);
 }
 
-/* A QP in INIT drops every packet without a word. */
-static void connect_to_deaf_peer(void)
+/* A QP in INIT drops every packet silently. */
+static void connect_to_silent_peer(void)
 {
 	end_create(&req);
 	end_create(&rsp);
@@ -50,9 +50,9 @@ static void connect_to_deaf_peer(void)
 
 static void timeout_exceeded(long retries)
 {
-	params.timeout = 10;	/* 4 ms, but by the floor 7 retries take 3.2 s */
+	params.timeout = 10;	/* 4 ms, but with the driver's minimum 7 retries take 3.2 s */
 	params.retry_cnt = retries;
-	connect_to_deaf_peer();
+	connect_to_silent_peer();
 	post_recv(&req, 3, 0, 8);
 	post_send(&req, IBV_WR_RDMA_WRITE, 1, 0, 3000);
 	post_send(&req, IBV_WR_RDMA_READ, 2, 0, 8);
@@ -67,7 +67,7 @@ static void timeout_then_success(long op)
 	const u32 len = is_atomic(op) ? 8 : 5000;
 
 	params.timeout = 17;	/* 0.5 s */
-	connect_to_deaf_peer();
+	connect_to_silent_peer();
 	fill(req.buf, len, 1);
 	fill(rsp.buf, len, 2);
 	post_send(&req, op, 1, 0, len);
@@ -83,7 +83,7 @@ static void timeout_of_zero_is_forever(long unused)
 {
 	params.timeout = 0;
 	params.retry_cnt = 0;
-	connect_to_deaf_peer();
+	connect_to_silent_peer();
 	post_send(&req, IBV_WR_RDMA_WRITE, 1, 0, 8);
 	settle();
 	expect_empty(req.scq);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Nothing old is taken for new: numbers, keys, or the ids of finished work. */
+/* QP numbers and keys are not reused soon, and no request completes twice. */
 #include "pair.h"
 
 #define ROUNDS	300	/* more than a key's own 8 bits can tell apart */

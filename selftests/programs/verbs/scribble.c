@@ -1,26 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A program spoils its own rings, and takes away what they name, while traffic runs.
+ * A program corrupts its own rings, and destroys the objects that their requests refer to,
+ * while traffic runs. An episode is one connection's life, from RESET until a request
+ * fails.
  *
- * VERBS_EPISODES    how many connections it wrecks at least (60)
- * VERBS_KILLS       how many such programs are killed at it (2)
+ * VERBS_EPISODES    the least number of episodes (60)
+ * VERBS_KILLS       how many such programs are killed in mid-run (2)
  */
 #include <signal.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "bystander.h"
-#include "rig.h"
+#include "raw_traffic.h"
 
 #define BIT(n)		(1ULL << (n))
 #define ROUNDS		8	/* of an episode, unless a request fails sooner */
-#define PATIENCE	2000	/* more episodes, for outcomes that are still missing */
+#define EXTRA_EPISODES	2000	/* at most, while outcomes are still missing */
 
 #define SEND_WORD(field)	(offsetof(struct rxe_send_wqe, field) / sizeof(u32))
 #define RECV_WORD(field)	(offsetof(struct rxe_recv_wqe, field) / sizeof(u32))
-#define SGE_WORDS		(RIG_SGES * sizeof(struct rxe_sge) / sizeof(u32))
+#define SGE_WORDS		(RAW_SGES * sizeof(struct rxe_sge) / sizeof(u32))
 
-/* A scribbler that got none of one of these has not gone deep enough. */
+/* The test has covered too little until it has seen each of these outcomes. */
 #define WANTED_ERRORS	(BIT(IBV_WC_LOC_LEN_ERR) | BIT(IBV_WC_LOC_QP_OP_ERR) | \
 			 BIT(IBV_WC_LOC_PROT_ERR) | BIT(IBV_WC_WR_FLUSH_ERR) | \
 			 BIT(IBV_WC_MW_BIND_ERR) | BIT(IBV_WC_REM_ACCESS_ERR))
@@ -31,13 +33,13 @@
 static struct {
 	u64 errors;		/* by status */
 	u64 successes;		/* by opcode */
-	u64 receivers;		/* by link */
+	u64 receivers;		/* by connection */
 	unsigned long good, bad;
 } seen;
 
-static u32 odd_value(const struct side *side, u32 old)
+static u32 corrupt_value(const struct side *side, u32 old)
 {
-	const struct belongings *other = &pick(bystander);
+	const struct resources *other = &pick(bystander);
 	const struct memory *own = one_in(2) ? side->memory : side->peer->memory;
 	const u32 values[] = {
 		old + 1, old - 1, old + 8, old - 8,
@@ -51,8 +53,8 @@ static u32 odd_value(const struct side *side, u32 old)
 	return pick(values);
 }
 
-/* One of those that the driver reads */
-static u32 some_send_word(void)
+/* Returns the index of a word that the driver reads in a send WQE. */
+static u32 random_send_word(void)
 {
 	const u32 words[] = {
 		SEND_WORD(wr.opcode), SEND_WORD(wr.send_flags), SEND_WORD(wr.ex),
@@ -65,16 +67,16 @@ static u32 some_send_word(void)
 	return pick(words);
 }
 
-static u32 some_recv_word(void)
+static u32 random_recv_word(void)
 {
 	return one_in(3) ? RECV_WORD(dma.num_sge) : RECV_WORD(dma.sge) + below(SGE_WORDS);
 }
 
-static void alter(const struct side *side, void *slot, u32 index)
+static void corrupt_word(const struct side *side, void *slot, u32 index)
 {
 	u32 *word = (u32 *)slot + index;
 
-	*word = odd_value(side, *word);
+	*word = corrupt_value(side, *word);
 }
 
 /* Each request is altered with a chance of one in @odds, if that is not zero. */
@@ -84,21 +86,21 @@ static void post_receives(struct side *side, u32 odds)
 	struct rxe_recv_wqe *wqe;
 
 	while ((wqe = ring_reserve(ring))) {
-		write_recv(side, wqe);
+		build_recv_wqe(side, wqe);
 		if (odds && one_in(odds))
-			alter(side, wqe, some_recv_word());
+			corrupt_word(side, wqe, random_recv_word());
 		ring_produce(ring);
 	}
 }
 
-/* A WRITE that is just over one end of its region, which chance would seldom make */
-static void overreach(struct side *side, struct rxe_send_wqe *wqe)
+/* Builds a WRITE that just overruns one end of its region, which chance would seldom do. */
+static void build_overrun(struct side *side, struct rxe_send_wqe *wqe)
 {
 	const struct memory *target = side->peer->memory;
 	u64 start = (uintptr_t)target->start[0];
 	u32 excess = 1 << below(4);
 
-	write_send(side, wqe, IBV_WR_RDMA_WRITE);
+	build_send_wqe(side, wqe, IBV_WR_RDMA_WRITE);
 	wqe->wr.wr.rdma.rkey = target->regions[0]->rkey;
 	wqe->wr.wr.rdma.remote_addr = one_in(3) ? start - excess :
 						  start + REGION_LEN - wqe->dma.length + excess;
@@ -110,52 +112,52 @@ static void post_sends(struct side *side, u32 odds)
 
 	for (u32 n = 1 + below(6); n && (wqe = ring_reserve(&side->qp.sq)); n--) {
 		if (odds && one_in(2 * odds))
-			overreach(side, wqe);
+			build_overrun(side, wqe);
 		else
-			write_send(side, wqe, some_opcode(side));
+			build_send_wqe(side, wqe, random_opcode(side));
 		while (odds && one_in(odds))
-			alter(side, wqe, some_send_word());
+			corrupt_word(side, wqe, random_send_word());
 		ring_produce(&side->qp.sq);
 	}
 	raw_doorbell(&side->qp);
 }
 
-static struct ring *some_ring(struct side *side)
+static struct ring *random_ring(struct side *side)
 {
 	struct ring *rings[] = { &side->qp.sq, recv_ring(side), &side->cq.ring };
 
 	return pick(rings);
 }
 
-static void spoil_index(struct side *side)
+static void corrupt_index(struct side *side)
 {
-	struct rxe_queue_buf *buf = some_ring(side)->buf;
+	struct rxe_queue_buf *buf = random_ring(side)->buf;
 
-	alter(side, one_in(2) ? &buf->producer_index : &buf->consumer_index, 0);
+	corrupt_word(side, one_in(2) ? &buf->producer_index : &buf->consumer_index, 0);
 }
 
-static void spoil_geometry(struct side *side)
+static void corrupt_geometry(struct side *side)
 {
-	alter(side, some_ring(side)->buf, below(2));
+	corrupt_word(side, random_ring(side)->buf, below(2));
 }
 
-static void spoil_slot(struct side *side)
+static void corrupt_slot(struct side *side)
 {
-	struct ring *ring = some_ring(side);
+	struct ring *ring = random_ring(side);
 	u32 len = 1 + below(1U << ring->shift);
 	u8 *slot = ring_slot(ring, ring->buf->consumer_index + below(4));
 
 	fill(slot + below((1U << ring->shift) - len + 1), len, random());
 }
 
-static void spoil_everything(struct side *side)
+static void corrupt_ring(struct side *side)
 {
-	struct ring *ring = some_ring(side);
+	struct ring *ring = random_ring(side);
 
 	fill(ring->buf, ring->place.size, random());
 }
 
-static void resize(struct side *side)
+static void resize_queue(struct side *side)
 {
 	u32 entries = 1 + below(200);
 	int err = side->srq.ring.buf && one_in(2) ? raw_srq_resize(&side->srq, entries) :
@@ -164,7 +166,7 @@ static void resize(struct side *side)
 	expect(!err || err == EINVAL);
 }
 
-static void take_away(struct side *side)
+static void renew_object(struct side *side)
 {
 	if (side->qp.qp.qp_type == IBV_QPT_UD && one_in(2))
 		renew_ah(side->memory);
@@ -174,7 +176,7 @@ static void take_away(struct side *side)
 		renew_window(side->memory, below(2));
 }
 
-/* Its present state is not known, so this may well be refused. */
+/* The QP's present state is not known, so the transition may be refused. */
 static void change_state(struct side *side)
 {
 	static const enum ibv_qp_state states[] = {
@@ -186,11 +188,13 @@ static void change_state(struct side *side)
 	expect(!err || err == EINVAL);
 }
 
-static void do_mischief(struct side *side)
+static void misbehave(struct side *side)
 {
 	static void (*const kinds[])(struct side *) = {
-		spoil_index, spoil_index, spoil_index, spoil_geometry, spoil_slot, spoil_slot,
-		spoil_everything, resize, resize, resize, take_away, take_away, change_state,
+		corrupt_index, corrupt_index, corrupt_index, corrupt_geometry,
+		corrupt_slot, corrupt_slot, corrupt_ring,
+		resize_queue, resize_queue, resize_queue,
+		renew_object, renew_object, change_state,
 	};
 
 	pick(kinds)(side);
@@ -198,13 +202,13 @@ static void do_mischief(struct side *side)
 }
 
 /* Return false if a request has failed. */
-static bool reap(struct link *link, struct side *side)
+static bool reap_completions(struct conn *conn, struct side *side)
 {
 	struct ib_uverbs_wc wc;
 	bool ok = true;
 
 	while (raw_poll(&side->cq, &wc)) {
-		/* The rest is our own scribble. */
+		/* Skip entries that we have corrupted ourselves. */
 		if (wc.qp_num != side->qp.qp.qp_num || wc.status > IBV_WC_GENERAL_ERR)
 			continue;
 
@@ -215,7 +219,7 @@ static bool reap(struct link *link, struct side *side)
 			continue;
 		}
 		if (wc.opcode & IBV_WC_RECV)
-			seen.receivers |= BIT(link - links);
+			seen.receivers |= BIT(conn - conns);
 		else
 			seen.successes |= BIT(wc.opcode % 64);
 		seen.good++;
@@ -223,33 +227,33 @@ static bool reap(struct link *link, struct side *side)
 	return ok;
 }
 
-static void episode(struct link *link)
+static void run_episode(struct conn *conn)
 {
 	u32 odds = one_in(3) ? 0 : 4 << below(4);
 	bool ok = true;
 
-	/* A CQ's overflow is for good. */
+	/* A CQ that has overflowed never recovers, so sometimes start afresh. */
 	if (one_in(5)) {
-		link_destroy(link);
-		link_create(link);
+		conn_destroy(conn);
+		conn_create(conn);
 	}
-	link_connect(link, one_in(2));
+	conn_connect(conn, one_in(2));
 
-	/* It ends with requests under way. */
+	/* The episode ends with requests still under way. */
 	for (int round = 0; round < ROUNDS && ok; round++) {
-		struct side *side = &pick(link->sides);
+		struct side *side = &pick(conn->sides);
 
 		post_receives(side->peer, 4 * odds);
 		post_sends(side, odds);
 		while (one_in(odds ? 4 : 2))
-			do_mischief(&pick(link->sides));
+			misbehave(&pick(conn->sides));
 		usleep(below(1000));
-		ok = reap(link, side) & reap(link, side->peer);
+		ok = reap_completions(conn, side) & reap_completions(conn, side->peer);
 	}
 }
 
-/* Have a word that the driver must read only once be wrong half of the time. */
-static void flicker(const struct ring *ring, u32 index)
+/* The driver must read this word only once. Toggle it, so that it is wrong half of the time. */
+static void toggle_word(const struct ring *ring, u32 index)
 {
 	u32 *word = (u32 *)ring_slot(ring, ring->buf->producer_index - 1 - below(4)) + index;
 
@@ -258,23 +262,24 @@ static void flicker(const struct ring *ring, u32 index)
 }
 
 /*
- * A child shares the rings that there were when it was forked. It writes to them
- * as the driver reads, and after they have been destroyed or its parent has died.
+ * A child shares the rings that existed when it was forked. It writes to them while the
+ * driver reads them, after they have been destroyed, and after its parent has died.
  */
-static void accomplice(long parent)
+static void corrupt_from_child(long parent)
 {
 	do {
-		struct link *link = &pick(links);
-		struct side *side = &pick(link->sides);
+		struct conn *conn = &pick(conns);
+		struct side *side = &pick(conn->sides);
 
-		flicker(&side->qp.sq, one_in(2) ? SEND_WORD(dma.num_sge) : SEND_WORD(dma.length));
-		flicker(recv_ring(side), RECV_WORD(dma.num_sge));
+		toggle_word(&side->qp.sq,
+			    one_in(2) ? SEND_WORD(dma.num_sge) : SEND_WORD(dma.length));
+		toggle_word(recv_ring(side), RECV_WORD(dma.num_sge));
 		usleep(below(4000));
 	} while (getppid() == parent);
-	spoil_everything(&links[0].sides[0]);
+	corrupt_ring(&conns[0].sides[0]);
 }
 
-static void dismiss(pid_t pid)
+static void kill_child(pid_t pid)
 {
 	int status;
 
@@ -285,37 +290,37 @@ static void dismiss(pid_t pid)
 
 static void run_episodes(int count)
 {
-	pid_t helper = fork_case(accomplice, getpid());
+	pid_t helper = fork_case(corrupt_from_child, getpid());
 
-	/* RC has most to go wrong. */
+	/* Favour RC, which has the most ways to fail. */
 	while (count--)
-		episode(&links[below(one_in(2) ? 2 : NR_LINKS)]);
-	dismiss(helper);
+		run_episode(&conns[below(one_in(2) ? 2 : NR_CONNS)]);
+	kill_child(helper);
 }
 
-static bool has_gone_deep(void)
+static bool has_seen_all_outcomes(void)
 {
 	return !(WANTED_ERRORS & ~seen.errors) && !(WANTED_SUCCESSES & ~seen.successes) &&
-	       seen.receivers == BIT(NR_LINKS) - 1;
+	       seen.receivers == BIT(NR_CONNS) - 1;
 }
 
 static void scribbles(void)
 {
 	long least = env_long("VERBS_EPISODES", 60), done;
 
-	rig_create();
-	for (done = 0; done < least || !has_gone_deep(); done += 20) {
-		if (done > least + PATIENCE)
+	raw_traffic_init();
+	for (done = 0; done < least || !has_seen_all_outcomes(); done += 20) {
+		if (done > least + EXTRA_EPISODES)
 			fail("saw only errors %#llx, successes %#llx and receivers %#llx",
 			     seen.errors, seen.successes, seen.receivers);
 		run_episodes(20);
-		rig_check_guards();
+		expect_region_guards();
 	}
 	ksft_print_msg("%ld episodes: %lu requests succeeded and %lu failed\n",
 		       done, seen.good, seen.bad);
 }
 
-/* By a timer, so that it may come in the middle of a verb. */
+/* A timer sends the SIGKILL, so that the signal may arrive in the middle of a verb. */
 static void scribble_until_killed(long nth)
 {
 	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
@@ -324,7 +329,7 @@ static void scribble_until_killed(long nth)
 
 	become_nobody();
 	srandom(random() + nth);
-	rig_create();
+	raw_traffic_init();
 	when.it_value.tv_nsec = 1 + below(100 * 1000 * 1000);
 	expect_eq(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
 	expect_eq(timer_settime(timer, 0, &when, NULL), 0);
@@ -335,7 +340,7 @@ static void killed(long unused)
 {
 	bystander_start();
 	for (long nth = env_long("VERBS_KILLS", 2); nth; nth--)
-		expect_eq(bystander_outlast(fork_case(scribble_until_killed, nth)), SIGKILL);
+		expect_eq(bystander_run_until_exit(fork_case(scribble_until_killed, nth)), SIGKILL);
 }
 
 const struct test_case cases[] = {

@@ -28,7 +28,7 @@ static void boundaries(long mtu)
 	const u32 lengths[] = {
 		0, 1, 2, 3, 4, full - 1, full, full + 1,
 		2 * full - 1, 2 * full, 2 * full + 1, 3 * full,
-		/* Around the most that one IP packet, so one batch, holds. */
+		/* Around 64 KiB, the most that one batch can hold */
 		64 * KIB - full, 64 * KIB, 64 * KIB + 1,
 	};
 

@@ -43,7 +43,7 @@ static void setup(u32 max_wr)
 	}
 }
 
-static struct ibv_srq_attr query(void)
+static struct ibv_srq_attr query_srq(void)
 {
 	struct ibv_srq_attr attr;
 
@@ -72,7 +72,7 @@ static bool try_post(void)
 	return true;
 }
 
-static void post(int count)
+static void post_receives(int count)
 {
 	while (count--)
 		expect(try_post());
@@ -107,7 +107,7 @@ static void taken_in_order(long type)
 	params.type = type;
 	setup(8);
 	for (int round = 0; round < 5; round++) {
-		post(7);
+		post_receives(7);
 		consume(7);
 	}
 }
@@ -119,7 +119,7 @@ static void taken_at_once(long unused)
 	for (int round = 0; round < 8; round++) {
 		unsigned int taken = 0;
 
-		post(PAIRS);
+		post_receives(PAIRS);
 		for (int i = 0; i < PAIRS; i++)
 			start_send(i, SLOT - i);
 		for (int i = 0; i < PAIRS; i++) {
@@ -145,7 +145,7 @@ static void empty_means_rnr(long unused)
 	start_send(0, 100);
 	settle();
 	expect_empty(senders[0].scq);
-	post(1);
+	post_receives(1);
 	finish_send(0, 100);
 }
 
@@ -163,9 +163,9 @@ static void limit_event(long unused)
 	setup(16);
 	for (int round = 0; round < 2; round++) {
 		step("round %d", round);
-		post(6 - (posted - consumed));
+		post_receives(6 - (posted - consumed));
 		expect_eq(ibv_modify_srq(srq, &attr, IBV_SRQ_LIMIT), 0);
-		expect_eq(query().srq_limit, 4);
+		expect_eq(query_srq().srq_limit, 4);
 		consume(2);
 		expect_quiet();
 
@@ -173,7 +173,7 @@ static void limit_event(long unused)
 		event = next_event(&rsp);
 		expect_eq(event.event_type, IBV_EVENT_SRQ_LIMIT_REACHED);
 		expect(event.element.srq == srq);
-		expect_eq(query().srq_limit, 0);
+		expect_eq(query_srq().srq_limit, 0);
 		consume(1);
 		expect_quiet();
 	}
@@ -184,12 +184,12 @@ static void limit_above_size(long unused)
 	struct ibv_srq_attr attr = {};
 
 	setup(8);
-	attr.srq_limit = query().max_wr + 1;
+	attr.srq_limit = query_srq().max_wr + 1;
 	expect_eq(ibv_modify_srq(srq, &attr, IBV_SRQ_LIMIT), EINVAL);
-	expect_eq(query().srq_limit, 0);
+	expect_eq(query_srq().srq_limit, 0);
 }
 
-static int resize(u32 max_wr)
+static int resize_srq(u32 max_wr)
 {
 	struct ibv_srq_attr attr = { .max_wr = max_wr };
 
@@ -199,32 +199,32 @@ static int resize(u32 max_wr)
 static void resize_keeps_receives(long unused)
 {
 	setup(7);
-	/* So that the receives lie across the end of the ring */
-	post(5);
+	/* Advance the ring, so that the receives will wrap around its end. */
+	post_receives(5);
 	consume(5);
-	post(7);
+	post_receives(7);
 
 	step("larger");
-	expect_eq(resize(40), 0);
-	expect(query().max_wr >= 40);
-	post(33);
+	expect_eq(resize_srq(40), 0);
+	expect(query_srq().max_wr >= 40);
+	post_receives(33);
 	consume(20);
 
 	step("too small for what it holds");
-	expect_eq(resize(2), EINVAL);
+	expect_eq(resize_srq(2), EINVAL);
 	consume(15);
 
 	step("smaller");
-	expect_eq(resize(5), 0);
+	expect_eq(resize_srq(5), 0);
 	consume(5);
-	post(5);
+	post_receives(5);
 	consume(5);
 }
 
 static void last_wqe_reached(long unused)
 {
 	setup(8);
-	post(4);
+	post_receives(4);
 	move_to(&receivers[0], IBV_QPS_ERR);
 	expect_qp_event(&receivers[0], IBV_EVENT_QP_LAST_WQE_REACHED);
 	move_to(&receivers[0], IBV_QPS_ERR);
@@ -245,14 +245,14 @@ static void last_wqe_reached(long unused)
 	expect_quiet();
 }
 
-/* The QP fails by itself, with a receive in hand. */
+/* The QP fails by itself, after it has taken a receive from the SRQ. */
 static void last_wqe_after_error(long unused)
 {
 	struct ibv_async_event event;
 	int seen = 0;
 
 	setup(8);
-	post(2);
+	post_receives(2);
 	post_send(&senders[0], IBV_WR_SEND, 1, 0, SLOT + 1);
 	expect_send(&senders[0], 1, IBV_WC_REM_INV_REQ_ERR);
 	expect_recv(&receivers[0], consumed++, IBV_WC_LOC_LEN_ERR);

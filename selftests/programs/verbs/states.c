@@ -12,7 +12,7 @@ static void expect_refused(struct ibv_qp_attr *attr, int mask)
 	expect_eq(qp_state(&req), before);
 }
 
-static void enter(enum ibv_qp_state state)
+static void enter_state(enum ibv_qp_state state)
 {
 	move_to(&req, IBV_QPS_RESET);
 	bring_up(&req, state < IBV_QPS_RTS ? state : IBV_QPS_RTS);
@@ -61,7 +61,7 @@ static void try_transition(enum ibv_qp_state from, enum ibv_qp_state to)
 	int mask = transition(&req, to, &attr);
 
 	step("from state %d to %d", from, to);
-	enter(from);
+	enter_state(from);
 	wait_drained();
 	if (!is_legal(from, to)) {
 		expect_refused(&attr, mask);
@@ -185,10 +185,10 @@ static void send_before_rts(long unused)
 	work_init(&work, &req, IBV_WR_RDMA_WRITE, 1, 0, 8);
 	for (int state = IBV_QPS_RESET; state <= IBV_QPS_RTR; state++) {
 		step("state %d", state);
-		enter(state);
+		enter_state(state);
 		expect(ibv_post_send(req.qp, &work.wr, &bad));
 	}
-	enter(IBV_QPS_RTS);
+	enter_state(IBV_QPS_RTS);
 	transfer(IBV_WR_SEND, 0, 100);
 }
 
@@ -251,7 +251,7 @@ static void start_draining(void)
 	expect_eq(ibv_modify_qp(req.qp, &attr, mask), 0);
 }
 
-static void resume(void)
+static void resume_sending(void)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RTS };
 
@@ -276,7 +276,7 @@ static void sqd_holds_new_sends(long unused)
 	expect_guard(rsp.buf, 8);
 
 	step("back in RTS");
-	resume();
+	resume_sending();
 	expect_send(&req, 1, IBV_WC_SUCCESS);
 	expect_same(rsp.buf, req.buf, 8);
 }
@@ -297,7 +297,7 @@ static void sqd_finishes_started_sends(long unused)
 	expect_recv(&rsp, 2, IBV_WC_SUCCESS);
 	expect_qp_event(&req, IBV_EVENT_SQ_DRAINED);
 	wait_drained();
-	resume();
+	resume_sending();
 	transfer(IBV_WR_SEND, 0, 100);
 }
 
@@ -340,7 +340,7 @@ static void send_posted_in_error(long unused)
 	}
 }
 
-/* No system call tells the driver of a receive: it has to look. */
+/* Posting a receive makes no system call, so the driver has to poll the ring. */
 static void receive_posted_in_error(long unused)
 {
 	pair_connect();
@@ -352,7 +352,7 @@ static void receive_posted_in_error(long unused)
 	}
 }
 
-/* The case's cleanup destroys QPs and CQs that are in the middle of this. */
+/* The case's cleanup destroys the QPs and CQs while these requests are under way. */
 static void destroy_while_busy(long unused)
 {
 	pair_connect();

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The hosts' links carry a path MTU of 4096, and a router between them only 1024.
- * The QPs never time out, so nothing but its ICMP errors can end a request.
+ * The hosts' links carry a path MTU of 4096, and a router between them only 1024. The QPs
+ * never time out, so only the router's ICMP errors can end a request.
  */
 #include "pair.h"
 
@@ -20,7 +20,7 @@ static void connect_afresh(enum ibv_qp_type type, enum ibv_mtu mtu)
 	pair_connect();
 }
 
-static void fails(long op)
+static void request_fails(long op)
 {
 	connect_afresh(IBV_QPT_RC, IBV_MTU_4096);
 	post_recv(&rsp, 1, 0, LONG);
@@ -38,7 +38,7 @@ static void smaller_path_mtu_works(long unused)
 	transfer(IBV_WR_RDMA_READ, 0, LONG);
 }
 
-/* The first is lost at the router. The second may be refused by the route. */
+/* The first long message is lost at the router. The sender's route may refuse the second. */
 static void loses_messages(long type)
 {
 	struct ibv_ah_attr path = path_to_peer(&req);
@@ -67,9 +67,9 @@ static void loses_messages(long type)
 }
 
 const struct test_case cases[] = {
-	{ "send_fails", fails, IBV_WR_SEND },
-	{ "write_fails", fails, IBV_WR_RDMA_WRITE },
-	{ "read_fails", fails, IBV_WR_RDMA_READ },
+	{ "send_fails", request_fails, IBV_WR_SEND },
+	{ "write_fails", request_fails, IBV_WR_RDMA_WRITE },
+	{ "read_fails", request_fails, IBV_WR_RDMA_READ },
 	{ "smaller_path_mtu_works", smaller_path_mtu_works },
 	{ "uc_loses_messages", loses_messages, IBV_QPT_UC },
 	{ "ud_loses_messages", loses_messages, IBV_QPT_UD },

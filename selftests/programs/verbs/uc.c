@@ -76,8 +76,8 @@ static void wrong_rkey(long unused)
 	expect_guard(rsp.buf, 3000);
 }
 
-/* Message 1 loses a packet, so message 2 gets the receive that it had. */
-static void lose(enum ibv_wr_opcode op, int packet)
+/* Message 1 loses a packet, so message 2 gets the receive that message 1 would have used. */
+static void lose_packet(enum ibv_wr_opcode op, int packet)
 {
 	const u32 len = PACKETS * mtu_bytes(params.mtu);
 	long lost = env_long("VERBS_LOST_PSN", -1);
@@ -113,12 +113,12 @@ static void lose(enum ibv_wr_opcode op, int packet)
 
 static void lost_in_send(long packet)
 {
-	lose(IBV_WR_SEND_WITH_IMM, packet);
+	lose_packet(IBV_WR_SEND_WITH_IMM, packet);
 }
 
 static void lost_in_write(long packet)
 {
-	lose(IBV_WR_RDMA_WRITE_WITH_IMM, packet);
+	lose_packet(IBV_WR_RDMA_WRITE_WITH_IMM, packet);
 }
 
 const struct test_case cases[] = {

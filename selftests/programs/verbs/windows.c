@@ -9,7 +9,7 @@
 #define LEN	(4 * KIB)
 #define BINDABLE (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
 
-/* The region has no remote rights of its own. Either is NULL once freed. */
+/* The region has no remote rights of its own. Each pointer is NULL once its object is freed. */
 static struct ibv_mr *region;
 static struct ibv_mw *window;
 
@@ -85,7 +85,7 @@ static void try_access(enum ibv_wr_opcode op, u32 rkey, size_t start, u32 len,
 	expect_send(&req, id, status);
 }
 
-static void allowed(enum ibv_wr_opcode op, size_t start, u32 len)
+static void expect_allowed(enum ibv_wr_opcode op, size_t start, u32 len)
 {
 	try_access(op, window->rkey, start, len, IBV_WC_SUCCESS);
 	if (op == IBV_WR_RDMA_WRITE)
@@ -96,7 +96,7 @@ static void allowed(enum ibv_wr_opcode op, size_t start, u32 len)
 	expect_guard(rsp.buf + start + len, GUARD);
 }
 
-static void refused(enum ibv_wr_opcode op, u32 rkey, size_t start, u32 len)
+static void expect_refused(enum ibv_wr_opcode op, u32 rkey, size_t start, u32 len)
 {
 	try_access(op, rkey, start, len, IBV_WC_REM_ACCESS_ERR);
 	expect_guard(rsp.buf, REGION);
@@ -109,9 +109,9 @@ static void range(long type)
 	for (size_t i = 0; i < ARRAY_SIZE(outside); i++) {
 		step("offset %zu", outside[i]);
 		setup_bound(type, ACCESS_REMOTE);
-		allowed(IBV_WR_RDMA_WRITE, START, LEN);
-		allowed(IBV_WR_RDMA_READ, START, LEN);
-		refused(IBV_WR_RDMA_WRITE, window->rkey, outside[i], 8);
+		expect_allowed(IBV_WR_RDMA_WRITE, START, LEN);
+		expect_allowed(IBV_WR_RDMA_READ, START, LEN);
+		expect_refused(IBV_WR_RDMA_WRITE, window->rkey, outside[i], 8);
 	}
 }
 
@@ -128,19 +128,19 @@ static void rights(long type)
 
 	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
 		step("without right %#x", ops[i].right);
-		/* What the region allows must not show through. */
+		/* The region's own rights must not apply to accesses through the window. */
 		setup(type, BINDABLE | ACCESS_REMOTE);
 		try_bind(START, LEN, ACCESS_REMOTE & ~ops[i].right,
 			 IBV_WC_SUCCESS);
-		allowed(ops[(i + 1) % ARRAY_SIZE(ops)].op, START, 8);
-		refused(ops[i].op, window->rkey, START, 8);
+		expect_allowed(ops[(i + 1) % ARRAY_SIZE(ops)].op, START, 8);
+		expect_refused(ops[i].op, window->rkey, START, 8);
 	}
 }
 
 static void unbound(long type)
 {
 	setup(type, BINDABLE);
-	refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
+	expect_refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
 }
 
 static void bad_binds(long type)
@@ -187,11 +187,11 @@ static void rebind(long type)
 		if (type == IBV_MW_TYPE_2)
 			invalidate();
 		try_bind(START + LEN, LEN, ACCESS_REMOTE, IBV_WC_SUCCESS);
-		allowed(IBV_WR_RDMA_WRITE, START + LEN, LEN);
+		expect_allowed(IBV_WR_RDMA_WRITE, START + LEN, LEN);
 		if (old_key)
-			refused(IBV_WR_RDMA_WRITE, rkey, START + LEN, 8);
+			expect_refused(IBV_WR_RDMA_WRITE, rkey, START + LEN, 8);
 		else
-			refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
+			expect_refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
 	}
 }
 
@@ -204,9 +204,9 @@ static void rebind_while_valid(long unused)
 static void revoked(long type)
 {
 	setup_bound(type, ACCESS_REMOTE);
-	allowed(IBV_WR_RDMA_WRITE, START, 8);
+	expect_allowed(IBV_WR_RDMA_WRITE, START, 8);
 	unbind();
-	refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
+	expect_refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
 }
 
 static void deallocated(long type)
@@ -217,7 +217,7 @@ static void deallocated(long type)
 	rkey = window->rkey;
 	expect_eq(ibv_dealloc_mw(window), 0);
 	window = NULL;
-	refused(IBV_WR_RDMA_WRITE, rkey, START, 8);
+	expect_refused(IBV_WR_RDMA_WRITE, rkey, START, 8);
 }
 
 static void send_invalidate(void)
@@ -241,7 +241,7 @@ static void remote_invalidate(long unused)
 	expect_eq(wc.wc_flags & (IBV_WC_WITH_INV | IBV_WC_WITH_IMM),
 		  IBV_WC_WITH_INV);
 	expect_eq(wc.invalidated_rkey, window->rkey);
-	refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
+	expect_refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
 }
 
 static void type_1_is_not_invalidated(long unused)
@@ -250,7 +250,7 @@ static void type_1_is_not_invalidated(long unused)
 	send_invalidate();
 	expect(next_completion(rsp.rcq).status != IBV_WC_SUCCESS);
 	pair_connect();
-	allowed(IBV_WR_RDMA_WRITE, START, 8);
+	expect_allowed(IBV_WR_RDMA_WRITE, START, 8);
 }
 
 /* Type 1 belongs to the PD, and type 2 to the QP that bound it. */
@@ -259,9 +259,9 @@ static void other_qp(long type)
 	setup_bound(type, ACCESS_REMOTE);
 	pair_connect();
 	if (type == IBV_MW_TYPE_1)
-		allowed(IBV_WR_RDMA_WRITE, START, 8);
+		expect_allowed(IBV_WR_RDMA_WRITE, START, 8);
 	else
-		refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
+		expect_refused(IBV_WR_RDMA_WRITE, window->rkey, START, 8);
 }
 
 static int deregister(void)
@@ -277,7 +277,7 @@ static void holds_region(long type)
 {
 	setup_bound(type, ACCESS_REMOTE);
 	expect_eq(deregister(), EBUSY);
-	allowed(IBV_WR_RDMA_WRITE, START, LEN);
+	expect_allowed(IBV_WR_RDMA_WRITE, START, LEN);
 	unbind();
 	expect_eq(deregister(), 0);
 }

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Work that is too much for the driver to do at one go is all done, and in order. */
+/*
+ * Queues that are too long for the driver to resize, flush or start in one run. All of
+ * their work must still be done, and in order.
+ */
 #include "pair.h"
 
 #define ENTRIES	511
@@ -17,7 +20,7 @@ static void make_deep_queues(void)
 	params.cap.max_recv_wr = ENTRIES;
 }
 
-/* Requests with no data, numbered from @id, for one doorbell */
+/* Builds a list of @count empty requests, numbered from @id, to post with one doorbell. */
 static void list_init(enum ibv_wr_opcode op, u64 id, int count)
 {
 	for (int i = 0; i < count; i++) {
@@ -38,8 +41,8 @@ static void expect_sends(u64 id, int count, enum ibv_wc_status status)
 		expect_send(&req, id++, status);
 }
 
-/* Leaves @count entries in rsp's receive CQ: the READ comes back behind them. */
-static void deliver(u64 id, int count)
+/* Leaves @count entries in rsp's receive CQ. They are all there once the READ completes. */
+static void deliver_sends(u64 id, int count)
 {
 	for (int i = 0; i < count; i++)
 		post_recv(&rsp, id + i, 0, 0);
@@ -48,7 +51,7 @@ static void deliver(u64 id, int count)
 	transfer(IBV_WR_RDMA_READ, 0, 1);
 }
 
-/* BATCH messages, each held back by a fence until the READ before it has returned */
+/* Posts BATCH SENDs that arrive slowly, because each is fenced behind a READ. */
 static void start_trickle(void)
 {
 	list_init(IBV_WR_SEND, 0, 2 * BATCH);
@@ -60,7 +63,7 @@ static void start_trickle(void)
 	post_work(&req, list);
 }
 
-/* So that some messages come while the entries are being copied */
+/* Resizes repeatedly, so that some messages arrive while the driver copies the entries. */
 static void resize_under_trickle(int (*resize)(u32 entries))
 {
 	double deadline = deadline_start();
@@ -86,11 +89,11 @@ static void resize_cq(long unused)
 
 	make_deep_queues();
 	pair_connect();
-	/* So that the entries lie across the end of the ring */
-	deliver(0, BATCH);
+	/* Advance the ring, so that the entries will wrap around its end. */
+	deliver_sends(0, BATCH);
 	while (taken < made)
 		expect_recv(&rsp, taken++, IBV_WC_SUCCESS);
-	deliver(made, ENTRIES);
+	deliver_sends(made, ENTRIES);
 	made += ENTRIES;
 
 	expect_eq(set_cq_size(ENTRIES - 1), EINVAL);
@@ -114,7 +117,7 @@ static int destroy_srq(void *srq)
 	return ibv_destroy_srq(srq);
 }
 
-static void top_up(u64 *posted, u64 taken)
+static void refill_srq(u64 *posted, u64 taken)
 {
 	struct ibv_recv_wr wr = {}, *bad;
 
@@ -149,7 +152,7 @@ static void resize_srq(long unused)
 	pair_connect();
 
 	for (int round = 0; round < ROUNDS; round++) {
-		top_up(&posted, taken);
+		refill_srq(&posted, taken);
 		expect_eq(set_srq_size(ENTRIES - 1), EINVAL);
 		resize_under_trickle(set_srq_size);
 		take_from_srq(&taken, BATCH);
@@ -160,7 +163,7 @@ static void resize_srq(long unused)
 }
 
 /* The first request fails. That leaves RC in ERR, and the others in SQE. */
-static void flush(long type)
+static void flush_queues(long type)
 {
 	struct ibv_ah_attr path = path_to_peer(&req);
 	struct ibv_ah *ah = ibv_create_ah(req.pd, &path);
@@ -193,7 +196,7 @@ static int destroy_mw(void *mw)
 	return ibv_dealloc_mw(mw);
 }
 
-/* Binding and invalidating in turn: each needs the one before it done. */
+/* Binds and invalidations alternate, so each fails unless the one before it has been done. */
 static void local_operations(long type)
 {
 	struct ibv_mr *mr = mr_create(req.pd, req.buf, KIB, IBV_ACCESS_MW_BIND);
@@ -227,9 +230,9 @@ static void local_operations(long type)
 const struct test_case cases[] = {
 	{ "resize_cq", resize_cq },
 	{ "resize_srq", resize_srq },
-	{ "flush_rc", flush, IBV_QPT_RC },
-	{ "flush_uc", flush, IBV_QPT_UC },
-	{ "flush_ud", flush, IBV_QPT_UD },
+	{ "flush_rc", flush_queues, IBV_QPT_RC },
+	{ "flush_uc", flush_queues, IBV_QPT_UC },
+	{ "flush_ud", flush_queues, IBV_QPT_UD },
 	{ "local_operations_rc", local_operations, IBV_QPT_RC },
 	{ "local_operations_uc", local_operations, IBV_QPT_UC },
 	{}

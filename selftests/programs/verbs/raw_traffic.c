@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Connections on raw rings, and random valid requests for them. See raw_traffic.h. */
+
 #include "flush.h"
-#include "rig.h"
+#include "raw_traffic.h"
 
 #define REGION_STRIDE	(32 * KIB)
 #define REGION_SKIP	1000		/* so that guard bytes share its pages */
 #define RING_ENTRIES	31
 #define LOSSY_CLASS	0x20		/* see unprivileged.sh */
 
-struct link links[NR_LINKS] = {
+struct conn conns[NR_CONNS] = {
 	{ IBV_QPT_RC }, { IBV_QPT_RC, true },
 	{ IBV_QPT_UC }, { IBV_QPT_UC, true },
 	{ IBV_QPT_UD }, { IBV_QPT_UD, true },
@@ -66,7 +68,7 @@ static void memory_create(struct memory *memory, struct end *end)
 	renew_ah(memory);
 }
 
-void rig_check_guards(void)
+void expect_region_guards(void)
 {
 	for (int i = 0; i < 4; i++) {
 		const u8 *start = memories[i / 2].start[i % 2];
@@ -76,47 +78,47 @@ void rig_check_guards(void)
 	}
 }
 
-void link_create(struct link *link)
+void conn_create(struct conn *conn)
 {
-	params.type = link->type;
+	params.type = conn->type;
 	for (int i = 0; i < 2; i++) {
-		struct side *side = &link->sides[i];
+		struct side *side = &conn->sides[i];
 
-		side->peer = &link->sides[!i];
+		side->peer = &conn->sides[!i];
 		side->memory = &memories[i];
 		side->end = *side->memory->end;
 		side->end.peer = &side->peer->end;
 		side->end.qp = &side->qp.qp;
 
 		raw_cq_create(&side->cq, &side->end, 4 * RING_ENTRIES);
-		if (link->has_srq)
+		if (conn->has_srq)
 			raw_srq_create(&side->srq, &side->end, RING_ENTRIES);
-		raw_qp_create(&side->qp, &side->cq, link->has_srq ? &side->srq : NULL);
+		raw_qp_create(&side->qp, &side->cq, conn->has_srq ? &side->srq : NULL);
 	}
 }
 
-void link_destroy(struct link *link)
+void conn_destroy(struct conn *conn)
 {
 	for (int i = 0; i < 2; i++) {
-		raw_qp_destroy(&link->sides[i].qp);
-		raw_cq_destroy(&link->sides[i].cq);
-		if (link->has_srq)
-			raw_srq_destroy(&link->sides[i].srq);
+		raw_qp_destroy(&conn->sides[i].qp);
+		raw_cq_destroy(&conn->sides[i].cq);
+		if (conn->has_srq)
+			raw_srq_destroy(&conn->sides[i].srq);
 	}
 }
 
-void link_connect(struct link *link, bool lossy)
+void conn_connect(struct conn *conn, bool lossy)
 {
 	struct ibv_qp_attr attr;
 
-	params.type = link->type;
+	params.type = conn->type;
 	params.mtu = one_in(4) ? IBV_MTU_256 : IBV_MTU_1024;
 	params.psn = one_in(4) ? PSN_MASK - below(32) : below(PSN_MASK);
 	params.rd_atomic = 1 + below(8);
 
 	for (enum ibv_qp_state state = IBV_QPS_RESET; state <= IBV_QPS_RTS; state++) {
 		for (int i = 0; i < 2; i++) {
-			struct end *end = &link->sides[i].end;
+			struct end *end = &conn->sides[i].end;
 			int mask = transition(end, state, &attr);
 
 			attr.ah_attr.grh.traffic_class = lossy ? LOSSY_CLASS : 0;
@@ -125,17 +127,17 @@ void link_connect(struct link *link, bool lossy)
 	}
 }
 
-void rig_create(void)
+void raw_traffic_init(void)
 {
-	params.cap = (struct ibv_qp_cap){ RING_ENTRIES, RING_ENTRIES, RIG_SGES, RIG_SGES };
+	params.cap = (struct ibv_qp_cap){ RING_ENTRIES, RING_ENTRIES, RAW_SGES, RAW_SGES };
 	params.timeout = 8;		/* probes after 1 ms */
 	params.rnr_retry = 2;
 	params.min_rnr_timer = 12;	/* 0.64 ms */
 
 	memory_create(&memories[0], &req);
 	memory_create(&memories[1], &rsp);
-	for (int i = 0; i < NR_LINKS; i++)
-		link_create(&links[i]);
+	for (int i = 0; i < NR_CONNS; i++)
+		conn_create(&conns[i]);
 }
 
 struct ring *recv_ring(struct side *side)
@@ -143,7 +145,7 @@ struct ring *recv_ring(struct side *side)
 	return side->qp.rq.buf ? &side->qp.rq : &side->srq.ring;
 }
 
-enum ibv_wr_opcode some_opcode(const struct side *side)
+enum ibv_wr_opcode random_opcode(const struct side *side)
 {
 	static const enum ibv_wr_opcode ops[] = {
 		IBV_WR_SEND, IBV_WR_SEND_WITH_IMM,
@@ -159,8 +161,8 @@ enum ibv_wr_opcode some_opcode(const struct side *side)
 	return ops[below(type == IBV_QPT_UD ? 2 : type == IBV_QPT_UC ? 6 : ARRAY_SIZE(ops))];
 }
 
-/* Often at an edge of its region, where a small slip takes it outside. */
-static struct rxe_sge some_range(const struct memory *memory, int region, u32 len)
+/* The range is often at an edge of its region, so that a small corruption takes it outside. */
+static struct rxe_sge random_range(const struct memory *memory, int region, u32 len)
 {
 	u32 room = REGION_LEN - len;
 	u32 offset = one_in(3) ? room : one_in(2) ? 0 : below(room + 1) & ~7;
@@ -170,24 +172,24 @@ static struct rxe_sge some_range(const struct memory *memory, int region, u32 le
 	};
 }
 
-static void write_sges(const struct memory *memory, struct rxe_dma_info *dma, u32 len)
+static void build_sges(const struct memory *memory, struct rxe_dma_info *dma, u32 len)
 {
 	dma->length = len;
-	dma->num_sge = 1 + below(RIG_SGES);
+	dma->num_sge = 1 + below(RAW_SGES);
 	for (u32 i = 0; i < dma->num_sge; i++) {
 		u32 part = i + 1 == dma->num_sge ? len : below(len + 1);
 
-		dma->sge[i] = some_range(memory, one_in(4), part);
+		dma->sge[i] = random_range(memory, one_in(4), part);
 		len -= part;
 	}
 }
 
-void write_recv(struct side *side, struct rxe_recv_wqe *wqe)
+void build_recv_wqe(struct side *side, struct rxe_recv_wqe *wqe)
 {
-	write_sges(side->memory, &wqe->dma, REGION_LEN);
+	build_sges(side->memory, &wqe->dma, REGION_LEN);
 }
 
-static void write_binding(struct memory *memory, struct rxe_send_wr *wr)
+static void build_binding(struct memory *memory, struct rxe_send_wr *wr)
 {
 	int index = one_in(3);
 
@@ -200,10 +202,10 @@ static void write_binding(struct memory *memory, struct rxe_send_wr *wr)
 	memory->bound |= !index;
 }
 
-static void write_target(const struct memory *target, struct rxe_send_wr *wr, u32 len)
+static void build_target(const struct memory *target, struct rxe_send_wr *wr, u32 len)
 {
 	bool by_window = target->bound && wr->opcode != IBV_WR_FLUSH && one_in(4);
-	struct rxe_sge range = some_range(target, by_window || one_in(4), len);
+	struct rxe_sge range = random_range(target, by_window || one_in(4), len);
 	u32 rkey = by_window ? target->windows[0]->rkey : range.lkey;
 
 	if (is_atomic(wr->opcode)) {
@@ -222,7 +224,7 @@ static void write_target(const struct memory *target, struct rxe_send_wr *wr, u3
 	}
 }
 
-static u32 some_length(const struct side *side, enum ibv_wr_opcode op)
+static u32 random_length(const struct side *side, enum ibv_wr_opcode op)
 {
 	static const u32 limits[] = { 2, 48, 48, KIB, 4 * KIB, REGION_LEN };
 
@@ -231,17 +233,17 @@ static u32 some_length(const struct side *side, enum ibv_wr_opcode op)
 	return below(side->qp.qp.qp_type == IBV_QPT_UD ? KIB : pick(limits));
 }
 
-void write_send(struct side *side, struct rxe_send_wqe *wqe, enum ibv_wr_opcode op)
+void build_send_wqe(struct side *side, struct rxe_send_wqe *wqe, enum ibv_wr_opcode op)
 {
 	const struct memory *target = side->peer->memory;
 	struct rxe_send_wr *wr = &wqe->wr;
-	u32 len = some_length(side, op);
+	u32 len = random_length(side, op);
 
 	wr->opcode = op;
 	wr->send_flags = IBV_SEND_SIGNALED | (one_in(8) ? IBV_SEND_FENCE : 0);
 	wr->ex.invalidate_rkey = (op == IBV_WR_LOCAL_INV ? side->memory : target)->windows[1]->rkey;
-	write_sges(side->memory, &wqe->dma, len);
-	if (len <= RIG_SGES * sizeof(struct rxe_sge) && op != IBV_WR_RDMA_READ &&
+	build_sges(side->memory, &wqe->dma, len);
+	if (len <= RAW_SGES * sizeof(struct rxe_sge) && op != IBV_WR_RDMA_READ &&
 	    !is_atomic(op) && one_in(2))
 		wr->send_flags |= IBV_SEND_INLINE;
 
@@ -250,8 +252,8 @@ void write_send(struct side *side, struct rxe_send_wqe *wqe, enum ibv_wr_opcode 
 		wr->wr.ud.remote_qpn = side->peer->qp.qp.qp_num;
 		wr->wr.ud.remote_qkey = QKEY;
 	} else if (op == IBV_WR_BIND_MW) {
-		write_binding(side->memory, wr);
+		build_binding(side->memory, wr);
 	} else {
-		write_target(target, wr, len);
+		build_target(target, wr, len);
 	}
 }
