@@ -40,5 +40,5 @@ network || bail "cannot build the network"
 weirctl cc set dev "$DEV_A" rp_dce_tcp_rtt 100ms || bail "cannot set alpha's period"
 
 [ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
-VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A FORGE_NETDEV=$IF_B \
+VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A PKTGEN_NETDEV=$IF_B \
 	on_a "$SELFTESTS/programs/pktgen/pktgen_test" "$@"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Sends both modules netlink requests that no tool would, in the namespace that
- * bad_netlink.sh builds. A bad attribute comes with a good one wherever it can, so
- * that a request that was half done would show.
+ * bad_netlink.sh builds. Wherever possible a request has a good attribute beside the bad
+ * one, so that a partly applied request would change the settings.
  */
 #include <net/if_arp.h>
 
@@ -23,7 +23,7 @@ const struct test_case cases[] = {
 	{ "swdcb: SET with a bad index", port_bad_indices, SWDCB_CMD_SET },
 	{ "swdcb: unknown commands, and attributes where none belong", port_bad_commands },
 	{ "swdcb: every setting of a port short, long or out of range", port_bad_numbers },
-	{ "swdcb: every setting of a priority likewise", port_bad_priorities },
+	{ "swdcb: every setting of a priority short, long or out of range", port_bad_priorities },
 	{ "swdcb: thresholds that contradict each other", port_thresholds },
 	{ "swdcb: every setting takes its limits", port_limits },
 	{ "swdcb: a storm of garbled requests", port_storm },

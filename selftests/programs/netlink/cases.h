@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The cases, by file. */
+
 #ifndef NETLINK_CASES_H
 #define NETLINK_CASES_H
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * DCB netlink on a port. The core hands over the objects of a request one by one, and
- * undoes none, so each request here has only one.
+ * DCB netlink on a port. The core passes a request's objects to the driver one by one, and
+ * undoes none after an error, so each request here has only one object.
  */
 #include <linux/dcbnl.h>
 #include <linux/rtnetlink.h>
@@ -18,7 +18,7 @@
 /* In bytes a second */
 #define KBPS		125ULL
 
-/* All that the core lets setdcbx say */
+/* The only error that the core lets setdcbx return */
 #define DCBX_REFUSED	1
 
 /* Newer than some systems' headers */
@@ -34,7 +34,7 @@ union object {
 	struct dcbnl_buffer buffer;
 };
 
-/* Each is valid, and unlike a new port's. */
+/* Each sample is valid, and differs from a new port's settings. */
 static const struct sample {
 	u16 type;
 	size_t size;
@@ -101,7 +101,7 @@ static const struct dcb_app an_app = { IEEE_8021QAZ_APP_SEL_DSCP, 3, 26 };
 
 static void begin_nameless(u8 command)
 {
-	struct dcbmsg *header = begin(NETLINK_ROUTE, RTM_SETDCB, 0, sizeof(*header));
+	struct dcbmsg *header = begin_request(NETLINK_ROUTE, RTM_SETDCB, 0, sizeof(*header));
 
 	header->cmd = command;
 }
@@ -115,16 +115,16 @@ static void begin_dcb(u8 command)
 static void begin_ieee(u8 command)
 {
 	begin_dcb(command);
-	nest(DCB_ATTR_IEEE);
+	nest_start(DCB_ATTR_IEEE);
 }
 
 static const struct nlmsghdr *get_all(void)
 {
 	begin_dcb(DCB_CMD_IEEE_GET);
-	return query();
+	return query_reply();
 }
 
-static const void *get(u16 type)
+static const void *get_object(u16 type)
 {
 	return mnl_attr_get_payload(attr_in(attr_of(get_all(), sizeof(struct dcbmsg),
 						    DCB_ATTR_IEEE), type));
@@ -139,14 +139,14 @@ static void record_all(void)
 static void open_port(void)
 {
 	add_port();
-	watch(record_all);
+	watch_state(record_all);
 }
 
 static void build_app(u8 command, u16 table, struct dcb_app app, size_t len)
 {
 	begin_ieee(command);
-	nest(table);
-	put(app.selector == SEL_PCP ? ATTR_PCP_APP : DCB_ATTR_IEEE_APP, &app, len);
+	nest_start(table);
+	put_attr(app.selector == SEL_PCP ? ATTR_PCP_APP : DCB_ATTR_IEEE_APP, &app, len);
 }
 
 static void change_app(u8 command, struct dcb_app app)
@@ -163,8 +163,8 @@ void dcb_short_objects(long unused)
 	open_port();
 	step("no name");
 	begin_nameless(DCB_CMD_IEEE_SET);
-	nest(DCB_ATTR_IEEE);
-	put(pfc.type, &pfc.object, pfc.size);
+	nest_start(DCB_ATTR_IEEE);
+	put_attr(pfc.type, &pfc.object, pfc.size);
 	expect_refused(EINVAL, NULL);
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
@@ -180,7 +180,7 @@ void dcb_short_objects(long unused)
 		for (size_t j = 0; j < ARRAY_SIZE(lengths); j++) {
 			step("%zu bytes of object %u", lengths[j], sample->type);
 			begin_ieee(DCB_CMD_IEEE_SET);
-			put(sample->type, &sample->object, lengths[j]);
+			put_attr(sample->type, &sample->object, lengths[j]);
 			if (lengths[j] < sample->size)
 				expect_refused(ERANGE, NULL);
 			else
@@ -193,7 +193,7 @@ void dcb_short_objects(long unused)
 	expect_refused(ERANGE, NULL);
 	step("an empty mode");
 	begin_dcb(DCB_CMD_SDCBX);
-	expect_blamed(ERANGE, put(DCB_ATTR_DCBX, NULL, 0));
+	expect_blamed(ERANGE, put_attr(DCB_ATTR_DCBX, NULL, 0));
 }
 
 static void set_field(const struct field *field, u64 value)
@@ -210,10 +210,10 @@ static void set_field(const struct field *field, u64 value)
 		*(u64 *)at = value;
 
 	begin_ieee(DCB_CMD_IEEE_SET);
-	put(field->sample->type, &draft, field->sample->size);
+	put_attr(field->sample->type, &draft, field->sample->size);
 }
 
-/* Refusals first, while the rest of each sample would still be a change */
+/* The bad values go first, while the rest of each sample still differs from the settings. */
 void dcb_bad_fields(long unused)
 {
 	const struct field *field;
@@ -227,8 +227,9 @@ void dcb_bad_fields(long unused)
 		size_t offset = field->at.start - (void *)&draft;
 
 		set_field(field, field->good);
-		expect_eq(submit(NULL).error, 0);
-		expect_same(get(field->sample->type) + offset, field->at.start, field->at.size);
+		expect_eq(submit_request(NULL).error, 0);
+		expect_same(get_object(field->sample->type) + offset, field->at.start,
+			    field->at.size);
 	}
 }
 
@@ -279,7 +280,7 @@ void dcb_full_table(long unused)
 	open_port();
 	change_app(DCB_CMD_IEEE_SET, app);
 	while (app.protocol++ < MAX_APPS - 1)
-		put(DCB_ATTR_IEEE_APP, &app, sizeof(app));
+		put_attr(DCB_ATTR_IEEE_APP, &app, sizeof(app));
 	expect_changed();
 	change_app(DCB_CMD_IEEE_SET, app);
 	expect_changed();
@@ -304,7 +305,7 @@ static void refuse_modes(void)
 	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
 		step("mode %#x", modes[i]);
 		begin_dcb(DCB_CMD_SDCBX);
-		put(DCB_ATTR_DCBX, &modes[i], 1);
+		put_attr(DCB_ATTR_DCBX, &modes[i], 1);
 		expect_refused(DCBX_REFUSED, "only DCBX mode");
 	}
 }
@@ -319,10 +320,10 @@ void dcb_other_commands(long unused)
 
 	step("CEE's APP entry");
 	begin_dcb(DCB_CMD_SAPP);
-	nest(DCB_ATTR_APP);
-	put(DCB_APP_ATTR_IDTYPE, &port_number, sizeof(port_number));
-	put(DCB_APP_ATTR_ID, &port, sizeof(port));
-	put(DCB_APP_ATTR_PRIORITY, &priority, sizeof(priority));
+	nest_start(DCB_ATTR_APP);
+	put_attr(DCB_APP_ATTR_IDTYPE, &port_number, sizeof(port_number));
+	put_attr(DCB_APP_ATTR_ID, &port, sizeof(port));
+	put_attr(DCB_APP_ATTR_PRIORITY, &priority, sizeof(priority));
 	expect_refused(EOPNOTSUPP, NULL);
 
 	/* An older core ignores the attributes below. */
@@ -338,7 +339,7 @@ void dcb_other_commands(long unused)
 	expect_refused(EOPNOTSUPP, NULL);
 }
 
-static void build(void)
+static void build_random_request(void)
 {
 	const struct field *field = &fields[random() % ARRAY_SIZE(fields)];
 	struct dcb_app app = { random() % 6, random() % 9, random() % 2 * 0x5c0 + random() % 66 };
@@ -349,8 +350,8 @@ static void build(void)
 		change_app(DCB_CMD_IEEE_SET, app);
 }
 
-/* All that would index an array, or overflow a sum */
-static void check(void)
+/* Checks every setting that could index beyond an array, or overflow a sum. */
+static void check_settings(void)
 {
 	const struct nlattr *all = attr_of(get_all(), sizeof(struct dcbmsg), DCB_ATTR_IEEE), *attr;
 	const struct dcbnl_buffer *buffers = mnl_attr_get_payload(attr_in(all, buffer.type));
@@ -373,5 +374,5 @@ static void check(void)
 void dcb_storm(long unused)
 {
 	open_port();
-	storm(build, check);
+	run_storm(build_random_request, check_settings);
 }

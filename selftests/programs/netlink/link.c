@@ -16,7 +16,7 @@ static void open_netdevs(void)
 {
 	add_port();
 	delete_later(NEW);
-	watch(record_netdevs);
+	watch_state(record_netdevs);
 }
 
 static void begin_on(u32 lower)
@@ -43,7 +43,7 @@ void link_bad_lowers(long unused)
 	for (size_t len = 0; len < sizeof(spare); len += 3) {
 		step("%zu bytes of an index", len);
 		begin_new_port(NEW);
-		expect_blamed(ERANGE, put(IFLA_LINK, &spare, len));
+		expect_blamed(ERANGE, put_attr(IFLA_LINK, &spare, len));
 	}
 
 	refuse_lower(0, ENODEV, "Name the device");
@@ -60,7 +60,7 @@ static void refuse_address(const u8 *address, size_t len)
 {
 	step("an address of %zu bytes", len);
 	begin_on(index_of(SPARE));
-	expect_blamed(EADDRNOTAVAIL, put(IFLA_ADDRESS, address, len));
+	expect_blamed(EADDRNOTAVAIL, put_attr(IFLA_ADDRESS, address, len));
 }
 
 static void refuse_new_mtu(u32 mtu, int error, const char *reason)
@@ -94,7 +94,7 @@ void link_bad_attributes(long unused)
 	header->ifi_index = 77;
 	expect_refused(EINVAL, "its own index");
 
-	/* This one is found out last, when the port is being registered. */
+	/* This error is detected last, when the port is being registered. */
 	step("a name with a slash");
 	begin_new_port("a/b");
 	put_u32(IFLA_LINK, index_of(SPARE));
@@ -103,7 +103,7 @@ void link_bad_attributes(long unused)
 	step("the limits");
 	begin_on(index_of(SPARE));
 	put_u32(IFLA_MTU, LOWER_MTU);
-	put(IFLA_ADDRESS, unicast, ETH_ALEN);
+	put_attr(IFLA_ADDRESS, unicast, ETH_ALEN);
 	expect_changed();
 }
 
@@ -118,7 +118,7 @@ static void change_address(const u8 *address, size_t len)
 {
 	step("an address of %zu bytes", len);
 	begin_change(PORT_NAME);
-	put(IFLA_ADDRESS, address, len);
+	put_attr(IFLA_ADDRESS, address, len);
 }
 
 void link_bad_changes(long unused)
@@ -143,24 +143,24 @@ void link_bad_changes(long unused)
 	step("settings of the kind, which has none");
 	begin_change(PORT_NAME);
 	put_u32(IFLA_MTU, LOWER_MTU);
-	nest(IFLA_LINKINFO);
+	nest_start(IFLA_LINKINFO);
 	put_string(IFLA_INFO_KIND, "swdcb");
-	nest(IFLA_INFO_DATA);
+	nest_start(IFLA_INFO_DATA);
 	put_u32(1, 1);
 	expect_refused(EOPNOTSUPP, NULL);
 }
 
 static u32 mtu_of(const char *name)
 {
-	begin(NETLINK_ROUTE, RTM_GETLINK, 0, sizeof(struct ifinfomsg));
+	begin_request(NETLINK_ROUTE, RTM_GETLINK, 0, sizeof(struct ifinfomsg));
 	put_string(IFLA_IFNAME, name);
-	return mnl_attr_get_u32(attr_of(query(), sizeof(struct ifinfomsg), IFLA_MTU));
+	return mnl_attr_get_u32(attr_of(query_reply(), sizeof(struct ifinfomsg), IFLA_MTU));
 }
 
 static int restore_mtu(void *name)
 {
 	change_mtu(name, LOWER_MTU);
-	return submit(NULL).error;
+	return submit_request(NULL).error;
 }
 
 void link_tiny_lower(long unused)

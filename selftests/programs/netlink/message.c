@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Building and sending netlink requests with libmnl. See message.h. */
+
 #include <linux/genetlink.h>
 #include <linux/rtnetlink.h>
 
@@ -9,7 +11,7 @@
 
 struct nlmsghdr *request;
 
-static u32 outgoing[1024], incoming[2048], kept[2048];
+static u32 outgoing[1024], incoming[2048], saved[2048];
 static struct nlattr *nests[MAX_DEPTH];
 static struct mnl_socket *sock;
 static int depth;
@@ -29,7 +31,7 @@ static struct mnl_socket *socket_for(int bus)
 	return sockets[bus];
 }
 
-void *begin(int bus, u16 type, u16 flags, size_t len)
+void *begin_request(int bus, u16 type, u16 flags, size_t len)
 {
 	static u32 sequence;
 
@@ -45,7 +47,7 @@ void *begin(int bus, u16 type, u16 flags, size_t len)
 
 static void begin_command(u16 id, u8 command, u16 flags)
 {
-	struct genlmsghdr *header = begin(NETLINK_GENERIC, id, flags, GENL_HDRLEN);
+	struct genlmsghdr *header = begin_request(NETLINK_GENERIC, id, flags, GENL_HDRLEN);
 
 	header->cmd = command;
 	header->version = 1;
@@ -59,13 +61,13 @@ void begin_generic(const char *family, u8 command, u16 flags)
 	if (strcmp(family, known)) {
 		begin_command(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
 		put_string(CTRL_ATTR_FAMILY_NAME, family);
-		id = mnl_attr_get_u16(attr_of(query(), GENL_HDRLEN, CTRL_ATTR_FAMILY_ID));
+		id = mnl_attr_get_u16(attr_of(query_reply(), GENL_HDRLEN, CTRL_ATTR_FAMILY_ID));
 		known = family;
 	}
 	begin_command(id, command, flags);
 }
 
-u32 put(u16 type, const void *data, size_t len)
+u32 put_attr(u16 type, const void *data, size_t len)
 {
 	static const u8 zeros[sizeof(outgoing)];
 	u32 offset = request->nlmsg_len;
@@ -76,15 +78,15 @@ u32 put(u16 type, const void *data, size_t len)
 
 u32 put_u32(u16 type, u32 value)
 {
-	return put(type, &value, sizeof(value));
+	return put_attr(type, &value, sizeof(value));
 }
 
 u32 put_string(u16 type, const char *text)
 {
-	return put(type, text, strlen(text) + 1);
+	return put_attr(type, text, strlen(text) + 1);
 }
 
-u32 nest(u16 type)
+u32 nest_start(u16 type)
 {
 	u32 offset = request->nlmsg_len;
 
@@ -93,15 +95,15 @@ u32 nest(u16 type)
 	return offset;
 }
 
-void unnest(void)
+void nest_end(void)
 {
 	mnl_attr_nest_end(request, nests[--depth]);
 }
 
-void unnest_all(void)
+void nest_end_all(void)
 {
 	while (depth)
-		unnest();
+		nest_end();
 }
 
 /* An acknowledgment and the end of a dump both start with an error. */
@@ -122,7 +124,7 @@ static void read_ending(const struct nlmsghdr *end, struct verdict *verdict)
 	}
 }
 
-/* DCB netlink acknowledges a refusal, and has the driver's error in a reply. */
+/* DCB netlink acknowledges even a refused request, and puts the driver's error in a reply. */
 static void read_dcb_status(const struct nlmsghdr *reply, struct verdict *verdict)
 {
 	const struct nlattr *status = mnl_nlmsg_get_payload_offset(reply, DCB_HEADER_LEN);
@@ -131,11 +133,11 @@ static void read_dcb_status(const struct nlmsghdr *reply, struct verdict *verdic
 		verdict->error = abs((int8_t)mnl_attr_get_u8(status));
 }
 
-struct verdict submit(void (*take)(const struct nlmsghdr *reply))
+struct verdict submit_request(void (*handler)(const struct nlmsghdr *reply))
 {
 	struct verdict verdict = {};
 
-	unnest_all();
+	nest_end_all();
 	expect(mnl_socket_sendto(sock, request, request->nlmsg_len) > 0);
 	for (;;) {
 		int len = mnl_socket_recvfrom(sock, incoming, sizeof(incoming));
@@ -143,7 +145,7 @@ struct verdict submit(void (*take)(const struct nlmsghdr *reply))
 
 		expect(len > 0);
 		for (; mnl_nlmsg_ok(reply, len); reply = mnl_nlmsg_next(reply, &len)) {
-			/* Left by a case that failed */
+			/* Skip replies that a failed case left behind. */
 			if (reply->nlmsg_seq != request->nlmsg_seq)
 				continue;
 			if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE) {
@@ -151,23 +153,23 @@ struct verdict submit(void (*take)(const struct nlmsghdr *reply))
 				return verdict;
 			}
 			read_dcb_status(reply, &verdict);
-			if (take)
-				take(reply);
+			if (handler)
+				handler(reply);
 		}
 	}
 }
 
-static void keep(const struct nlmsghdr *reply)
+static void save_reply(const struct nlmsghdr *reply)
 {
-	memcpy(kept, reply, reply->nlmsg_len);
+	memcpy(saved, reply, reply->nlmsg_len);
 }
 
-const struct nlmsghdr *query(void)
+const struct nlmsghdr *query_reply(void)
 {
-	kept[0] = 0;
-	expect_eq(submit(keep).error, 0);
-	expect(kept[0]);
-	return (void *)kept;
+	saved[0] = 0;
+	expect_eq(submit_request(save_reply).error, 0);
+	expect(saved[0]);
+	return (void *)saved;
 }
 
 const struct nlattr *attr_of(const struct nlmsghdr *reply, size_t header_len, u16 type)

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Creating netdevs, and recording their settings, through rtnetlink. See netdev.h. */
+
 #include <fcntl.h>
 #include <linux/if_tun.h>
 #include <linux/rtnetlink.h>
@@ -16,16 +18,16 @@ u32 index_of(const char *name)
 
 static void begin_link(u16 type, u16 flags, const char *name)
 {
-	begin(NETLINK_ROUTE, type, flags, sizeof(struct ifinfomsg));
+	begin_request(NETLINK_ROUTE, type, flags, sizeof(struct ifinfomsg));
 	put_string(IFLA_IFNAME, name);
 }
 
 void begin_new_port(const char *name)
 {
 	begin_link(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL, name);
-	nest(IFLA_LINKINFO);
+	nest_start(IFLA_LINKINFO);
 	put_string(IFLA_INFO_KIND, "swdcb");
-	unnest();
+	nest_end();
 }
 
 void begin_change(const char *name)
@@ -33,18 +35,18 @@ void begin_change(const char *name)
 	begin_link(RTM_NEWLINK, 0, name);
 }
 
-static int delete(void *name)
+static int delete_netdev(void *name)
 {
 	int error;
 
 	begin_link(RTM_DELLINK, 0, name);
-	error = submit(NULL).error;
+	error = submit_request(NULL).error;
 	return error == ENODEV ? 0 : error;
 }
 
 void delete_later(const char *name)
 {
-	defer(delete, (void *)name);
+	defer(delete_netdev, (void *)name);
 }
 
 u32 add_port(void)
@@ -52,7 +54,7 @@ u32 add_port(void)
 	delete_later(PORT_NAME);
 	begin_new_port(PORT_NAME);
 	put_u32(IFLA_LINK, index_of(LOWER));
-	expect_eq(submit(NULL).error, 0);
+	expect_eq(submit_request(NULL).error, 0);
 	return index_of(PORT_NAME);
 }
 
@@ -73,12 +75,12 @@ void add_tun(int claimed_type)
 	expect(!ioctl(fd, TUNSETLINK, claimed_type));
 }
 
-/* Not its counters and timers, which move by themselves */
+/* Leaves out the counters and timers, which change by themselves. */
 static void record_netdev(const struct nlmsghdr *reply)
 {
 	const struct nlattr *attr;
 
-	record(mnl_nlmsg_get_payload(reply), sizeof(struct ifinfomsg));
+	record_state(mnl_nlmsg_get_payload(reply), sizeof(struct ifinfomsg));
 	mnl_attr_for_each(attr, reply, sizeof(struct ifinfomsg)) {
 		switch (mnl_attr_get_type(attr)) {
 		case IFLA_IFNAME:
@@ -88,13 +90,13 @@ static void record_netdev(const struct nlmsghdr *reply)
 		case IFLA_LINK:
 		case IFLA_MASTER:
 		case IFLA_PROMISCUITY:
-			record(attr, attr->nla_len);
+			record_state(attr, attr->nla_len);
 		}
 	}
 }
 
 void record_netdevs(void)
 {
-	begin(NETLINK_ROUTE, RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg));
-	expect_eq(submit(record_netdev).error, 0);
+	begin_request(NETLINK_ROUTE, RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg));
+	expect_eq(submit_request(record_netdev).error, 0);
 }

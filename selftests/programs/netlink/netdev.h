@@ -7,7 +7,7 @@
 
 #include "outcome.h"
 
-/* Dummies, from bad_netlink.sh */
+/* Dummy netdevs that bad_netlink.sh creates */
 #define SERVED		"served"	/* has the weir device */
 #define LOWER		"lower"
 #define SPARE		"spare"
@@ -18,11 +18,11 @@
 
 u32 index_of(const char *name);
 
-/* Of RTM_NEWLINK, for a new port or a netdev that exists */
+/* These begin an RTM_NEWLINK, for a new port or for a netdev that exists. */
 void begin_new_port(const char *name);
 void begin_change(const char *name);
 
-/* These last for one case. The port is on LOWER, and down. */
+/* These netdevs are deleted when the case ends. The port is on LOWER, and is down. */
 u32 add_port(void);
 void add_tun(int claimed_type);
 void delete_later(const char *name);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Trying each u32 attribute with bad lengths, and at and beyond its limits. See numbers.h. */
+
 #include "numbers.h"
 
 static void refuse_value(const struct numbers *numbers, u16 type, u32 value)
 {
 	step("attribute %u is %u", type, value);
-	numbers->begin();
+	numbers->begin_request();
 	expect_blamed(ERANGE, put_u32(type, value));
 }
 
@@ -13,8 +15,8 @@ static void refuse_shape(const struct numbers *numbers, u16 type, u32 value, siz
 	u32 data[2] = { value };
 
 	step("attribute %#x has %zu bytes", type, len);
-	numbers->begin();
-	expect_blamed(EINVAL, put(type, data, len));
+	numbers->begin_request();
+	expect_blamed(EINVAL, put_attr(type, data, len));
 }
 
 static void refuse_number(const struct numbers *numbers, const struct number *number)
@@ -29,11 +31,11 @@ static void refuse_number(const struct numbers *numbers, const struct number *nu
 		return;
 
 	refuse_value(numbers, number->type, number->most + 1);
-	/* In range, if it were cut short or taken as signed */
+	/* This value would pass if it were truncated or taken as signed. */
 	refuse_value(numbers, number->type, number->most | 1U << 31);
 }
 
-static const struct number *find(const struct numbers *numbers, u16 type)
+static const struct number *find_number(const struct numbers *numbers, u16 type)
 {
 	for (const struct number *number = numbers->table; number->type; number++)
 		if (number->type == type)
@@ -41,34 +43,34 @@ static const struct number *find(const struct numbers *numbers, u16 type)
 	return NULL;
 }
 
-/* Going by type, this fails on a new attribute until the table has it. */
+/* This tries every type, so it fails on a new attribute until the table has that attribute. */
 void refuse_numbers(const struct numbers *numbers)
 {
 	const struct number *first = numbers->table;
 
 	for (u16 type = 0; type <= numbers->max_type + 1; type++) {
-		if (find(numbers, type))
-			refuse_number(numbers, find(numbers, type));
+		if (find_number(numbers, type))
+			refuse_number(numbers, find_number(numbers, type));
 		else if (type != numbers->key)
 			refuse_shape(numbers, type, 1, sizeof(u32));
 	}
 	refuse_shape(numbers, first->type | NLA_F_NESTED, first->least, sizeof(u32));
 
 	step("an attribute that is longer than the message");
-	numbers->begin();
+	numbers->begin_request();
 	put_u32(first->type, first->least);
 	request->nlmsg_len -= sizeof(u32);
 	expect_refused(EINVAL, "leftover");
 
 	step("all that was good in those");
-	numbers->begin();
+	numbers->begin_request();
 	expect_changed();
 }
 
 static void accept_value(const struct numbers *numbers, u16 type, u32 value)
 {
 	step("attribute %u is %u", type, value);
-	numbers->begin();
+	numbers->begin_request();
 	put_u32(type, value);
 	expect(!expect_all_or_nothing());
 	expect_eq(numbers->get(type), value);
@@ -100,7 +102,7 @@ void put_random_number(const struct numbers *numbers)
 	u32 limit;
 
 	do
-		number = find(numbers, random() % (numbers->max_type + 1));
+		number = find_number(numbers, random() % (numbers->max_type + 1));
 	while (!number);
 
 	limit = random() % 2 ? number->least : number->most;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What holds for any set of u32 attributes of generic netlink. */
+/* Checks of length and range that apply to any set of u32 attributes in generic netlink. */
 #ifndef NETLINK_NUMBERS_H
 #define NETLINK_NUMBERS_H
 
@@ -10,17 +10,17 @@
 struct number {
 	u16 type;
 	u32 least, most;
-	bool relative;		/* its neighbours limit it further */
+	bool relative;		/* other settings limit it further */
 };
 
 struct numbers {
 	const struct number *table;	/* ends with an empty entry */
-	u16 key;			/* the one other attribute that may be there */
+	u16 key;			/* the attribute that names the object */
 	u16 max_type;
 
 	/* Begins a valid request, which would change something. */
-	void (*begin)(void);
-	/* As of the last time that the watched state was read */
+	void (*begin_request)(void);
+	/* Returns a setting, as of the last time that the watched state was read. */
 	u32 (*get)(u16 type);
 };
 
@@ -28,7 +28,7 @@ void refuse_numbers(const struct numbers *numbers);
 void accept_limits(const struct numbers *numbers);
 void expect_within_limits(const struct numbers *numbers);
 
-/* Any one of them, at or next to a limit */
+/* Adds a random attribute of the set, with a value at or next to one of its limits. */
 void put_random_number(const struct numbers *numbers);
 
 #endif

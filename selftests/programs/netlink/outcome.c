@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Judging a request by its error, and by the state before and after it. See outcome.h. */
+
 #include "log.h"
 #include "outcome.h"
 
@@ -9,7 +11,7 @@ static struct state {
 
 static void (*read_state)(void);
 
-void record(const void *data, size_t len)
+void record_state(const void *data, size_t len)
 {
 	expect(after.len + len <= sizeof(after.at));
 	memcpy(after.at + after.len, data, len);
@@ -18,7 +20,7 @@ void record(const void *data, size_t len)
 
 void record_reply(const struct nlmsghdr *reply)
 {
-	record(mnl_nlmsg_get_payload(reply), mnl_nlmsg_get_payload_len(reply));
+	record_state(mnl_nlmsg_get_payload(reply), mnl_nlmsg_get_payload_len(reply));
 }
 
 static bool has_changed(void)
@@ -34,15 +36,15 @@ static bool has_changed(void)
 	return changed;
 }
 
-void watch(void (*read)(void))
+void watch_state(void (*read)(void))
 {
 	read_state = read;
 	has_changed();
 }
 
-static struct verdict refusal(int error)
+static struct verdict submit_for_refusal(int error)
 {
-	struct verdict verdict = submit(NULL);
+	struct verdict verdict = submit_request(NULL);
 
 	if (verdict.error != error)
 		fail("got \"%s\" (%s), expected \"%s\"",
@@ -56,20 +58,20 @@ void expect_refused(int error, const char *reason)
 	struct verdict verdict;
 
 	log_watch();
-	verdict = refusal(error);
+	verdict = submit_for_refusal(error);
 	if (reason && !strstr(verdict.reason, reason) && !log_has(reason))
 		fail("the reason is \"%s\", expected \"%s\"", verdict.reason, reason);
 }
 
 void expect_blamed(int error, u32 offset)
 {
-	struct verdict verdict = refusal(error);
+	struct verdict verdict = submit_for_refusal(error);
 
 	expect(*verdict.reason);
 	expect_eq(verdict.blamed, offset);
 }
 
-/* An older core lets the start of a dump give no reason. */
+/* Before Linux 6.5, a dump that is refused at its start gives no reason. */
 void expect_dump_refused(u32 offset)
 {
 	if (kernel_is_before(6, 5))
@@ -80,12 +82,12 @@ void expect_dump_refused(u32 offset)
 
 void expect_missing(u16 type)
 {
-	expect_eq(refusal(EINVAL).missing, type);
+	expect_eq(submit_for_refusal(EINVAL).missing, type);
 }
 
 void expect_changed(void)
 {
-	struct verdict verdict = submit(NULL);
+	struct verdict verdict = submit_request(NULL);
 
 	if (verdict.error)
 		fail("got \"%s\" (%s)", strerror(verdict.error), verdict.reason);
@@ -94,7 +96,7 @@ void expect_changed(void)
 
 bool expect_all_or_nothing(void)
 {
-	bool refused = submit(NULL).error, changed = has_changed();
+	bool refused = submit_request(NULL).error, changed = has_changed();
 
 	expect(!refused || !changed);
 	return refused;

@@ -5,14 +5,15 @@
 
 #include "message.h"
 
-/* @read must record() all that the requests to come could change. */
-void watch(void (*read)(void));
-void record(const void *data, size_t len);
+/* @read must pass to record_state() everything that the coming requests could change. */
+void watch_state(void (*read)(void));
+void record_state(const void *data, size_t len);
 void record_reply(const struct nlmsghdr *reply);
 
 /*
- * All of these submit the request. @reason is part of the kernel's message, or of
- * its log where the family has none. NULL is for the core's refusals that have neither.
+ * All of these submit the request. @reason is part of the extended ACK's message, or of the
+ * kernel's log if the family has no such message. It is NULL where the core refuses a
+ * request with neither.
  */
 void expect_refused(int error, const char *reason);
 void expect_blamed(int error, u32 offset);
@@ -20,7 +21,7 @@ void expect_dump_refused(u32 offset);
 void expect_missing(u16 type);
 void expect_changed(void);
 
-/* Either is right. Return whether it was refused. */
+/* The request may succeed, or be refused without any change. Returns true if it was refused. */
 bool expect_all_or_nothing(void);
 
 #endif

@@ -18,12 +18,12 @@ static const struct {
 	{ RDMA_NLDEV_ATTR_NDEV_NAME, SPARE, IFNAMSIZ },
 };
 
-/* Of the device called NEW, if there is one */
+/* The index of the device called NEW, or -1 if there is none */
 static long new_index;
 
 static void begin_nldev(u8 command, u16 flags)
 {
-	begin(NETLINK_RDMA, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, 0);
+	begin_request(NETLINK_RDMA, RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags, 0);
 }
 
 static void record_device(const struct nlmsghdr *reply)
@@ -37,7 +37,7 @@ static void record_devices(void)
 {
 	new_index = -1;
 	begin_nldev(RDMA_NLDEV_CMD_GET, NLM_F_DUMP);
-	expect_eq(submit(record_device).error, 0);
+	expect_eq(submit_request(record_device).error, 0);
 	record_netdevs();
 }
 
@@ -47,12 +47,12 @@ static int delete_new(void *unused)
 		return 0;
 	begin_nldev(RDMA_NLDEV_CMD_DELLINK, 0);
 	put_u32(RDMA_NLDEV_ATTR_DEV_INDEX, new_index);
-	return submit(NULL).error;
+	return submit_request(NULL).error;
 }
 
 static void open_devices(void)
 {
-	watch(record_devices);
+	watch_state(record_devices);
 	defer(delete_new, NULL);
 }
 
@@ -83,7 +83,7 @@ void rdma_bad_attributes(long unused)
 		begin_without(type);
 		expect_refused(EINVAL, NULL);
 		begin_without(type);
-		put(type, NULL, 0);
+		put_attr(type, NULL, 0);
 		expect_refused(EINVAL, NULL);
 		memset(text, 'x', attributes[i].size + 1);
 		refuse_text(type, text, EINVAL, NULL);
@@ -96,7 +96,7 @@ void rdma_bad_attributes(long unused)
 	refuse_text(RDMA_NLDEV_ATTR_NDEV_NAME, "absent", ENODEV, NULL);
 }
 
-/* Or the refusals above might be for some other fault, or have left their mark. */
+/* A control: the refusals above were for their one flaw, and have left nothing behind. */
 void rdma_good_request(long unused)
 {
 	open_devices();

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sending many randomly garbled requests, each of which must apply wholly or not at all. */
+
 #include "outcome.h"
 #include "storm.h"
 
-/* With the family's header, which stays whole so that the request stays ours */
+/* These headers are never garbled, so that the request still goes to the family under test. */
 #define HEADERS_LEN	(NLMSG_HDRLEN + 4)
 
 static void garble(void)
@@ -25,7 +27,7 @@ static void garble(void)
 	}
 }
 
-void storm(void (*build)(void), void (*check)(void))
+void run_storm(void (*build)(void), void (*check)(void))
 {
 	int rounds = env_long("WEIR_LONG", 0) ? 1000 : 200;
 	long seed = env_long("WEIR_SEED", 1);
@@ -35,7 +37,7 @@ void storm(void (*build)(void), void (*check)(void))
 	for (int round = 0; round < rounds; round++) {
 		build();
 		step("seed %ld, round %d", seed, round);
-		unnest_all();
+		nest_end_all();
 		while (random() % 2)
 			garble();
 		if (expect_all_or_nothing())

@@ -3,7 +3,7 @@
 #ifndef NETLINK_STORM_H
 #define NETLINK_STORM_H
 
-/* @build makes a request that is more or less valid. @check follows each that is taken. */
-void storm(void (*build)(void), void (*check)(void));
+/* @build makes a request that is mostly valid. @check runs after each request that succeeds. */
+void run_storm(void (*build)(void), void (*check)(void));
 
 #endif

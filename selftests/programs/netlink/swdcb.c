@@ -43,14 +43,14 @@ static u32 ifindex;
 void record_ports(void)
 {
 	begin_generic(SWDCB_GENL_NAME, SWDCB_CMD_GET, NLM_F_DUMP);
-	settings = query();
+	settings = query_reply();
 	record_reply(settings);
 }
 
 static void open_port(void)
 {
 	ifindex = add_port();
-	watch(record_ports);
+	watch_state(record_ports);
 }
 
 static u32 get_of_port(u16 type)
@@ -71,11 +71,11 @@ static u32 get_of_prio(u16 type)
 
 static void begin_prio(u32 prio)
 {
-	nest(SWDCB_A_PRIO);
+	nest_start(SWDCB_A_PRIO);
 	put_u32(SWDCB_A_PRIO_INDEX, prio);
 }
 
-/* To the port, and to a priority before the one in question */
+/* Adds valid changes to the port, and to a priority that precedes the one under test. */
 static void put_changes(void)
 {
 	u32 value = get_of_port(SWDCB_A_ROCE_RATE) ^ 1;
@@ -83,7 +83,7 @@ static void put_changes(void)
 	put_u32(SWDCB_A_ROCE_RATE, value);
 	begin_prio(0);
 	put_u32(SWDCB_A_PRIO_ALARM_RATE, value);
-	unnest();
+	nest_end();
 }
 
 static void begin_indexed(u8 command, u16 flags)
@@ -125,7 +125,7 @@ static void refuse_index(u8 command, u32 index, size_t len, int error)
 
 	step("%zu bytes of index %u", len, index);
 	begin_unindexed(command);
-	expect_blamed(error, put(SWDCB_A_IFINDEX, data, len));
+	expect_blamed(error, put_attr(SWDCB_A_IFINDEX, data, len));
 }
 
 void port_bad_indices(long command)
@@ -182,23 +182,23 @@ void port_bad_priorities(long unused)
 
 	step("an empty nest");
 	begin_set();
-	nest(SWDCB_A_PRIO);
+	nest_start(SWDCB_A_PRIO);
 	expect_missing(SWDCB_A_PRIO_INDEX);
 
 	step("a nest without an index");
 	begin_set();
-	nest(SWDCB_A_PRIO);
+	nest_start(SWDCB_A_PRIO);
 	put_u32(SWDCB_A_PRIO_PMAX, 1);
 	expect_missing(SWDCB_A_PRIO_INDEX);
 
 	step("a nest that is too short for an attribute");
 	begin_set();
-	expect_blamed(ERANGE, put(SWDCB_A_PRIO | NLA_F_NESTED, NULL, 3));
+	expect_blamed(ERANGE, put_attr(SWDCB_A_PRIO | NLA_F_NESTED, NULL, 3));
 }
 
 void port_thresholds(long unused)
 {
-	/* 0 follows the buffer. */
+	/* A threshold of 0 is derived from the buffer's size. */
 	static const struct {
 		u32 xoff, xon, kmin, kmax;
 		const char *reason;
@@ -255,7 +255,7 @@ static void pmax_is_one_setting(void)
 	expect_eq(get_of_prio(SWDCB_A_PRIO_PMAX), 1);
 }
 
-/* In this order, since a boundary marks whatever its priorities say */
+/* The priorities go first: a boundary port marks packets whatever their ECN setting is. */
 void port_limits(long unused)
 {
 	open_port();
@@ -264,7 +264,7 @@ void port_limits(long unused)
 	pmax_is_one_setting();
 }
 
-static void build(void)
+static void build_random_request(void)
 {
 	begin_set();
 	put_random_number(&of_port);
@@ -273,7 +273,7 @@ static void build(void)
 		put_random_number(&of_prio);
 }
 
-static void check(void)
+static void check_settings(void)
 {
 	expect_within_limits(&of_port);
 	expect_within_limits(&of_prio);
@@ -286,5 +286,5 @@ static void check(void)
 void port_storm(long unused)
 {
 	open_port();
-	storm(build, check);
+	run_storm(build_random_request, check_settings);
 }

@@ -11,7 +11,7 @@
 #define MAX_RATE	4000000
 #define MAX_PERIOD	131071
 
-/* Not from the driver's own list, or a mistake there would be ours too */
+/* These limits are not taken from the driver's list, or the test would share its mistakes. */
 static const struct number table[] = {
 	{ WEIR_A_PROFILE, 0, WEIR_PROFILE_CONNECTX },
 	{ WEIR_A_SCALE, 1, 10000 },
@@ -58,18 +58,18 @@ static void begin_named(u8 command, u16 flags)
 static void record_settings(void)
 {
 	begin_named(WEIR_CMD_CC_GET, 0);
-	settings = query();
+	settings = query_reply();
 	record_reply(settings);
 }
 
-static u32 get(u16 type)
+static u32 get_setting(u16 type)
 {
 	return mnl_attr_get_u32(attr_of(settings, GENL_HDRLEN, type));
 }
 
 static void put_change(void)
 {
-	put_u32(WEIR_A_NP_CNP_DSCP, get(WEIR_A_NP_CNP_DSCP) ^ 1);
+	put_u32(WEIR_A_NP_CNP_DSCP, get_setting(WEIR_A_NP_CNP_DSCP) ^ 1);
 }
 
 static void begin_set(void)
@@ -78,7 +78,7 @@ static void begin_set(void)
 	put_change();
 }
 
-static const struct numbers numbers = { table, WEIR_A_DEVICE, WEIR_A_MAX, begin_set, get };
+static const struct numbers numbers = { table, WEIR_A_DEVICE, WEIR_A_MAX, begin_set, get_setting };
 
 static void begin_nameless(u8 command)
 {
@@ -91,7 +91,7 @@ static void refuse_name(u8 command, const char *name, size_t len, int error)
 {
 	step("%zu bytes of \"%s\"", len, name);
 	begin_nameless(command);
-	expect_blamed(error, put(WEIR_A_DEVICE, name, len));
+	expect_blamed(error, put_attr(WEIR_A_DEVICE, name, len));
 }
 
 void cc_bad_names(long command)
@@ -99,7 +99,7 @@ void cc_bad_names(long command)
 	size_t len = strlen(device());
 	char name[NAME_SIZE + 1] = {};
 
-	watch(record_settings);
+	watch_state(record_settings);
 	begin_nameless(command);
 	expect_missing(WEIR_A_DEVICE);
 
@@ -107,7 +107,7 @@ void cc_bad_names(long command)
 	refuse_name(command, device(), len, EINVAL);
 	refuse_name(command, "", 1, ENODEV);
 
-	/* The start of the name, and then names that start with it */
+	/* A prefix of the device's name, and then names that have it as their prefix */
 	memcpy(name, device(), len - 1);
 	refuse_name(command, name, len, ENODEV);
 	memset(mempcpy(name, device(), len), 'x', NAME_SIZE - len);
@@ -120,7 +120,7 @@ void cc_bad_commands(long unused)
 {
 	static const u8 commands[] = { WEIR_CMD_UNSPEC, WEIR_CMD_CC_SET + 1, 0xff };
 
-	watch(record_settings);
+	watch_state(record_settings);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		step("command %u", commands[i]);
 		begin_named(commands[i], 0);
@@ -144,30 +144,30 @@ void cc_bad_commands(long unused)
 
 void cc_bad_numbers(long unused)
 {
-	watch(record_settings);
+	watch_state(record_settings);
 	refuse_numbers(&numbers);
 }
 
 void cc_limits(long unused)
 {
-	watch(record_settings);
+	watch_state(record_settings);
 	accept_limits(&numbers);
 }
 
-static void build(void)
+static void build_random_request(void)
 {
 	begin_set();
 	for (int i = random() % 4; i >= 0; i--)
 		put_random_number(&numbers);
 }
 
-static void check(void)
+static void check_settings(void)
 {
 	expect_within_limits(&numbers);
 }
 
 void cc_storm(long unused)
 {
-	watch(record_settings);
-	storm(build, check);
+	watch_state(record_settings);
+	run_storm(build_random_request, check_settings);
 }

@@ -9,7 +9,7 @@ import traceback
 
 import ksft
 import pyverbs.enums as verbs
-from peer import BUFFER_SIZE, FIRST_PSN, PATIENCE, PEER_QPN, Path, Peer, Skip
+from peer import BUFFER_SIZE, FIRST_PSN, PEER_QPN, TIMEOUT, Path, Peer, Skip
 from pyverbs.qp import QPAttr
 from scapy.contrib.roce import BTH, CNP_OPCODE, cnp
 from scapy.layers.inet import UDP
@@ -27,10 +27,10 @@ ECT0, CE = 2, 3
 CNP_DSCP = 48
 QUIET = 0.2
 
-# A byte of each, in an IPv4 packet
+# The offset of one byte of each field, in the IPv4 packet that an ICMP error quotes
 QUOTED_ID, QUOTED_DESTINATION, QUOTED_PORT, QUOTED_QPN, QUOTED_PSN = 4, 19, 21, 35, 39
 
-# A case names those that it moves; the others must stand still.
+# A case names the counters that it expects to rise; the others must not change.
 WATCHED = (
     "rx_icrc_encapsulated",
     "rx_malformed",
@@ -73,14 +73,14 @@ def weir_only(peer, what):
 
 @contextlib.contextmanager
 def counting(peer, **rises):
-    """On rxe, whose counters differ, only the behaviour is checked."""
+    """The block must raise exactly these counters. rxe's differ, and are not checked."""
     if peer.options.type != "weir":
         yield
         return
 
     before = peer.counters()
     yield
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while True:
         now = peer.counters()
         risen = {name: now[name] - before[name] for name in WATCHED if now[name] != before[name]}
@@ -127,7 +127,7 @@ def expect_written(peer, psn, **network):
     expect("the memory", peer.memory(16 * psn, len(data)), data)
 
 
-def doomed_write(peer):
+def write_to_be_dropped(peer):
     return peer.write(0, 1024, b"evil" * 4)
 
 
@@ -157,7 +157,7 @@ def udp_checksum_zero(peer):
 
 @case
 def bad_icrc(peer):
-    frame = peer.frame(doomed_write(peer))
+    frame = peer.frame(write_to_be_dropped(peer))
     # With no UDP checksum, only the ICRC can notice the flipped payload bit.
     frame[UDP].chksum = 0
     damaged = bytearray(bytes(frame))
@@ -168,47 +168,47 @@ def bad_icrc(peer):
 @case
 def truncated_in_bth(peer):
     weir_only(peer, "defence against this packet, which can crash the kernel")
-    runt = Raw(bytes(peer.frame(doomed_write(peer)))[-48:][:8])
+    runt = Raw(bytes(peer.frame(write_to_be_dropped(peer)))[-48:][:8])
     expect_dropped(peer, peer.frame(runt), rx_malformed=1)
 
 
 @case
 def truncated_in_reth(peer):
-    packet = doomed_write(peer)
+    packet = write_to_be_dropped(peer)
     packet[Raw].load = packet[Raw].load[:8]
     expect_dropped(peer, peer.frame(packet), rx_malformed=1)
 
 
 @case
 def unknown_opcode(peer):
-    packet = doomed_write(peer)
+    packet = write_to_be_dropped(peer)
     packet.opcode = RESERVED_OPCODE
     expect_dropped(peer, peer.frame(packet), rx_malformed=1)
 
 
 @case
 def unknown_qp(peer):
-    packet = doomed_write(peer)
+    packet = write_to_be_dropped(peer)
     packet.dqpn ^= 0x800000
     expect_dropped(peer, peer.frame(packet), rx_no_qp=1)
 
 
 @case
 def wrong_pkey(peer):
-    packet = doomed_write(peer)
+    packet = write_to_be_dropped(peer)
     packet.pkey = 0x8123
     expect_dropped(peer, peer.frame(packet), rx_bad_key=1)
 
 
 @case
 def wrong_source_address(peer):
-    frame = peer.frame(doomed_write(peer), source=peer.path.stranger_ip)
+    frame = peer.frame(write_to_be_dropped(peer), source=peer.path.stranger_ip)
     expect_dropped(peer, frame, rx_unexpected=1)
 
 
 @case
 def gap_gets_one_nak(peer):
-    peer.be_ordinary()
+    peer.disable_selective_recovery()
     expect_written(peer, 0)
     with counting(peer, out_of_sequence=1):
         peer.send(peer.write(2, 1024, b"late"))
@@ -226,7 +226,7 @@ def gap_gets_one_nak(peer):
 @case
 def early_requests_are_executed_in_order(peer):
     weir_only(peer, "selective recovery")
-    # Made beforehand, since what is held goes stale.
+    # Build the frames first, because packets in the out-of-order queue expire.
     frames = {
         psn: bytes(peer.frame(peer.write(psn, 0, b"%4d" % psn))) for psn in (0, 1, 2, 3, 4, 5)
     }
@@ -277,7 +277,7 @@ def block(psn):
 
 
 def begin_write(peer, packets):
-    """Returns five more packets for its middle."""
+    """Sends the first packet of a WRITE, and returns five middle packets for it."""
     weir_only(peer, "batches")
     reth = struct.pack("!QII", peer.mr.buf, peer.mr.rkey, packets * 1024)
     peer.send(peer.request(WRITE_FIRST, 0, reth + block(0)))
@@ -304,7 +304,7 @@ def batch_may_have_one_id_throughout(peer):
 
 
 def expect_batch_to_stop(peer, flaw, damage=None, **rises):
-    """At its third packet"""
+    """The batch's third packet has the flaw, and only the two before it may be executed."""
     batch = begin_write(peer, 7)
     for field, value in flaw.items():
         setattr(batch[2], field, value)
@@ -352,7 +352,7 @@ def batch_cannot_answer_more_than_was_read(peer):
 def duplicate_write_is_only_acknowledged(peer):
     expect_written(peer, 0)
     with counting(peer, duplicate_request=1):
-        peer.send(doomed_write(peer))
+        peer.send(write_to_be_dropped(peer))
         check_answer(next_frame(peer), 0, 1)
     expect("the memory", peer.memory(1024, 16), bytes(16))
     expect_written(peer, 1)
@@ -412,7 +412,7 @@ def marked_cnp_brings_no_cnp(peer):
 
 
 def quote_of(frame, flip=None):
-    """Its IPv4, UDP and BTH headers, with a bit of one byte changed."""
+    """The frame's IPv4, UDP and BTH headers, with one bit changed in the byte at `flip`."""
     quote = bytearray(bytes(frame.payload)[:40])
     if flip is not None:
         quote[flip] ^= 0x40
@@ -471,7 +471,7 @@ def too_big_refuses_a_read(peer):
         peer.send_too_big(quote_of(frame, QUOTED_PSN), 600)
         peer.send_too_big(quote_of(frame), 600)
         check_answer(next_frame(peer), 0, 1, nak=NAK_OPERATIONAL)
-    # The report may be stale, and a peer that has the response goes on.
+    # The ICMP error may be stale, so a peer that did get the response can carry on.
     expect_written(peer, 1)
 
 

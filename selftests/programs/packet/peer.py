@@ -33,7 +33,7 @@ ROCE_PORT = 4791
 PEER_QPN = 0xABCDE
 FIRST_PSN = 0x1000
 BUFFER_SIZE = 8192
-PATIENCE = 30
+TIMEOUT = 30
 
 REMOTE_ACCESS = (
     verbs.IBV_ACCESS_REMOTE_WRITE | verbs.IBV_ACCESS_REMOTE_READ | verbs.IBV_ACCESS_REMOTE_ATOMIC
@@ -67,7 +67,7 @@ class Path(NamedTuple):
 
 
 class Peer(contextlib.ExitStack):
-    """One connection. PSNs given to its methods count from the first."""
+    """One connection. PSNs given to its methods count from FIRST_PSN."""
 
     def __init__(self, options, path):
         super().__init__()
@@ -103,8 +103,8 @@ class Peer(contextlib.ExitStack):
         attr.max_rd_atomic = 4
         self.qp.to_rts(attr)
 
-    def be_ordinary(self):
-        """The device holds no early packets, for as long as this connection lasts."""
+    def disable_selective_recovery(self):
+        """The device queues no out-of-order packets, for as long as this connection lasts."""
         command = ["weirctl", "cc", "set", "dev", self.options.device, "selective"]
         if self.options.type == "weir":
             subprocess.check_call([*command, "off"])
@@ -154,7 +154,7 @@ class Peer(contextlib.ExitStack):
         return self.request(READ, psn, struct.pack("!QII", self.mr.buf, self.mr.rkey, length))
 
     def response(self, psn, data):
-        """To the device's own READ, whose PSNs start at 0"""
+        """A response to the device's own READ, whose PSNs start at 0."""
         return self.request(READ_RESPONSE_ONLY, psn - FIRST_PSN, bytes(4) + data)
 
     def fetch_add(self, psn, offset, addend):
@@ -168,7 +168,7 @@ class Peer(contextlib.ExitStack):
         self.send_frame(self.frame(transport, **network))
 
     def send_batch(self, transports, id_step=1, damage=None):
-        """One GSO skb. The packet at index `damage` has a bit flipped behind its ICRC's back."""
+        """One GSO skb. The packet at index `damage` has a bit flipped, so its ICRC is wrong."""
         if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [6, 2]:
             raise Skip("this kernel's packet sockets take no UDP batch")
         udp = len(self.frame(Raw())) - len(UDP())
@@ -191,12 +191,12 @@ class Peer(contextlib.ExitStack):
             batches.send(header + bytes(whole))
 
     def send_too_big(self, quote, mtu):
-        """As an IPv4 router would."""
+        """Sends ICMP's "fragmentation needed", as an IPv4 router would."""
         frame = self.frame(Raw())
         frame[IP].remove_payload()
         self.send_frame(frame / ICMP(type=3, code=4, nexthopmtu=mtu) / Raw(bytes(quote)))
 
-    def receive(self, timeout=PATIENCE):
+    def receive(self, timeout=TIMEOUT):
         """The device's next RoCE frame, or None."""
         while select.select([self.socket], [], [], timeout)[0]:
             frame = Ether(self.socket.recv(65536))

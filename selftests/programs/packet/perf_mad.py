@@ -19,7 +19,7 @@ UD_SEND_ONLY = 0x64
 GSI_QPN, GSI_QKEY = 1, 0x80010000
 PERF_CLASS, GET, PORT_COUNTERS_EXT = 4, 1, 0x1D
 MAD_SIZE, MAD_HEADER_SIZE, ICRC_SIZE = 256, 24, 4
-PATIENCE = 30
+TIMEOUT = 30
 
 
 def main(netdev, source, destination, mac):
@@ -28,7 +28,7 @@ def main(netdev, source, destination, mac):
 
     with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as wire:
         wire.bind((netdev, ETH_P_IP))
-        wire.settimeout(PATIENCE)
+        wire.settimeout(TIMEOUT)
         request = (
             Ether(src=wire.getsockname()[4].hex(":"), dst=mac)
             / IP(src=source, dst=destination, flags="DF")

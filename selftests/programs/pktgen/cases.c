@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Plays the peer of a QP from a packet socket, and sends packets whose ICRC is right
- * and whose contents are not. bad_packets.sh builds the network. Both of the harness's
- * devices are the target's, and FORGE_NETDEV is the other end of its veth.
+ * Plays the peer of a QP, the target, from a packet socket. It sends packets with a
+ * valid ICRC and invalid contents, and checks every byte that the target sends back.
+ *
+ * bad_packets.sh builds the network. VERBS_DEV_A and VERBS_DEV_B both name the target's
+ * device, and PKTGEN_NETDEV is the other end of its veth.
  */
 #include "cases.h"
 
@@ -17,28 +19,28 @@ const struct test_case cases[] = {
 	{ "UC: a QP that is reset, unready, failed or gone", stale_qp, IBV_QPT_UC },
 	{ "UD: a QP that is reset, unready, failed or gone", stale_qp, IBV_QPT_UD },
 	{ "UD: a wrong Q_Key, length or well-known QP", bad_datagrams },
-	{ "RC: only the peer's CNPs count", false_cnps, IBV_QPT_RC },
-	{ "UC: only the peer's CNPs count", false_cnps, IBV_QPT_UC },
-	{ "UD: only the peer's CNPs count", false_cnps, IBV_QPT_UD },
+	{ "RC: only the peer's CNPs count", spoofed_cnps, IBV_QPT_RC },
+	{ "UC: only the peer's CNPs count", spoofed_cnps, IBV_QPT_UC },
+	{ "UD: only the peer's CNPs count", spoofed_cnps, IBV_QPT_UD },
 
 	{ "RC: a wrong length, pad or sequence gets a NAK", invalid_requests, IBV_QPT_RC },
 	{ "UC: a wrong length, pad or sequence loses the message", invalid_requests, IBV_QPT_UC },
 	{ "RC: a wrong key, PD, right or range gets a NAK", forbidden_accesses, IBV_QPT_RC },
 	{ "UC: a wrong key, PD, right or range loses the message", forbidden_accesses, IBV_QPT_UC },
-	{ "RC: the same requests reach the very edges of a region", edges_are_within_reach },
-	{ "RC: a duplicate gets no more than its key and PSNs allow", greedy_duplicates },
+	{ "RC: the same requests reach the very edges of a region", edges_are_accessible },
+	{ "RC: a duplicate gets no more than its key and PSNs allow", excessive_duplicates },
 
 	{ "RC: stray responses are counted and dropped", stray_responses },
 	{ "RC: NAKs and senseless responses fail the request", fatal_responses },
 	{ "RC: an ACK does not complete a READ", ack_is_no_response },
-	{ "RC: a response that was held is checked too", held_response_is_checked },
+	{ "RC: a response from the out-of-order queue is checked too", ooo_response_is_checked },
 
-	{ "RC: a request of an earlier connection is not held", request_of_old_connection },
-	{ "RC: a response of an earlier connection is not held", response_of_old_connection },
-	{ "RC: a minute after an earlier connection, packets are held", holding_resumes },
+	{ "RC: a request of an earlier connection is not queued", request_of_old_connection },
+	{ "RC: a response of an earlier connection is not queued", response_of_old_connection },
+	{ "RC: a minute after an earlier connection, packets are queued", ooo_queue_resumes },
 
-	{ "RC: a batch that runs beyond its message or buffer", overlong_trains },
-	{ "RC: a batch with one wrong header in its middle", spoilt_trains },
+	{ "RC: a batch that runs beyond its message or buffer", overlong_runs },
+	{ "RC: a batch with one wrong header in its middle", corrupt_runs },
 
 	{ "RC: every byte of requests and their completions", bytes_of_requests, IBV_QPT_RC },
 	{ "UC: every byte of requests and their completions", bytes_of_requests, IBV_QPT_UC },
@@ -49,8 +51,8 @@ const struct test_case cases[] = {
 	{ "UD: every byte of a delivery, its GRH and its CNP", bytes_of_deliveries, IBV_QPT_UD },
 
 	{ "RC: a flood of READs queues no more than the QP allows", read_flood },
-	{ "RC: a QP holds at most 16 MiB of early packets", early_flood, 1 },
-	{ "RC: a program's QPs hold at most 64 MiB", early_flood, 6 },
+	{ "RC: a QP's out-of-order queue takes at most 16 MiB", early_flood, 1 },
+	{ "RC: a program's out-of-order queues take at most 64 MiB", early_flood, 6 },
 	{ "bad packets and ICMP errors do not flood the log", log_flood },
 
 	{ "RC: a storm of mutated packets", storm, IBV_QPT_RC },

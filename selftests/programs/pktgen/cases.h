@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An argument is the type of the target, unless it is named otherwise. */
-#ifndef FORGE_CASES_H
-#define FORGE_CASES_H
+/* The cases, by file. @type is the type of the target QP. */
+#ifndef PKTGEN_CASES_H
+#define PKTGEN_CASES_H
 
 #include "target.h"
 
@@ -10,28 +10,28 @@ void malformed_packets(long type);
 void misdirected_packets(long type);
 void stale_qp(long type);
 void bad_datagrams(long unused);
-void false_cnps(long type);
+void spoofed_cnps(long type);
 
 /* requests.c */
 void invalid_requests(long type);
 void forbidden_accesses(long type);
-void edges_are_within_reach(long unused);
-void greedy_duplicates(long unused);
+void edges_are_accessible(long unused);
+void excessive_duplicates(long unused);
 
 /* responses.c */
 void stray_responses(long unused);
 void fatal_responses(long unused);
 void ack_is_no_response(long unused);
-void held_response_is_checked(long unused);
+void ooo_response_is_checked(long unused);
 
 /* reconnects.c */
 void request_of_old_connection(long unused);
 void response_of_old_connection(long unused);
-void holding_resumes(long unused);
+void ooo_queue_resumes(long unused);
 
-/* trains.c */
-void overlong_trains(long unused);
-void spoilt_trains(long unused);
+/* middle_runs.c */
+void overlong_runs(long unused);
+void corrupt_runs(long unused);
 
 /* leaks.c */
 void bytes_of_requests(long type);

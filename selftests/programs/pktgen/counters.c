@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading and checking the target's counters. See counters.h. */
+
 #include <libmnl/libmnl.h>
 #include <rdma/rdma_netlink.h>
 
@@ -27,8 +29,8 @@ static const char *const names[NR_COUNTERS] = {
 
 static u64 expected[NR_COUNTERS];
 
-/* About the port, or about @qp. The answer lasts until the next question. */
-static const struct nlmsghdr *ask(int command, const struct ibv_qp *qp)
+/* Queries @qp, or the port if @qp is NULL. The reply is valid until the next call. */
+static const struct nlmsghdr *nldev_query(int command, const struct ibv_qp *qp)
 {
 	static struct mnl_socket *nl;
 	static u32 buf[2048];
@@ -65,7 +67,8 @@ static void read_counters(u64 *values)
 	const struct nlattr *table, *entry, *attr;
 	int found = 0;
 
-	table = table_of(ask(RDMA_NLDEV_CMD_STAT_GET, NULL), RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+	table = table_of(nldev_query(RDMA_NLDEV_CMD_STAT_GET, NULL),
+			 RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
 	mnl_attr_for_each_nested(entry, table) {
 		const char *name = mnl_attr_get_str(mnl_attr_get_payload(entry));
 		u64 value = 0;
@@ -89,7 +92,7 @@ void counters_watch(void)
 	read_counters(expected);
 }
 
-void counted(enum counter counter, u64 rise)
+void expect_rise(enum counter counter, u64 rise)
 {
 	expected[counter] += rise;
 }
@@ -112,7 +115,7 @@ u64 counter_rise(enum counter counter)
 	return values[counter] - expected[counter];
 }
 
-static u32 detail(const struct nlattr *table, const char *name)
+static u32 driver_attr(const struct nlattr *table, const char *name)
 {
 	const struct nlattr *attr;
 
@@ -123,14 +126,14 @@ static u32 detail(const struct nlattr *table, const char *name)
 	fail("the QP has no %s", name);
 }
 
-struct pace pace_of(struct ibv_qp *qp)
+struct cc_state query_cc_state(struct ibv_qp *qp)
 {
-	const struct nlattr *table = table_of(ask(RDMA_NLDEV_CMD_RES_QP_GET, qp),
+	const struct nlattr *table = table_of(nldev_query(RDMA_NLDEV_CMD_RES_QP_GET, qp),
 					      RDMA_NLDEV_ATTR_DRIVER);
 
-	return (struct pace) {
-		.rate = detail(table, "rate_mbps"),
-		.alpha = detail(table, "alpha"),
-		.window = detail(table, "window"),
+	return (struct cc_state) {
+		.rate = driver_attr(table, "rate_mbps"),
+		.alpha = driver_attr(table, "alpha"),
+		.window = driver_attr(table, "window"),
 	};
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What RDMA netlink tells of the target, without the cost of starting `rdma`. */
-#ifndef FORGE_COUNTERS_H
-#define FORGE_COUNTERS_H
+/* The target's counters and congestion state, read over RDMA netlink: `rdma` starts slowly. */
+#ifndef PKTGEN_COUNTERS_H
+#define PKTGEN_COUNTERS_H
 
 #include "pair.h"
 
@@ -13,18 +13,21 @@ enum counter {
 	NR_COUNTERS
 };
 
-struct pace {
+struct cc_state {
 	u32 rate, alpha, window;
 };
 
-/* The counters must stand still from here on, but for what is counted(). */
+/*
+ * counters_watch() takes a snapshot of the counters. expect_counters() checks that each has
+ * since risen by exactly the sum that was passed to expect_rise().
+ */
 void counters_watch(void);
-void counted(enum counter counter, u64 rise);
+void expect_rise(enum counter counter, u64 rise);
 void expect_counters(void);
 
-/* Since counters_watch(), and beyond what was counted() */
+/* Returns the rise since counters_watch(), less what was passed to expect_rise(). */
 u64 counter_rise(enum counter counter);
 
-struct pace pace_of(struct ibv_qp *qp);
+struct cc_state query_cc_state(struct ibv_qp *qp);
 
 #endif

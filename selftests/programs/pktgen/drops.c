@@ -11,40 +11,40 @@ static const struct packet message = { SEND_ONLY, .ack_req = true, .len = 16 };
 
 static void expect_dropped(enum counter counter, u32 packets)
 {
-	counted(counter, packets);
+	expect_rise(counter, packets);
 	expect_nothing_else();
 }
 
-static void begin(void)
+static void connect_with_buffer(void)
 {
 	target_connect();
 	post_buffer(RECV_SIZE);
 }
 
-static void forge_malformed(const struct bytes *bytes)
+static void inject_malformed(const struct bytes *bytes)
 {
 	wire_send(&path, bytes, 1);
-	counted(MALFORMED, 1);
+	expect_rise(MALFORMED, 1);
 }
 
-/* For each opcode of the target's service, and the CNP */
+/* Sends a packet that is too short, one with a stray pad and one that is too long. */
 static void send_misshapen(u8 opcode)
 {
-	struct packet pkt = aimed(to_target((struct packet) { opcode }), KEY_GOOD, 0);
+	struct packet pkt = with_rkey(to_target((struct packet) { opcode }), KEY_GOOD, 0);
 	struct bytes bytes;
 
 	packet_build(&bytes, &pkt);
 	bytes.len -= 4;
-	forge_malformed(&bytes);
+	inject_malformed(&bytes);
 
-	/* A pad, with no payload for it to be part of */
+	/* A pad count, but no payload */
 	bytes.len += 4;
 	bytes.at[1] |= (1 + opcode % 3) << 4;
-	forge_malformed(&bytes);
+	inject_malformed(&bytes);
 
 	pkt.len = parts_of(opcode) & PAYLOAD ? MAX_PAYLOAD + 1 : 4;
 	packet_build(&bytes, &pkt);
-	forge_malformed(&bytes);
+	inject_malformed(&bytes);
 }
 
 static void send_opcodes(void)
@@ -55,15 +55,15 @@ static void send_opcodes(void)
 
 		if (parts_of(opcode) && (ours || opcode == CNP)) {
 			send_misshapen(opcode);
-		} else if (!parts_of(opcode) && (ours || opcode % 16 == 1 || families() > 1)) {
+		} else if (!parts_of(opcode) && (ours || opcode % 16 == 1 || nr_families() > 1)) {
 			pkt.opcode = opcode;
-			forge_on(&path, pkt);
-			counted(MALFORMED, 1);
+			inject_on(&path, pkt);
+			expect_rise(MALFORMED, 1);
 		}
 	}
 }
 
-static void send_spoilt_message(void)
+static void send_corrupt_message(void)
 {
 	struct packet pkt = to_target(message);
 	struct path with_options = path;
@@ -72,31 +72,31 @@ static void send_spoilt_message(void)
 	for (int i = 1; i < 4; i++) {
 		packet_build(&bytes, &pkt);
 		bytes.len -= i;
-		forge_malformed(&bytes);
+		inject_malformed(&bytes);
 
 		/* The transport's version */
 		bytes.len += i;
 		bytes.at[1] |= i * i;
-		forge_malformed(&bytes);
+		inject_malformed(&bytes);
 	}
 	bytes.len = 0;
-	forge_malformed(&bytes);
+	inject_malformed(&bytes);
 
 	with_options.options = true;
-	forge_on(&with_options, pkt);
-	counted(MALFORMED, 1);
+	inject_on(&with_options, pkt);
+	expect_rise(MALFORMED, 1);
 }
 
 void malformed_packets(long type)
 {
 	target_open(type);
 	for (int i = 0; i < BOTH_FAMILIES; i++) {
-		begin();
+		connect_with_buffer();
 		step("opcodes");
 		send_opcodes();
 		expect_nothing_else();
 		step("lengths, versions and IP options");
-		send_spoilt_message();
+		send_corrupt_message();
 		expect_nothing_else();
 		expect_alive(0, 1);
 	}
@@ -109,7 +109,7 @@ static void send_pkeys(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(pkeys); i++) {
 		pkt.pkey = pkeys[i];
-		forge_on(&path, pkt);
+		inject_on(&path, pkt);
 	}
 	expect_dropped(BAD_KEY, ARRAY_SIZE(pkeys));
 }
@@ -122,12 +122,12 @@ static void send_other_services(void)
 	for (size_t i = 0; i < ARRAY_SIZE(services); i++) {
 		pkt.opcode = services[i] | SEND_ONLY;
 		if (services[i] != transport())
-			forge_on(&path, pkt);
+			inject_on(&path, pkt);
 	}
 	expect_dropped(UNEXPECTED, 2);
 }
 
-/* Three reach the QP. One that dresses IPv4 addresses up as IPv6 finds no device. */
+/* Three of these reach the QP. The one with IPv4-mapped IPv6 addresses finds no device. */
 static void send_on_wrong_paths(struct packet pkt, enum counter counter)
 {
 	struct path paths[] = { path, path, path, path };
@@ -137,7 +137,7 @@ static void send_on_wrong_paths(struct packet pkt, enum counter counter)
 	paths[2].family = !path.family;
 	paths[3].family = IPV4_IN_IPV6;
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		forge_on(&paths[i], to_target(pkt));
+		inject_on(&paths[i], to_target(pkt));
 	expect_dropped(counter, 3);
 }
 
@@ -153,7 +153,7 @@ void misdirected_packets(long type)
 {
 	target_open(type);
 	for (int i = 0; i < BOTH_FAMILIES; i++) {
-		begin();
+		connect_with_buffer();
 		step("P_Keys");
 		send_pkeys();
 		step("services");
@@ -172,29 +172,29 @@ static void send_to_stale(u32 qpn, enum counter counter)
 	struct packet pkt = to_target(message);
 
 	if (params.type != IBV_QPT_UD)
-		pkt = to_target(aimed((struct packet) { WRITE_ONLY, .length = 8, .len = 8 },
-				      KEY_GOOD, 0));
+		pkt = to_target(with_rkey((struct packet) { WRITE_ONLY, .length = 8, .len = 8 },
+					  KEY_GOOD, 0));
 	pkt.qpn = qpn;
-	forge_on(&path, pkt);
+	inject_on(&path, pkt);
 	expect_dropped(counter, 1);
 }
 
-/* Its successor is connected just as it was. */
+/* The QP that replaces the destroyed one has the same peer and PSNs. */
 static void send_to_destroyed(void)
 {
 	struct ibv_qp_init_attr init = { NULL, target.scq, target.rcq, NULL, params.cap,
 					 params.type };
-	struct end doomed = target;
+	struct end old = target;
 	u32 qpn;
 
-	doomed.qp = ibv_create_qp(target.pd, &init);
-	expect(doomed.qp);
-	qpn = doomed.qp->qp_num;
-	bring_up(&doomed, IBV_QPS_RTS);
-	expect_eq(ibv_destroy_qp(doomed.qp), 0);
+	old.qp = ibv_create_qp(target.pd, &init);
+	expect(old.qp);
+	qpn = old.qp->qp_num;
+	bring_up(&old, IBV_QPS_RTS);
+	expect_eq(ibv_destroy_qp(old.qp), 0);
 
 	target_open(params.type);
-	begin();
+	connect_with_buffer();
 	send_to_stale(qpn, NO_QP);
 	expect_alive(0, 1);
 }
@@ -216,7 +216,7 @@ void stale_qp(long type)
 	if (type == IBV_QPT_RC) {
 		step("a response before RTS");
 		target_connect_to(PEER, IBV_QPS_RTR);
-		forge((struct packet) { READ_ONLY, .len = 16 });
+		inject((struct packet) { READ_ONLY, .len = 16 });
 		expect_dropped(UNEXPECTED, 1);
 	}
 	step("destroyed");
@@ -230,7 +230,7 @@ static void send_datagram(u32 qpn, u32 qkey, u32 len, enum counter counter)
 	step("QP %#x, Q_Key %#x, %u bytes", qpn, qkey, len);
 	pkt.qpn = qpn;
 	pkt.qkey = qkey;
-	forge_on(&path, pkt);
+	inject_on(&path, pkt);
 	expect_dropped(counter, 1);
 }
 
@@ -242,12 +242,12 @@ static void overflow_buffer(u32 size, u32 len)
 	expect_alive(0, 0);
 }
 
-/* No datagram could ever fit, so this one must not block the queue. */
+/* No datagram could ever fit this buffer, so it must fail rather than block the queue. */
 static void post_useless_buffer(void)
 {
 	step("a buffer with no room for the GRH");
 	post_buffer(sizeof(struct ibv_grh) - 1);
-	forge((struct packet) { SEND_ONLY });
+	inject((struct packet) { SEND_ONLY });
 	expect_recv_error(IBV_WC_LOC_LEN_ERR);
 	memcpy(model + RECV_AT, region + RECV_AT, sizeof(struct ibv_grh) - 1);
 	expect_nothing_else();
@@ -280,52 +280,52 @@ void bad_datagrams(long unused)
 	}
 }
 
-static void send_false_cnps(void)
+static void send_spoofed_cnps(void)
 {
 	struct packet cnp = to_target((struct packet) { CNP });
 
 	send_on_wrong_paths((struct packet) { CNP }, CNP_IGNORED);
 
 	cnp.pkey = 0x8001;
-	forge_on(&path, cnp);
-	counted(BAD_KEY, 1);
+	inject_on(&path, cnp);
+	expect_rise(BAD_KEY, 1);
 
 	cnp.pkey = DEFAULT_PKEY;
 	cnp.qpn = GSI_QPN;
-	forge_on(&path, cnp);
+	inject_on(&path, cnp);
 	expect_dropped(CNP_IGNORED, 1);
 }
 
-/* A datagram QP's peer is whoever it last sent to. */
-static void meet_peer(void)
+/* A UD QP accepts CNPs only from the host that it last sent to. */
+static void send_to_peer(void)
 {
-	forge((struct packet) { CNP });
+	inject((struct packet) { CNP });
 	expect_dropped(CNP_IGNORED, 1);
 	post_request(IBV_WR_SEND, 0);
 	expect_packet((struct packet) { SEND_ONLY });
 	expect_send(&target, SEND_ID, IBV_WC_SUCCESS);
 }
 
-void false_cnps(long type)
+void spoofed_cnps(long type)
 {
-	struct pace before, after;
+	struct cc_state before, after;
 
 	target_open(type);
 	for (int i = 0; i < BOTH_FAMILIES; i++) {
 		target_connect();
 		if (type == IBV_QPT_UD)
-			meet_peer();
+			send_to_peer();
 
-		before = pace_of(target.qp);
-		send_false_cnps();
-		after = pace_of(target.qp);
+		before = query_cc_state(target.qp);
+		send_spoofed_cnps();
+		after = query_cc_state(target.qp);
 		expect_eq(after.rate, 0);
 		expect_same(&after, &before, sizeof(after));
 
-		/* The rate may soon be back, but alpha lingers. */
-		forge((struct packet) { CNP });
+		/* The rate may recover before we look, but alpha decays slowly. */
+		inject((struct packet) { CNP });
 		expect_dropped(CNP_HANDLED, 1);
-		after = pace_of(target.qp);
+		after = query_cc_state(target.qp);
 		expect(memcmp(&after, &before, sizeof(after)));
 	}
 }

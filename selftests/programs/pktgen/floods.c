@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* However much a peer sends, it takes only so much of our memory and of the log. */
+/* However much a peer sends, the memory and the log lines that it costs are bounded. */
 #include "cases.h"
 #include "log.h"
 
 #define EARLY_BATCH	15
 #define MAX_QPS		8
-#define EARLY_LIFE	1.0	/* seconds */
+#define OOO_LIFETIME	1.0	/* seconds */
 
 #define SMALL_MTU	1280
 #define QUOTE_LEN	96
 
 static struct bytes batch[MAX_BATCH];
 
-/* A batch arrives whole, so nothing is answered in between. */
+/* A batch arrives whole, so the target answers none of its packets until it has them all. */
 static void send_batch(struct packet pkt, u32 count, u32 psn_step)
 {
 	for (u32 i = 0; i < count; i++, pkt.psn += psn_step)
@@ -28,12 +28,12 @@ void read_flood(long unused)
 		u32 allowed = params.rd_atomic;
 
 		target_connect();
-		read = to_target(aimed(read, KEY_GOOD, 0));
+		read = to_target(with_rkey(read, KEY_GOOD, 0));
 
 		step("one READ, many times");
 		send_batch(read, MAX_BATCH, 0);
 		expect_read(0, 1, 0, 2 * MTU);
-		counted(DUPLICATE_REQUEST, MAX_BATCH - 1);
+		expect_rise(DUPLICATE_REQUEST, MAX_BATCH - 1);
 		expect_nothing_else();
 
 		step("many READs");
@@ -43,12 +43,12 @@ void read_flood(long unused)
 			expect_read(2 * n, n + 1, 0, 2 * MTU);
 		expect_ack(2 * (allowed + 1), NAK_INVALID, allowed + 1);
 		expect_qp_event(&target, IBV_EVENT_QP_REQ_ERR);
-		counted(UNEXPECTED, MAX_BATCH - allowed - 1);
+		expect_rise(UNEXPECTED, MAX_BATCH - allowed - 1);
 		expect_nothing_else();
 	}
 }
 
-/* PSN 0 never comes. Return how many packets each QP was sent. */
+/* PSN 0 is never sent, so all packets are out of order. Returns how many each QP was sent. */
 static u32 send_early(const struct packet *firsts, const struct path *paths, int nr_qps, u32 least)
 {
 	double before = deadline_start(), now;
@@ -63,8 +63,8 @@ static u32 send_early(const struct packet *firsts, const struct path *paths, int
 			send_batch(pkt, EARLY_BATCH, 1);
 		}
 		now = deadline_start();
-		if (now - before > EARLY_LIFE / 2)
-			skip("the machine stalled, so held packets may have expired");
+		if (now - before > OOO_LIFETIME / 2)
+			skip("the machine stalled, so queued packets may have expired");
 	}
 	return sent;
 }
@@ -72,7 +72,7 @@ static u32 send_early(const struct packet *firsts, const struct path *paths, int
 void early_flood(long nr_qps)
 {
 	static const struct packet early = { SEND_MIDDLE, .psn = 1, .len = MAX_PAYLOAD };
-	u32 limit = (nr_qps == 1 ? 16 : 64) * MIB / MAX_PAYLOAD, sent, held;
+	u32 limit = (nr_qps == 1 ? 16 : 64) * MIB / MAX_PAYLOAD, sent, queued;
 	struct packet firsts[MAX_QPS];
 	struct path paths[MAX_QPS];
 
@@ -88,11 +88,11 @@ void early_flood(long nr_qps)
 	}
 
 	sent = nr_qps * send_early(firsts, paths, nr_qps, limit / nr_qps + 1);
-	fence(ignore_packet);
+	sync_with_target(ignore_packet);
 	expect_eq(counter_rise(OUT_OF_SEQUENCE), sent);
-	held = sent - counter_rise(NOT_HELD);
-	ksft_print_msg("%u of %u packets are held\n", held, sent);
-	expect(held > limit / 2 && held <= limit);
+	queued = sent - counter_rise(NOT_HELD);
+	ksft_print_msg("%u of %u packets are queued\n", queued, sent);
+	expect(queued > limit / 2 && queued <= limit);
 	expect_memory();
 }
 
@@ -119,28 +119,28 @@ static void send_errors(const u8 *quote)
 
 	send_icmp(quote, false);
 	send_icmp(quote, true);
-	counted(ICMP_TOO_BIG, 1);
+	expect_rise(ICMP_TOO_BIG, 1);
 	send_icmp(false_quote, true);
-	counted(ICMP_IGNORED, 1);
+	expect_rise(ICMP_IGNORED, 1);
 }
 
 static void send_bad_packets(void)
 {
 	struct packet pkt = to_target((struct packet) { WRITE_ONLY, .length = 8, .len = 8 });
 
-	forge_on(&path, pkt);
+	inject_on(&path, pkt);
 	pkt.pkey = 0;
-	forge_on(&path, pkt);
-	counted(BAD_KEY, 2);
+	inject_on(&path, pkt);
+	expect_rise(BAD_KEY, 2);
 	pkt.qpn = 0;
-	forge_on(&path, pkt);
-	counted(NO_QP, 1);
+	inject_on(&path, pkt);
+	expect_rise(NO_QP, 1);
 	pkt.opcode = 0xff;
-	forge_on(&path, pkt);
-	counted(MALFORMED, 1);
+	inject_on(&path, pkt);
+	expect_rise(MALFORMED, 1);
 }
 
-/* A UC QP outlives all of this, so each round could earn its lines in the log. */
+/* A UC QP survives all of these errors, so every round could add lines to the log. */
 void log_flood(long unused)
 {
 	u8 quote[QUOTE_LEN];
@@ -153,15 +153,15 @@ void log_flood(long unused)
 		post_request(IBV_WR_SEND, 2 * SMALL_MTU);
 		wire_receive(true);
 		expect_send(&target, SEND_ID, IBV_WC_SUCCESS);
-		memcpy(quote, got.frame.at + ETH_HLEN, QUOTE_LEN);
+		memcpy(quote, last_rx.frame.at + ETH_HLEN, QUOTE_LEN);
 
 		for (int round = 0; round < 40; round++) {
 			send_errors(quote);
 			send_bad_packets();
-			fence(ignore_packet);
+			sync_with_target(ignore_packet);
 			post_request(IBV_WR_SEND, 2 * SMALL_MTU);
 			expect_send(&target, SEND_ID, IBV_WC_SUCCESS);
-			counted(TX_TOO_BIG, 1);
+			expect_rise(TX_TOO_BIG, 1);
 		}
 		expect_nothing_else();
 	}

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Building and parsing the Ethernet, IP and UDP headers, and the ICRC. See frame.h. */
+
 #include <netinet/in.h>
 #include <string.h>
 
@@ -109,7 +111,7 @@ static u8 *put_ethernet(struct frame *frame, const struct path *path)
 	return frame->at + ETH_HLEN;
 }
 
-/* Ones stand in for the LRH, and for all that may change on the way. */
+/* The ICRC is computed with ones in place of the LRH, and of fields that may change in transit. */
 static u32 icrc(const struct path *path, const struct bytes *packet)
 {
 	u32 bth_len = packet->len < BTH_LEN ? packet->len : BTH_LEN;

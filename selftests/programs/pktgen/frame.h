@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What surrounds a packet: Ethernet, IP, UDP and the ICRC. */
-#ifndef FORGE_FRAME_H
-#define FORGE_FRAME_H
+#ifndef PKTGEN_FRAME_H
+#define PKTGEN_FRAME_H
 
 #include <linux/if_ether.h>
 
@@ -24,7 +24,7 @@ enum host {
 	TARGET = 1,
 	PEER,
 	HELPERS_PEER,
-	DISTANT_PEER,		/* whose route may learn a smaller MTU */
+	DISTANT_PEER,		/* the route to this host may learn a smaller MTU */
 	TARGETS_ALIAS = 7,
 	STRANGER = 99,
 };
@@ -33,7 +33,7 @@ struct path {
 	enum family family;
 	enum host from, to;
 	u8 tos;
-	bool options;		/* of IPv4, or an extension header */
+	bool options;		/* add IPv4 options, or an IPv6 extension header */
 	u16 id, sport;
 	u32 flow_label;
 };
@@ -47,18 +47,18 @@ void host_address(u8 address[16], enum family family, enum host host);
 u32 ip_header_len(const struct path *path);
 
 /*
- * More than one packet make a batch, for GSO. The UDP checksum covers only the
- * pseudo-header, for a device or frame_finish() to complete.
+ * Several packets make a GSO batch. The UDP checksum covers only the pseudo-header, and is
+ * left for the device or frame_finish() to complete.
  */
 void frame_build(struct frame *frame, const struct path *path, const struct bytes *packets,
 		 u32 count);
 void frame_finish(struct frame *frame, const struct path *path);
 
-/* An ICMP error of the path's family. @info is the word behind the checksum. */
+/* Builds an ICMP error of the path's family. @info is the word after the checksum. */
 void frame_build_icmp(struct frame *frame, const struct path *path, u8 type, u8 code, u32 info,
 		      const u8 *quote, u32 len);
 
-/* Return false if it is not RoCE. Only what a sender may choose is read. */
+/* Returns false if the frame is not RoCE. Reads only the fields that a sender may choose. */
 bool frame_parse(const struct frame *frame, struct path *path);
 
 #endif

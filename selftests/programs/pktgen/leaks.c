@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A byte that nobody set would show as a difference from what we expect of every kind
- * of packet and completion. The debug kernel has patterns in its stacks and free pages.
+ * Looks for leaks of kernel memory, by comparing every byte of every kind of packet and
+ * completion with its expected value. An uninitialised byte would differ, because the debug
+ * kernel fills its stacks and free pages with patterns.
  */
 #include <arpa/inet.h>
 
 #include "cases.h"
 
-/* Each pad, in an skb's head and in a page, alone and at the end of a batch */
+/* These give each pad length, in an skb's head and in a page, alone and at the end of a batch. */
 static const u32 lengths[] = { 0, 2, MTU - 3, 2 * MTU + 3 };
 
 static const struct kind {
@@ -48,12 +49,12 @@ static u32 check_message(const struct kind *kind, u32 len, u32 psn)
 		});
 
 	if (reliable)
-		forge((struct packet) { ACK, .psn = psn - 1 });
+		inject((struct packet) { ACK, .psn = psn - 1 });
 	expect_done(kind->done, len);
 	return psn;
 }
 
-static void answer_query(struct packet want, struct packet answer, u32 psn)
+static void answer_request(struct packet want, struct packet answer, u32 psn)
 {
 	step("opcode %#x", want.opcode);
 	want.ack_req = true;
@@ -63,29 +64,29 @@ static void answer_query(struct packet want, struct packet answer, u32 psn)
 	expect_packet(want);
 
 	answer.psn = psn;
-	forge(answer);
+	inject(answer);
 }
 
 static void check_reads_and_atomics(u32 psn)
 {
 	dirty_pages();
 	post_request(IBV_WR_RDMA_READ, 3);
-	answer_query((struct packet) { READ, .length = 3 }, (struct packet) { READ_ONLY, .len = 3 },
-		     psn++);
+	answer_request((struct packet) { READ, .length = 3 },
+		       (struct packet) { READ_ONLY, .len = 3 }, psn++);
 	expect_done(IBV_WC_RDMA_READ, 3);
 	memcpy(model + LOCAL_AT, sample, 3);
 	expect_memory();
 
 	dirty_pages();
 	post_request(IBV_WR_ATOMIC_FETCH_AND_ADD, 8);
-	answer_query((struct packet) { FETCH_ADD, .swap = 1 }, (struct packet) { ATOMIC_ACK },
-		     psn++);
+	answer_request((struct packet) { FETCH_ADD, .swap = 1 }, (struct packet) { ATOMIC_ACK },
+		       psn++);
 	expect_done(IBV_WC_FETCH_ADD, 8);
 
 	dirty_pages();
 	post_request(IBV_WR_ATOMIC_CMP_AND_SWP, 8);
-	answer_query((struct packet) { COMPARE_SWAP, .swap = 2, .compare = 1 },
-		     (struct packet) { ATOMIC_ACK }, psn);
+	answer_request((struct packet) { COMPARE_SWAP, .swap = 2, .compare = 1 },
+		       (struct packet) { ATOMIC_ACK }, psn);
 	expect_done(IBV_WC_COMP_SWAP, 8);
 	memset(model + LOCAL_AT, 0, 8);
 }
@@ -107,8 +108,8 @@ static void check_placements(u32 psn)
 
 	ibv_wr_atomic_write(qp, PEER_KEY, PEER_ADDR, sample);
 	expect_eq(ibv_wr_complete(qp), 0);
-	answer_query((struct packet) { ATOMIC_WRITE, .length = 8, .len = 8 },
-		     (struct packet) { READ_ONLY }, psn++);
+	answer_request((struct packet) { ATOMIC_WRITE, .length = 8, .len = 8 },
+		       (struct packet) { READ_ONLY }, psn++);
 	expect_done(IBV_WC_ATOMIC_WRITE, 8);
 	if (!CAN_FLUSH)
 		return;
@@ -116,8 +117,8 @@ static void check_placements(u32 psn)
 	start_extended();
 	ibv_wr_flush(qp, PEER_KEY, PEER_ADDR, 99, IBV_FLUSH_GLOBAL, IBV_FLUSH_RANGE);
 	expect_eq(ibv_wr_complete(qp), 0);
-	answer_query((struct packet) { FLUSH, .feth = IBV_FLUSH_GLOBAL, .length = 99 },
-		     (struct packet) { READ_ONLY }, psn);
+	answer_request((struct packet) { FLUSH, .feth = IBV_FLUSH_GLOBAL, .length = 99 },
+		       (struct packet) { READ_ONLY }, psn);
 	expect_done(IBV_WC_FLUSH, 0);
 }
 
@@ -142,13 +143,13 @@ void bytes_of_requests(long type)
 	}
 }
 
-static void ask(struct packet pkt, u32 psn)
+static void send_request(struct packet pkt, u32 psn)
 {
 	step("opcode %#x, %llu bytes", pkt.opcode, pkt.length);
 	pkt.psn = psn;
 	pkt.ack_req = true;
 	dirty_pages();
-	forge(aimed(pkt, KEY_GOOD, 0));
+	inject(with_rkey(pkt, KEY_GOOD, 0));
 }
 
 static void check_responses(void)
@@ -157,29 +158,30 @@ static void check_responses(void)
 	u64 word;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
-		ask((struct packet) { READ, .length = lengths[i] }, psn);
+		send_request((struct packet) { READ, .length = lengths[i] }, psn);
 		expect_read(psn, ++msn, 0, lengths[i]);
 		psn += lengths[i] / MTU + 1;
 	}
 	if (CAN_FLUSH) {
-		ask((struct packet) { FLUSH, .feth = IBV_FLUSH_GLOBAL, .length = 99 }, psn);
+		send_request((struct packet) { FLUSH, .feth = IBV_FLUSH_GLOBAL, .length = 99 },
+			     psn);
 		expect_read(psn++, ++msn, 0, 0);
 	}
 
 	memcpy(&word, model, sizeof(word));
-	ask((struct packet) { FETCH_ADD }, psn);
+	send_request((struct packet) { FETCH_ADD }, psn);
 	expect_packet((struct packet) { ATOMIC_ACK, .psn = psn++, .msn = ++msn, .original = word });
 
-	ask((struct packet) { SEND_ONLY }, psn);
+	send_request((struct packet) { SEND_ONLY }, psn);
 	expect_ack(psn, NAK_RNR | params.min_rnr_timer, msn);
-	counted(OUT_OF_BUFFER, 1);
+	expect_rise(OUT_OF_BUFFER, 1);
 
-	ask((struct packet) { WRITE_ONLY }, psn);
+	send_request((struct packet) { WRITE_ONLY }, psn);
 	expect_ack(psn++, ACKED, ++msn);
 
-	ask((struct packet) { WRITE_ONLY }, psn + 1);
+	send_request((struct packet) { WRITE_ONLY }, psn + 1);
 	expect_ack(psn, NAK_SEQUENCE, msn);
-	counted(OUT_OF_SEQUENCE, 1);
+	expect_rise(OUT_OF_SEQUENCE, 1);
 }
 
 void bytes_of_responses(long unused)
@@ -193,7 +195,7 @@ void bytes_of_responses(long unused)
 	}
 }
 
-/* An IPv4 header takes the second half. */
+/* Puts the expected GRH in the model, and returns its size. An IPv4 header is its second half. */
 static u32 expect_grh(const struct path *along, struct packet pkt)
 {
 	u32 len = ip_header_len(along), size = sizeof(struct ibv_grh);
@@ -214,7 +216,7 @@ static void check_delivery(struct packet pkt, u8 tos)
 	u32 at = RECV_AT;
 
 	step("opcode %#x", pkt.opcode);
-	pkt = to_target(aimed(pkt, KEY_GOOD, 0));
+	pkt = to_target(with_rkey(pkt, KEY_GOOD, 0));
 	along.tos = tos;
 	along.flow_label = 0x12345;
 	if (parts_of(pkt.opcode) & DETH) {
@@ -235,7 +237,7 @@ static void check_delivery(struct packet pkt, u8 tos)
 
 	post_buffer(RECV_SIZE);
 	dirty_pages();
-	forge_on(&along, pkt);
+	inject_on(&along, pkt);
 	expect_cqe(target.rcq, want);
 	if (tos == CE)
 		expect_packet((struct packet) { CNP });

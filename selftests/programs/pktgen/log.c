@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Reading /dev/kmsg. See log.h. */
+
 #include <fcntl.h>
 #include <string.h>
 
 #include "harness.h"
 #include "log.h"
 
-/* The kernel's defaults, and one line that says how many were suppressed */
+/* The kernel's default rate limit, plus the line that says how many were suppressed */
 #define INTERVAL	5
 #define BURST		(10 + 1)
 

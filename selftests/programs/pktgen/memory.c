@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Registering the target's region, and comparing it with the model. See memory.h. */
+
 #include <sys/mman.h>
 
 #include "memory.h"
@@ -9,7 +11,7 @@
 
 static u8 fresh[ARENA_SIZE], expected[ARENA_SIZE], *arena;
 
-struct window windows[NR_KEYS];
+struct rkey rkeys[NR_KEYS];
 u8 *region, *model = expected + MARGIN;
 u8 sample[8 * KIB];
 
@@ -25,7 +27,7 @@ static struct ibv_mr *add_key(enum key_kind key, struct ibv_pd *pd, u64 base, in
 	struct ibv_mr *mr = pd ? ibv_reg_mr_iova2(pd, region, REGION_SIZE, base, access) : NULL;
 
 	expect(mr);
-	windows[key] = (struct window) { base, mr->rkey };
+	rkeys[key] = (struct rkey) { base, mr->rkey };
 	return mr;
 }
 
@@ -43,9 +45,9 @@ static void add_keys(u64 base)
 	add_key(KEY_OTHER_CONTEXT, rsp.pd, base, RIGHTS);
 	expect_eq(ibv_dereg_mr(add_key(KEY_DEREGISTERED, req.pd, base, RIGHTS)), 0);
 
-	windows[KEY_WRONG_TAG] = (struct window) { base, good ^ 1 };
-	windows[KEY_WRONG_INDEX] = (struct window) { base, good ^ 1U << 30 };
-	windows[KEY_ZERO] = (struct window) { base, 0 };
+	rkeys[KEY_WRONG_TAG] = (struct rkey) { base, good ^ 1 };
+	rkeys[KEY_WRONG_INDEX] = (struct rkey) { base, good ^ 1U << 30 };
+	rkeys[KEY_ZERO] = (struct rkey) { base, 0 };
 }
 
 /* All of this lasts as long as the process. */

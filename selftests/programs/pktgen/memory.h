@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The target's one region, between guards, under many keys; and what it should hold. */
-#ifndef FORGE_MEMORY_H
-#define FORGE_MEMORY_H
+/*
+ * The target's memory: one region between guard bytes, registered under many keys. A case
+ * writes what it expects into "model", a copy that expect_memory() compares with the
+ * region.
+ */
+#ifndef PKTGEN_MEMORY_H
+#define PKTGEN_MEMORY_H
 
 #include "flush.h"
 #include "pair.h"
 
-/* It starts and ends in the middle of a page. */
+/* The region starts and ends in the middle of a page. */
 #define REGION_SIZE	(16 * KIB - 2 * GUARD)
 #define RECV_AT		(4 * KIB + 1)
 #define RECV_SIZE	1500
@@ -15,29 +19,29 @@
 enum key_kind {
 	KEY_GOOD,
 	KEY_TOP,		/* its addresses end just below 2^64 */
-	KEY_BOTTOM,		/* these start just above 0 */
+	KEY_BOTTOM,		/* its addresses start just above 0 */
 	KEY_NO_WRITE, KEY_NO_READ, KEY_NO_ATOMIC, KEY_NO_FLUSH,
 	KEY_OTHER_PD, KEY_OTHER_CONTEXT, KEY_DEREGISTERED,
 	KEY_WRONG_TAG, KEY_WRONG_INDEX, KEY_ZERO,
 	NR_KEYS
 };
 
-struct window {
+struct rkey {
 	u64 base;
 	u32 key;
 };
 
-extern struct window windows[NR_KEYS];
+extern struct rkey rkeys[NR_KEYS];
 extern u8 *region, *model;
 
-/* For payloads. Like a fresh region, it has no guard byte in it. */
+/* Data for payloads. Like a fresh region, it contains no guard byte. */
 extern u8 sample[8 * KIB];
 
 void memory_open(void);
 void memory_reset(void);
 void expect_guards(void);
 
-/* The guards are whole, and the region is like the model. */
+/* Checks that the guards are intact, and that the region equals the model. */
 void expect_memory(void);
 
 #endif

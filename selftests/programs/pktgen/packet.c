@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Building and parsing the transport headers, from one table of fields. See packet.h. */
+
 #include <string.h>
 
 #include "packet.h"
@@ -33,7 +35,7 @@ static const struct field {
 	unsigned int parts;
 	size_t offset;
 	int bytes;
-	int bits;		/* the low ones; the others are reserved, or flags */
+	int bits;		/* low bits in use; the others are reserved, or flags */
 } fields[] = {
 	FIELD(BTH, pkey, 2, 16),
 	FIELD(BTH, qpn, 4, 24),

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The transport headers, after the standard. Nothing here is the driver's. */
-#ifndef FORGE_PACKET_H
-#define FORGE_PACKET_H
+/* The transport headers, written from the standard. No code is shared with the driver. */
+#ifndef PKTGEN_PACKET_H
+#define PKTGEN_PACKET_H
 
 #include "harness.h"
 
@@ -58,21 +58,21 @@ struct packet {
 	const u8 *data;
 };
 
-/* From the BTH to the pad. There is room for a packet that is too long. */
+/* A packet's bytes, from the BTH to the pad. There is room for a packet that is too long. */
 struct bytes {
 	u32 len;
 	u8 at[MAX_PAYLOAD + 64];
 };
 
-/* None if the opcode is reserved */
+/* Returns a mask of enum part, or 0 if the opcode is reserved. */
 unsigned int parts_of(u8 opcode);
 u32 header_len(u8 opcode);
 
-/* For packet @index of @count, in a message that would fit one of opcode @only */
+/* Returns the opcode of packet @index of @count. A one-packet message would have @only. */
 u8 opcode_at(u8 only, u32 index, u32 count);
 
 void packet_build(struct bytes *bytes, const struct packet *pkt);
-/* Reserved bits are passed over, so building it again shows any that were set. */
+/* Ignores reserved bits, so rebuilding the packet reveals any that were set. */
 struct packet packet_parse(const u8 *buf, u32 len);
 
 void put_be(u8 *buf, u64 value, int bytes);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A QP is reset and connected again with the same PSNs, and then a packet of its
- * earlier connection arrives ahead of its turn. The memory must never show its data.
+ * A QP is reset and connected again with the same PSNs, and then a packet of its earlier
+ * connection arrives out of order. That packet's data must never reach memory.
  */
 #include "cases.h"
 
@@ -19,19 +19,19 @@ static struct packet write_at(u32 psn, u32 offset)
 {
 	struct packet pkt = { WRITE_ONLY, .ack_req = true, .psn = psn, .length = LEN, .len = LEN };
 
-	return aimed(pkt, KEY_GOOD, offset);
+	return with_rkey(pkt, KEY_GOOD, offset);
 }
 
 static void send_early_write(void)
 {
-	forge(write_at(1, MTU));
+	inject(write_at(1, MTU));
 	expect_ack(0, NAK_SEQUENCE, 0);
-	counted(OUT_OF_SEQUENCE, 1);
+	expect_rise(OUT_OF_SEQUENCE, 1);
 }
 
 static void send_write(u32 psn, u32 last_psn)
 {
-	forge(write_at(psn, psn * LEN));
+	inject(write_at(psn, psn * LEN));
 	expect_ack(last_psn, ACKED, last_psn + 1);
 	memcpy(model + psn * LEN, sample, LEN);
 }
@@ -42,7 +42,7 @@ void request_of_old_connection(long unused)
 	send_early_write();
 	send_write(0, 0);
 	send_write(1, 1);
-	counted(NOT_HELD, 1);
+	expect_rise(NOT_HELD, 1);
 	expect_nothing_else();
 }
 
@@ -52,21 +52,21 @@ void response_of_old_connection(long unused)
 	post_request(IBV_WR_RDMA_READ, MTU + LEN);
 	wire_receive(true);
 
-	forge((struct packet) { READ_LAST, .psn = 1, .len = LEN });
-	forge((struct packet) { READ_FIRST, .len = MTU });
+	inject((struct packet) { READ_LAST, .psn = 1, .len = LEN });
+	inject((struct packet) { READ_FIRST, .len = MTU });
 	memcpy(model + LOCAL_AT, sample, MTU);
-	fence(ignore_packet);
+	sync_with_target(ignore_packet);
 	expect_empty(target.scq);
 	expect_memory();
 
-	forge((struct packet) { READ_LAST, .psn = 1, .len = LEN });
+	inject((struct packet) { READ_LAST, .psn = 1, .len = LEN });
 	memcpy(model + LOCAL_AT + MTU, sample, LEN);
 	expect_send(&target, SEND_ID, IBV_WC_SUCCESS);
 	expect_memory();
-	fence(ignore_packet);
+	sync_with_target(ignore_packet);
 }
 
-void holding_resumes(long unused)
+void ooo_queue_resumes(long unused)
 {
 	if (!env_long("WEIR_LONG", 0))
 		skip("slow: set WEIR_LONG=1");

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Requests that come in sequence and cannot be executed. RC answers with a NAK, fails
- * and tells its owner. UC loses the message, counts that and carries on.
+ * Requests that come in sequence and cannot be executed. An RC QP answers with a NAK,
+ * enters ERR and tells its owner. A UC QP drops the message, counts it and carries on.
  */
 #include "cases.h"
 
 #define TOO_LONG		0x80000001
 
-/* Of a WRITE that a flaw interrupts */
+/* The bytes that remain of a WRITE when a flawed packet interrupts it */
 #define REST			512
 
 enum begun { NOTHING, A_SEND, A_WRITE };
@@ -18,7 +18,7 @@ struct flaw {
 	struct packet pkt;		/* its address is an offset in the region */
 	u8 nak;				/* by default, NAK_INVALID */
 	enum ibv_wc_status status;	/* of the receive, if the request itself took it */
-	unsigned int denied;		/* by the QP */
+	unsigned int denied;		/* access rights that the QP lacks */
 };
 
 static const struct flaw flaws[] = {
@@ -80,7 +80,7 @@ static const struct flaw flaws[] = {
 	  .denied = IBV_ACCESS_REMOTE_ATOMIC },
 };
 
-/* Each covers .length bytes. */
+/* Each access covers .length bytes. @lacking is the key without the right that it needs. */
 static const struct access {
 	struct packet pkt;
 	enum key_kind lacking;
@@ -103,7 +103,7 @@ static void begin_message(enum begun begun)
 		return;
 	if (begun == A_WRITE)
 		first.opcode = WRITE_FIRST;
-	forge(aimed(first, KEY_GOOD, 0));
+	inject(with_rkey(first, KEY_GOOD, 0));
 	memcpy(model + (begun == A_SEND ? RECV_AT : 0), sample, MTU);
 }
 
@@ -128,13 +128,13 @@ static void expect_uc_loses(const struct flaw *flaw)
 		expect_recv_error(flaw->status);
 		post_buffer(RECV_SIZE);
 	} else {
-		counted(flaw->nak || flaw->denied ? BAD_KEY : OUT_OF_SEQUENCE, 1);
+		expect_rise(flaw->nak || flaw->denied ? BAD_KEY : OUT_OF_SEQUENCE, 1);
 	}
 }
 
 static void try_flaw(const struct flaw *flaw, enum key_kind key)
 {
-	struct packet pkt = aimed(flaw->pkt, key, flaw->pkt.addr);
+	struct packet pkt = with_rkey(flaw->pkt, key, flaw->pkt.addr);
 	bool reliable = params.type == IBV_QPT_RC;
 
 	params.access = ACCESS_REMOTE & ~flaw->denied;
@@ -143,13 +143,13 @@ static void try_flaw(const struct flaw *flaw, enum key_kind key)
 	begin_message(flaw->begun);
 
 	pkt.psn = flaw->begun != NOTHING;
-	forge(pkt);
+	inject(pkt);
 	if (reliable)
 		expect_rc_fails(flaw, pkt.psn);
 	else
 		expect_uc_loses(flaw);
 
-	/* What fits a buffer may be in it. */
+	/* The part of the message that fits may have been written to the buffer. */
 	if (flaw->status == IBV_WC_LOC_LEN_ERR)
 		memcpy(model + RECV_AT, region + RECV_AT, RECV_SIZE);
 	if (reliable)
@@ -158,8 +158,8 @@ static void try_flaw(const struct flaw *flaw, enum key_kind key)
 		expect_alive(pkt.psn + 1, 0);
 }
 
-/* On UC, a start is how the next message follows one that lost its end. */
-static bool applies(const struct flaw *flaw)
+/* On UC, a first packet within a message is valid: the previous message has lost its end. */
+static bool applies_to_service(const struct flaw *flaw)
 {
 	u8 opcode = flaw->pkt.opcode;
 	bool starts = opcode == SEND_FIRST || opcode == SEND_ONLY || parts_of(opcode) & RETH;
@@ -172,7 +172,7 @@ void invalid_requests(long type)
 	target_open(type);
 	for (size_t i = 0; i < ARRAY_SIZE(flaws); i++) {
 		step("%s", flaws[i].what);
-		for (int j = 0; j < families() && applies(&flaws[i]); j++)
+		for (int j = 0; j < nr_families() && applies_to_service(&flaws[i]); j++)
 			try_flaw(&flaws[i], KEY_GOOD);
 	}
 }
@@ -185,7 +185,7 @@ static void try_access(const struct access *access, enum key_kind key, long offs
 	flaw.pkt.addr = offset;
 	if (flaw.pkt.opcode == WRITE_ONLY_IMM)
 		flaw.status = IBV_WC_LOC_ACCESS_ERR;
-	for (int i = 0; i < families() && applies(&flaw); i++)
+	for (int i = 0; i < nr_families() && applies_to_service(&flaw); i++)
 		try_flaw(&flaw, key);
 }
 
@@ -197,21 +197,21 @@ void forbidden_accesses(long type)
 		long len = access->pkt.length, least = len == 8 ? 8 : 1;
 
 		try_access(access, access->lacking, 0);
-		/* These are all found out in one place, so a short run shares them out. */
+		/* One check rejects all of these keys, so a short run tries a third of them. */
 		for (enum key_kind key = KEY_OTHER_PD; key < NR_KEYS; key++)
-			if (families() > 1 || (key + i) % 3 == 0)
+			if (nr_families() > 1 || (key + i) % 3 == 0)
 				try_access(access, key, 0);
 
 		try_access(access, KEY_GOOD, -least);
 		try_access(access, KEY_GOOD, REGION_SIZE - len + least);
-		/* The end wraps to 0 or beyond: from within the region, if it is long enough. */
+		/* The end wraps to 0 or beyond. A long enough access starts within the region. */
 		try_access(access, KEY_TOP, REGION_SIZE + (len > GUARD + 8 ? -8 : GUARD - 8));
 		try_access(access, KEY_BOTTOM, -GUARD - 8);
 	}
 }
 
-/* Return the next PSN. */
-static u32 reach(struct packet pkt, enum key_kind key, u32 offset, u32 psn, u32 msn)
+/* Sends a valid request and checks its response. Returns the next PSN. */
+static u32 expect_executed(struct packet pkt, enum key_kind key, u32 offset, u32 psn, u32 msn)
 {
 	u64 word;
 
@@ -220,7 +220,7 @@ static u32 reach(struct packet pkt, enum key_kind key, u32 offset, u32 psn, u32 
 	pkt.psn = psn;
 	pkt.ack_req = true;
 	pkt.compare = word;
-	forge(aimed(pkt, key, offset));
+	inject(with_rkey(pkt, key, offset));
 	memcpy(model + offset, sample, pkt.len);
 
 	if (pkt.opcode == READ) {
@@ -241,8 +241,8 @@ static u32 reach(struct packet pkt, enum key_kind key, u32 offset, u32 psn, u32 
 	return psn + 1;
 }
 
-/* Or the NAKs above might be for some other fault in our packets. */
-void edges_are_within_reach(long unused)
+/* A control: without it, the NAKs above might be for some other mistake in our packets. */
+void edges_are_accessible(long unused)
 {
 	target_open(IBV_QPT_RC);
 	for (enum key_kind key = KEY_GOOD; key <= KEY_BOTTOM; key++) {
@@ -255,8 +255,8 @@ void edges_are_within_reach(long unused)
 			if (pkt.opcode == WRITE_FIRST || pkt.opcode == WRITE_ONLY_IMM ||
 			    (pkt.opcode == FLUSH && !CAN_FLUSH))
 				continue;
-			psn = reach(pkt, key, 0, psn, ++msn);
-			psn = reach(pkt, key, REGION_SIZE - pkt.length, psn, ++msn);
+			psn = expect_executed(pkt, key, 0, psn, ++msn);
+			psn = expect_executed(pkt, key, REGION_SIZE - pkt.length, psn, ++msn);
 		}
 		expect_nothing_else();
 	}
@@ -267,42 +267,44 @@ void edges_are_within_reach(long unused)
 /* A READ up to the region's end has PSNs 0 and 1, an atomic 2, and a WRITE 3. */
 static void execute_originals(void)
 {
-	forge(aimed((struct packet) { READ, .length = MTU + REST }, KEY_GOOD, TAIL));
+	inject(with_rkey((struct packet) { READ, .length = MTU + REST }, KEY_GOOD, TAIL));
 	expect_read(0, 1, TAIL, MTU + REST);
-	reach((struct packet) { FETCH_ADD, .swap = 1 }, KEY_GOOD, 0, 2, 2);
-	reach((struct packet) { WRITE_ONLY, .length = 8, .len = 8 }, KEY_GOOD, 8, 3, 3);
+	expect_executed((struct packet) { FETCH_ADD, .swap = 1 }, KEY_GOOD, 0, 2, 2);
+	expect_executed((struct packet) { WRITE_ONLY, .length = 8, .len = 8 }, KEY_GOOD, 8, 3, 3);
 }
 
-static void repeat(const char *what, struct packet pkt, enum key_kind key, long offset)
+static void send_duplicate(const char *what, struct packet pkt, enum key_kind key, long offset)
 {
 	step("%s", what);
-	forge(aimed(pkt, key, offset));
-	counted(DUPLICATE_REQUEST, 1);
+	inject(with_rkey(pkt, key, offset));
+	expect_rise(DUPLICATE_REQUEST, 1);
 }
 
-/* Each gets a NAK, which does not end the connection. */
-static void repeat_out_of_reach(void)
+/* Each duplicate gets a NAK, which does not end the connection. */
+static void send_forbidden_duplicates(void)
 {
 	struct ibv_qp_attr attr = { .qp_access_flags = ACCESS_REMOTE & ~IBV_ACCESS_REMOTE_READ };
 
-	repeat("before the region", (struct packet) { READ, .length = 8 }, KEY_GOOD, -1);
+	send_duplicate("before the region", (struct packet) { READ, .length = 8 }, KEY_GOOD, -1);
 	expect_ack(0, NAK_ACCESS, 1);
 
-	repeat("a range that wraps", (struct packet) { READ, .length = MTU }, KEY_GOOD,
-	       -8 - windows[KEY_GOOD].base);
+	send_duplicate("a range that wraps", (struct packet) { READ, .length = MTU }, KEY_GOOD,
+		       -8 - rkeys[KEY_GOOD].base);
 	expect_ack(0, NAK_ACCESS, 1);
 
-	repeat("one byte more", (struct packet) { READ, .length = MTU + REST + 1 }, KEY_GOOD, TAIL);
+	send_duplicate("one byte more", (struct packet) { READ, .length = MTU + REST + 1 },
+		       KEY_GOOD, TAIL);
 	expect_packet((struct packet) { READ_FIRST, .msn = 1, .len = MTU, .data = model + TAIL });
 	expect_ack(1, NAK_ACCESS, 1);
 
 	expect_eq(ibv_modify_qp(target.qp, &attr, IBV_QP_ACCESS_FLAGS), 0);
-	repeat("a right that the QP has lost", (struct packet) { READ, .length = 8 }, KEY_GOOD, 0);
+	send_duplicate("a right that the QP has lost", (struct packet) { READ, .length = 8 },
+		       KEY_GOOD, 0);
 	expect_ack(0, NAK_ACCESS, 1);
 	expect_nothing_else();
 }
 
-void greedy_duplicates(long unused)
+void excessive_duplicates(long unused)
 {
 	static const struct {
 		const char *what;
@@ -332,12 +334,12 @@ void greedy_duplicates(long unused)
 		post_buffer(RECV_SIZE);
 		execute_originals();
 		for (size_t j = 0; j < ARRAY_SIZE(unanswered); j++) {
-			repeat(unanswered[j].what, unanswered[j].pkt, unanswered[j].key,
-			       unanswered[j].offset);
+			send_duplicate(unanswered[j].what, unanswered[j].pkt, unanswered[j].key,
+				       unanswered[j].offset);
 			expect_nothing_else();
 		}
 
-		repeat_out_of_reach();
+		send_forbidden_duplicates();
 		expect_alive(4, 4);
 	}
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Responses that a requester did not ask for, or not like that. */
+/* Responses that a requester did not ask for, or that do not match its request. */
 #include "cases.h"
 
 #define SHORT	100
@@ -52,7 +52,7 @@ static const struct answer {
 	{ "a middle for the end", &a_long_read, { READ_MIDDLE, .psn = 1, .len = MTU } },
 };
 
-static void begin(const struct request *request)
+static void connect_and_post(const struct request *request)
 {
 	target_connect();
 	post_request(request->op, request->len);
@@ -71,7 +71,7 @@ static void expect_done(const struct request *request, enum ibv_wc_status status
 
 static void answer_read(u8 opcode, u32 len)
 {
-	forge((struct packet) { opcode, .len = len });
+	inject((struct packet) { opcode, .len = len });
 	memcpy(model + LOCAL_AT, sample, len);
 }
 
@@ -92,9 +92,9 @@ static void send_strays(u32 psn)
 		struct packet pkt = strays[i];
 
 		pkt.psn = psn;
-		forge(pkt);
+		inject(pkt);
 	}
-	counted(DUPLICATE_RESPONSE, ARRAY_SIZE(strays));
+	expect_rise(DUPLICATE_RESPONSE, ARRAY_SIZE(strays));
 	expect_nothing_else();
 }
 
@@ -110,7 +110,7 @@ static void send_reserved_syndromes(void)
 		bytes.at[BTH_LEN] = syndromes[i];
 		wire_send(&path, &bytes, 1);
 	}
-	counted(DUPLICATE_RESPONSE, ARRAY_SIZE(syndromes));
+	expect_rise(DUPLICATE_RESPONSE, ARRAY_SIZE(syndromes));
 	expect_nothing_else();
 }
 
@@ -131,7 +131,7 @@ void stray_responses(long unused)
 
 		answer_read(READ_ONLY, SHORT);
 		expect_done(&a_read, IBV_WC_SUCCESS);
-		/* The buffer is its owner's again. */
+		/* The READ has completed, so no response may write to its buffer any more. */
 		memory_reset();
 		send_strays(0);
 	}
@@ -140,14 +140,14 @@ void stray_responses(long unused)
 void fatal_responses(long unused)
 {
 	target_open(IBV_QPT_RC);
-	for (size_t i = 0; i < ARRAY_SIZE(fatal) * families(); i++) {
-		const struct answer *answer = &fatal[i / families()];
+	for (size_t i = 0; i < ARRAY_SIZE(fatal) * nr_families(); i++) {
+		const struct answer *answer = &fatal[i / nr_families()];
 
 		step("%s", answer->what);
-		begin(answer->request);
+		connect_and_post(answer->request);
 		if (answer->pkt.psn)
 			answer_read(READ_FIRST, MTU);
-		forge(answer->pkt);
+		inject(answer->pkt);
 		expect_done(answer->request, answer->status ?: IBV_WC_BAD_RESP_ERR);
 	}
 }
@@ -157,7 +157,7 @@ static void expect_asked_again(u32 len)
 	expect_packet((struct packet) {
 		READ, .ack_req = true, .addr = PEER_ADDR, .key = PEER_KEY, .length = len,
 	});
-	counted(IMPLIED_NAKS, 1);
+	expect_rise(IMPLIED_NAKS, 1);
 	expect_nothing_else();
 }
 
@@ -165,15 +165,15 @@ void ack_is_no_response(long unused)
 {
 	target_open(IBV_QPT_RC);
 	for (int i = 0; i < BOTH_FAMILIES; i++) {
-		begin(&a_read);
-		forge((struct packet) { ACK });
+		connect_and_post(&a_read);
+		inject((struct packet) { ACK });
 		expect_asked_again(SHORT);
 		answer_read(READ_ONLY, SHORT);
 		expect_done(&a_read, IBV_WC_SUCCESS);
 	}
 }
 
-void held_response_is_checked(long unused)
+void ooo_response_is_checked(long unused)
 {
 	static const struct packet ends[] = {
 		{ READ_LAST, .psn = 1, .len = MTU },
@@ -181,11 +181,11 @@ void held_response_is_checked(long unused)
 	};
 
 	target_open(IBV_QPT_RC);
-	for (size_t i = 0; i < ARRAY_SIZE(ends) * families(); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(ends) * nr_families(); i++) {
 		target_renew();
-		begin(&a_long_read);
-		forge(ends[i / families()]);
-		/* With no timers, it asks to the end. */
+		connect_and_post(&a_long_read);
+		inject(ends[i / nr_families()]);
+		/* With no timers, the requester repeats the READ to its end. */
 		expect_asked_again(LONG);
 		answer_read(READ_FIRST, MTU);
 		expect_done(&a_long_read, IBV_WC_BAD_RESP_ERR);

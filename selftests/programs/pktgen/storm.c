@@ -1,27 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A peer that holds up both sides of a conversation, and garbles some of what it says
- * before it adds the ICRC. Whatever the target makes of that, its guards stay whole
- * and secret, its packets are sound, and each of its requests completes once.
+ * A peer that sends both requests and responses, and mutates some of its packets before it
+ * adds the ICRC. Whatever the target makes of them, its guard bytes must be neither changed
+ * nor sent, its packets must be well formed, and each of its requests must complete once.
  */
 #include "cases.h"
 
 #define MAX_MESSAGE	(5 * MTU)
 #define MAX_PACKETS	(MAX_MESSAGE / MTU + 1)
-#define MAX_QUERIES	64
-#define TURNS		12
+#define MAX_PENDING	64
+#define MESSAGES		12
 #define BUFFERS		8
 
-/* Of one connection */
+/* The state of one connection. @pending has the target's requests that want a response. */
 static struct {
-	u32 psn;		/* that the target should expect */
+	u32 psn;		/* the PSN that the target should expect next */
 	bool failed;
-	u32 nr_queries, nr_answered;
-	struct packet queries[MAX_QUERIES];
-} talk;
+	u32 nr_pending, nr_answered;
+	struct packet pending[MAX_PENDING];
+} conn;
 
 static struct {
-	u32 packets, mutants, completions;
+	u32 packets, mutations, completions;
 } total;
 
 static u32 below(u32 limit)
@@ -34,7 +34,7 @@ static bool one_in(u32 n)
 	return !below(n);
 }
 
-static u32 edgy_value(u32 old)
+static u32 boundary_value(u32 old)
 {
 	static const u32 edges[] = { 0, MTU, MAX_PAYLOAD, REGION_SIZE, 1 << 23, 1 << 24, 1U << 31 };
 
@@ -51,7 +51,7 @@ static void mutate(struct bytes *bytes)
 		bytes->at[below(header)] ^= 1 << below(8);
 		break;
 	case 1:
-		put_be(word, edgy_value(get_be(word, 4)), 4);
+		put_be(word, boundary_value(get_be(word, 4)), 4);
 		break;
 	case 2:
 		bytes->at[0] = transport() | below(OPERATION + 1);
@@ -66,7 +66,7 @@ static void mutate(struct bytes *bytes)
 		bytes->len = (one_in(2) ? bytes->len + 4 * below(5) - 8 : 4 * below(MTU / 2)) %
 			     sizeof(bytes->at);
 	}
-	total.mutants++;
+	total.mutations++;
 }
 
 static bool is_batch(const struct bytes *packets, u32 count)
@@ -77,7 +77,7 @@ static bool is_batch(const struct bytes *packets, u32 count)
 	return true;
 }
 
-/* In batches, or singly and not always in order */
+/* Sends the packets in batches or singly, and not always in order. */
 static void send_packets(const struct bytes *packets, u32 count)
 {
 	struct path along = path;
@@ -99,7 +99,7 @@ static void send_packets(const struct bytes *packets, u32 count)
 	}
 }
 
-/* @pkt has the opcode of a lone packet. Return how many it became. */
+/* @pkt has the opcode of a one-packet message. Returns how many packets were sent. */
 static u32 send_message(struct packet pkt, u32 len)
 {
 	u32 count = len ? (len + MTU - 1) / MTU : 1;
@@ -119,12 +119,12 @@ static u32 send_message(struct packet pkt, u32 len)
 	return count;
 }
 
-static u32 some_length(void)
+static u32 random_length(void)
 {
 	return below(one_in(2) || params.type == IBV_QPT_UD ? MTU + 1 : MAX_MESSAGE + 1);
 }
 
-/* At an edge of the region, where the least error would show */
+/* Requests aim at an edge of the region, where the smallest error would hit a guard. */
 static void send_request(void)
 {
 	static const u8 opcodes[] = {
@@ -133,46 +133,46 @@ static void send_request(void)
 	};
 	u32 choices = params.type == IBV_QPT_RC ? ARRAY_SIZE(opcodes) :
 		      params.type == IBV_QPT_UC ? 4 : 2;
-	struct packet pkt = { opcodes[below(choices)], .psn = talk.psn, .feth = 1, .swap = 1 };
+	struct packet pkt = { opcodes[below(choices)], .psn = conn.psn, .feth = 1, .swap = 1 };
 	u32 count;
 
-	pkt.length = pkt.opcode > READ ? 8 : some_length();
-	pkt = aimed(pkt, below(KEY_BOTTOM + 1), one_in(2) ? 0 : REGION_SIZE - pkt.length);
+	pkt.length = pkt.opcode > READ ? 8 : random_length();
+	pkt = with_rkey(pkt, below(KEY_BOTTOM + 1), one_in(2) ? 0 : REGION_SIZE - pkt.length);
 	count = send_message(pkt, parts_of(pkt.opcode) & PAYLOAD ? pkt.length : 0);
-	talk.psn += pkt.opcode == READ && pkt.length ? (pkt.length + MTU - 1) / MTU : count;
+	conn.psn += pkt.opcode == READ && pkt.length ? (pkt.length + MTU - 1) / MTU : count;
 }
 
-static void send_response(const struct packet *query)
+static void send_response(const struct packet *request)
 {
-	struct packet pkt = { ACK, .psn = query->psn - FIRST_PSN };
+	struct packet pkt = { ACK, .psn = request->psn - FIRST_PSN };
 
 	if (one_in(8))
 		pkt.syndrome = one_in(2) ? NAK_SEQUENCE : NAK_RNR | 1;
-	else if (query->opcode == READ)
+	else if (request->opcode == READ)
 		pkt.opcode = READ_ONLY;
-	else if (query->opcode == FETCH_ADD)
+	else if (request->opcode == FETCH_ADD)
 		pkt.opcode = ATOMIC_ACK;
-	send_message(pkt, pkt.opcode == READ_ONLY ? query->length : 0);
+	send_message(pkt, pkt.opcode == READ_ONLY ? request->length : 0);
 }
 
-static void listen_to_target(void)
+static void handle_target_packet(void)
 {
-	const struct packet *pkt = &got.pkt;
+	const struct packet *pkt = &last_rx.pkt;
 	u8 guard[4];
 
 	fill_guard(guard, sizeof(guard));
 	expect(!memmem(pkt->data, pkt->len, guard, sizeof(guard)));
 
 	if (pkt->opcode == ACK && pkt->syndrome != ACKED) {
-		talk.psn = pkt->psn - FIRST_PSN;
-		talk.failed |= pkt->syndrome > NAK_SEQUENCE;
-	} else if (pkt->ack_req && talk.nr_queries < MAX_QUERIES) {
+		conn.psn = pkt->psn - FIRST_PSN;
+		conn.failed |= pkt->syndrome > NAK_SEQUENCE;
+	} else if (pkt->ack_req && conn.nr_pending < MAX_PENDING) {
 		expect(pkt->length <= MAX_MESSAGE);
-		talk.queries[talk.nr_queries++] = *pkt;
+		conn.pending[conn.nr_pending++] = *pkt;
 	}
 }
 
-/* Return how many requests. */
+/* Posts receives and requests, and returns the number of requests. */
 static u32 post_work_for_target(void)
 {
 	static const enum ibv_wr_opcode ops[] = {
@@ -182,16 +182,16 @@ static u32 post_work_for_target(void)
 	u32 count = params.type == IBV_QPT_RC ? below(6) : 0;
 
 	for (int i = 0; i < BUFFERS; i++)
-		post_buffer(one_in(8) ? some_length() : MAX_MESSAGE);
+		post_buffer(one_in(8) ? random_length() : MAX_MESSAGE);
 	for (u32 i = 0; i < count; i++) {
 		enum ibv_wr_opcode op = ops[below(ARRAY_SIZE(ops))];
 
-		post_request(op, is_atomic(op) ? 8 : some_length());
+		post_request(op, is_atomic(op) ? 8 : random_length());
 	}
 	return count;
 }
 
-static void reap(struct ibv_cq *cq, u32 count)
+static void reap_completions(struct ibv_cq *cq, u32 count)
 {
 	while (count--) {
 		struct ibv_wc wc = next_completion(cq);
@@ -204,28 +204,28 @@ static void reap(struct ibv_cq *cq, u32 count)
 	}
 }
 
-static void converse(void)
+static void run_connection(void)
 {
 	struct ibv_async_event event;
 	u32 requests;
 
-	memset(&talk, 0, sizeof(talk));
+	memset(&conn, 0, sizeof(conn));
 	target_connect();
 	requests = post_work_for_target();
 
-	for (int turn = 0; turn < TURNS && !talk.failed; turn++) {
-		if (talk.nr_answered < talk.nr_queries && one_in(2))
-			send_response(&talk.queries[talk.nr_answered++]);
+	for (int sent = 0; sent < MESSAGES && !conn.failed; sent++) {
+		if (conn.nr_answered < conn.nr_pending && one_in(2))
+			send_response(&conn.pending[conn.nr_answered++]);
 		else
 			send_request();
 		while (wire_receive(false))
-			listen_to_target();
+			handle_target_packet();
 	}
 
 	move_to(&target, IBV_QPS_ERR);
-	reap(target.scq, requests);
-	reap(target.rcq, BUFFERS);
-	fence(listen_to_target);
+	reap_completions(target.scq, requests);
+	reap_completions(target.rcq, BUFFERS);
+	sync_with_target(handle_target_packet);
 	expect_empty(target.scq);
 	expect_empty(target.rcq);
 	expect_guards();
@@ -248,10 +248,10 @@ void storm(long type)
 		params.timeout = one_in(2) ? 0 : 14;
 		if (round % 2)
 			target_renew();
-		converse();
+		run_connection();
 	}
 
 	ksft_print_msg("seed %ld: %u packets, %u mutations, %u good completions\n",
-		       seed, total.packets, total.mutants, total.completions);
-	expect(total.mutants && total.completions);
+		       seed, total.packets, total.mutations, total.completions);
+	expect(total.mutations && total.completions);
 }

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Silence cannot be waited for. So a helper QP on the same device, with a peer of its
- * own, answers a request that is sent behind the packets in question.
+ * The target QP. See target.h.
+ *
+ * A dropped packet causes nothing that a test could wait for. So sync_with_target() sends a
+ * READ to a helper QP on the same device, which has a peer of its own. Once that READ is
+ * answered, the device has processed all of the packets before it.
  */
 #include <arpa/inet.h>
 
@@ -22,7 +25,7 @@ static const struct path helpers_path = { IPV4, HELPERS_PEER, TARGET };
 static struct end helper;
 static u32 helpers_psn;
 
-int families(void)
+int nr_families(void)
 {
 	return env_long("WEIR_LONG", 0) ? BOTH_FAMILIES : 1;
 }
@@ -49,7 +52,7 @@ static void aim_end(struct end *end, enum family family, enum host host)
 	end->peer = &peer;
 }
 
-/* Not by end_create(), since it outlasts the case. */
+/* The helper outlasts the case, so end_create() cannot create it. */
 static void create_helper(void)
 {
 	struct ibv_cq *cq = ibv_create_cq(req.ctx, 1, NULL, NULL, 0);
@@ -74,7 +77,7 @@ static void open_once(void)
 	if (helper.qp)
 		return;
 
-	wire_open(getenv("FORGE_NETDEV") ?: "");
+	wire_open(getenv("PKTGEN_NETDEV") ?: "");
 	memory_open();
 	for (enum family family = IPV4; family <= IPV6; family++) {
 		gid_indices[family] = wait_for_gid(family, TARGET);
@@ -89,8 +92,8 @@ void target_open(enum ibv_qp_type type)
 	struct ibv_async_event event;
 
 	open_once();
-	/* A case that failed may have left these. */
-	fence(ignore_packet);
+	/* A case that failed may have left packets and events behind. */
+	sync_with_target(ignore_packet);
 	while (!ibv_get_async_event(req.ctx, &event))
 		ibv_ack_async_event(&event);
 
@@ -144,7 +147,7 @@ u8 transport(void)
 
 void post_buffer(u32 len)
 {
-	struct ibv_sge sge = { (uintptr_t)region + RECV_AT, len, windows[KEY_GOOD].key };
+	struct ibv_sge sge = { (uintptr_t)region + RECV_AT, len, rkeys[KEY_GOOD].key };
 
 	post_recv_list(&target, RECV_ID, &sge, 1);
 }
@@ -154,7 +157,7 @@ void post_request(enum ibv_wr_opcode op, u32 len)
 	struct work work;
 
 	work_init(&work, &req, op, SEND_ID, 0, len);
-	work.sge = (struct ibv_sge) { (uintptr_t)region + LOCAL_AT, len, windows[KEY_GOOD].key };
+	work.sge = (struct ibv_sge) { (uintptr_t)region + LOCAL_AT, len, rkeys[KEY_GOOD].key };
 	work.wr.imm_data = op == IBV_WR_SEND_WITH_INV ? IMMEDIATE : htonl(IMMEDIATE);
 	work_target(&work, (void *)PEER_ADDR, PEER_KEY);
 	if (is_atomic(op)) {
@@ -190,14 +193,14 @@ struct packet to_target(struct packet pkt)
 	return with_defaults(pkt, target.qp->qp_num, PEER_QPN);
 }
 
-struct packet aimed(struct packet pkt, enum key_kind key, long offset)
+struct packet with_rkey(struct packet pkt, enum key_kind key, long offset)
 {
-	pkt.addr = windows[key].base + offset;
-	pkt.key = windows[key].key;
+	pkt.addr = rkeys[key].base + offset;
+	pkt.key = rkeys[key].key;
 	return pkt;
 }
 
-void forge_on(const struct path *along, struct packet pkt)
+void inject_on(const struct path *along, struct packet pkt)
 {
 	struct bytes bytes;
 
@@ -205,9 +208,9 @@ void forge_on(const struct path *along, struct packet pkt)
 	wire_send(along, &bytes, 1);
 }
 
-void forge(struct packet pkt)
+void inject(struct packet pkt)
 {
-	forge_on(&path, to_target(pkt));
+	inject_on(&path, to_target(pkt));
 }
 
 static bool precedes_last(u8 opcode)
@@ -222,18 +225,18 @@ void expect_packet(struct packet want)
 
 	want = with_defaults(want, PEER_QPN, target.qp->qp_num);
 	wire_receive(true);
-	expect_eq(got.path.family, path.family);
-	expect_eq(got.path.to, path.from);
-	expect_eq(got.pkt.opcode, want.opcode);
-	expect_eq(got.pkt.len, want.len);
+	expect_eq(last_rx.path.family, path.family);
+	expect_eq(last_rx.path.to, path.from);
+	expect_eq(last_rx.pkt.opcode, want.opcode);
+	expect_eq(last_rx.pkt.len, want.len);
 	if (parts_of(want.opcode) & AETH)
-		expect_eq(got.pkt.syndrome, want.syndrome);
+		expect_eq(last_rx.pkt.syndrome, want.syndrome);
 
-	/* There a requester may ask as it likes. */
+	/* Before a message's last packet, a requester is free to set AckReq or not. */
 	if (precedes_last(want.opcode))
-		want.ack_req = got.pkt.ack_req;
+		want.ack_req = last_rx.pkt.ack_req;
 	packet_build(&ours, &want);
-	packet_build(&theirs, &got.pkt);
+	packet_build(&theirs, &last_rx.pkt);
 	expect_same(theirs.at, ours.at, ours.len);
 }
 
@@ -280,9 +283,9 @@ void expect_recv_error(enum ibv_wc_status status)
 }
 
 /* @len is below the MTU, or a multiple of it. */
-static void read_from_helper(u32 len, void (*take)(void))
+static void read_from_helper(u32 len, void (*handler)(void))
 {
-	forge_on(&helpers_path, (struct packet) {
+	inject_on(&helpers_path, (struct packet) {
 		READ, .pkey = DEFAULT_PKEY, .qpn = helper.qp->qp_num, .psn = helpers_psn,
 		.addr = (uintptr_t)req.buf, .key = req.mr->rkey, .length = len,
 	});
@@ -290,16 +293,16 @@ static void read_from_helper(u32 len, void (*take)(void))
 
 	for (;;) {
 		wire_receive(true);
-		if (got.path.to != HELPERS_PEER)
-			take();
-		else if (got.pkt.psn == ((helpers_psn - 1) & PSN_MASK))
+		if (last_rx.path.to != HELPERS_PEER)
+			handler();
+		else if (last_rx.pkt.psn == ((helpers_psn - 1) & PSN_MASK))
 			return;
 	}
 }
 
-void fence(void (*take)(void))
+void sync_with_target(void (*handler)(void))
 {
-	read_from_helper(0, take);
+	read_from_helper(0, handler);
 }
 
 void ignore_packet(void)
@@ -309,12 +312,12 @@ void ignore_packet(void)
 static void refuse_packet(void)
 {
 	fail("unexpected packet: opcode %#x, PSN %lld, syndrome %#llx",
-	     got.pkt.opcode, (got.pkt.psn - FIRST_PSN) & PSN_MASK, got.pkt.syndrome);
+	     last_rx.pkt.opcode, (last_rx.pkt.psn - FIRST_PSN) & PSN_MASK, last_rx.pkt.syndrome);
 }
 
 void expect_nothing_else(void)
 {
-	fence(refuse_packet);
+	sync_with_target(refuse_packet);
 	expect_counters();
 	expect_memory();
 	expect_empty(target.scq);
@@ -326,7 +329,7 @@ void expect_alive(u32 psn, u32 msn)
 {
 	u32 grh = params.type == IBV_QPT_UD ? sizeof(struct ibv_grh) : 0;
 
-	forge((struct packet) { SEND_ONLY, .ack_req = true, .psn = psn, .len = 5 });
+	inject((struct packet) { SEND_ONLY, .ack_req = true, .psn = psn, .len = 5 });
 	if (params.type == IBV_QPT_RC)
 		expect_ack(psn, ACKED, msn);
 	expect_cqe(target.rcq, (struct ib_uverbs_wc) {
@@ -339,7 +342,7 @@ void expect_alive(u32 psn, u32 msn)
 	expect_nothing_else();
 }
 
-/* A long packet lies behind its skb's head, and a short one within it. */
+/* A long packet is built in a page fragment, and a short one in the skb's head. */
 void dirty_pages(void)
 {
 	read_from_helper(3 * MTU, refuse_packet);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The QP under test, and its dealings with the peer that we play. */
-#ifndef FORGE_TARGET_H
-#define FORGE_TARGET_H
+/* The target, which is the QP under test, and its exchanges with the peer that we play. */
+#ifndef PKTGEN_TARGET_H
+#define PKTGEN_TARGET_H
 
 #include <rdma/ib_user_verbs.h>
 
@@ -15,7 +15,7 @@
 #define PEER_KEY	0x99aabbcc
 #define IMMEDIATE	0x01020304
 
-/* Both ways start here, so as to wrap. All PSNs below count from it. */
+/* Both directions start here, so that PSNs wrap. The functions below count PSNs from it. */
 #define FIRST_PSN	0xfffffe
 
 #define RECV_ID		0x1000
@@ -24,55 +24,59 @@
 extern struct end target;
 extern struct path path;	/* from its peer to the target */
 
-/* Each connection is of the other family. So a case that loops on this meets both. */
+/* Connections alternate between IPv4 and IPv6, so a loop of this length covers both. */
 #define BOTH_FAMILIES	2
 
-/* For long tables, whose rows get one family each unless there is time for both */
-int families(void);
+/* How many families to try for each row of a long table: both with WEIR_LONG, else one. */
+int nr_families(void);
 
-/* Lasts for one case. It has no timers, so it sends nothing unasked. */
+/* Creates the target, for one case. Its timeout is 0, so it never retransmits by itself. */
 void target_open(enum ibv_qp_type type);
 
-/* Replaces it. One that has been connected before holds no early packets. */
+/* Replaces the target with a new QP, because a reconnected QP queues no out-of-order packets. */
 void target_renew(void);
 
-/* Through RESET, with fresh memory. The counters are watched from here on. */
+/* Connects through RESET, resets the memory and calls counters_watch(). */
 void target_connect_to(enum host peer, enum ibv_qp_state state);
 void target_connect(void);
 u8 transport(void);
 
 void post_buffer(u32 len);
-/* Of @len bytes at LOCAL_AT */
+/* Posts a request for @len bytes at LOCAL_AT. */
 void post_request(enum ibv_wr_opcode op, u32 len);
 
-/* Adds the transport, the QP, FIRST_PSN and what else @pkt leaves to default. */
+/* Adds the service to the opcode and FIRST_PSN to the PSN, and fills in the other defaults. */
 struct packet to_target(struct packet pkt);
-/* Has @pkt name the byte at @offset of the region. */
-struct packet aimed(struct packet pkt, enum key_kind key, long offset);
-void forge_on(const struct path *along, struct packet pkt);
-void forge(struct packet pkt);
+/* Returns @pkt with @key, and with the address of the byte at @offset in the region. */
+struct packet with_rkey(struct packet pkt, enum key_kind key, long offset);
+/* inject_on() sends @pkt as it is. inject() applies to_target(), and sends on "path". */
+void inject_on(const struct path *along, struct packet pkt);
+void inject(struct packet pkt);
 
-/* The next packet is this in every byte, but for what to_target() would add. */
+/* The target's next packet must equal @want in every byte, once the defaults are filled in. */
 void expect_packet(struct packet want);
 void expect_ack(u32 psn, u8 syndrome, u32 msn);
-/* The responses to a READ of @len bytes at @offset */
+/* Expects the responses to a READ of @len bytes at @offset. */
 void expect_read(u32 psn, u32 msn, u32 offset, u32 len);
 
-/* The next completion is this in every byte, but for the QP's number. */
+/* The next completion must equal @want in every byte, once its id and QP are filled in. */
 void expect_cqe(struct ibv_cq *cq, struct ib_uverbs_wc want);
 void expect_recv_error(enum ibv_wc_status status);
 
-/* Returns when the target has dealt with all that was forged. @take sees its packets. */
-void fence(void (*take)(void));
+/*
+ * Returns when the target has processed every packet sent so far. @handler is called for
+ * each packet that the target sends meanwhile.
+ */
+void sync_with_target(void (*handler)(void));
 void ignore_packet(void);
 
-/* No packet, completion, event, count or change of memory but those expected so far */
+/* Checks that there is no packet, completion, event, count or write beyond those expected. */
 void expect_nothing_else(void);
 
-/* A SEND with this PSN is delivered. */
+/* Checks that the QP still works: a SEND with this PSN must be delivered. */
 void expect_alive(u32 psn, u32 msn);
 
-/* Leaves no zeros in the pages that the next packets are built in. */
+/* Fills the memory that the next packets will be built in, so that a byte left unset shows. */
 void dirty_pages(void);
 
 #endif

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Sending and receiving frames on the packet socket. See wire.h. */
+
 #include <linux/if_packet.h>
 #include <linux/virtio_net.h>
 #include <net/if.h>
@@ -11,7 +13,7 @@
 #define GSO_UDP_L4	5
 #define CNP_DSCP	48
 
-struct arrival got;
+struct arrival last_rx;
 static int fd;
 
 static void set_option(int level, int name, int value)
@@ -93,7 +95,7 @@ static bool read_frame(void)
 	struct virtio_net_hdr offloads;
 	struct iovec parts[] = {
 		{ &offloads, sizeof(offloads) },
-		{ got.frame.at, sizeof(got.frame.at) },
+		{ last_rx.frame.at, sizeof(last_rx.frame.at) },
 	};
 	struct msghdr msg = { .msg_iov = parts, .msg_iovlen = 2 };
 	ssize_t len;
@@ -104,8 +106,8 @@ static bool read_frame(void)
 			expect_eq(errno, EAGAIN);
 			return false;
 		}
-		got.frame.len = len - sizeof(offloads);
-	} while (!frame_parse(&got.frame, &got.path));
+		last_rx.frame.len = len - sizeof(offloads);
+	} while (!frame_parse(&last_rx.frame, &last_rx.path));
 	return true;
 }
 
@@ -122,17 +124,17 @@ bool wire_receive(bool wait)
 		deadline_wait(deadline, "a packet");
 	}
 
-	start = ETH_HLEN + ip_header_len(&got.path) + UDP_LEN;
-	expect(got.frame.len >= start + BTH_LEN + ICRC_LEN);
-	got.pkt = packet_parse(got.frame.at + start, got.frame.len - start - ICRC_LEN);
-	got.path.tos = (got.pkt.opcode == CNP ? CNP_DSCP << 2 : 0) | ECT0;
+	start = ETH_HLEN + ip_header_len(&last_rx.path) + UDP_LEN;
+	expect(last_rx.frame.len >= start + BTH_LEN + ICRC_LEN);
+	last_rx.pkt = packet_parse(last_rx.frame.at + start, last_rx.frame.len - start - ICRC_LEN);
+	last_rx.path.tos = (last_rx.pkt.opcode == CNP ? CNP_DSCP << 2 : 0) | ECT0;
 
-	/* The checksums would hide where the frames first differ. */
-	packet_build(&bytes, &got.pkt);
-	expect_same(got.frame.at + start, bytes.at, bytes.len);
-	frame_build(&again, &got.path, &bytes, 1);
-	frame_finish(&again, &got.path);
-	expect_eq(got.frame.len, again.len);
-	expect_same(got.frame.at, again.at, again.len);
+	/* Compare the packet first, or the first difference found would be in a checksum. */
+	packet_build(&bytes, &last_rx.pkt);
+	expect_same(last_rx.frame.at + start, bytes.at, bytes.len);
+	frame_build(&again, &last_rx.path, &bytes, 1);
+	frame_finish(&again, &last_rx.path);
+	expect_eq(last_rx.frame.len, again.len);
+	expect_same(last_rx.frame.at, again.at, again.len);
 	return true;
 }
