@@ -2,9 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """A faulty peer for weirctl doctor.
 
-mock.py ask ADDRESS              puts bad questions to the listener there
+mock.py ask ADDRESS              sends malformed queries to the listener there
 mock.py answer ADDRESS FLAW...   listens there, and answers once with each flaw
-mock.py icmp ADDRESS             answers pings there, each after errors that are unsound
+mock.py icmp ADDRESS             answers pings there, each after ICMP errors that misquote it
 """
 
 import socket
@@ -16,7 +16,7 @@ QUESTION = b"weirdr\x01\x01"
 ANSWER = b"weirdr\x01\x02"
 MAPPED = bytes(10) + b"\xff\xff"
 
-# Each replaces the bytes at an offset of the whole answer.
+# Each flaw replaces the bytes at an offset in a valid answer.
 PATCHES = {
     "none": (0, b""),
     "magic": (0, b"HTTP/1"),
@@ -33,8 +33,8 @@ PATCHES = {
 }
 
 
-def sound_answer(address: str) -> bytes:
-    """A routed end with an MTU of 1500 and one address."""
+def valid_answer(address: str) -> bytes:
+    """The answer of a routed host with an MTU of 1500 and one address."""
     fixed = struct.pack("!4B2I2BH", 1, 0, 0xFF, 0xFF, 1500, 0, 0, 0, 1)
     names = struct.pack("64s16s16s", b"weir0", b"eth0", b"eth0")
     first = struct.pack("16sBB16s", MAPPED + socket.inet_aton(address), 120, 1, b"eth0")
@@ -55,7 +55,7 @@ def answer(address: str, flaws: list[str]) -> None:
     print("listening", flush=True)
     for flaw in flaws:
         offset, patch = PATCHES["none" if flaw in ("short", "stall") else flaw]
-        data = bytearray(sound_answer(address))
+        data = bytearray(valid_answer(address))
         data[offset : offset + len(patch)] = patch
 
         with server.accept()[0] as connection:
@@ -80,8 +80,8 @@ def with_checksum(icmp: bytes) -> bytes:
     return icmp[:2] + struct.pack("!H", 0xFFFF - total) + icmp[4:]
 
 
-def unsound_quotes(ping: bytes) -> list[bytes]:
-    """None of them is this ping's IP and ICMP header."""
+def wrong_quotes(ping: bytes) -> list[bytes]:
+    """Truncated and altered copies of this ping's IP and ICMP headers."""
     quote = ping[:28]
     return [quote[:length] for length in (0, 1, 19, 20, 27)] + [
         quote[:offset] + bytes([quote[offset] ^ bits]) + quote[offset + 1 :]
@@ -98,7 +98,7 @@ def icmp(address: str) -> None:
         ping, asker = raw.recvfrom(65535)
         if ping[20] != 8:
             continue
-        for quote in unsound_quotes(ping):
+        for quote in wrong_quotes(ping):
             raw.sendto(with_checksum(struct.pack("!BB6x", 3, 1) + quote), asker)
         raw.setsockopt(socket.IPPROTO_IP, socket.IP_TOS, ping[1])
         raw.sendto(with_checksum(bytes(4) + ping[24:]), asker)

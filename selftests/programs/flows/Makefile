@@ -5,7 +5,7 @@ CFLAGS += -Wall -Wextra
 CPPFLAGS += -D_GNU_SOURCE
 LDLIBS += -libverbs
 
-OBJECTS := flows.o args.o flow.o host.o probe.o report.o
+OBJECTS := flows.o args.o flow.o host.o counters.o report.o
 
 all: flows
 

@@ -177,10 +177,11 @@ void parse_args(struct run *run, int argc, char **argv)
 			run->interval = parse_time(optarg);
 			break;
 		case 'o':
-			run->csv = strcmp(optarg, "-") ? need(fopen(optarg, "w"), optarg) : stdout;
+			run->csv = strcmp(optarg, "-") ? or_die(fopen(optarg, "w"), optarg) :
+							 stdout;
 			break;
 		case 'c':
-			probes_add(optarg);
+			counters_add(optarg);
 			break;
 		case 'x':
 			run->command = optarg;
@@ -196,7 +197,7 @@ void parse_args(struct run *run, int argc, char **argv)
 		errx(EXIT_TROUBLE, "the time must be above the warm-up, and the interval above 0");
 
 	run->nr_groups = argc - optind;
-	run->groups = need(calloc(run->nr_groups, sizeof(*run->groups)), "calloc");
+	run->groups = or_die(calloc(run->nr_groups, sizeof(*run->groups)), "calloc");
 	for (int i = 0; i < run->nr_groups; i++) {
 		parse_group(&run->groups[i], argv[optind + i], run->time);
 		run->nr_flows += run->groups[i].qps;

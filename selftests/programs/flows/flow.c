@@ -8,19 +8,19 @@
 #define RNR_FOREVER	7
 #define RNR_TIMER	12	/* 0.64 ms */
 
-/* Nothing tells an unreliable sender that the receiver is behind. */
+/* On UC and UD, nothing tells the sender that the receiver is running out of receives. */
 #define SPARE_RECEIVES	256
 
 #define ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
 
-static void check(int error, const struct flow *flow, const char *what)
+static void check_verb(int error, const struct flow *flow, const char *what)
 {
 	if (error)
 		errx(EXIT_TROUBLE, "flow %s: %s: %s", flow->name, what, strerror(error));
 }
 
-/* On UC only the receiver knows what arrived, so a WRITE has an immediate. */
-static uint32_t receives(const struct group *group)
+/* On UC only the receiver knows what arrived, so a WRITE has an immediate and needs a receive. */
+static uint32_t nr_receives(const struct group *group)
 {
 	if (group->service != IBV_QPT_RC)
 		return 2 * group->depth + SPARE_RECEIVES;
@@ -32,9 +32,9 @@ static void end_prepare(struct end *end, const struct group *group)
 	size_t len = group->size + GRH_SIZE;
 
 	/* Nobody reads the data, so all messages share one buffer. */
-	end->mr = need(ibv_reg_mr(end->host->pd, need(calloc(1, len), "calloc"), len, ACCESS),
-		       "ibv_reg_mr");
-	end->host->cq_size += group->busy * (group->depth + receives(group));
+	end->mr = or_die(ibv_reg_mr(end->host->pd, or_die(calloc(1, len), "calloc"), len, ACCESS),
+			 "ibv_reg_mr");
+	end->host->cq_size += group->busy * (group->depth + nr_receives(group));
 }
 
 void group_prepare(struct group *group)
@@ -52,13 +52,13 @@ static struct ibv_qp *qp_create(const struct group *group, const struct end *end
 		.sq_sig_all = 1,
 		.cap = {
 			.max_send_wr = group->depth,
-			.max_recv_wr = receives(group) ?: 1,
+			.max_recv_wr = nr_receives(group) ?: 1,
 			.max_send_sge = 1,
 			.max_recv_sge = 1,
 		},
 	};
 
-	return need(ibv_create_qp(end->host->pd, &init), "ibv_create_qp");
+	return or_die(ibv_create_qp(end->host->pd, &init), "ibv_create_qp");
 }
 
 static struct ibv_ah_attr path(const struct group *group, const struct end *end,
@@ -111,8 +111,8 @@ static void qp_bring_up(const struct flow *flow, struct ibv_qp *qp, const struct
 				      IBV_QP_MAX_QP_RD_ATOMIC;
 	}
 	for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++)
-		check(ibv_modify_qp(qp, &attr, masks[attr.qp_state] | IBV_QP_STATE), flow,
-		      "ibv_modify_qp");
+		check_verb(ibv_modify_qp(qp, &attr, masks[attr.qp_state] | IBV_QP_STATE), flow,
+			   "ibv_modify_qp");
 }
 
 static void post_receive(struct flow *flow)
@@ -121,7 +121,7 @@ static void post_receive(struct flow *flow)
 	struct ibv_sge sge = { (uintptr_t)mr->addr, mr->length, mr->lkey };
 	struct ibv_recv_wr wr = { .wr_id = (uintptr_t)flow, .sg_list = &sge, .num_sge = 1 }, *bad;
 
-	check(ibv_post_recv(flow->to, &wr, &bad), flow, "ibv_post_recv");
+	check_verb(ibv_post_recv(flow->to, &wr, &bad), flow, "ibv_post_recv");
 }
 
 static void post_request(struct flow *flow)
@@ -143,11 +143,11 @@ static void post_request(struct flow *flow)
 		wr.wr.ud.remote_qkey = QKEY;
 	} else {
 		wr.opcode = read ? IBV_WR_RDMA_READ :
-			    receives(group) ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
+			    nr_receives(group) ? IBV_WR_RDMA_WRITE_WITH_IMM : IBV_WR_RDMA_WRITE;
 		wr.wr.rdma.remote_addr = (uintptr_t)remote->addr;
 		wr.wr.rdma.rkey = remote->rkey;
 	}
-	check(ibv_post_send(read ? flow->to : flow->from, &wr, &bad), flow, "ibv_post_send");
+	check_verb(ibv_post_send(read ? flow->to : flow->from, &wr, &bad), flow, "ibv_post_send");
 }
 
 void flow_connect(struct flow *flow, uint32_t label)
@@ -161,8 +161,8 @@ void flow_connect(struct flow *flow, uint32_t label)
 	qp_bring_up(flow, flow->from, flow->to, &there);
 	qp_bring_up(flow, flow->to, flow->from, &back);
 	if (group->service == IBV_QPT_UD)
-		flow->ah = need(ibv_create_ah(group->from.host->pd, &there), "ibv_create_ah");
-	for (uint32_t i = 0; flow->state != FLOW_IDLE && i < receives(group); i++)
+		flow->ah = or_die(ibv_create_ah(group->from.host->pd, &there), "ibv_create_ah");
+	for (uint32_t i = 0; flow->state != FLOW_IDLE && i < nr_receives(group); i++)
 		post_receive(flow);
 }
 
@@ -173,8 +173,8 @@ void flow_start(struct flow *flow)
 		post_request(flow);
 }
 
-/* @settled: the warm-up is over. Return true if that was the flow's last message. */
-bool flow_complete(const struct ibv_wc *wc, bool settled)
+/* @measured means that the warm-up is over. Returns true for the flow's last message. */
+bool flow_complete(const struct ibv_wc *wc, bool measured)
 {
 	struct flow *flow = (struct flow *)(uintptr_t)wc->wr_id;
 	bool received = wc->opcode & IBV_WC_RECV;
@@ -186,11 +186,11 @@ bool flow_complete(const struct ibv_wc *wc, bool settled)
 	if (flow->status)
 		return false;
 
-	if (received || !receives(group)) {
+	if (received || !nr_receives(group)) {
 		flow->bytes += group->size;
 		last = flow->bytes == (uint64_t)group->messages * group->size;
-		if (settled && flow->state == FLOW_RUNNING)
-			flow->settled += group->size;
+		if (measured && flow->state == FLOW_RUNNING)
+			flow->measured += group->size;
 	}
 	if (received)
 		post_receive(flow);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Drives both ends of many RDMA flows from one process, and measures their
- * goodput. It sleeps between completions, so it suits counted time. `flows -h`
- * lists the options.
+ * goodput. It sleeps between completions, because busy polling would use up
+ * the lab's counted time (see Documentation/lab.md). `flows -h` lists the options.
  */
 
 #include <time.h>
@@ -35,7 +35,7 @@ static char *flow_name(const struct group *group, int in_group, int in_run)
 		len = asprintf(&name, "%s", group->name);
 	else
 		len = asprintf(&name, "%s.%d", group->name, in_group);
-	return need(len < 0 ? NULL : name, "asprintf");
+	return or_die(len < 0 ? NULL : name, "asprintf");
 }
 
 static void connect_flows(struct run *run)
@@ -47,7 +47,7 @@ static void connect_flows(struct run *run)
 		group_prepare(&run->groups[i]);
 	hosts_create_cqs();
 
-	run->flows = need(calloc(run->nr_flows, sizeof(*run->flows)), "calloc");
+	run->flows = or_die(calloc(run->nr_flows, sizeof(*run->flows)), "calloc");
 	began = clock_ns();
 	for (struct group *group = run->groups; group < run->groups + run->nr_groups; group++) {
 		for (uint32_t i = 1; i <= group->qps; i++) {
@@ -55,7 +55,7 @@ static void connect_flows(struct run *run)
 
 			flow->group = group;
 			flow->name = flow_name(group, i, n);
-			/* The busy ones are spread evenly among the idle. */
+			/* The busy flows are spread evenly among the idle ones. */
 			if (i * group->busy % group->qps >= group->busy)
 				flow->state = FLOW_IDLE;
 			flow_connect(flow, n);
@@ -64,7 +64,7 @@ static void connect_flows(struct run *run)
 	run->setup = clock_ns() - began;
 }
 
-/* Start and stop what is due, and return when the next is. */
+/* Starts and stops the flows that are due, and returns the time of the next such change. */
 static uint64_t follow_schedule(const struct run *run, uint64_t now)
 {
 	uint64_t next = run->time;
@@ -87,8 +87,8 @@ static uint64_t follow_schedule(const struct run *run, uint64_t now)
 	return next;
 }
 
-/* Return true if there may be more. */
-static bool poll_batch(struct run *run, struct host *host, bool settled)
+/* Returns true if the CQ may have more completions. */
+static bool poll_batch(struct run *run, struct host *host, bool measured)
 {
 	struct ibv_wc wc[BATCH];
 	int n = ibv_poll_cq(host->cq, BATCH, wc);
@@ -96,28 +96,28 @@ static bool poll_batch(struct run *run, struct host *host, bool settled)
 	if (n < 0)
 		errx(EXIT_TROUBLE, "cannot poll the CQ of %s", host->name);
 	for (int i = 0; i < n; i++)
-		run->unfinished -= flow_complete(&wc[i], settled);
+		run->unfinished -= flow_complete(&wc[i], measured);
 	return n == BATCH;
 }
 
-/* One turn for each host, so that none starves. Return true if one has more. */
-static bool serve_hosts(struct run *run, bool settled)
+/* Polls each host once, so that none starves. Returns true if any may have more completions. */
+static bool serve_hosts(struct run *run, bool measured)
 {
 	bool more = false;
 
 	for (struct host *host = hosts; host; host = host->next) {
 		if (host->armed)
 			continue;
-		/* First, or what came between the poll and this would wake nobody. */
+		/* Arm before polling, or a completion between the two would raise no event. */
 		if (ibv_req_notify_cq(host->cq, 0))
 			errx(EXIT_TROUBLE, "cannot arm the CQ of %s", host->name);
-		host->armed = !poll_batch(run, host, settled);
+		host->armed = !poll_batch(run, host, measured);
 		more |= !host->armed;
 	}
 	return more;
 }
 
-static void drive(struct run *run)
+static void run_flows(struct run *run)
 {
 	uint64_t began = clock_ns(), now = 0, change = 0, sample = 0;
 
@@ -155,7 +155,7 @@ int main(int argc, char **argv)
 	if (run.command && system(run.command))
 		errx(EXIT_TROUBLE, "the command of -x failed");
 	report_header(&run);
-	drive(&run);
+	run_flows(&run);
 	if (run.csv && fflush(run.csv))
 		err(EXIT_TROUBLE, "writing the CSV");
 	return report_summary(&run) ? EXIT_QP_FAILED : 0;

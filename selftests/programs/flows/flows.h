@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Times are in nanoseconds since the run began. */
+/*
+ * What the files of flows share. A flow is a pair of QPs, and a group is the flows of one
+ * command-line argument. Times are in nanoseconds since the run began.
+ */
 #ifndef FLOWS_H
 #define FLOWS_H
 
@@ -58,8 +61,8 @@ struct flow {
 	enum ibv_wc_status status;	/* the first error */
 	uint64_t posted;		/* requests */
 	uint64_t bytes;			/* delivered */
-	uint64_t sampled;		/* of those, before this interval */
-	uint64_t settled;		/* of those, between the warm-up and the stop */
+	uint64_t sampled;		/* bytes delivered before this interval */
+	uint64_t measured;		/* bytes delivered between the warm-up and the stop */
 };
 
 struct run {
@@ -73,7 +76,7 @@ struct run {
 	int unfinished;			/* busy flows that have messages to go */
 };
 
-static inline void *need(void *object, const char *what)
+static inline void *or_die(void *object, const char *what)
 {
 	if (!object)
 		err(EXIT_TROUBLE, "%s", what);
@@ -93,12 +96,12 @@ void hosts_wait(uint64_t ns);
 void group_prepare(struct group *group);
 void flow_connect(struct flow *flow, uint32_t label);
 void flow_start(struct flow *flow);
-bool flow_complete(const struct ibv_wc *wc, bool settled);
+bool flow_complete(const struct ibv_wc *wc, bool measured);
 
-/* probe.c */
-void probes_add(char *spec);
-void probes_print_names(FILE *csv);
-void probes_print_values(FILE *csv);
+/* counters.c */
+void counters_add(char *spec);
+void counters_print_names(FILE *csv);
+void counters_print_values(FILE *csv);
 
 /* report.c */
 void report_header(const struct run *run);

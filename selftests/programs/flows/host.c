@@ -24,17 +24,17 @@ static struct host *host_open(const char *name)
 		if (!strcmp(host->name, name))
 			return host;
 
-	host = need(calloc(1, sizeof(*host)), "calloc");
-	list = need(ibv_get_device_list(NULL), "ibv_get_device_list");
+	host = or_die(calloc(1, sizeof(*host)), "calloc");
+	list = or_die(ibv_get_device_list(NULL), "ibv_get_device_list");
 	for (int i = 0; list[i]; i++)
 		if (!strcmp(ibv_get_device_name(list[i]), name))
-			host->ctx = need(ibv_open_device(list[i]), name);
+			host->ctx = or_die(ibv_open_device(list[i]), name);
 	ibv_free_device_list(list);
 	if (!host->ctx)
 		errx(EXIT_TROUBLE, "there is no device %s", name);
 
 	host->name = name;
-	host->pd = need(ibv_alloc_pd(host->ctx), "ibv_alloc_pd");
+	host->pd = or_die(ibv_alloc_pd(host->ctx), "ibv_alloc_pd");
 	host->next = hosts;
 	hosts = host;
 	return host;
@@ -79,9 +79,9 @@ void hosts_create_cqs(void)
 		struct epoll_event event = { .events = EPOLLIN, .data.ptr = host };
 		struct ibv_comp_channel *channel;
 
-		channel = need(ibv_create_comp_channel(host->ctx), "ibv_create_comp_channel");
-		host->cq = need(ibv_create_cq(host->ctx, host->cq_size, NULL, channel, 0),
-				"ibv_create_cq");
+		channel = or_die(ibv_create_comp_channel(host->ctx), "ibv_create_comp_channel");
+		host->cq = or_die(ibv_create_cq(host->ctx, host->cq_size, NULL, channel, 0),
+				  "ibv_create_cq");
 		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, channel->fd, &event))
 			err(EXIT_TROUBLE, "epoll_ctl");
 	}

@@ -16,7 +16,7 @@ void report_header(const struct run *run)
 	fputs("time", run->csv);
 	for (int i = 0; i < run->nr_flows; i++)
 		fprintf(run->csv, ",%s", run->flows[i].name);
-	probes_print_names(run->csv);
+	counters_print_names(run->csv);
 	fputc('\n', run->csv);
 }
 
@@ -33,7 +33,7 @@ void report_interval(const struct run *run, uint64_t now)
 		fprintf(run->csv, ",%.3f", mbps(flow->bytes - flow->sampled, now - before));
 		flow->sampled = flow->bytes;
 	}
-	probes_print_values(run->csv);
+	counters_print_values(run->csv);
 	fputc('\n', run->csv);
 	before = now;
 }
@@ -49,17 +49,17 @@ int report_summary(const struct run *run)
 		const struct group *group = flow->group;
 		uint64_t since = group->start > run->warmup ? group->start : run->warmup;
 		uint64_t until = group->stop < run->time ? group->stop : run->time;
-		double rate = mbps(flow->settled, until - since);
+		double rate = mbps(flow->measured, until - since);
 
 		if (flow->state == FLOW_IDLE)
 			continue;
 		printf("flow %s bytes %ju mbps %.3f status %s\n", flow->name,
-		       (uintmax_t)flow->settled, rate, ibv_wc_status_str(flow->status));
+		       (uintmax_t)flow->measured, rate, ibv_wc_status_str(flow->status));
 		failed += flow->status != IBV_WC_SUCCESS;
 		if (until <= since)
 			continue;
 
-		bytes += flow->settled;
+		bytes += flow->measured;
 		sum += rate;
 		squares += rate * rate;
 		if (!counted++ || rate < least)

@@ -39,7 +39,7 @@ static int mock_query_port(struct ib_device *ibdev, u32 port_num, struct ib_port
 	return 0;
 }
 
-/* The core asks only an iWARP device. */
+/* The core calls this only for an iWARP device. */
 static int mock_query_gid(struct ib_device *ibdev, u32 port_num, int index, union ib_gid *gid)
 {
 	*gid = (union ib_gid){ .raw = { 2 } };
@@ -55,7 +55,7 @@ static int mock_get_port_immutable(struct ib_device *ibdev, u32 port_num,
 	return 0;
 }
 
-/* Only a device that has this can be deleted by netlink. */
+/* Netlink can delete a device only if it has this callback. */
 static void mock_dealloc_driver(struct ib_device *ibdev)
 {
 }

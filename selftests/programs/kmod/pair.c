@@ -13,7 +13,7 @@
 #include "pair.h"
 
 #define PORT		1
-#define PATIENCE	(30 * HZ)
+#define OP_TIMEOUT	(30 * HZ)
 
 static char *names[2];
 module_param_named(dev_a, names[0], charp, 0444);
@@ -65,7 +65,7 @@ void expect_status(struct pair *p, struct op *op, enum ib_wc_status status)
 
 	if (p->failed)
 		return;
-	done = wait_for_completion_timeout(&op->done, PATIENCE);
+	done = wait_for_completion_timeout(&op->done, OP_TIMEOUT);
 	if (done && op->wc.status == status)
 		return;
 	pr_info("request %td: %s, expected %s\n", op - p->ops,
@@ -95,7 +95,7 @@ static int end_create_qp(struct end *end)
 	return PTR_ERR_OR_ZERO(end->qp);
 }
 
-/* Whether or not this succeeds, end_destroy() follows. */
+/* The caller must call end_destroy(), even if this fails. */
 static int end_create(struct end *end, int side, unsigned int pd_flags, bool has_srq)
 {
 	struct ib_srq_init_attr srq = { .attr = { .max_wr = MAX_OPS, .max_sge = 1 } };
@@ -124,7 +124,7 @@ static int end_create(struct end *end, int side, unsigned int pd_flags, bool has
 	end->mr = ib_alloc_mr(end->pd, IB_MR_TYPE_MEM_REG, MR_PAGES);
 	if (IS_ERR(end->mr))
 		return PTR_ERR(end->mr);
-	/* As NVMe-oF does: its host polls in softirq, its target in work. */
+	/* As in NVMe-oF: the host polls in softirq, and the target in a workqueue. */
 	end->cq = ib_alloc_cq(dev, NULL, 2 * MAX_OPS, 0,
 			      side ? IB_POLL_WORKQUEUE : IB_POLL_SOFTIRQ);
 	if (IS_ERR(end->cq))

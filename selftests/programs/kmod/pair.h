@@ -41,19 +41,19 @@ struct pair {
 	struct op ops[MAX_OPS];
 	int nr_ops;
 	bool failed;
-	int err;	/* of a verb that found no memory, or -EOPNOTSUPP to skip */
+	int err;	/* from a verb that found no memory, or -EOPNOTSUPP to skip */
 };
 
 struct test_case {
 	const char *name;
 	void (*run)(struct pair *p, long arg);
 	long arg;
-	/* Of B: */
+	/* These apply to end B. */
 	unsigned int pd_flags;
 	bool has_srq;
 };
 
-/* Each ends with an empty entry. */
+/* Each table ends with an empty entry. */
 extern const struct test_case request_cases[], region_cases[], watch_cases[];
 
 /* A case carries on after a failure, but waits for nothing more. */
@@ -64,12 +64,12 @@ bool expect_at(struct pair *p, bool ok, const char *text, const char *func,
 struct op *op_new(struct pair *p);
 void expect_status(struct pair *p, struct op *op, enum ib_wc_status status);
 
-struct op *post(struct pair *p, struct end *end, struct ib_send_wr *wr);
+struct op *post_wr(struct pair *p, struct end *end, struct ib_send_wr *wr);
 struct ib_sge dma_sge(struct end *end, size_t offset, u32 len);
 struct op *post_recv(struct pair *p, struct end *end, struct ib_sge sge);
 struct op *post_send(struct pair *p, struct end *end, struct ib_sge sge, u32 key);
-void rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
-	  u32 len, enum ib_wc_status status);
+void expect_rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
+		 u32 len, enum ib_wc_status status);
 bool is_guard(const u8 *buf, size_t len);
 void expect_landed(struct pair *p, size_t offset, size_t len);
 

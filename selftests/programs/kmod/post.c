@@ -4,7 +4,7 @@
 
 #include "pair.h"
 
-struct op *post(struct pair *p, struct end *end, struct ib_send_wr *wr)
+struct op *post_wr(struct pair *p, struct end *end, struct ib_send_wr *wr)
 {
 	struct op *op = op_new(p);
 
@@ -36,7 +36,7 @@ struct op *post_recv(struct pair *p, struct end *end, struct ib_sge sge)
 	return op;
 }
 
-/* With a key, the SEND invalidates it. */
+/* If @key is not 0, the SEND invalidates it. */
 struct op *post_send(struct pair *p, struct end *end, struct ib_sge sge, u32 key)
 {
 	struct ib_send_wr wr = {
@@ -46,12 +46,12 @@ struct op *post_send(struct pair *p, struct end *end, struct ib_sge sge, u32 key
 		.num_sge = 1,
 	};
 
-	return post(p, end, &wr);
+	return post_wr(p, end, &wr);
 }
 
-/* Between the start of A's buffer and @addr of B. */
-void rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
-	  u32 len, enum ib_wc_status status)
+/* Posts a READ or WRITE between the start of A's buffer and @addr of B, and expects @status. */
+void expect_rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
+		 u32 len, enum ib_wc_status status)
 {
 	struct ib_sge sge = dma_sge(&p->a, 0, len);
 	struct ib_rdma_wr wr = {
@@ -60,7 +60,7 @@ void rdma(struct pair *p, enum ib_wr_opcode opcode, u64 addr, u32 rkey,
 		.rkey = rkey,
 	};
 
-	expect_status(p, post(p, &p->a, &wr.wr), status);
+	expect_status(p, post_wr(p, &p->a, &wr.wr), status);
 }
 
 bool is_guard(const u8 *buf, size_t len)

@@ -20,7 +20,7 @@ static const int region_pages[MR_PAGES] = { 5, 1, 3 };
 
 static void write_region(struct pair *p, u32 rkey, enum ib_wc_status status)
 {
-	rdma(p, IB_WR_RDMA_WRITE, p->b.mr->iova, rkey, REGION_LEN, status);
+	expect_rdma(p, IB_WR_RDMA_WRITE, p->b.mr->iova, rkey, REGION_LEN, status);
 }
 
 /* B's region holds the start of A's buffer, and nothing else has changed. */
@@ -61,7 +61,7 @@ static void map_region(struct pair *p)
 	expect(p, b->mr->length == REGION_LEN);
 }
 
-/* Under a new key each time, as consumers do. */
+/* Registers under a new key each time, as consumers do. */
 static struct op *post_register(struct pair *p, int access)
 {
 	struct ib_reg_wr wr = {
@@ -73,7 +73,7 @@ static struct op *post_register(struct pair *p, int access)
 	map_region(p);
 	ib_update_fast_reg_key(wr.mr, ib_inc_rkey(wr.mr->rkey));
 	wr.key = wr.mr->rkey;
-	return post(p, &p->b, &wr.wr);
+	return post_wr(p, &p->b, &wr.wr);
 }
 
 static u32 register_region(struct pair *p, int access)
@@ -91,7 +91,7 @@ static void invalidate_locally(struct pair *p, u32 key)
 		.opcode = IB_WR_LOCAL_INV,
 		.ex.invalidate_rkey = key,
 	};
-	struct op *op = post(p, &p->b, &wr);
+	struct op *op = post_wr(p, &p->b, &wr);
 
 	expect_status(p, op, IB_WC_SUCCESS);
 	expect(p, op->wc.opcode == IB_WC_LOCAL_INV);
@@ -125,8 +125,8 @@ static void region_remote(struct pair *p, long unused)
 	write_region(p, rkey, IB_WC_SUCCESS);
 	expect_region_filled(p);
 	memset(p->a.buf, 0, REGION_LEN);
-	rdma(p, IB_WR_RDMA_READ, p->b.mr->iova, rkey, REGION_LEN,
-	     IB_WC_SUCCESS);
+	expect_rdma(p, IB_WR_RDMA_READ, p->b.mr->iova, rkey, REGION_LEN,
+		    IB_WC_SUCCESS);
 	expect_region_filled(p);
 }
 
@@ -154,8 +154,8 @@ static void region_range(struct pair *p, long offset)
 {
 	u32 rkey = register_region(p, ACCESS_ALL);
 
-	rdma(p, IB_WR_RDMA_WRITE, p->b.mr->iova + offset, rkey, 1,
-	     IB_WC_REM_ACCESS_ERR);
+	expect_rdma(p, IB_WR_RDMA_WRITE, p->b.mr->iova + offset, rkey, 1,
+		    IB_WC_REM_ACCESS_ERR);
 	expect(p, is_guard(p->b.buf, BUF_SIZE));
 }
 
@@ -166,7 +166,7 @@ static void region_rights(struct pair *p, long unused)
 
 	invalidate_locally(p, register_region(p, ACCESS_ALL));
 	rkey = register_region(p, IB_ACCESS_REMOTE_READ);
-	rdma(p, IB_WR_RDMA_READ, p->b.mr->iova, rkey, 64, IB_WC_SUCCESS);
+	expect_rdma(p, IB_WR_RDMA_READ, p->b.mr->iova, rkey, 64, IB_WC_SUCCESS);
 	write_region(p, rkey, IB_WC_REM_ACCESS_ERR);
 	expect(p, is_guard(p->b.buf, BUF_SIZE));
 }
@@ -178,7 +178,7 @@ static void region_not_registered(struct pair *p, long unused)
 	expect(p, is_guard(p->b.buf, BUF_SIZE));
 }
 
-static void key_dies(struct pair *p, long remotely)
+static void key_is_revoked(struct pair *p, long remotely)
 {
 	u32 rkey = register_region(p, ACCESS_ALL);
 
@@ -199,7 +199,7 @@ static void key_changes(struct pair *p, long remotely)
 	write_region(p, old, IB_WC_REM_ACCESS_ERR);
 }
 
-static void atomic(struct pair *p, long opcode)
+static void atomic_on_region(struct pair *p, long opcode)
 {
 	const u64 before = 0x0123456789abcdefULL, swap = 0xfedcba9876543210ULL;
 	u64 *target = (u64 *)(p->b.buf + region_pages[1] * PAGE_SIZE);
@@ -213,7 +213,7 @@ static void atomic(struct pair *p, long opcode)
 	*target = before;
 	wr.rkey = register_region(p, IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_ATOMIC);
 	wr.remote_addr = p->b.mr->iova + HEAD_LEN;
-	expect_status(p, post(p, &p->a, &wr.wr), IB_WC_SUCCESS);
+	expect_status(p, post_wr(p, &p->a, &wr.wr), IB_WC_SUCCESS);
 	expect(p, *(u64 *)p->a.buf == before);
 	expect(p, *target == (opcode == IB_WR_ATOMIC_CMP_AND_SWP ? swap : 2 * before));
 }
@@ -238,8 +238,8 @@ static void region_with_gaps(struct pair *p, long unused)
 	b->sg_mapped = ib_dma_map_sg(b->dev, b->sg, MR_PAGES, DMA_BIDIRECTIONAL);
 	expect(p, ib_map_mr_sg(mr, b->sg, MR_PAGES, NULL, PAGE_SIZE) == MR_PAGES);
 	wr.key = mr->rkey;
-	expect_status(p, post(p, b, &wr.wr), IB_WC_SUCCESS);
-	rdma(p, IB_WR_RDMA_WRITE, mr->iova, mr->rkey, mr->length, IB_WC_SUCCESS);
+	expect_status(p, post_wr(p, b, &wr.wr), IB_WC_SUCCESS);
+	expect_rdma(p, IB_WR_RDMA_WRITE, mr->iova, mr->rkey, mr->length, IB_WC_SUCCESS);
 
 	for (int i = 0; i < MR_PAGES; total += len[i++]) {
 		expect(p, !memcmp(b->buf + start[i], p->a.buf + total, len[i]));
@@ -250,7 +250,7 @@ static void region_with_gaps(struct pair *p, long unused)
 	ib_dereg_mr(mr);
 }
 
-/* One completion is not the two that are asked for, so its event takes the period. */
+/* The CQ is moderated to two completions and gets one, so its event waits for the period. */
 static void cq_moderation(struct pair *p, long unused)
 {
 	ktime_t start = ktime_get();
@@ -266,8 +266,8 @@ static void note_event(struct ib_cq *cq, void *event)
 }
 
 /*
- * Storage consumers destroy QPs where memory reclaim waits for them, and the
- * kernel warns if that waits for a work item. Moderation keeps an event due.
+ * Storage consumers destroy QPs while memory reclaim waits for them, and the kernel warns
+ * if such a task flushes a work item. Moderation keeps a CQ event pending meanwhile.
  */
 static void destroy_in_reclaim(struct pair *p, long unused)
 {
@@ -294,12 +294,12 @@ const struct test_case region_cases[] = {
 	{ "region_past_end", region_range, REGION_LEN },
 	{ "region_rights", region_rights },
 	{ "region_not_registered", region_not_registered },
-	{ "local_invalidate", key_dies, false },
-	{ "send_with_invalidate", key_dies, true },
+	{ "local_invalidate", key_is_revoked, false },
+	{ "send_with_invalidate", key_is_revoked, true },
 	{ "new_key_after_local_invalidate", key_changes, false },
 	{ "new_key_after_send_with_invalidate", key_changes, true },
-	{ "compare_and_swap", atomic, IB_WR_ATOMIC_CMP_AND_SWP },
-	{ "fetch_and_add", atomic, IB_WR_ATOMIC_FETCH_AND_ADD },
+	{ "compare_and_swap", atomic_on_region, IB_WR_ATOMIC_CMP_AND_SWP },
+	{ "fetch_and_add", atomic_on_region, IB_WR_ATOMIC_FETCH_AND_ADD },
 	{ "region_with_gaps", region_with_gaps },
 	{ "cq_moderation", cq_moderation },
 	{ "destroy_in_reclaim", destroy_in_reclaim },

@@ -32,17 +32,17 @@ static void dma_rkey(struct pair *p, long unused)
 {
 	const u32 rkey = p->b.pd->unsafe_global_rkey, len = 2 * PAGE_SIZE + 5;
 
-	rdma(p, IB_WR_RDMA_WRITE, p->b.dma + 7, rkey, len, IB_WC_SUCCESS);
+	expect_rdma(p, IB_WR_RDMA_WRITE, p->b.dma + 7, rkey, len, IB_WC_SUCCESS);
 	expect_landed(p, 7, len);
 	memset(p->a.buf, 0, len);
-	rdma(p, IB_WR_RDMA_READ, p->b.dma + 7, rkey, len, IB_WC_SUCCESS);
+	expect_rdma(p, IB_WR_RDMA_READ, p->b.dma + 7, rkey, len, IB_WC_SUCCESS);
 	expect_landed(p, 7, len);
 }
 
 static void dma_lkey_is_no_rkey(struct pair *p, long opcode)
 {
-	rdma(p, opcode, p->b.dma, p->b.pd->local_dma_lkey, 64,
-	     IB_WC_REM_ACCESS_ERR);
+	expect_rdma(p, opcode, p->b.dma, p->b.pd->local_dma_lkey, 64,
+		    IB_WC_REM_ACCESS_ERR);
 	expect(p, is_guard(p->b.buf, BUF_SIZE));
 }
 
@@ -63,7 +63,7 @@ static void drain(struct pair *p, long unused)
 	ib_drain_qp(p->b.qp);
 }
 
-/* It leaves the completions of two receives, numbered 0 and 1, in @cq. */
+/* Returns a QP in ERR that has left the completions of two receives, 0 and 1, in @cq. */
 static struct ib_qp *create_failed_qp(struct pair *p, struct ib_cq *cq)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_INIT, .port_num = 1 };
@@ -108,7 +108,7 @@ static void destroy_takes_completions(struct pair *p, long unused)
 	ib_free_cq(cq);
 }
 
-/* The MAD layer makes these in atomic context. */
+/* The MAD layer creates address handles in atomic context. */
 static void address_handle(struct pair *p, long flags)
 {
 	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_ROCE, .port_num = 1 };
@@ -134,7 +134,7 @@ static void immediate(struct pair *p, long opcode)
 		.rkey = p->b.pd->unsafe_global_rkey,
 	};
 
-	expect_status(p, post(p, &p->a, &wr.wr), IB_WC_SUCCESS);
+	expect_status(p, post_wr(p, &p->a, &wr.wr), IB_WC_SUCCESS);
 	expect_status(p, recv, IB_WC_SUCCESS);
 	expect(p, recv->wc.wc_flags & IB_WC_WITH_IMM);
 	expect(p, recv->wc.ex.imm_data == imm);
@@ -151,7 +151,7 @@ static void send_inline(struct pair *p, long unused)
 		.sg_list = &sge,
 		.num_sge = 1,
 	};
-	struct op *send = post(p, &p->a, &wr);
+	struct op *send = post_wr(p, &p->a, &wr);
 	u8 sent[MAX_INLINE];
 
 	memcpy(sent, p->a.buf, MAX_INLINE);
@@ -183,7 +183,7 @@ static bool refuses(struct end *end, struct ib_send_wr wr)
 	return ib_post_send(end->qp, &wr, &bad) == -EINVAL && bad == &wr;
 }
 
-/* None of them does the QPs any harm. */
+/* Invalid requests are refused when they are posted, and leave the QPs working. */
 static void bad_requests(struct pair *p, long unused)
 {
 	struct ib_sge sge = dma_sge(&p->a, 0, BUF_SIZE);
@@ -200,7 +200,10 @@ static void bad_requests(struct pair *p, long unused)
 	dma_lkey(p, false);
 }
 
-/* As long as a case runs, this module does not let its devices go. */
+/*
+ * Blocks until the QP fails. This module does not release its devices while a case runs, so
+ * it acts as a consumer that holds up their removal.
+ */
 static void outstay_removal(struct pair *p, long unused)
 {
 	expect_status(p, post_recv(p, &p->a, dma_sge(&p->a, 0, 64)), IB_WC_WR_FLUSH_ERR);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Two netdevs, uso0 and uso1, with a cable between them. They look like physical NICs
- * that segment UDP, and can have the faults of such. Parameters may change at any time.
+ * Two netdevs, uso0 and uso1, with a cable between them. They look like physical NICs with
+ * UDP segmentation offload, and can imitate the bugs of such NICs. The parameters may
+ * change at any time.
  */
 
 #include <linux/etherdevice.h>
@@ -22,7 +23,7 @@ static unsigned int speed = SPEED_10000;
 module_param(speed, uint, 0644);
 MODULE_PARM_DESC(speed, "What ethtool is told, in Mb/s");
 
-static struct device *slot;
+static struct device *parent_dev;
 static struct net_device *ends[2];
 
 static netdev_tx_t uso_xmit(struct sk_buff *skb, struct net_device *dev)
@@ -31,7 +32,7 @@ static netdev_tx_t uso_xmit(struct sk_buff *skb, struct net_device *dev)
 	struct net_device *peer = ends[dev == ends[0]];
 	struct sk_buff *packets, *packet, *next;
 
-	/* As if it had been sent and its descriptors freed */
+	/* Release the skb from its socket, as a NIC's transmit completion would. */
 	skb_orphan(skb);
 	if (!skb_is_gso(skb)) {
 		dev_forward_skb(peer, skb);
@@ -71,7 +72,7 @@ static void uso_setup(struct net_device *dev)
 {
 	ether_setup(dev);
 	eth_hw_addr_random(dev);
-	SET_NETDEV_DEV(dev, slot);
+	SET_NETDEV_DEV(dev, parent_dev);
 	dev->netdev_ops = &uso_ops;
 	dev->ethtool_ops = &uso_ethtool_ops;
 	dev->features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_GSO_UDP_L4;
@@ -90,16 +91,16 @@ static void uso_remove(void)
 	for (i = 0; i < ARRAY_SIZE(ends); i++)
 		if (ends[i])
 			free_netdev(ends[i]);
-	root_device_unregister(slot);
+	root_device_unregister(parent_dev);
 }
 
 static int __init uso_init(void)
 {
 	int i, err = 0;
 
-	slot = root_device_register(KBUILD_MODNAME);
-	if (IS_ERR(slot))
-		return PTR_ERR(slot);
+	parent_dev = root_device_register(KBUILD_MODNAME);
+	if (IS_ERR(parent_dev))
+		return PTR_ERR(parent_dev);
 
 	for (i = 0; i < ARRAY_SIZE(ends); i++)
 		ends[i] = alloc_netdev(0, "uso%d", NET_NAME_ENUM, uso_setup);

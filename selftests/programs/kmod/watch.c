@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Races, made certain. A hardware watchpoint stops the driver just after one access,
- * and its handler sees what another CPU could see at that moment.
+ * Reproduces races deterministically. A hardware watchpoint stops the driver just after one
+ * access, and its handler sees what another CPU could see at that moment.
  */
 #include <linux/delay.h>
 #include <linux/hw_breakpoint.h>
@@ -12,7 +12,7 @@
 #define MTU		1024
 #define STALL_MS	200
 
-/* Elsewhere a watchpoint fires before the access, and then again for ever. */
+/* On other architectures a watchpoint fires before the access, and then again for ever. */
 #if defined(CONFIG_X86) && defined(CONFIG_HAVE_HW_BREAKPOINT)
 
 struct watch {
@@ -40,11 +40,11 @@ static bool watch_start(struct pair *p, struct watch *watch, const void *byte, u
 	return expect(p, !IS_ERR_VALUE((unsigned long __force)watch->events));
 }
 
-/* A byte that a program polls, in the message that is under way */
+/* Watches a byte that a program would poll, in the message that is under way. */
 struct poller {
 	struct watch watch;
 	const u8 *from, *to;
-	size_t due;		/* bytes of the message that must have landed by then */
+	size_t due;		/* bytes that must have landed when that byte is stored */
 	unsigned int stores;
 	bool stale;
 };
@@ -57,7 +57,7 @@ static void poll_hit(struct watch *watch)
 	poller->stale |= !!memcmp(poller->to, poller->from, poller->due);
 }
 
-static void move(struct pair *p, enum ib_wr_opcode opcode, size_t offset, u32 len)
+static void transfer(struct pair *p, enum ib_wr_opcode opcode, size_t offset, u32 len)
 {
 	bool read = opcode == IB_WR_RDMA_READ;
 	struct ib_sge sge = dma_sge(&p->a, read ? offset : 0, len);
@@ -70,17 +70,20 @@ static void move(struct pair *p, enum ib_wr_opcode opcode, size_t offset, u32 le
 
 	if (opcode == IB_WR_SEND)
 		recv = post_recv(p, &p->b, dma_sge(&p->b, offset, len + 100));
-	expect_status(p, post(p, &p->a, &wr.wr), IB_WC_SUCCESS);
+	expect_status(p, post_wr(p, &p->a, &wr.wr), IB_WC_SUCCESS);
 	if (recv)
 		expect_status(p, recv, IB_WC_SUCCESS);
 	if (!p->failed)
 		p->nr_ops = 0;
 }
 
-/* Messages that end at @end of the buffer, where a word of @width bytes is polled */
+/* Sends messages that end at offset @end, and watches their last word of @width bytes. */
 static void poll_word(struct pair *p, enum ib_wr_opcode opcode, size_t end, u32 width)
 {
-	/* In some, the word is split between the last packet and a train. */
+	/*
+	 * With some lengths, the word is split between the last packet and a run of middle
+	 * packets.
+	 */
 	static const u32 lengths[] = {
 		8, 11, 24, 64, 200, 333, 460, 590, MTU, MTU + 3, 5 * MTU + 4, 5 * MTU + 700,
 	};
@@ -97,14 +100,14 @@ static void poll_word(struct pair *p, enum ib_wr_opcode opcode, size_t end, u32 
 		u32 len = lengths[i];
 		bool whole = IS_ALIGNED(end, width) && (len - 1) % MTU + 1 >= width;
 
-		/* The watchpoint sees this too. */
+		/* This triggers the watchpoint too, so the poller is reset after it. */
 		memset(to + end - len, 0, len);
 		barrier();
 		poller.to = to + end - len;
 		poller.due = whole && width <= sizeof(long) ? len : len - width + 1;
 		poller.stores = 0;
 		poller.stale = false;
-		move(p, opcode, end - len, len);
+		transfer(p, opcode, end - len, len);
 
 		if (poller.stale || poller.stores != 1) {
 			pr_info(KBUILD_MODNAME ": the last %u of %u bytes, to %zu; stores: %u%s\n",
@@ -119,7 +122,7 @@ static void poll_word(struct pair *p, enum ib_wr_opcode opcode, size_t end, u32 
 
 static void last_bytes_land_last(struct pair *p, long opcode)
 {
-	/* Two of them have their last eight bytes on two pages. */
+	/* With two of these offsets, the last eight bytes span two pages. */
 	static const u32 ends[] = { 0, 3, 4, 136 };
 
 	for (int i = 0; i < ARRAY_SIZE(ends); i++) {
@@ -129,7 +132,7 @@ static void last_bytes_land_last(struct pair *p, long opcode)
 	}
 }
 
-/* Another CPU's work, for which a poster is held up in the middle of its call */
+/* Stalls a post in the middle of its call, while a work item on another CPU destroys the QP. */
 struct stall {
 	struct watch watch;
 	struct work_struct work;

@@ -2,9 +2,9 @@
 /*
  *	disk STATUS DISK BACKING-FILE
  *
- * Writes and reads a new remote disk, and looks at the file behind it. Each sector
- * says which write it is from. That is the last one that was acknowledged, or a
- * later one that failed.
+ * Writes and reads a new remote disk, and checks its backing file too. Each sector
+ * records the number of the write that it came from. That must be the last write that
+ * was acknowledged, or a later write that failed.
  */
 
 #include <fcntl.h>
@@ -17,7 +17,7 @@
 
 #define WRITERS		2
 #define SECTOR		512
-#define SECTORS		1024	/* that each writer has to itself */
+#define SECTORS		1024	/* for each writer */
 #define BLOCK		8	/* sectors; requests are of whole blocks */
 
 struct sector {
@@ -44,7 +44,7 @@ static void make_sector(struct sector *sector, unsigned int number, uint64_t wri
 		load_fill(sector->data, sizeof(sector->data), write << 32 | number);
 }
 
-static bool verify(struct writer *w, int fd, unsigned int start, unsigned int count)
+static bool verify_sectors(struct writer *w, int fd, unsigned int start, unsigned int count)
 {
 	if (pread(fd, w->buf, count * SECTOR, (w->first + start) * SECTOR) != count * SECTOR) {
 		if (fd == backing)
@@ -67,7 +67,7 @@ static bool verify(struct writer *w, int fd, unsigned int start, unsigned int co
 	return true;
 }
 
-static bool store(struct writer *w, unsigned int start, unsigned int count)
+static bool write_sectors(struct writer *w, unsigned int start, unsigned int count)
 {
 	w->writes++;
 	for (unsigned int i = start; i < start + count; i++) {
@@ -79,25 +79,26 @@ static bool store(struct writer *w, unsigned int start, unsigned int count)
 
 	for (unsigned int i = start; i < start + count; i++)
 		w->acked[i] = w->writes;
-	return verify(w, backing, start, count);
+	return verify_sectors(w, backing, start, count);
 }
 
-static void *run(void *arg)
+static void *run_writer(void *arg)
 {
 	struct writer *w = arg;
 
-	for (uint64_t n = 0; load_goes_on(); n++) {
-		uint64_t dice = load_random(n << 32 | w->first);
+	for (uint64_t n = 0; load_is_running(); n++) {
+		uint64_t bits = load_random(n << 32 | w->first);
 		/* From 4 KiB, which goes inline, to 128 KiB */
-		unsigned int count = BLOCK << dice % 6;
-		unsigned int start = (dice >> 8) % ((SECTORS - count) / BLOCK + 1) * BLOCK;
-		bool success = n % 2 ? verify(w, disk, start, count) : store(w, start, count);
+		unsigned int count = BLOCK << bits % 6;
+		unsigned int start = (bits >> 8) % ((SECTORS - count) / BLOCK + 1) * BLOCK;
+		bool success = n % 2 ? verify_sectors(w, disk, start, count) :
+				       write_sectors(w, start, count);
 
 		load_count(success);
 		if (!success)
-			load_nap();
+			load_back_off();
 	}
-	verify(w, backing, 0, SECTORS);
+	verify_sectors(w, backing, 0, SECTORS);
 	return NULL;
 }
 
@@ -118,7 +119,7 @@ int main(int argc, char **argv)
 
 		w->first = i * SECTORS;
 		w->buf = aligned_alloc(BLOCK * SECTOR, SECTORS * SECTOR);
-		if (!w->buf || pthread_create(&w->thread, NULL, run, w))
+		if (!w->buf || pthread_create(&w->thread, NULL, run_writer, w))
 			errx(2, "cannot start a writer");
 	}
 	for (int i = 0; i < WRITERS; i++)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the loads share: their status, their end, and their data. */
+/* What the loads share: the status file, stopping at SIGTERM, and seeded data. */
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,7 +12,7 @@
 
 #include "load.h"
 
-#define NAP_US	200000
+#define BACK_OFF_US	200000
 
 static atomic_bool stopped;
 static uint64_t seed = 1;
@@ -35,7 +35,7 @@ void load_begin(const char *status_file)
 	signal(SIGTERM, stop);
 }
 
-bool load_goes_on(void)
+bool load_is_running(void)
 {
 	return !stopped;
 }
@@ -55,9 +55,9 @@ void load_count(bool success)
 	pthread_mutex_unlock(&lock);
 }
 
-void load_nap(void)
+void load_back_off(void)
 {
-	usleep(NAP_US);
+	usleep(BACK_OFF_US);
 }
 
 uint64_t load_random(uint64_t n)

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A load runs until SIGTERM, through any fault. An operation may fail, but one
- * that is acknowledged must have been done, once and rightly; if not, the program
- * says so and exits with 1. Its status file holds how many succeeded and failed.
+ * A load is a program that runs verified traffic until SIGTERM, through any fault. An
+ * operation may fail, but an acknowledged operation must have been done once and correctly;
+ * otherwise the program says so and exits with 1. Its status file holds the numbers of
+ * operations that succeeded and failed.
  */
 #ifndef LOAD_H
 #define LOAD_H
@@ -13,11 +14,11 @@
 #include <stdint.h>
 
 void load_begin(const char *status_file);
-bool load_goes_on(void);
+bool load_is_running(void);
 void load_count(bool success);
-void load_nap(void);
+void load_back_off(void);
 
-/* The same for the same WEIR_SEED and @n */
+/* These return the same values whenever WEIR_SEED and @n are the same. */
 uint64_t load_random(uint64_t n);
 void load_fill(void *buf, size_t len, uint64_t n);
 

@@ -3,7 +3,7 @@
  *	verbs STATUS DEVICE IPV4 PEER-DEVICE IPV4
  *
  * Drives both ends of an RC connection with rounds of a WRITE, a fetch-and-add, a
- * READ and a SEND. After a failure it holds on to its QPs until it has new ones.
+ * READ and a SEND. After a failure it keeps its old QPs until it has new ones.
  */
 
 #include <arpa/inet.h>
@@ -182,9 +182,9 @@ static struct connection *try_to_connect(char **args)
 
 static uint32_t length_of(uint64_t round)
 {
-	uint64_t dice = load_random(~round);
+	uint64_t bits = load_random(~round);
 
-	return 1 + (dice >> 8) % (MAX_LEN >> dice % 8);
+	return 1 + (bits >> 8) % (MAX_LEN >> bits % 8);
 }
 
 static bool post_round(struct connection *c)
@@ -222,7 +222,7 @@ static bool post_round(struct connection *c)
 	return !ibv_post_recv(c->rsp.qp, &recv, &bad_recv) && !ibv_post_send(c->req.qp, wrs, &bad);
 }
 
-/* A fault may cut a connection off, or make its packets too big. No more. */
+/* A fault may cut a connection off, or make its packets too big. Any other error is a bug. */
 static bool succeeded(const struct ibv_wc *wc, uint64_t id)
 {
 	if (wc->wr_id != id)
@@ -234,7 +234,7 @@ static bool succeeded(const struct ibv_wc *wc, uint64_t id)
 	return wc->status == IBV_WC_SUCCESS;
 }
 
-/* The receiver must have its completion by the time that the sender has. */
+/* The receive must have completed by the time that the SEND completes. */
 static bool was_received(struct connection *c, const struct slot *slot, uint64_t round)
 {
 	struct ibv_wc wc;
@@ -291,9 +291,9 @@ static bool wait_for_event(struct end *end)
 }
 
 /* Returns false if the connection has failed. */
-static bool run(struct connection *c)
+static bool run_rounds(struct connection *c)
 {
-	while (load_goes_on()) {
+	while (load_is_running()) {
 		while (c->posted < c->completed / STEPS + DEPTH)
 			if (!post_round(c))
 				return false;
@@ -305,25 +305,25 @@ static bool run(struct connection *c)
 
 int main(int argc, char **argv)
 {
-	struct connection *held = NULL;
+	struct connection *previous = NULL;
 
 	if (argc != 6)
 		errx(2, "bad usage");
 	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 1);
 	load_begin(argv[1]);
 
-	while (load_goes_on()) {
+	while (load_is_running()) {
 		struct connection *c = try_to_connect(argv + 2);
 
 		if (c) {
-			disconnect(held);
-			held = c;
-			if (run(c))
+			disconnect(previous);
+			previous = c;
+			if (run_rounds(c))
 				break;
 			load_count(false);
 		}
-		load_nap();
+		load_back_off();
 	}
-	disconnect(held);
+	disconnect(previous);
 	return 0;
 }

@@ -19,7 +19,7 @@
 #define MAX_SIZE	20000
 #define ADDEND		0x100000003ULL
 
-/* The client posts a round of these at once. Each has a buffer at both ends. */
+/* The client posts all of these steps at once, as a round. Each has a buffer at both ends. */
 enum step { WRITE, READ, WRITE_IMM, ADD, SWAP, MISS, SEND, SEND_IMM, NR_STEPS };
 
 static const enum ibv_wr_opcode opcodes[NR_STEPS] = {
@@ -33,7 +33,7 @@ static const enum ibv_wr_opcode opcodes[NR_STEPS] = {
 	[SEND_IMM]	= IBV_WR_SEND_WITH_IMM,
 };
 
-/* Padded and not; only, first and last, and with middle packets. */
+/* These give packets with and without a pad, and messages of one, two and more packets. */
 static const uint32_t sizes[] = { 1, 1024, 1027, MAX_SIZE, 2050, 9001 };
 
 static uint64_t buffers[NR_STEPS][MAX_SIZE / 8];
@@ -88,7 +88,7 @@ static uint64_t word_at(unsigned int round)
 	return 2 * ADDEND * round;
 }
 
-static struct ibv_wc reap(bool receive, enum step step)
+static struct ibv_wc await_completion(bool receive, enum step step)
 {
 	struct ibv_wc wc;
 
@@ -98,7 +98,7 @@ static struct ibv_wc reap(bool receive, enum step step)
 	return wc;
 }
 
-static void post(enum step step)
+static void post_step(enum step step)
 {
 	bool atomic = step == ADD || step == SWAP || step == MISS;
 	struct ibv_sge sge = { (uintptr_t)buffers[step], atomic ? 8 : size(), mr->lkey };
@@ -110,7 +110,7 @@ static void post(enum step step)
 		.imm_data = htobe32(immediate(step)),
 	};
 
-	/* Or the server could refill its buffer before a lost READ is repeated. */
+	/* Without a fence, the server could refill its buffer before a lost READ is repeated. */
 	if (step == SEND_IMM)
 		wr.send_flags = IBV_SEND_FENCE;
 
@@ -134,15 +134,15 @@ static void client_round(void)
 {
 	must(rdma_post_recvv(id, NULL, NULL, 0));
 	for (enum step step = 0; step < NR_STEPS; step++)
-		post(step);
+		post_step(step);
 	for (enum step step = 0; step < NR_STEPS; step++)
-		expect("wr_id", step, reap(false, step).wr_id, step);
+		expect("wr_id", step, await_completion(false, step).wr_id, step);
 
 	verify(READ);
 	expect("the old value", ADD, buffers[ADD][0], word_at(this_round));
 	expect("the old value", SWAP, buffers[SWAP][0], word_at(this_round) + ADDEND);
 	expect("the old value", MISS, buffers[MISS][0], word_at(this_round + 1));
-	reap(true, NR_STEPS);
+	await_completion(true, NR_STEPS);
 }
 
 static void server_round(void)
@@ -153,11 +153,11 @@ static void server_round(void)
 	for (int i = 0; i < 3; i++)
 		must(rdma_post_recv(id, NULL, buffers[received[i]], MAX_SIZE, mr));
 	must(rdma_post_sendv(id, NULL, NULL, 0, 0));
-	reap(false, NR_STEPS);
+	await_completion(false, NR_STEPS);
 
 	for (int i = 0; i < 3; i++) {
 		enum step step = received[i];
-		struct ibv_wc wc = reap(true, step);
+		struct ibv_wc wc = await_completion(true, step);
 
 		expect("the opcode", step, wc.opcode,
 		       step == WRITE_IMM ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
@@ -171,7 +171,7 @@ static void server_round(void)
 	expect("the word", ADD, buffers[ADD][0], word_at(this_round + 1));
 }
 
-static void establish(const char *address, bool server)
+static void establish_connection(const char *address, bool server)
 {
 	struct rdma_addrinfo *info, hints = {
 		.ai_flags = server ? RAI_PASSIVE : 0,
@@ -207,7 +207,7 @@ static void establish(const char *address, bool server)
 		must(rdma_post_recvv(id, NULL, NULL, 0));
 		must(rdma_connect(id, &param));
 		memcpy(&remote, id->event->param.conn.private_data, sizeof(remote));
-		reap(true, NR_STEPS);
+		await_completion(true, NR_STEPS);
 	}
 }
 
@@ -222,7 +222,7 @@ int main(int argc, char **argv)
 	server = !strcmp(argv[1], "server");
 	rounds = atoi(argv[3]);
 
-	establish(argv[2], server);
+	establish_connection(argv[2], server);
 	for (; this_round < rounds; this_round++) {
 		if (server)
 			server_round();

@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""Print MAC control frames as scapy builds them: a name and its bytes a line."""
+"""Print MAC control frames as scapy builds them. Each line has a name and a frame in hex."""
 
 from scapy.contrib.mac_control import MACControlClassBasedFlowControl, MACControlPause
 from scapy.layers.l2 import Dot1Q, Ether
@@ -16,7 +16,7 @@ def pfc(header=None, **fields):
 
 longest = {"c3_enabled": 1, "c3_pause_time": 0xFFFF}
 frames = {
-    # Priority 0 has a time too, but not its bit.
+    # Priority 0 has a pause time too, but its enable bit is clear.
     "p3_20000": pfc(c3_enabled=1, c3_pause_time=20000, c0_pause_time=0xFFFF),
     "p3_2000": pfc(c3_enabled=1, c3_pause_time=2000),
     "p3_longest": pfc(**longest),

@@ -1,6 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""move.py NETDEV NAMESPACE-FILE INDEX: a move with a new ifindex, which ip cannot ask for."""
+"""move.py NETDEV NAMESPACE-FILE INDEX
+
+Moves a netdev to another namespace and gives it a new ifindex, which ip cannot ask for.
+"""
 
 import os
 import socket

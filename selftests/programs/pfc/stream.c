@@ -26,7 +26,7 @@
 /* With the Ethernet, IPv4 and UDP headers, the preamble, the FCS and the gap */
 #define WIRE_BITS	((PAYLOAD + 66) * 8)
 
-static void pace(long long interval)
+static void wait_for_next_slot(long long interval)
 {
 	static long long next;
 	struct timespec time;
@@ -42,7 +42,7 @@ static void pace(long long interval)
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
-static void announce(void)
+static void announce_start(void)
 {
 	putchar('\n');
 	fflush(stdout);
@@ -63,9 +63,9 @@ static void send_udp(char **args)
 	    setsockopt(fd, IPPROTO_IPV6, IPV6_TCLASS, &tos, sizeof(tos)))
 		err(1, "socket");
 
-	announce();
+	announce_start();
 	for (;;) {
-		pace(interval);
+		wait_for_next_slot(interval);
 		if (sendto(fd, payload, sizeof(payload), 0, to->ai_addr, to->ai_addrlen) < 0)
 			err(1, "sendto");
 	}
@@ -90,10 +90,10 @@ static void send_frames(char **args)
 	char **hex;
 
 	if (!count)
-		announce();
+		announce_start();
 	do {
 		for (hex = args + 3; *hex; hex++) {
-			pace(atoi(args[1]) * 1000LL);
+			wait_for_next_slot(atoi(args[1]) * 1000LL);
 			send_frame(fd, &to, *hex);
 		}
 	} while (!count || --count);
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
 {
 	const struct sched_param urgent = { .sched_priority = 1 };
 
-	/* Or the test's own commands would leave gaps in the stream. */
+	/* Without real-time priority, the test's own commands would leave gaps in the stream. */
 	if (sched_setscheduler(0, SCHED_FIFO, &urgent))
 		warn("sched_setscheduler");
 

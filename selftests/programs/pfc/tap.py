@@ -1,6 +1,9 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""tap.py TAP HEX: be the far end of a tap. Send that frame, and get an ARP answered."""
+"""tap.py TAP HEX
+
+Acts as the far end of a tap: sends the frame HEX, then checks that an ARP request is answered.
+"""
 
 import fcntl
 import os

@@ -3,7 +3,7 @@
 
 Usage: run.py TESTS-DIRECTORY SUITE-OPTION...
 
-A test may skip only if the file "skips" beside this one expects it, and must then.
+A test must skip if the file "skips" in this folder lists it, and must not skip otherwise.
 """
 
 import contextlib
@@ -66,7 +66,7 @@ def run_in_child(case, log):
 
 
 def run(case):
-    """The outcome and the output. One crash must not end the whole run."""
+    """Returns the outcome and the output. It forks, so that a crash ends only one test."""
     with tempfile.TemporaryFile("w+") as log:
         sys.stdout.flush()
         pid = os.fork()
