@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A port's counters. The names are ABI, and mlx5's wherever it has one. */
+/*
+ * A port's counters. Their names are ABI, and are mlx5's wherever mlx5 has one.
+ *
+ * To add a counter, add it to this enum, name it in counter_descs[] in verbs/stats.c,
+ * and describe it in Documentation/counters.md. Count a QP's events with
+ * weir_counters_add() on its flow's counters, so that they reach a bound counter set,
+ * and other events with weir_count() on the port.
+ */
 #ifndef WEIR_COUNTERS_H
 #define WEIR_COUNTERS_H
 
@@ -44,7 +51,7 @@ enum weir_counter {
 	WEIR_NR_COUNTERS
 };
 
-/* The few that every QP also keeps for itself, under its lock, for as long as it lives */
+/* The counters that every QP also keeps for itself, under its lock, for its whole life */
 struct weir_totals {
 	u64 tx_bytes;
 	u64 rx_bytes;

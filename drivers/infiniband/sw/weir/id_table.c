@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Numbers go round from a random start, so a packet meant for a dead object,
- * even one from before a reload, does not find a new one in its place. That
- * makes the xarray four levels deep, so most lookups take a shortcut.
+ * IDs are allocated cyclically from a random start, so a packet meant for a destroyed
+ * object, even one from before a reload, does not find a new object in its place. Such
+ * large IDs make the xarray four levels deep, so a direct-mapped cache serves most
+ * lookups.
  *
- * Secret numbers go round too, but in an order that only a key reveals.
+ * A randomized table also cycles through all its IDs, but in an order that cannot be
+ * predicted without its key.
  */
 
 #include <linux/random.h>
@@ -25,10 +27,13 @@ void weir_id_table_init(struct weir_id_table *table, size_t id_offset, u32 first
 	table->id_offset = id_offset;
 }
 
-/* Before the first is added. The range must fill most of WEIR_RANDOM_ID_BITS. */
+/*
+ * Make IDs unpredictable. Call this before adding any object. The range must cover most
+ * values of WEIR_RANDOM_ID_BITS bits.
+ */
 void weir_id_table_randomize(struct weir_id_table *table)
 {
-	table->secret = true;
+	table->randomized = true;
 	table->next = 0;
 }
 
@@ -38,19 +43,19 @@ void weir_id_table_destroy(struct weir_id_table *table)
 	xa_destroy(&table->objects);
 }
 
-/* Have the shortcut for @id lead to @new, if it leads to @old. */
-static void redirect(struct weir_id_table *table, u32 id, void *old, void *new)
+/* Point the cache slot for @id at @new, if it points at @old. */
+static void update_cache(struct weir_id_table *table, u32 id, void *old, void *new)
 {
-	void __rcu **shortcut = &table->shortcuts[id % WEIR_ID_CACHE_SIZE];
+	void __rcu **slot = &table->cache[id % WEIR_ID_CACHE_SIZE];
 
 	lockdep_assert_held(&table->objects.xa_lock);
 
-	if (rcu_access_pointer(*shortcut) == old)
-		rcu_assign_pointer(*shortcut, new);
+	if (rcu_access_pointer(*slot) == old)
+		rcu_assign_pointer(*slot, new);
 }
 
-/* A Feistel network, so no two counts give the same number. */
-static u32 shuffle(u32 count, const siphash_key_t *key)
+/* A Feistel network is a permutation, so no two counts give the same ID. */
+static u32 permute_id(u32 count, const siphash_key_t *key)
 {
 	u32 left = count >> HALF_BITS, right = count & HALF_MASK;
 	int round;
@@ -62,37 +67,40 @@ static u32 shuffle(u32 count, const siphash_key_t *key)
 	return left << HALF_BITS | right;
 }
 
-static u32 next_secret(struct weir_id_table *table)
+static u32 next_random_id(struct weir_id_table *table)
 {
 	u32 id;
 
 	lockdep_assert_held(&table->objects.xa_lock);
 
 	do {
-		/* In the old order, the numbers still in use would all come in a row. */
+		/*
+		 * Change the key for each cycle. With the old key, the IDs that are
+		 * still in use would all come up in a row.
+		 */
 		if (!table->next)
 			get_random_bytes(&table->key, sizeof(table->key));
-		id = shuffle(table->next, &table->key);
+		id = permute_id(table->next, &table->key);
 		table->next = (table->next + 1) % BIT(WEIR_RANDOM_ID_BITS);
 	} while (id < table->range.min || id > table->range.max);
 	return id;
 }
 
-static int insert(struct weir_id_table *table, void *object, u32 *id)
+static int insert_object(struct weir_id_table *table, void *object, u32 *id)
 {
 	int err;
 
-	if (!table->secret)
+	if (!table->randomized)
 		return __xa_alloc_cyclic(&table->objects, id, object, table->range, &table->next,
 					 GFP_KERNEL);
 	do {
-		*id = next_secret(table);
+		*id = next_random_id(table);
 		err = __xa_insert(&table->objects, *id, object, GFP_KERNEL);
 	} while (err == -EBUSY);
 	return err;
 }
 
-/* @object has its number before it can be found. */
+/* The ID is stored in @object before lookups can find it. */
 int weir_id_table_add(struct weir_id_table *table, void *object)
 {
 	u32 *id = weir_id_table_id(table, object);
@@ -101,16 +109,16 @@ int weir_id_table_add(struct weir_id_table *table, void *object)
 	xa_lock(&table->objects);
 	/* Count first: the lock is dropped to allocate. */
 	if (table->count++ < table->capacity)
-		err = insert(table, object, id);
+		err = insert_object(table, object, id);
 	if (err < 0)
 		table->count--;
 	else
-		redirect(table, *id, NULL, object);
+		update_cache(table, *id, NULL, object);
 	xa_unlock(&table->objects);
 	return min(err, 0);
 }
 
-/* For a well-known number outside the range. */
+/* Add @object with a well-known ID outside the table's range. */
 int weir_id_table_add_at(struct weir_id_table *table, void *object, u32 id)
 {
 	int err;
@@ -127,7 +135,7 @@ int weir_id_table_add_at(struct weir_id_table *table, void *object, u32 id)
 void weir_id_table_remove(struct weir_id_table *table, u32 id)
 {
 	xa_lock(&table->objects);
-	redirect(table, id, __xa_erase(&table->objects, id), NULL);
+	update_cache(table, id, __xa_erase(&table->objects, id), NULL);
 	table->count--;
 	xa_unlock(&table->objects);
 }

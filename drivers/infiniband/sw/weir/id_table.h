@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Numbers for the objects that packets and work requests name. */
+/* IDs for the objects that packets and work requests name. */
 #ifndef WEIR_ID_TABLE_H
 #define WEIR_ID_TABLE_H
 
@@ -15,11 +15,11 @@ struct weir_id_table {
 	u32 next;
 	u32 count;
 	u32 capacity;
-	u32 id_offset;		/* where an object keeps its number, a u32 */
-	bool secret;
+	u32 id_offset;		/* the offset of the u32 ID within an object */
+	bool randomized;
 	siphash_key_t key;
-	/* By a number's low bits: the object that first had them, until it goes */
-	void __rcu *shortcuts[WEIR_ID_CACHE_SIZE];
+	/* Indexed by an ID's low bits. An object keeps its slot until it is removed. */
+	void __rcu *cache[WEIR_ID_CACHE_SIZE];
 };
 
 void weir_id_table_init(struct weir_id_table *table, size_t id_offset, u32 first, u32 last,
@@ -35,10 +35,10 @@ static inline u32 *weir_id_table_id(const struct weir_id_table *table, void *obj
 	return object + table->id_offset;
 }
 
-/* The objects are freed by RCU, so the result is good until the unlock. */
+/* Call under RCU. Objects are freed by RCU, so the result is valid until the unlock. */
 static inline void *weir_id_table_find(struct weir_id_table *table, u32 id)
 {
-	void *object = rcu_dereference(table->shortcuts[id % WEIR_ID_CACHE_SIZE]);
+	void *object = rcu_dereference(table->cache[id % WEIR_ID_CACHE_SIZE]);
 
 	if (object && *weir_id_table_id(table, object) == id)
 		return object;

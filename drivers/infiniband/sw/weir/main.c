@@ -38,7 +38,7 @@ static int __init weir_init(void)
 		goto err_cache;
 	err = weir_rx_init();
 	if (err)
-		goto err_crew;
+		goto err_odp;
 	err = weir_socket_init();
 	if (err)
 		goto err_rx;
@@ -56,7 +56,7 @@ err_socket:
 	weir_socket_exit();
 err_rx:
 	weir_rx_exit();
-err_crew:
+err_odp:
 	weir_odp_quota_exit();
 err_cache:
 	weir_qp_cache_exit();

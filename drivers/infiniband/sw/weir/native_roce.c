@@ -13,10 +13,10 @@
 #include "native_roce.h"
 #include "uabi/provider.h"
 
-/* A client's callback takes no argument of ours. The lock protects the other two. */
+/* A client's callback takes no private argument, so check_lock protects these globals. */
 static DEFINE_MUTEX(check_lock);
 static struct net_device *candidate;
-static bool candidate_is_served;
+static bool candidate_has_roce;
 
 static void check_port(struct ib_device *ibdev, u32 port_num)
 {
@@ -29,7 +29,7 @@ static void check_port(struct ib_device *ibdev, u32 port_num)
 	if (nic == candidate) {
 		pr_err("%s has RoCE of its own, which keeps UDP port %d: use %s, or turn the NIC's RoCE off\n",
 		       netdev_name(nic), ROCE_V2_UDP_DPORT, dev_name(&ibdev->dev));
-		candidate_is_served = true;
+		candidate_has_roce = true;
 	} else if (netdev_has_upper_dev_all_rcu(nic, candidate)) {
 		pr_warn("%s, below %s, has RoCE of its own, which keeps UDP port %d: use %s, or turn the NIC's RoCE off\n",
 			netdev_name(nic), netdev_name(candidate), ROCE_V2_UDP_DPORT,
@@ -60,8 +60,8 @@ static struct ib_client check_client = {
 };
 
 /*
- * Refuse a netdev that is such a NIC. One that is stacked on it gets only a
- * warning, because a bridge has other ports and a tunnel hides the UDP port.
+ * Refuse a netdev that has native RoCE. A netdev that is stacked on such a NIC gets
+ * only a warning, because a bridge has other ports and a tunnel hides the UDP port.
  */
 int weir_native_roce_check(struct net_device *netdev)
 {
@@ -69,11 +69,11 @@ int weir_native_roce_check(struct net_device *netdev)
 
 	mutex_lock(&check_lock);
 	candidate = netdev;
-	candidate_is_served = false;
+	candidate_has_roce = false;
 	err = ib_register_client(&check_client);
 	if (!err)
 		ib_unregister_client(&check_client);
-	if (candidate_is_served)
+	if (candidate_has_roce)
 		err = -EADDRINUSE;
 	mutex_unlock(&check_lock);
 	return err;

@@ -9,12 +9,12 @@
 
 #include "rxe_exclusion.h"
 
-#define RIVAL	"rdma_rxe"
+#define RXE_MODULE	"rdma_rxe"
 
-static int refuse(const char *loaded)
+static int refuse_to_load(const char *loaded)
 {
 	pr_err("%s and %s share a driver ID and cannot be loaded together: unload %s first\n",
-	       KBUILD_MODNAME, RIVAL, loaded);
+	       KBUILD_MODNAME, RXE_MODULE, loaded);
 	return -EBUSY;
 }
 
@@ -22,22 +22,22 @@ static int module_event(struct notifier_block *nb, unsigned long state, void *pt
 {
 	const struct module *mod = ptr;
 
-	if (state != MODULE_STATE_COMING || strcmp(mod->name, RIVAL))
+	if (state != MODULE_STATE_COMING || strcmp(mod->name, RXE_MODULE))
 		return NOTIFY_DONE;
-	return notifier_from_errno(refuse(KBUILD_MODNAME));
+	return notifier_from_errno(refuse_to_load(KBUILD_MODNAME));
 }
 
 static struct notifier_block module_notifier = {
 	.notifier_call = module_event,
 };
 
-/* find_module() is not exported, but /sys/module is the set that we are in. */
+/* find_module() is not exported, so look in our own kset, which is /sys/module. */
 int weir_rxe_exclusion_check(void)
 {
-	struct kobject *kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, RIVAL);
+	struct kobject *kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, RXE_MODULE);
 
 	kobject_put(kobj);
-	return kobj || IS_BUILTIN(CONFIG_RDMA_RXE) ? refuse(RIVAL) : 0;
+	return kobj || IS_BUILTIN(CONFIG_RDMA_RXE) ? refuse_to_load(RXE_MODULE) : 0;
 }
 
 int weir_rxe_exclusion_init(void)

@@ -15,7 +15,10 @@ TRACE_DEFINE_ENUM(WEIR_REQ_RNR);
 TRACE_DEFINE_ENUM(WEIR_REQ_PROBE);
 TRACE_DEFINE_ENUM(WEIR_REQ_TIMEOUT);
 
-/* Kernels disagree on __assign_str(), and a rename may have made the name longer. */
+/*
+ * __assign_str() takes different arguments in different kernels. The copy is bounded
+ * because a rename may have made the name longer since its space was reserved.
+ */
 #define assign_device(qp) \
 	strscpy(__get_str(dev), (qp)->ibqp->device->name, __get_dynamic_array_len(dev))
 

@@ -22,7 +22,7 @@
 #define lockdep_assert_in_rcu_read_lock()	lockdep_assert_once(rcu_read_lock_held())
 #endif
 
-/* Before these, disabling bottom halves took a lock of the CPU on PREEMPT_RT too. */
+/* On kernels without these, disabling bottom halves takes a per-CPU lock on PREEMPT_RT. */
 #ifndef local_lock_nested_bh
 #define local_lock_nested_bh(lock)	((void)(lock))
 #define local_unlock_nested_bh(lock)	((void)(lock))

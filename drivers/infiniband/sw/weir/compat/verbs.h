@@ -20,11 +20,11 @@
 #define IB_FLUSH_GLOBAL		BIT(0)
 #define IB_FLUSH_MR		1
 #define IB_ACCESS_FLUSH_GLOBAL	BIT(8)
-/* Such a core registers no region with that access, so only a peer's can be flushed. */
+/* This core cannot register an MR for flushing, so only a peer's MRs can be flushed. */
 #define IB_DEVICE_FLUSH_GLOBAL	0
 #endif
 
-/* They work, but such a core has no names for them. */
+/* These operations work on ODP MRs, but an older core has no capability bits for them. */
 #ifndef HAVE_ODP_ATOMIC_WRITE
 #define IB_ODP_SUPPORT_FLUSH		0
 #define IB_ODP_SUPPORT_ATOMIC_WRITE	0

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Who pays for what a peer's packets make us allocate. They come in a softirq,
- * where the running task is a stranger. Each user context has an account, and a
- * device's kernel consumers share one.
+ * An account is charged for the memory that a peer's packets make us allocate. Packets
+ * arrive in a softirq, where the current task has nothing to do with them. Each user
+ * context has an account, and a device's kernel consumers share one.
  */
 #ifndef WEIR_MEM_ACCOUNT_H
 #define WEIR_MEM_ACCOUNT_H
@@ -15,7 +15,7 @@ struct weir_account {
 	atomic_t queued_bytes;		/* of packets that came early, or wait for a page */
 };
 
-/* In the name of the calling program */
+/* Charge the calling program's cgroup. */
 static inline void weir_account_open(struct weir_account *account)
 {
 	account->memcg = get_mem_cgroup_from_mm(current->mm);

@@ -37,15 +37,15 @@ static __always_inline void *locate_in_pages(const struct weir_mr *mr, u64 offse
 	return mr->pages[offset >> mr->page_shift] + in_page;
 }
 
-/* Where @addr lies, or NULL. *@len is cut to what is contiguous from there. */
-static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len)
+/* Return the kernel address of @addr, or NULL. Reduce *@len to what is contiguous there. */
+static __always_inline void *locate_bytes(const struct weir_mr *mr, u64 addr, u32 *len)
 {
 	u64 offset;
 
 	if (mr->type == WEIR_MR_DMA) {
 		void *ptr = ib_virt_dma_to_ptr(addr);
 
-		/* Its key may be in a peer's hands. */
+		/* A peer may have this MR's key, so validate each page. */
 		*len = min_t(u32, *len, PAGE_SIZE - offset_in_page(ptr));
 		return virt_addr_valid(ptr) ? ptr : NULL;
 	}
@@ -54,17 +54,20 @@ static __always_inline void *locate(const struct weir_mr *mr, u64 addr, u32 *len
 	return mr->ends ? locate_among_gaps(mr, offset, len) : locate_in_pages(mr, offset, len);
 }
 
-/* The same without pinned pages, or an ERR_PTR(). @ahead bytes are likely to be used. */
+/*
+ * Like locate_bytes(), for an ODP MR, but errors are ERR_PTR()s. If the page is
+ * missing, start a fault for the @ahead bytes that are likely to be used.
+ */
 static void *locate_on_demand(const struct weir_mem_ctx *ctx, const struct weir_mr *mr,
 			      u64 addr, u32 *len, u32 ahead, u32 access)
 {
 	bool write = access & ~(IB_ACCESS_REMOTE_READ | IB_ACCESS_FLUSH_GLOBAL);
 	u64 offset = weir_mr_offset(mr, addr), count;
 	struct weir_odp *odp = mr->odp;
-	struct weir_odp_fault *pager;
+	struct weir_odp_fault *fault;
 	void *page;
 
-	/* An implicit MR reaches further than any process. */
+	/* An implicit MR extends beyond the process's address space. */
 	if (offset >> PAGE_SHIFT >= odp->nr_pages)
 		return ERR_PTR(-EACCES);
 
@@ -75,10 +78,10 @@ static void *locate_on_demand(const struct weir_mem_ctx *ctx, const struct weir_
 
 	count = PFN_UP(offset_in_page(offset) + min_t(u64, ahead, mr->length - (addr - mr->iova)));
 	count = min_t(u64, count, odp->nr_pages - PFN_DOWN(offset));
-	pager = ctx->pager(ctx, access);
-	if (!pager)
+	fault = ctx->pager(ctx, access);
+	if (!fault)
 		return ERR_PTR(-EAGAIN);
-	return ERR_PTR(weir_odp_fault_start(pager, odp, PFN_DOWN(offset), count, write));
+	return ERR_PTR(weir_odp_fault_start(fault, odp, PFN_DOWN(offset), count, write));
 }
 
 int weir_mem_check(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
@@ -96,7 +99,8 @@ int weir_mem_check(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 	return 0;
 }
 
-static int reach(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len, u32 access)
+static int check_and_prefault(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len,
+			      u32 access)
 {
 	struct weir_mr *mr = weir_mr_begin_access(ctx, key, addr, len, access);
 	int err = 0;
@@ -110,10 +114,10 @@ static int reach(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len, u32
 	return err;
 }
 
-/* Check a peer's key, and have the first page at hand. */
+/* Check a peer's key, and start a fault if the first page is missing. */
 int weir_mem_prefault(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len, u32 access)
 {
-	return len ? reach(ctx, key, addr, len, access) : 0;
+	return len ? check_and_prefault(ctx, key, addr, len, access) : 0;
 }
 
 /* @compare matters to WEIR_ATOMIC_COMPARE_SWAP alone. */
@@ -131,7 +135,7 @@ int weir_mem_atomic(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 		return -EACCES;
 
 	word = mr->odp ? locate_on_demand(ctx, mr, addr, &len, len, access) :
-			 locate(mr, addr, &len);
+			 locate_bytes(mr, addr, &len);
 	if (IS_ERR(word))
 		err = PTR_ERR(word);
 	else if (!word || len != sizeof(u64) || !IS_ALIGNED((uintptr_t)word, len))
@@ -150,9 +154,9 @@ int weir_mem_atomic(const struct weir_mem_ctx *ctx, u32 key, u64 addr,
 /* Make earlier writes to a range, or with no @len to the MR, visible to all. */
 int weir_mem_flush(const struct weir_mem_ctx *ctx, u32 key, u64 addr, u32 len)
 {
-	/* They were stores by a CPU. Order them before the response. */
+	/* The writes were ordinary CPU stores. Order them before the response. */
 	smp_mb();
-	return reach(ctx, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
+	return check_and_prefault(ctx, key, addr, len, IB_ACCESS_FLUSH_GLOBAL);
 }
 
 int weir_sge_check(const struct weir_mem_ctx *ctx, const struct ib_sge *sge,
@@ -166,7 +170,10 @@ int weir_sge_check(const struct weir_mem_ctx *ctx, const struct ib_sge *sge,
 	return err;
 }
 
-/* Go on to the next buffer that has bytes, and check those that may be needed. */
+/*
+ * Advance to the next buffer that has bytes left, and check its key for those that may
+ * be needed.
+ */
 static int next_buffer(struct weir_cursor *c)
 {
 	const struct ib_sge *sge;
@@ -186,11 +193,12 @@ static int next_buffer(struct weir_cursor *c)
 	if (is_local_dma(c->ctx, sge->lkey, c->access))
 		return 0;
 
-	c->mr = weir_mr_begin_access(c->ctx, sge->lkey, sge->addr + c->offset, c->checked, c->access);
+	c->mr = weir_mr_begin_access(c->ctx, sge->lkey, sge->addr + c->offset, c->checked,
+				     c->access);
 	return c->mr ? 0 : -EACCES;
 }
 
-static void consume(struct weir_cursor *c)
+static void consume_room(struct weir_cursor *c)
 {
 	c->offset += c->room;
 	c->checked -= c->room;
@@ -206,10 +214,10 @@ static void seek_in_pages(struct weir_cursor *c, const struct weir_mr *mr, u64 a
 	c->page = &mr->pages[(offset >> mr->page_shift) + 1];
 	c->mem = mem;
 	c->room = room;
-	consume(c);
+	consume_room(c);
 }
 
-static noinline int seek_elsewhere(struct weir_cursor *c, const struct weir_mr *mr, u64 addr)
+static noinline int seek_special_mr(struct weir_cursor *c, const struct weir_mr *mr, u64 addr)
 {
 	u32 ahead = c->final ? c->checked : c->sge->length - c->offset;
 
@@ -220,12 +228,12 @@ static noinline int seek_elsewhere(struct weir_cursor *c, const struct weir_mr *
 	else if (mr->odp)
 		c->mem = locate_on_demand(c->ctx, mr, addr, &c->room, ahead, c->access);
 	else
-		c->mem = locate(mr, addr, &c->room);
-	consume(c);
+		c->mem = locate_bytes(mr, addr, &c->room);
+	consume_room(c);
 	return c->mem ? PTR_ERR_OR_ZERO(c->mem) : -EACCES;
 }
 
-static noinline int seek(struct weir_cursor *c)
+static noinline int cursor_seek(struct weir_cursor *c)
 {
 	int err = c->checked ? 0 : next_buffer(c);
 	const struct weir_mr *mr = c->mr;
@@ -236,25 +244,25 @@ static noinline int seek(struct weir_cursor *c)
 
 	addr = c->sge->addr + c->offset;
 	if (!mr || !mr->pages || mr->ends)
-		return seek_elsewhere(c, mr, addr);
+		return seek_special_mr(c, mr, addr);
 
 	seek_in_pages(c, mr, addr);
 	return 0;
 }
 
-/* Find more room, when there is none. */
+/* Advance to the next contiguous range. Call this only when @c->room is 0. */
 int weir_cursor_refill(struct weir_cursor *c)
 {
 	if (!c->checked || !c->page)
-		return seek(c);
+		return cursor_seek(c);
 
 	c->mem = *c->page++;
 	c->room = min_t(u64, c->checked, BIT_ULL(c->mr->page_shift));
-	consume(c);
+	consume_room(c);
 	return 0;
 }
 
-/* Like weir_cursor_write(), but each aligned word lands whole, and after those before it. */
+/* Like weir_cursor_write(), but store each aligned word atomically, in ascending order. */
 int weir_cursor_write_in_order(struct weir_cursor *c, const void *buf, u32 len)
 {
 	while (len) {

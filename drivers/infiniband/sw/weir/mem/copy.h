@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Moving bytes through keys. Each call checks key, PD, range and rights, and
- * returns -EACCES if one is wrong. A range of no bytes needs no key.
+ * Copying to and from registered memory. Each call checks the key, PD, range and access
+ * rights, and returns -EACCES if any is wrong. An empty range needs no key.
  *
- * -EAGAIN means that a page is missing. Part of the bytes may have moved. Try again
- * when the domain's pager for that access wakes its owner.
+ * -EAGAIN means that an ODP page is missing. Some bytes may have been copied. Try again
+ * when the weir_odp_fault that the mem_ctx gave for that access wakes its owner.
  *
  * @access is one IB_ACCESS_ bit, or 0 for a local read. Call under RCU with bottom
  * halves off.
@@ -17,7 +17,7 @@
 
 #define WEIR_LOCAL_READ	0
 
-/* So many bytes at the end of a write land last, in ascending order. */
+/* The last WEIR_POLLED_BYTES of a write are stored last, in ascending order. */
 #define WEIR_POLLED_BYTES	8
 
 enum weir_atomic {
@@ -44,10 +44,10 @@ struct weir_cursor {
 	void *mem;
 	u32 room;		/* checked and contiguous from @mem on */
 
-	/* What lies behind that */
-	u32 left;		/* of the length that it was opened for */
+	/* What follows those @room bytes */
+	u32 left;		/* bytes left of the length given at opening */
 	u32 offset;		/* from the start of @sge */
-	u32 checked;		/* bytes from there on that @mr grants */
+	u32 checked;		/* bytes from @offset on that @mr grants */
 	u32 access;
 	u16 nr_sge;
 	bool final;		/* no later cursor will use the rest of the list */
@@ -57,12 +57,12 @@ struct weir_cursor {
 	void *const *page;	/* the next in @mr, if it has plain pages */
 };
 
-/* For at most @len bytes, from @offset bytes into the list on */
+/* Open a cursor for at most @len bytes, starting @offset bytes into the list. */
 static inline void weir_cursor_open(struct weir_cursor *cursor, const struct weir_mem_ctx *ctx,
 				    const struct ib_sge *sge, unsigned int n, u32 offset,
 				    u32 len, u32 access)
 {
-	/* An initialiser would clear it all first. */
+	/* An initialiser would zero the whole struct first. */
 	cursor->mem = NULL;
 	cursor->room = 0;
 	cursor->left = len;
@@ -77,7 +77,7 @@ static inline void weir_cursor_open(struct weir_cursor *cursor, const struct wei
 	cursor->page = NULL;
 }
 
-/* For reading what needs no key */
+/* Open a cursor for reading kernel memory, which needs no key. */
 static inline void weir_cursor_open_plain(struct weir_cursor *cursor, const void *mem, u32 len)
 {
 	*cursor = (struct weir_cursor) { .mem = (void *)mem, .room = len };
@@ -91,7 +91,7 @@ static inline void weir_cursor_close(struct weir_cursor *cursor)
 
 int weir_cursor_refill(struct weir_cursor *cursor);
 
-/* Return -EMSGSIZE if the list is too short. After an error it can only be closed. */
+/* Return -EMSGSIZE if the list is too short. After an error the cursor can only be closed. */
 static __always_inline int weir_cursor_move(struct weir_cursor *cursor, void *buf, u32 len,
 					    bool write)
 {
@@ -116,7 +116,7 @@ static inline int weir_cursor_read(struct weir_cursor *cursor, void *buf, u32 le
 	return weir_cursor_move(cursor, buf, len, false);
 }
 
-/* Store @size bytes at once, after all that came before. They fit, and are aligned. */
+/* Store @size bytes atomically, after all earlier stores. They must fit and be aligned. */
 static __always_inline void weir_cursor_store_release(struct weir_cursor *cursor, const void *buf,
 						      u32 size)
 {
@@ -126,21 +126,21 @@ static __always_inline void weir_cursor_store_release(struct weir_cursor *cursor
 	cursor->room -= size;
 	if (size == sizeof(long))	/* pairs with the acquire of a program that polls */
 		smp_store_release((long *)mem, get_unaligned((const long *)buf));
-	else if (size == sizeof(u32))	/* likewise */
+	else if (size == sizeof(u32))	/* pairs with the same acquire */
 		smp_store_release((u32 *)mem, get_unaligned((const u32 *)buf));
-	else if (size == sizeof(u16))	/* likewise */
+	else if (size == sizeof(u16))	/* pairs with the same acquire */
 		smp_store_release((u16 *)mem, get_unaligned((const u16 *)buf));
-	else				/* likewise */
+	else				/* pairs with the same acquire */
 		smp_store_release((u8 *)mem, *(const u8 *)buf);
 }
 
 int weir_cursor_write_in_order(struct weir_cursor *cursor, const void *buf, u32 len);
 
 /*
- * Programs written for NICs poll the last byte or word of a message, and then read
- * the rest. memcpy() stores in any order, and some bytes twice, so it gets all but
- * the last WEIR_POLLED_BYTES. That goes for every packet, since the message's last
- * may be shorter than the word.
+ * Programs written for NICs poll the last byte or word of a message, and then read the
+ * rest. memcpy() stores in any order, and some bytes twice, so it copies all but the
+ * last WEIR_POLLED_BYTES. Every packet is written like this, since the message's last
+ * packet may be shorter than the polled word.
  */
 static __always_inline int weir_cursor_write(struct weir_cursor *cursor, const void *buf, u32 len)
 {

@@ -76,7 +76,7 @@ int weir_mr_map_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 	return ib_sg_to_pages(ibmr, sg, nents, offset, stage_page);
 }
 
-static int activate(struct weir_mr *mr, u32 key, u32 access)
+static int activate_staged(struct weir_mr *mr, u32 key, u32 access)
 {
 	const struct ib_mr *ibmr = &mr->ibmr;
 	u32 n = mr->nr_staged;
@@ -116,7 +116,7 @@ int weir_mr_register(const struct weir_mem_ctx *ctx, u32 key, u32 access)
 
 	spin_lock(&mr->lock);
 	if (mr->pd == ctx->pd && !mr->valid)
-		err = activate(mr, key, access);
+		err = activate_staged(mr, key, access);
 	spin_unlock(&mr->lock);
 	return err;
 }

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Once a key is invalidated or deregistered, no byte may move through it, so
- * every access holds a lock that those two wait for.
+ * Creating and destroying MRs, and locking them for access.
  *
- * A fast-registration MR or a window changes with each I/O and serves few QPs: it
- * has a lock of its own. Other MRs never change but are shared by many QPs,
- * which would fight over such a lock. Their users take a per-CPU one instead,
- * and deregistration passes through all of those. So does the loss of a page that
- * is not pinned, which is why a window onto such pages takes both.
+ * Once a key is invalidated or deregistered, no byte may move through it, so every
+ * access holds a lock that invalidation and deregistration wait for.
+ *
+ * A fast-registration MR or a window changes with each I/O and serves few QPs, so it
+ * has a lock of its own. Other MRs never change but are shared by many QPs, which would
+ * contend for such a lock. Accesses to those take a per-CPU lock instead, and
+ * deregistration takes and releases each CPU's in turn. So does the invalidation of an
+ * ODP page, which is why a window onto an ODP MR takes both locks.
  */
 
 #include <linux/random.h>
@@ -31,7 +33,7 @@ static spinlock_t *lock_of(struct weir_mr *mr)
 	return mr->type >= WEIR_MR_FAST ? &mr->lock : this_cpu_ptr(&access_lock);
 }
 
-/* An MR that no key names yet, with @table_size bytes for its pages. */
+/* Allocate an MR without a key, with @table_size bytes for its page table. */
 struct weir_mr *weir_mr_alloc(struct ib_pd *pd, enum weir_mr_type type,
 			      size_t table_size)
 {
@@ -53,7 +55,7 @@ struct weir_mr *weir_mr_alloc(struct ib_pd *pd, enum weir_mr_type type,
 	return mr;
 }
 
-/* Give @mr its key, or free it. */
+/* Give @mr its key. On failure, free @mr. */
 struct weir_mr *weir_mr_publish(struct weir_id_table *keys, struct weir_mr *mr)
 {
 	int err = weir_id_table_add(keys, mr);
@@ -67,7 +69,7 @@ struct weir_mr *weir_mr_publish(struct weir_id_table *keys, struct weir_mr *mr)
 	mr->key = mr->index << WEIR_KEY_TAG_BITS | get_random_u8();
 	mr->ibmr.lkey = mr->key;
 	mr->ibmr.rkey = mr->key;
-	/* It can be found already; pairs with the acquire in weir_mr_grants(). */
+	/* Lookups can find @mr already. Pairs with the acquire in weir_mr_grants(). */
 	smp_store_release(&mr->valid, mr->type < WEIR_MR_FAST);
 	return mr;
 }
@@ -136,7 +138,7 @@ struct weir_mr *weir_mr_create_dma(struct weir_id_table *keys, struct ib_pd *pd,
 	return weir_mr_publish(keys, mr);
 }
 
-/* For all under way through MRs that never change, or to pages that are not pinned */
+/* Wait for all accesses under way to MRs that never change, and to ODP pages. */
 void weir_mr_wait_for_accesses(void)
 {
 	int cpu;
@@ -154,7 +156,7 @@ void weir_mr_revoke(struct weir_mr *mr)
 
 	WRITE_ONCE(mr->valid, false);
 	if (mr->parent) {
-		/* Our accesses to its pages come before it may be freed. */
+		/* Order our accesses to the parent's pages before it may be freed. */
 		atomic_dec_return_release(&mr->parent->windows);
 		mr->parent = NULL;
 		mr->pages = NULL;
@@ -210,7 +212,7 @@ static bool takes_both_locks(const struct weir_mr *mr)
 	return unlikely(weir_mr_is_window(mr)) && mr->odp;
 }
 
-/* The MR, if @key grants @access to the range. Hold only one at a time. */
+/* Lock and return the MR if @key grants @access to the range. Hold only one at a time. */
 struct weir_mr *weir_mr_begin_access(const struct weir_mem_ctx *ctx, u32 key,
 				     u64 addr, u64 len, u32 access)
 {
@@ -228,7 +230,7 @@ struct weir_mr *weir_mr_begin_access(const struct weir_mem_ctx *ctx, u32 key,
 		spin_lock(this_cpu_ptr(&access_lock));
 		__release(&access_lock);
 	}
-	/* To sparse the hold is not a lock, as it cannot follow the result. */
+	/* Hide the lock from sparse, which cannot tie it to the return value. */
 	__release(lock_of(mr));
 	return mr;
 }

@@ -14,7 +14,7 @@
 #define WEIR_FIRST_KEY_INDEX	1
 #define WEIR_LAST_KEY_INDEX	0xfffffe
 
-/* Means kernel addresses, to kernel QPs alone. */
+/* With this key, addresses are kernel addresses. Only kernel QPs may use it. */
 #define WEIR_LOCAL_DMA_LKEY	0
 
 #define WEIR_REMOTE_ACCESS	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
@@ -23,7 +23,7 @@
 enum weir_mr_type {
 	WEIR_MR_USER,
 	WEIR_MR_DMA,
-	/* From here on, work requests change it. */
+	/* Work requests can change the types from here on. */
 	WEIR_MR_FAST,
 	WEIR_MW_TYPE_1,
 	WEIR_MW_TYPE_2,
@@ -46,13 +46,13 @@ struct weir_mr {
 	u32 page_shift;
 	void **pages;		/* NULL in a DMA MR */
 	struct weir_odp *odp;	/* in place of @pages, if they are not pinned */
-	u64 *ends;		/* with gaps: where in the MR each of @pages ends */
-	u32 nr_pages;		/* likewise */
+	u64 *ends;		/* with gaps: the offset in the MR at which each of @pages ends */
+	u32 nr_pages;		/* with gaps: the number of @pages */
 	u32 qpn;		/* of a type 2 window */
 
 	spinlock_t lock;	/* see mr.c */
 	struct ib_umem *umem;
-	atomic_t windows;	/* bound to it; grows under @lock */
+	atomic_t windows;	/* the number bound to this MR; grows under @lock */
 	struct weir_mr *parent;	/* of a bound window */
 
 	/* Fast registration: the next list is built while this one is in use. */
@@ -64,11 +64,14 @@ struct weir_mr {
 	struct rcu_head rcu;
 };
 
-/* Who is asking for memory. */
+/* The context of an access: what a key is checked against, and who handles a miss. */
 struct weir_mem_ctx {
 	struct weir_id_table *keys;
 	const struct ib_pd *pd;
-	/* For an access that has missed a page. If NULL, the owner will try again unasked. */
+	/*
+	 * Returns the fault handler for an access that has missed a page. If it returns
+	 * NULL, the owner tries again without being woken.
+	 */
 	struct weir_odp_fault *(*pager)(const struct weir_mem_ctx *ctx, u32 access);
 	u32 qpn;
 	bool kernel;
@@ -84,7 +87,7 @@ static inline bool weir_mr_is_window(const struct weir_mr *mr)
 	return mr->type >= WEIR_MW_TYPE_1;
 }
 
-/* Where @addr lies, from the start of the first page */
+/* The offset of @addr from the start of the MR's first page. */
 static inline u64 weir_mr_offset(const struct weir_mr *mr, u64 addr)
 {
 	return addr - mr->iova + mr->offset;

@@ -15,7 +15,7 @@ struct weir_mr *weir_mw_create(struct weir_id_table *keys, struct ib_pd *pd,
 	return mw ? weir_mr_publish(keys, mw) : ERR_PTR(-ENOMEM);
 }
 
-/* The MR that allows this binding, with one more window counted; or NULL. */
+/* If an MR allows this binding, count one more window on it and return it; else NULL. */
 static struct weir_mr *pin_parent(const struct weir_mem_ctx *ctx,
 				  const struct weir_binding *bind)
 {
@@ -47,8 +47,8 @@ static bool may_bind(const struct weir_mr *mw, const struct weir_mem_ctx *ctx,
 	return bind->length && !mw->valid;
 }
 
-static void attach(struct weir_mr *mw, struct weir_mr *mr,
-		   const struct weir_binding *bind)
+static void attach_window(struct weir_mr *mw, struct weir_mr *mr,
+			  const struct weir_binding *bind)
 {
 	lockdep_assert_held(&mw->lock);
 
@@ -85,7 +85,7 @@ int weir_mw_bind(const struct weir_mem_ctx *ctx, const struct weir_binding *bind
 		mw->key = mw->index << WEIR_KEY_TAG_BITS | bind->tag;
 		mw->qpn = ctx->qpn;
 		if (mr)
-			attach(mw, mr, bind);
+			attach_window(mw, mr, bind);
 	}
 	spin_unlock(&mw->lock);
 

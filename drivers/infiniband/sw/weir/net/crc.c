@@ -8,7 +8,7 @@
 #include "net/crc.h"
 #include "proto/icrc.h"
 
-/* Below this the vector code is not worth saving the FPU's state for. */
+/* For fewer bytes than this, the vector code does not repay saving the FPU's state. */
 #define ACCELERATED_MIN	128
 
 /* Older kernels accelerate CRC-32 only behind the crypto API. */
@@ -40,7 +40,7 @@ void weir_crc_init(void)
 
 	tfm = crypto_alloc_shash("crc32", 0, 0);
 	if (!IS_ERR(tfm)) {
-		/* We resume a sum by setting the state, so it must be just that. */
+		/* We resume a CRC by setting the state, so that must be the bare CRC. */
 		if (crypto_shash_descsize(tfm) == sizeof(u32))
 			accelerator = tfm;
 		else

@@ -11,7 +11,7 @@ struct weir_flow {
 	struct weir_counters __percpu *counters;	/* the port's, or a bound set */
 	struct weir_totals totals;
 	u16 ip_id;
-	u16 icmp_mtu;		/* of the last ICMP error that was believed, or 0 */
+	u16 icmp_mtu;		/* from the last ICMP error that was accepted, or 0 */
 	u8 drops;		/* recent batches that our own host dropped */
 };
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The RDMA core keeps the GID tables, and tells us of each change. */
+/*
+ * A hash of all ports' GIDs and multicast groups. The RDMA core keeps the GID tables,
+ * and tells us of each change.
+ */
 
 #include <linux/hashtable.h>
 #include <linux/igmp.h>
@@ -13,8 +16,8 @@
 static DEFINE_READ_MOSTLY_HASHTABLE(gids, 8);
 static DEFINE_SPINLOCK(gids_lock);	/* for writers */
 
-/* Any user can add addresses, by joining groups, so this is a keyed hash: multilinear. */
-static u32 hash_of(const struct in6_addr *addr)
+/* Any user can add addresses by joining groups, so use a keyed (multilinear) hash. */
+static u32 hash_addr(const struct in6_addr *addr)
 {
 	static u64 keys[5] __read_mostly;
 	const u32 *word = (__force const u32 *)addr->s6_addr32;
@@ -78,7 +81,7 @@ static struct weir_gid *gid_create(struct weir_port *port, const void *addr,
 		weir_netns_listen(ns, &gid->listener, &gid->source.addr, gid->source.ifindex);
 
 	spin_lock(&gids_lock);
-	hash_add_rcu(gids, &gid->node, hash_of(&gid->source.addr));
+	hash_add_rcu(gids, &gid->node, hash_addr(&gid->source.addr));
 	spin_unlock(&gids_lock);
 	return gid;
 }
@@ -162,10 +165,10 @@ void weir_gid_del(struct weir_gid *gid)
 }
 
 /*
- * Whose packet is this? As elsewhere in Linux, an address answers on any
- * interface of its VRF unless it is link-local. Where several ports have
- * it, the arrival interface decides, and then which port is bound nearest.
- * The packet may still be for a QP of another port that has the same GID.
+ * Find the GID that a packet is addressed to. As elsewhere in Linux, an address answers
+ * on any interface of its VRF unless it is link-local. If several ports have the
+ * address, prefer the GID on the arrival interface, and then one on its port's own
+ * netdev. The packet may still be for a QP of another port that has the same GID.
  */
 const struct weir_gid *weir_gid_for_input(struct net *net,
 					  const struct in6_addr *addr, int iif)
@@ -173,7 +176,7 @@ const struct weir_gid *weir_gid_for_input(struct net *net,
 	const struct weir_gid *gid, *best = NULL;
 	int best_score = -1;
 
-	hash_for_each_possible_rcu(gids, gid, node, hash_of(addr)) {
+	hash_for_each_possible_rcu(gids, gid, node, hash_addr(addr)) {
 		bool same_if = gid->source.ifindex == iif;
 		int score = 2 * same_if + gid->on_port_netdev;
 
@@ -192,11 +195,14 @@ const struct weir_gid *weir_gid_for_input(struct net *net,
 	return best;
 }
 
-/* The GID after @gid, or the first if that is NULL, of those that ports have for @source. */
+/*
+ * Iterate over all ports' GIDs for @source: return the one after @gid, or the first if
+ * @gid is NULL.
+ */
 const struct weir_gid *weir_gid_next_holder(const struct weir_source *source,
 					    const struct weir_gid *gid)
 {
-	struct hlist_head *head = &gids[hash_min(hash_of(&source->addr), HASH_BITS(gids))];
+	struct hlist_head *head = &gids[hash_min(hash_addr(&source->addr), HASH_BITS(gids))];
 	struct hlist_node *next;
 
 	next = gid ? rcu_dereference(hlist_next_rcu(&gid->node)) :
@@ -211,8 +217,8 @@ const struct weir_gid *weir_gid_next_holder(const struct weir_source *source,
 }
 
 /*
- * The namespace to send from, or NULL while @source is no GID. Going by value
- * lets a QP carry on when its address is removed and comes back.
+ * The namespace to send from, or NULL while @source is not a GID. Looking it up by
+ * value lets a QP carry on when its address is removed and comes back.
  */
 struct net *weir_gid_net(const struct weir_source *source)
 {

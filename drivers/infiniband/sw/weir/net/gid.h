@@ -12,7 +12,7 @@
 
 #define WEIR_NO_VLAN	0xffff
 
-/* One address of one interface. It pins neither that nor its namespace. */
+/* One address of one interface. It pins neither the interface nor its namespace. */
 struct weir_source {
 	struct in6_addr addr;		/* IPv4 as ::ffff:a.b.c.d */
 	u64 net_cookie;
@@ -28,7 +28,7 @@ struct weir_gid {
 	struct weir_listener listener;
 	void *group;			/* the engine's; NULL unless multicast */
 	u16 vlan_id;
-	bool on_port_netdev;		/* rather than on an upper of it */
+	bool on_port_netdev;		/* not on an upper device of the port's netdev */
 	struct rcu_head rcu;
 };
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The ICRCs assume that IPv4 IDs count up through a batch. Linux expects the same
- * of a device that segments UDP, and virtual ones comply, since some Linux does the
- * work in the end. A physical NIC may not. RC finds that out, and has the port stop;
- * UC and UD would only lose their packets, so they give such a NIC no batches.
+ * The ICRCs assume that IPv4 IDs count up through a batch. Linux expects the same of a
+ * device that segments UDP, and virtual devices comply, since a Linux kernel does the
+ * work in the end. A physical NIC may not. An RC QP detects that, and suspends IPv4
+ * batches on the port. UC and UD would just lose their packets, so they give such a NIC
+ * no batches.
  */
 
 #include "net/offload.h"
@@ -23,7 +24,7 @@ static bool is_suspended(const struct weir_port *port)
 	return until && time_before64(get_jiffies_64(), until);
 }
 
-/* For a sender that is @reliable, or is not. Under RCU. */
+/* May @dev segment IPv4 batches? @reliable says if the sender retransmits. Call under RCU. */
 bool weir_gso_is_safe(const struct weir_port *port, struct net_device *dev, bool reliable)
 {
 	if (is_suspended(port))
@@ -33,8 +34,9 @@ bool weir_gso_is_safe(const struct weir_port *port, struct net_device *dev, bool
 }
 
 /*
- * Not for good: the evidence is a peer's word, and the fault may be that of a
- * bond's member or of a VM's host. Return true if this is news.
+ * Suspend IPv4 batches, but only for a while: the evidence comes from a peer, and the
+ * fault may lie with one member of a bond or with a VM's host. Return false if they
+ * were suspended already.
  */
 bool weir_gso_suspend(struct weir_port *port)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whether IPv4 batches may be left to a netdev that offers to cut them up. */
+/* Whether IPv4 batches may be left to a netdev that offers UDP segmentation. */
 #ifndef WEIR_NET_OFFLOAD_H
 #define WEIR_NET_OFFLOAD_H
 

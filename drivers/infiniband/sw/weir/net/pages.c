@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Many kernels zero each allocation, which costs as much as filling it. So each
- * CPU carves its skbs' heads and data from pages that go round. One is reused
- * when the skbs that had it are gone, and the ring grows only while the oldest is
- * not, so as little memory is touched as may be.
+ * Many kernels zero each allocation, which costs as much as filling it. So each CPU
+ * carves its skbs' heads and data from a ring of recycled pages. A page is reused when
+ * the skbs that referred to it have been freed. The ring grows only while its oldest
+ * page is still in use, so as little memory as possible is touched.
  */
 
 #include "compat/compat.h"
@@ -14,7 +14,7 @@
 #define PAGE_GFP	(GFP_ATOMIC | __GFP_COMP | __GFP_NOWARN | __GFP_NOMEMALLOC)
 
 struct page_ring {
-	local_lock_t lock;	/* on PREEMPT_RT, disabling bottom halves excludes nobody */
+	local_lock_t lock;	/* on PREEMPT_RT, disabling bottom halves is not enough */
 	struct page *page;	/* the newest, which is being filled */
 	u8 *start;
 	unsigned int size;
@@ -38,7 +38,7 @@ void weir_pages_unlock(void)
 	local_unlock_nested_bh(&page_ring.lock);
 }
 
-static struct page *take_oldest(struct page_ring *ring)
+static struct page *pop_oldest_page(struct page_ring *ring)
 {
 	return ring->pages[ring->tail++ % RING_PAGES];
 }
@@ -51,39 +51,39 @@ void weir_pages_exit(void)
 		struct page_ring *ring = per_cpu_ptr(&page_ring, cpu);
 
 		while (ring->tail != ring->head)
-			put_page(take_oldest(ring));
+			put_page(pop_oldest_page(ring));
 	}
 }
 
-static bool is_free(const struct page *page)
+static bool page_is_unused(const struct page *page)
 {
 	return page_ref_count(page) == 1;
 }
 
 static bool can_reuse(struct page *page, unsigned int len)
 {
-	return is_free(page) && page_size(page) >= len;
+	return page_is_unused(page) && page_size(page) >= len;
 }
 
-/* The oldest page if it is free, else a new one. Without memory, any that is free. */
-static struct page *take_page(struct page_ring *ring, unsigned int len)
+/* Reuse the oldest page if it is free, or else allocate. If that fails, reuse any free page. */
+static struct page *reuse_or_alloc_page(struct page_ring *ring, unsigned int len)
 {
 	unsigned int tries = ring->head - ring->tail;
 	struct page *page;
 
 	if (tries && can_reuse(ring->pages[ring->tail % RING_PAGES], len))
-		return take_oldest(ring);
+		return pop_oldest_page(ring);
 
 	page = alloc_pages(PAGE_GFP, get_order(SZ_32K)) ?:
 	       alloc_pages(PAGE_GFP, get_order(max_t(u32, len, WEIR_MAX_PACKET_LEN)));
 	if (page) {
 		if (tries == RING_PAGES)
-			put_page(take_oldest(ring));
+			put_page(pop_oldest_page(ring));
 		return page;
 	}
 
 	while (tries--) {
-		page = take_oldest(ring);
+		page = pop_oldest_page(ring);
 		if (can_reuse(page, len))
 			return page;
 		ring->pages[ring->head++ % RING_PAGES] = page;
@@ -91,9 +91,9 @@ static struct page *take_page(struct page_ring *ring, unsigned int len)
 	return NULL;
 }
 
-static noinline bool next_page(struct page_ring *ring, unsigned int len)
+static noinline bool open_next_page(struct page_ring *ring, unsigned int len)
 {
-	struct page *page = take_page(ring, len);
+	struct page *page = reuse_or_alloc_page(ring, len);
 
 	if (!page)
 		return false;
@@ -106,14 +106,14 @@ static noinline bool next_page(struct page_ring *ring, unsigned int len)
 	return true;
 }
 
-static u8 *find(struct page_ring *ring, unsigned int len)
+static u8 *find_space(struct page_ring *ring, unsigned int len)
 {
-	if (ring->offset + len > ring->size && !next_page(ring, len))
+	if (ring->offset + len > ring->size && !open_next_page(ring, len))
 		return NULL;
 	return ring->start + ring->offset;
 }
 
-/* An empty skb whose head has room for @len bytes, or NULL */
+/* Return an empty skb whose head has room for @len bytes, or NULL. */
 struct sk_buff *weir_pages_new_skb(unsigned int len)
 {
 	struct page_ring *ring = this_cpu_ptr(&page_ring);
@@ -123,8 +123,8 @@ struct sk_buff *weir_pages_new_skb(unsigned int len)
 
 	lockdep_assert_in_softirq();
 
-	ring->offset = ring->page && is_free(ring->page) ? 0 : SKB_DATA_ALIGN(ring->offset);
-	head = find(ring, size);
+	ring->offset = ring->page && page_is_unused(ring->page) ? 0 : SKB_DATA_ALIGN(ring->offset);
+	head = find_space(ring, size);
 	skb = head ? napi_build_skb(head, size) : NULL;
 	if (skb) {
 		get_page(ring->page);
@@ -134,19 +134,23 @@ struct sk_buff *weir_pages_new_skb(unsigned int len)
 }
 
 /*
- * A place for at least @len bytes, or NULL. *@room is cut to what it holds. It is
- * the caller's until the next call here, which may be weir_pages_attach().
+ * Return space for at least @len bytes, or NULL, and reduce *@room to the size of that
+ * space. The caller owns it until its next call into this file, which may be
+ * weir_pages_attach().
  */
 u8 *weir_pages_find(unsigned int len, unsigned int *room)
 {
 	struct page_ring *ring = this_cpu_ptr(&page_ring);
-	u8 *place = find(ring, len);
+	u8 *place = find_space(ring, len);
 
 	*room = min(*room, ring->size - ring->offset);
 	return place;
 }
 
-/* Append the first @len bytes of that place to @skb, which must have a frag to spare. */
+/*
+ * Append the first @len bytes from weir_pages_find() to @skb, which must have a frag to
+ * spare.
+ */
 void weir_pages_attach(struct sk_buff *skb, unsigned int len)
 {
 	struct page_ring *ring = this_cpu_ptr(&page_ring);

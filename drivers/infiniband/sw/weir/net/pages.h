@@ -9,7 +9,7 @@ void weir_pages_exit(void);
 void weir_pages_lock(void);
 void weir_pages_unlock(void);
 
-/* Between those two */
+/* These need weir_pages_lock(). */
 struct sk_buff *weir_pages_new_skb(unsigned int len);
 u8 *weir_pages_find(unsigned int len, unsigned int *room);
 void weir_pages_attach(struct sk_buff *skb, unsigned int len);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A cached route does not hold up the removal of its netdev, but it must not
- * outlive its namespace, and a QP can. So all of them are on one list, which a
- * dying namespace sweeps.
+ * Address vectors and route lookups.
+ *
+ * A cached route does not hold up the removal of its netdev, but it must not outlive
+ * its namespace, which a QP can. So all cached routes are on one list, and a dying
+ * namespace releases its own.
  */
 
 #include <net/addrconf.h>
@@ -56,11 +58,11 @@ int weir_path_from_attr(struct weir_path *path, const struct weir_port *port,
 }
 
 /*
- * Without a route, IPv4 tries the destination on the link. Unless it is known to be
- * there, that does harm: when ARP fails, the CM gives up all connections to it,
- * though the route may long be back.
+ * Without a route, IPv4 assumes that the destination is on the link. Unless it is known
+ * to be there, that does harm: when ARP fails, the CM gives up all connections to that
+ * destination, even if the route has long been back.
  */
-static bool is_blind_guess(struct net *net, struct flowi4 *fl4, const struct rtable *rt)
+static bool is_unrouted_guess(struct net *net, struct flowi4 *fl4, const struct rtable *rt)
 {
 	const struct neighbour *neigh;
 	struct fib_result result;
@@ -74,7 +76,7 @@ static bool is_blind_guess(struct net *net, struct flowi4 *fl4, const struct rta
 	return fib_lookup(net, fl4, &result, 0);
 }
 
-static struct dst_entry *lookup4(struct net *net, const struct weir_path *path)
+static struct dst_entry *lookup_route4(struct net *net, const struct weir_path *path)
 {
 	struct flowi4 fl4 = {
 		.flowi4_oif	= path->source.ifindex,
@@ -90,15 +92,15 @@ static struct dst_entry *lookup4(struct net *net, const struct weir_path *path)
 	rt = ip_route_output_key(net, &fl4);
 	if (IS_ERR(rt))
 		return NULL;
-	if (is_blind_guess(net, &fl4, rt)) {
+	if (is_unrouted_guess(net, &fl4, rt)) {
 		ip_rt_put(rt);
 		return NULL;
 	}
 	return &rt->dst;
 }
 
-static struct dst_entry *lookup6(struct net *net, const struct weir_path *path,
-				 u32 *cookie)
+static struct dst_entry *lookup_route6(struct net *net, const struct weir_path *path,
+				       u32 *cookie)
 {
 	struct flowi6 fl6 = {
 		.flowi6_oif	= path->source.ifindex,
@@ -123,8 +125,8 @@ static struct dst_entry *lookup6(struct net *net, const struct weir_path *path,
 	return dst;
 }
 
-static void store(struct weir_route *route, struct net *net,
-		  struct dst_entry *dst)
+static void replace_route(struct weir_route *route, struct net *net,
+			  struct dst_entry *dst)
 {
 	dst_release(rcu_replace_pointer(route->dst, dst,
 					lockdep_is_held(&routes_lock)));
@@ -136,8 +138,8 @@ static void store(struct weir_route *route, struct net *net,
 }
 
 /*
- * The route for @path, or NULL. It is good, with @route->net, until the caller
- * leaves RCU. Bottom halves must be off.
+ * Return the route for @path, or NULL. The route and @route->net are valid until the
+ * caller leaves RCU. Bottom halves must be off.
  */
 struct dst_entry *weir_route_get(struct weir_route *route,
 				 const struct weir_path *path)
@@ -145,7 +147,10 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 	struct dst_entry *dst = rcu_dereference(route->dst);
 	struct net *net;
 
-	/* A multicast route says if we are a member, and is not told of a join. */
+	/*
+	 * Never reuse a multicast route: it records whether we are a member of the
+	 * group, and a join does not invalidate it.
+	 */
 	if (likely(dst && weir_path_equal(&route->path, path) &&
 		   !weir_path_is_multicast(path) && check_net(route->net) &&
 		   dst_check(dst, route->cookie)))
@@ -155,13 +160,13 @@ struct dst_entry *weir_route_get(struct weir_route *route,
 	if (!net)
 		dst = NULL;
 	else if (weir_path_is_ipv4(path))
-		dst = lookup4(net, path);
+		dst = lookup_route4(net, path);
 	else
-		dst = lookup6(net, path, &route->cookie);
+		dst = lookup_route6(net, path, &route->cookie);
 
 	memcpy(&route->path, path, sizeof(*path));
 	spin_lock(&routes_lock);
-	store(route, net, dst);
+	replace_route(route, net, dst);
 	spin_unlock(&routes_lock);
 	return dst;
 }
@@ -178,14 +183,14 @@ static unsigned int configured_mtu6(const struct dst_entry *dst)
 }
 
 /*
- * The MTU that was set for a route or its netdev. Linux also learns one, from ICMP
- * errors that anyone can send about any protocol, so that is left out.
+ * The MTU that was configured for a route or its netdev. This ignores the MTU that
+ * Linux learns from ICMP errors, since anyone can send those, about any protocol.
  */
 unsigned int weir_route_mtu(const struct dst_entry *dst)
 {
 	unsigned int link = READ_ONCE(dst->dev->mtu), mtu;
 
-	/* IPsec holds packets to the learned one itself. */
+	/* IPsec enforces the learned MTU itself. */
 	if (dst_xfrm(dst))
 		return dst_mtu(dst);
 
@@ -197,7 +202,7 @@ unsigned int weir_route_mtu(const struct dst_entry *dst)
 void weir_route_reset(struct weir_route *route)
 {
 	spin_lock_bh(&routes_lock);
-	store(route, NULL, NULL);
+	replace_route(route, NULL, NULL);
 	spin_unlock_bh(&routes_lock);
 }
 
@@ -209,6 +214,6 @@ void weir_route_forget_net(struct net *net)
 	spin_lock_bh(&routes_lock);
 	hlist_for_each_entry_safe(route, next, &routes, node)
 		if (route->net == net)
-			store(route, NULL, NULL);
+			replace_route(route, NULL, NULL);
 	spin_unlock_bh(&routes_lock);
 }

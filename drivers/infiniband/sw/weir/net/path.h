@@ -20,12 +20,12 @@ struct weir_path {
 	u8 hop_limit;
 };
 
-/* One user at a time, but the route may be taken away under it. */
+/* A cached route. It has one user at a time, but a dying namespace may clear it at any time. */
 struct weir_route {
 	struct dst_entry __rcu *dst;
 	u32 cookie;
-	struct weir_path path;		/* that @dst is for */
-	struct net *net;		/* good while @dst is set */
+	struct weir_path path;		/* the path that @dst was looked up for */
+	struct net *net;		/* valid while @dst is set */
 	struct hlist_node node;
 };
 
@@ -46,7 +46,7 @@ static inline u8 weir_path_priority(const struct weir_path *path,
 			     path->traffic_class, path->sl);
 }
 
-/* In kb/s, or 0 if nothing caps the path. */
+/* The path's static rate in kb/s, or 0 if it has none. */
 static inline u32 weir_path_max_rate(const struct weir_path *path, const struct weir_port *port)
 {
 	int mbps = path->static_rate ? ib_rate_to_mbps(path->static_rate) : 0;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A VLAN device takes the PCP from its egress-qos-map, which is empty by default,
- * where a NIC would use the priority itself. The tag is made below IP, so only a hook
- * below the VLAN can fill that in. It sees all of the netdev's traffic, and so
- * is there only while some device is stacked on the netdev.
+ * whereas a RoCE NIC would use the priority itself. The tag is added below IP, so only
+ * an egress hook below the VLAN device can fill in the PCP. The hook sees all of the
+ * netdev's traffic, so it is registered only while some device is stacked on the
+ * netdev.
  */
 
 #include <linux/if_vlan.h>
@@ -40,7 +41,7 @@ void weir_pcp_stop(struct weir_port *port)
 	hook->dev = NULL;
 }
 
-/* @netdev may have got its first upper device, or lost its last. */
+/* Add or remove the hook: @netdev may have gained its first upper device, or lost its last. */
 int weir_pcp_follow(struct weir_port *port, struct net_device *netdev)
 {
 	struct nf_hook_ops *hook = &port->pcp_hook;

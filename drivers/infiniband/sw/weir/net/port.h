@@ -20,7 +20,7 @@ struct weir_counters {
 	u64 value[WEIR_NR_COUNTERS];
 };
 
-/* Never changed, only replaced */
+/* Settings are never changed in place, only replaced under RCU. */
 struct weir_settings {
 	struct weir_cc_params params;
 	struct rcu_head rcu;
@@ -30,17 +30,17 @@ struct weir_settings {
 struct weir_port {
 	/* Takes the packets of one skb, under RCU with bottom halves off. */
 	void (*receive)(struct weir_port *port, struct weir_rx *rx);
-	/* Likewise. Returns true if the report is to be believed. */
+	/* Takes an ICMP error, in the same context. Returns true if it is accepted. */
 	bool (*too_big)(struct weir_port *port, const struct weir_too_big *report);
 	struct weir_counters __percpu *counters;
-	const struct net_device *netdev;	/* only compared */
+	const struct net_device *netdev;	/* only compared, never dereferenced */
 	u32 speed;				/* Mb/s */
 	enum ib_mtu mtu;			/* the active MTU */
 
 	struct weir_priorities priorities;
 	struct weir_prio_txq *txqs;		/* by priority */
 	struct nf_hook_ops pcp_hook;		/* in use if it has a netdev; under RTNL */
-	atomic64_t no_gso_until;		/* in jiffies: IPv4 batches have failed here */
+	atomic64_t no_gso_until;		/* jiffies; see weir_gso_suspend() */
 	struct weir_settings __rcu *settings;
 };
 
@@ -55,7 +55,7 @@ static inline void weir_counters_add(struct weir_counters __percpu *counters,
 	this_cpu_add(counters->value[counter], n);
 }
 
-/* For what belongs to no QP */
+/* Count events that belong to no QP. */
 static inline void weir_count_add(struct weir_port *port,
 				  enum weir_counter counter, u64 n)
 {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The most exact entry decides: the DSCP's, then that of RoCE's UDP port, and of the
- * EtherType. Of several for a DSCP, the highest priority wins. Without any of these
- * the service level decides, and after that the table's default.
+ * Reading the DCB APP table into a map from DSCP to priority.
+ *
+ * The most specific entry decides: one for the DSCP, then one for RoCE's UDP port, then
+ * one for the EtherType. Among several for a DSCP, the highest priority wins. Without
+ * any of these the service level decides, and after that the table's default.
  */
 
 #include <linux/rtnetlink.h>
@@ -11,8 +13,8 @@
 
 #include "net/priority.h"
 
-/* As a mask, the priority of the newest such entry */
-static u8 entry(struct net_device *netdev, u8 selector, u16 protocol)
+/* The priority of the newest matching APP entry, as a mask; 0 if there is none. */
+static u8 app_entry_mask(struct net_device *netdev, u8 selector, u16 protocol)
 {
 	struct dcb_app app = { .selector = selector, .protocol = protocol };
 
@@ -21,10 +23,10 @@ static u8 entry(struct net_device *netdev, u8 selector, u16 protocol)
 
 static bool read_family(u8 *map, struct net_device *netdev, u16 ethertype)
 {
-	u8 any_dscp = entry(netdev, IEEE_8021QAZ_APP_SEL_DGRAM, ROCE_V2_UDP_DPORT) ?:
-		      entry(netdev, IEEE_8021QAZ_APP_SEL_ANY, ROCE_V2_UDP_DPORT) ?:
-		      entry(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, ethertype);
-	u8 fallback = entry(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, 0) ?: BIT(0);
+	u8 any_dscp = app_entry_mask(netdev, IEEE_8021QAZ_APP_SEL_DGRAM, ROCE_V2_UDP_DPORT) ?:
+		      app_entry_mask(netdev, IEEE_8021QAZ_APP_SEL_ANY, ROCE_V2_UDP_DPORT) ?:
+		      app_entry_mask(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, ethertype);
+	u8 fallback = app_entry_mask(netdev, IEEE_8021QAZ_APP_SEL_ETHERTYPE, 0) ?: BIT(0);
 	struct dcb_ieee_app_dscp_map by_dscp;
 	bool changed = false;
 	int dscp;
@@ -47,7 +49,7 @@ bool weir_priorities_read(struct weir_priorities *map, struct net_device *netdev
 
 	ASSERT_RTNL();
 
-	/* The table is keyed by ifindex alone, so it may answer for a stranger. */
+	/* The table is keyed by ifindex alone, so its entries may be another netdev's. */
 	if (!weir_netdev_has_dcb(netdev))
 		return false;
 

@@ -9,7 +9,7 @@
 #define WEIR_DSCPS	64
 #define WEIR_DSCP_SHIFT	2
 
-/* In an entry, beside the priority: it is not just the default, so the SL yields to it. */
+/* Set in a map entry whose priority is not just the default, and so overrides the SL. */
 #define WEIR_PRIO_BY_APP	0x80
 
 /* All zero for a netdev without DCB. Entries change one by one. */
@@ -33,7 +33,7 @@ static inline u8 weir_priority_entry(const struct weir_priorities *map, bool ipv
 	return READ_ONCE((ipv4 ? map->ipv4 : map->ipv6)[traffic_class >> WEIR_DSCP_SHIFT]);
 }
 
-/* SL 0 is what a program has that never thought of one. */
+/* SL 0 does not count, because it is what a program has if it never chose an SL. */
 static inline bool weir_sl_decides(u8 entry, u8 sl)
 {
 	return sl && !(entry & WEIR_PRIO_BY_APP);

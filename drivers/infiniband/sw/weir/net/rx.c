@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From an skb to checked packets. The skb is only read, and never linearized. */
+/*
+ * Parsing and checking the packets of a received skb, which is only read and never
+ * linearized.
+ */
 
 #include <linux/udp.h>
 #include <net/inet_ecn.h>
@@ -8,10 +11,10 @@
 
 #include "net/rx.h"
 
-/* For a packet that is not contiguous */
+/* A packet that is not contiguous in its skb is copied here. */
 static u8 __percpu *bounce;
 
-/* On PREEMPT_RT, disabling bottom halves excludes nobody. */
+/* On PREEMPT_RT, disabling bottom halves does not exclude other tasks. */
 static DEFINE_PER_CPU(local_lock_t, bounce_lock) = INIT_LOCAL_LOCK(bounce_lock);
 
 int weir_rx_init(void)
@@ -42,7 +45,7 @@ static unsigned int read_ip_header(struct weir_rx *rx)
 		rx->saddr = ip6->saddr;
 		rx->traffic_class = ipv6_get_dsfield(ip6);
 		rx->congested = INET_ECN_is_ce(rx->traffic_class);
-		/* Or an IPv6 packet could pass for one from an IPv4 peer. */
+		/* Refuse mapped addresses, or an IPv6 packet could pass for an IPv4 peer's. */
 		if (!ipv6_addr_v4mapped(&ip6->saddr) &&
 		    !ipv6_addr_v4mapped(&ip6->daddr))
 			rx->gid = weir_gid_for_input(rx->net, &ip6->daddr,
@@ -93,13 +96,16 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	local_lock_nested_bh(&bounce_lock);
 	port->receive(port, &rx);
 	local_unlock_nested_bh(&bounce_lock);
-	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.claimed_packets);
-	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.claimed_bytes);
+	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.flow_packets);
+	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.flow_bytes);
 	napi_consume_skb(skb, 1);
 }
 
-/* Point @rx->data at the next @len bytes: in place if they lie in one piece, or NULL. */
-static void flatten(struct weir_rx *rx, unsigned int len)
+/*
+ * Point @rx->data at the next @len bytes: in place if they are contiguous, or else in
+ * the bounce buffer. It is NULL if they cannot be read.
+ */
+static void map_packet(struct weir_rx *rx, unsigned int len)
 {
 	const struct sk_buff *skb = rx->skb;
 	const struct skb_shared_info *shinfo = skb_shinfo(skb);
@@ -125,10 +131,10 @@ static void flatten(struct weir_rx *rx, unsigned int len)
 	rx->data = skb_header_pointer(skb, offset, len, this_cpu_ptr(bounce));
 }
 
-static const u8 *peek(struct weir_rx *rx, unsigned int len)
+static const u8 *peek_packet(struct weir_rx *rx, unsigned int len)
 {
 	if (rx->flat < len)
-		flatten(rx, len);
+		map_packet(rx, len);
 	return rx->data;
 }
 
@@ -146,14 +152,14 @@ static bool has_good_icrc(struct weir_rx *rx, unsigned int index, const u8 *buf,
 }
 
 /*
- * The next well-formed packet with a good ICRC; others are counted and skipped.
- * Its payload is good until the next one is looked at.
+ * Get the next well-formed packet with a good ICRC; others are counted and skipped. The
+ * payload is valid until the following packet is examined.
  */
 bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt)
 {
 	while (rx->offset < rx->skb->len) {
 		unsigned int len = min(rx->stride, rx->skb->len - rx->offset);
-		const u8 *buf = peek(rx, len);
+		const u8 *buf = peek_packet(rx, len);
 
 		weir_rx_advance(rx, len);
 		if (!buf || weir_packet_parse(pkt, buf, len))
@@ -167,12 +173,13 @@ bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt)
 }
 
 /*
- * The payload of the next packet, one of weir_rx_middles(), if it is as
- * described and has a good ICRC. It stays the next until weir_rx_advance().
+ * Return the payload of the next packet, which weir_rx_middles() must have counted, if
+ * it matches the arguments and has a good ICRC. The packet is not consumed until
+ * weir_rx_advance().
  */
 const u8 *weir_rx_peek_middle(struct weir_rx *rx, u8 opcode, u32 qpn, u32 psn, bool *ack_req)
 {
-	const u8 *buf = peek(rx, rx->stride);
+	const u8 *buf = peek_packet(rx, rx->stride);
 
 	if (!buf || !weir_packet_is_middle(buf, opcode, qpn, psn, ack_req) ||
 	    !has_good_icrc(rx, rx->index, buf, rx->stride))
@@ -180,7 +187,7 @@ const u8 *weir_rx_peek_middle(struct weir_rx *rx, u8 opcode, u32 qpn, u32 psn, b
 	return buf + WEIR_BTH_LEN;
 }
 
-/* The IP header that the current packet has on a wire, for a UD receiver. */
+/* Rebuild the IP header that the current packet had on the wire, as the GRH of a UD receive. */
 enum rdma_network_type weir_rx_grh(const struct weir_rx *rx,
 				   const struct weir_packet *pkt,
 				   union rdma_network_hdr *grh)

@@ -20,14 +20,14 @@ struct weir_rx {
 	/* Private */
 	struct sk_buff *skb;
 	unsigned int offset;		/* of the next packet */
-	const u8 *data;			/* where that lies, */
-	unsigned int flat;		/* if this many bytes cover it */
+	const u8 *data;			/* the address of the next packet, if @flat covers it */
+	unsigned int flat;		/* contiguous bytes at @data */
 	unsigned int stride;
 	unsigned int index;
 	unsigned int len;		/* of the current packet */
-	unsigned int id_step;		/* from the first IPv4 ID to its own */
-	unsigned int claimed_packets;
-	unsigned int claimed_bytes;
+	unsigned int id_step;		/* its IPv4 ID minus the skb's */
+	unsigned int flow_packets;	/* counted for a QP, and so not for the port */
+	unsigned int flow_bytes;
 	struct weir_icrc *icrc;
 };
 
@@ -55,7 +55,7 @@ static inline void weir_rx_advance(struct weir_rx *rx, unsigned int len)
 	rx->len = len;
 }
 
-/* At most how many of the packets to come are full ones with a bare BTH */
+/* An upper bound on the remaining packets that have a full MTU of payload and only a BTH. */
 static inline unsigned int weir_rx_middles(const struct weir_rx *rx, u32 mtu)
 {
 	unsigned int left = rx->skb->len - rx->offset;
@@ -65,14 +65,15 @@ static inline unsigned int weir_rx_middles(const struct weir_rx *rx, u32 mtu)
 	return left / rx->stride;
 }
 
-/* Count so many packets, as long as the current one, as @flow's and not as the port's. */
-static inline void weir_rx_count_for_flow(struct weir_rx *rx, unsigned int packets, struct weir_flow *flow)
+/* Count @packets packets of the current one's length for @flow, and not for the port. */
+static inline void weir_rx_count_for_flow(struct weir_rx *rx, unsigned int packets,
+					  struct weir_flow *flow)
 {
 	weir_counters_add(flow->counters, WEIR_RX_PACKETS, packets);
 	weir_counters_add(flow->counters, WEIR_RX_BYTES, packets * rx->len);
 	flow->totals.rx_bytes += packets * rx->len;
-	rx->claimed_packets += packets;
-	rx->claimed_bytes += packets * rx->len;
+	rx->flow_packets += packets;
+	rx->flow_bytes += packets * rx->len;
 }
 
 #endif

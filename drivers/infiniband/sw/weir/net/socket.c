@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Packets come in by two doors. UDP would cut a GSO batch into one skb per
- * packet before giving it to a tunnel socket, so the last netfilter hook of local
- * input takes batches just earlier. It takes single packets too, which spares a
- * lookup, and hears VRFs, which the socket does not by default. The socket holds
- * the port, and gets ICMP errors and whatever the hook leaves. Without netfilter,
- * batches are cut, and a VRF needs net.ipv4.udp_l3mdev_accept.
+ * Receiving on UDP port 4791, through a netfilter hook and through sockets.
  *
- * GRO puts together again the batches that a wire took apart, if the socket that they
- * match asks for it. It cannot tell what the host only forwards, which would leave
- * with other IPv4 IDs and so with wrong ICRCs. So the wildcard socket does not ask,
- * and each of our addresses has one more socket that does.
+ * UDP would segment a GSO batch into one skb per packet before giving it to a tunnel
+ * socket, so the last netfilter hook of local input takes batches just before that. The
+ * hook takes single packets too, which saves a socket lookup, and it receives from
+ * VRFs, which the socket does not by default. The socket reserves the port, and gets
+ * ICMP errors and whatever the hook leaves. Without netfilter, batches are segmented,
+ * and a VRF needs net.ipv4.udp_l3mdev_accept.
+ *
+ * GRO reassembles the batches that were segmented for the wire, if the socket that they
+ * match asks for it. GRO cannot tell which packets the host only forwards, and those
+ * would leave with other IPv4 IDs and so with wrong ICRCs. So the wildcard socket does
+ * not ask for GRO, and each of our addresses has one more socket that does.
  */
 
 #include <linux/netfilter.h>
@@ -41,14 +43,14 @@ static bool is_for_hook(const struct sk_buff *skb)
 {
 	unsigned int type = skb_shinfo(skb)->gso_type;
 
-	/* Connection tracking has yet to confirm its packets, behind our hook. */
+	/* Leave tracked packets to the socket: conntrack confirms them after our hook. */
 	if (!skb_is_gso(skb))
 		return !skb_nfct(skb) || netif_is_l3_master(skb->dev);
 	return (type & SKB_GSO_UDP_L4) && !(type & SKB_GSO_FRAGLIST) &&
 	       (skb->ip_summed == CHECKSUM_PARTIAL || skb_csum_unnecessary(skb));
 }
 
-/* The length of the IP header, if a sound UDP datagram to our port follows. */
+/* The IP header's length if a valid UDP datagram to our port follows it, or else 0. */
 static unsigned int udp_offset(struct sk_buff *skb, u8 family)
 {
 	const struct udphdr *udp;
@@ -154,7 +156,7 @@ static int bind_socket(struct socket *sock, const struct in6_addr *addr, int ifi
 	return kernel_bind(sock, (void *)&sin6, sizeof(sin6));
 }
 
-/* For one address of the interface @ifindex, or for any if that is 0 */
+/* Open a socket for @addr on the interface @ifindex, or a wildcard socket if @ifindex is 0. */
 static int open_socket(struct net *net, u8 family, const struct in6_addr *addr, int ifindex,
 		       struct socket **result)
 {
@@ -174,7 +176,10 @@ static int open_socket(struct net *net, u8 family, const struct in6_addr *addr, 
 	weir_udp_encap_enable(sock);
 	weir_udp_set_gro(sk, ifindex && IS_ENABLED(CONFIG_NETFILTER));
 
-	/* The wildcard socket must find the port free. Then it shares it, with root alone. */
+	/*
+	 * The wildcard socket binds without SO_REUSEPORT, so it fails if the port is in
+	 * use. Afterwards it shares the port, but only with sockets that root owns.
+	 */
 	SOCK_INODE(sock)->i_uid = GLOBAL_ROOT_UID;
 	sk->sk_uid = GLOBAL_ROOT_UID;
 	sk->sk_reuseport = !!ifindex;
@@ -299,7 +304,7 @@ void weir_netns_put(struct weir_netns *ns)
 	mutex_unlock(&netns_lock);
 }
 
-/* Have GRO join the packets to an address. If this fails, they still come one by one. */
+/* Enable GRO for packets to @addr. If this fails, they still arrive one by one. */
 void weir_netns_listen(struct weir_netns *ns, struct weir_listener *listener,
 		       const struct in6_addr *addr, int ifindex)
 {
@@ -330,7 +335,7 @@ static void __net_exit netns_pre_exit(struct net *net)
 	mutex_unlock(&netns_lock);
 }
 
-/* A grace period lies between the two, so no route is looked up any more. */
+/* An RCU grace period separates the two calls, so no route lookup can race with .exit. */
 static struct pernet_operations netns_ops = {
 	.pre_exit	= netns_pre_exit,
 	.exit		= weir_route_forget_net,

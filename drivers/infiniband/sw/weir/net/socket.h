@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Our presence in a network namespace: UDP port 4791, while anyone needs it. */
+/* The sockets on UDP port 4791 in a network namespace, open while any user needs them. */
 #ifndef WEIR_NET_SOCKET_H
 #define WEIR_NET_SOCKET_H
 
 #include <net/net_namespace.h>
 
-/* A socket for one address. It starts as zero, and a dying namespace may close it. */
+/* A socket for one address. Zero it before use. A dying namespace may close it. */
 struct weir_listener {
 	struct socket *sock;
 	struct list_head node;

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From an ICMP error to a report for the port that it names.
+ * Parsing an ICMP "too big" error into a report for the port that sent the packet.
  *
- * UDP first asks a tunnel whether it knows the quoted packet, and passes the
- * error on only after it has lowered the route's MTU for other protocols. That
- * should happen only if we believe it, so all is done in the first step.
+ * UDP first asks a tunnel whether it knows the quoted packet (encap_err_lookup), and
+ * delivers the error only after it has lowered the route's MTU for other protocols. The
+ * MTU should be lowered only if we accept the error, so all the work is done in the
+ * first step.
  */
 
 #include <linux/icmp.h>
@@ -68,7 +69,7 @@ static void read_bth(struct weir_too_big *report, const struct sk_buff *skb)
 	report->psn = get_unaligned_be32(bth + BTH_PSN) & WEIR_PSN_MASK;
 }
 
-/* Return false if no router could have said this. */
+/* Return false if no genuine router could have sent this error. */
 static bool read_quote(struct weir_too_big *report, const struct sk_buff *skb, bool ipv4)
 {
 	unsigned int ip_len = ipv4 ? WEIR_IPV4_LEN : WEIR_IPV6_LEN;
@@ -84,7 +85,10 @@ static bool read_quote(struct weir_too_big *report, const struct sk_buff *skb, b
 	return report->has_bth || ipv4;
 }
 
-/* For encap_err_lookup. The route learns the MTU after 0, or on some kernels always. */
+/*
+ * The socket's encap_err_lookup. The route learns the MTU if this returns 0; on some
+ * kernels it always does.
+ */
 int weir_icmp_input(struct sock *sk, struct sk_buff *skb)
 {
 	struct weir_too_big report = { .net = sock_net(sk) };

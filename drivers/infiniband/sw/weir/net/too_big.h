@@ -11,11 +11,11 @@ struct weir_too_big {
 	const struct weir_gid *gid;	/* the packet's source */
 	struct in6_addr daddr;
 	u32 mtu;
-	u32 room;			/* for a UDP payload, in @mtu */
+	u32 room;			/* the longest UDP payload that fits @mtu */
 	u16 sport;
 	u16 ip_id;			/* IPv4 only */
 
-	bool has_bth;			/* an IPv4 router may stop before it */
+	bool has_bth;			/* an IPv4 router may quote too little */
 	u8 opcode;
 	u32 qpn;
 	u32 psn;

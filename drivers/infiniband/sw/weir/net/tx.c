@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A run of packets of one length, and perhaps a shorter last one, becomes one
- * UDP GSO skb, which crosses the stack once. We write the IP header ourselves,
- * because the ICRC covers its ID.
+ * Building and sending batches.
  *
- * Payloads are copied. A page reference would keep the memory alive but not
- * unchanged, and its owner may write to it while a packet waits in a queue.
- * An skb points at nothing of ours, so it may outlive the module.
+ * A run of packets of one length, and perhaps a shorter last one, becomes one UDP GSO
+ * skb, which crosses the stack once. We write the IP header ourselves, because the ICRC
+ * covers its ID.
+ *
+ * Payloads are copied. A page reference would keep the memory alive but not unchanged,
+ * and its owner may write to it while a packet waits in a queue. An skb points at
+ * nothing of ours, so it may outlive the module.
  */
 
 #include <linux/if_vlan.h>
@@ -23,7 +25,9 @@
 
 #define MAX_BATCH_PACKETS	64
 #define MAX_BATCH_LEN		(GSO_LEGACY_MAX_SIZE - 128U)	/* less link headers */
-#define MAX_SHORT		256	/* fits any path that can carry RoCE, and an skb's head */
+
+/* A packet this short fits any path that can carry RoCE, and goes in the skb's head. */
+#define MAX_SHORT_LEN		256
 
 #define BACKOFF_MIN		(25 * NSEC_PER_USEC)
 #define BACKOFF_MAX_SHIFT	7
@@ -33,7 +37,7 @@ module_param(udp_checksum, bool, 0644);
 MODULE_PARM_DESC(udp_checksum,
 		 "Send UDP checksums (default); if off, send zero as NICs do, and no batches");
 
-/* A packet that waits for an absent neighbour must not hold up a whole lane. */
+/* A packet that waits for an unresolved neighbour must not block its whole priority. */
 static bool neighbour_is_known(const struct weir_tx *tx)
 {
 	const struct in6_addr *daddr = &tx->path->daddr;
@@ -146,16 +150,16 @@ static bool is_too_big(const struct weir_tx *tx)
 	unsigned int len = tx->ip_len + WEIR_UDP_LEN + tx->len;
 	struct weir_flow *flow = tx->flow;
 
-	if (tx->len <= MAX_SHORT)
+	if (tx->len <= MAX_SHORT_LEN)
 		return false;
 
-	/* What a router has told this QP holds for as long as the route remembers it. */
+	/* An MTU that ICMP reported to this QP applies until the route forgets it. */
 	if (flow->icmp_mtu && dst_mtu(tx->dst) > flow->icmp_mtu)
 		flow->icmp_mtu = 0;
 	return len > min_not_zero(weir_route_mtu(tx->dst), (unsigned int)flow->icmp_mtu);
 }
 
-/* With room in its head for so many bytes of @packet */
+/* Start a batch, with @packet bytes of room in the skb's head after the headers. */
 static int open_batch(struct weir_tx *tx, unsigned int packet)
 {
 	unsigned int headroom;
@@ -173,7 +177,10 @@ static int open_batch(struct weir_tx *tx, unsigned int packet)
 		return -ENOBUFS;
 
 	skb->priority = tx->prio;
-	/* No header shows a priority that the SL chose, and the next hop must pause by it. */
+	/*
+	 * If the SL chose the priority, no IP field shows it. Add a tag, because the
+	 * next hop must pause by that priority.
+	 */
 	if (tx->by_sl && weir_netdev_has_dcb(tx->dst->dev))
 		__vlan_hwaccel_put_tag(skb, htons(ETH_P_8021Q), tx->prio << VLAN_PRIO_SHIFT);
 	skb_reserve(skb, headroom);
@@ -221,18 +228,18 @@ static unsigned int batch_len(const struct weir_tx *tx)
 }
 
 /* Return false if @skb must be dropped. */
-static bool charge(struct weir_tx *tx, struct weir_prio_txq *lane, struct sk_buff *skb)
+static bool charge_batch(struct weir_tx *tx, struct weir_prio_txq *txq, struct sk_buff *skb)
 {
 	if (!tx->metered) {
 		/* IPv6 and the PCP hook look for the socket in the skb. */
 		if (tx->ip_len == WEIR_IPV6_LEN || tx->can_queue)
-			skb_set_owner_w(skb, lane->sock->sk);
+			skb_set_owner_w(skb, txq->sock->sk);
 		return true;
 	}
 
-	if (!weir_txq_charge(lane, skb))
+	if (!weir_txq_charge(txq, skb))
 		return false;
-	tx->max_bytes = min(tx->max_bytes, weir_txq_burst_limit(lane, tx->bytes));
+	tx->max_bytes = min(tx->max_bytes, weir_txq_burst_limit(txq, tx->bytes));
 	return true;
 }
 
@@ -240,7 +247,7 @@ static bool charge(struct weir_tx *tx, struct weir_prio_txq *lane, struct sk_buf
  * IPv4 ignores a learned MTU only if it is given a socket that says so. That must not
  * be the skb's own, or the cgroup of whoever added the link would filter the packet.
  */
-static int local_out(const struct weir_tx *tx, struct sk_buff *skb)
+static int output_batch(const struct weir_tx *tx, struct sk_buff *skb)
 {
 	struct sock *other = tx->port->txqs[tx->metered ? WEIR_UNMETERED : 0].sock->sk;
 	struct net *net = tx->flow->route.net;
@@ -252,7 +259,7 @@ static int local_out(const struct weir_tx *tx, struct sk_buff *skb)
 
 static int send_batch(struct weir_tx *tx)
 {
-	struct weir_prio_txq *lane = &tx->port->txqs[tx->metered ? tx->prio : WEIR_UNMETERED];
+	struct weir_prio_txq *txq = &tx->port->txqs[tx->metered ? tx->prio : WEIR_UNMETERED];
 	struct sk_buff *skb = tx->skb;
 	unsigned int bytes = batch_len(tx);
 	int ret;
@@ -263,7 +270,7 @@ static int send_batch(struct weir_tx *tx)
 		return 0;
 	}
 
-	if (!charge(tx, lane, skb)) {
+	if (!charge_batch(tx, txq, skb)) {
 		kfree_skb_reason(skb, SKB_DROP_REASON_FULL_RING);
 		goto dropped;
 	}
@@ -271,9 +278,9 @@ static int send_batch(struct weir_tx *tx)
 	finish_udp(tx, skb);
 	skb_dst_set_noref(skb, tx->dst);
 	tx->flow->ip_id += tx->packets;
-	ret = local_out(tx, skb);
+	ret = output_batch(tx, skb);
 	if (ret == NET_XMIT_DROP || ret == -ENOBUFS)
-		weir_txq_overflowed(lane);
+		weir_txq_overflowed(txq);
 	if (net_xmit_eval(ret))
 		goto dropped;
 
@@ -290,13 +297,13 @@ static int send_batch(struct weir_tx *tx)
 	return 0;
 
 dropped:
-	/* The caller counts one more. */
+	/* weir_tx_end() counts one more. */
 	weir_counters_add(tx->flow->counters, WEIR_TX_DROPPED, tx->packets - 1);
 	return -ENOBUFS;
 }
 
 /* Add to the skb what has been committed since room was last made. */
-static void attach(struct weir_tx *tx)
+static void attach_committed(struct weir_tx *tx)
 {
 	unsigned int len = tx->pos - tx->start;
 
@@ -308,8 +315,9 @@ static void attach(struct weir_tx *tx)
 }
 
 /*
- * A batch that holds all of a lane's allowance leaves it empty, however slow the
- * netdev. The allowance then grows, and an unreliable sender would overflow a short queue.
+ * If one batch used a txq's whole limit, the txq would run empty after each batch,
+ * however slow the netdev. The limit would then grow, and an unreliable sender would
+ * overflow a short queue. So such a sender's batches are at most one quantum.
  */
 static unsigned int max_batch_len(const struct weir_tx *tx)
 {
@@ -318,7 +326,7 @@ static unsigned int max_batch_len(const struct weir_tx *tx)
 	return min(weir_txq_quantum(weir_tx_txq(tx)), MAX_BATCH_LEN);
 }
 
-/* How many more bytes the batch takes, if the next packet can join it at all */
+/* How many more bytes fit in the batch, or 0 if the next packet cannot join it. */
 static unsigned int batch_room(struct weir_tx *tx)
 {
 	const struct sk_buff *skb = tx->skb;
@@ -338,7 +346,7 @@ static void set_room(struct weir_tx *tx, u8 *start, unsigned int room)
 	tx->room = room;
 }
 
-/* For up to @room bytes, of which the packet in hand is the first */
+/* Find page space for the next packet, and for up to @room bytes in all. */
 static bool find_page(struct weir_tx *tx, unsigned int room)
 {
 	u8 *place = weir_pages_find(tx->len, &room);
@@ -350,17 +358,17 @@ static bool find_page(struct weir_tx *tx, unsigned int room)
 
 static int make_room(struct weir_tx *tx, u32 psn)
 {
-	bool in_head = tx->len <= MAX_SHORT;
+	bool in_head = tx->len <= MAX_SHORT_LEN;
 	int err;
 
 	if (tx->skb) {
 		unsigned int room;
 
-		attach(tx);
+		attach_committed(tx);
 		room = batch_room(tx);
 		if (tx->packets == 1)
 			tx->second_psn = psn;
-		/* A short packet is the last. */
+		/* A packet shorter than the stride must be the last of its batch. */
 		if (room >= tx->len && find_page(tx, tx->len == tx->stride ? room : tx->len))
 			return 0;
 
@@ -379,7 +387,7 @@ static int make_room(struct weir_tx *tx, u32 psn)
 	return in_head || find_page(tx, tx->len) ? 0 : -ENOBUFS;
 }
 
-/* For a packet of @tx->len, in this batch or in a new one */
+/* Make room for a packet of @tx->len bytes, in the open batch or in a new one. */
 bool weir_tx_make_room(struct weir_tx *tx, u32 psn)
 {
 	tx->room = 0;
@@ -388,16 +396,16 @@ bool weir_tx_make_room(struct weir_tx *tx, u32 psn)
 }
 
 /*
- * Send what is left. On an error, which is counted, nothing from @tx->first_psn
- * on can be relied on to have left: -EMSGSIZE if it exceeds the path's MTU,
- * else for a reason that may pass.
+ * Send the open batch and end the burst. After an error, which is counted, the packets
+ * from @tx->first_psn on may not have left. -EMSGSIZE means that a packet exceeds the
+ * path's MTU; any other error may be temporary.
  */
 int weir_tx_end(struct weir_tx *tx)
 {
 	int err = tx->err;
 
 	if (tx->skb) {
-		attach(tx);
+		attach_committed(tx);
 		err = send_batch(tx) ?: err;
 	}
 	weir_pages_unlock();

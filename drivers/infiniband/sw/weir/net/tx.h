@@ -20,33 +20,33 @@
 struct weir_tx {
 	u8 prio;
 	u32 bytes;		/* committed so far, with all headers */
-	u32 max_bytes;		/* the caller may set this, and a lane lower it */
-	int err;		/* that ended the burst */
+	u32 max_bytes;		/* the caller may set this, and the txq may lower it */
+	int err;		/* the error that ended the burst */
 	u32 first_psn;		/* after an error: the first that was not sent */
-	bool reliable;		/* the caller sets this if it sends again what is lost */
-	bool offloaded;		/* a batch has left whose IPv4 IDs a device is to number */
+	bool reliable;		/* set by a caller that retransmits lost packets */
+	bool offloaded;		/* a batch was sent whose IPv4 IDs a device will assign */
 	u32 offloaded_psns[2];	/* of the first two packets of the first such batch */
 
-	/* Private */
+	/* Private to tx.c and the helpers below */
 	struct weir_port *port;
 	struct weir_flow *flow;
 	const struct weir_path *path;
 	u8 traffic_class;
-	bool by_sl;		/* that is where @prio comes from */
+	bool by_sl;		/* @prio comes from the SL */
 	struct dst_entry *dst;	/* NULL without a route */
-	bool can_queue;
-	bool metered;		/* its packets count against the lane's allowance */
+	bool can_queue;		/* packets can wait in this host */
+	bool metered;		/* packets count against the txq's limit */
 	unsigned int ip_len;
-	unsigned int max_packets;	/* 0 until a second packet asks */
+	unsigned int max_packets;	/* per batch; 0 until a second packet needs it */
 
 	struct sk_buff *skb;	/* the open batch */
-	unsigned int stride;
+	unsigned int stride;	/* the length of its first packet, and its gso_size */
 	unsigned int packets;
 	u32 second_psn;
-	u8 *start;		/* of what is not yet part of @skb */
+	u8 *start;		/* of the committed bytes not yet attached to @skb */
 	unsigned int len;	/* of the packet last reserved */
-	u8 *pos;		/* of that packet */
-	unsigned int room;	/* from there on, for packets of @stride */
+	u8 *pos;		/* where that packet starts */
+	unsigned int room;	/* bytes from @pos on, for packets of @stride */
 	struct weir_icrc icrc;
 };
 
@@ -58,8 +58,8 @@ int weir_tx_one(struct weir_tx *tx, const struct weir_packet *pkt);
 u64 weir_flow_backoff(const struct weir_flow *flow);
 
 /*
- * Start a packet, and return where its payload goes. Without a commit it is
- * forgotten. After NULL the burst is over, and weir_tx_end() says why.
+ * Start a packet, and return where its payload goes. A packet that is not committed is
+ * discarded. NULL means that the burst is over, and weir_tx_end() says why.
  */
 static inline u8 *weir_tx_reserve(struct weir_tx *tx, const struct weir_packet *pkt)
 {
@@ -81,7 +81,7 @@ static inline void weir_tx_commit(struct weir_tx *tx)
 			   buf + len - WEIR_ICRC_LEN);
 }
 
-/* In place of the path's, before the first packet */
+/* Override the path's traffic class and SL. Call this before the first packet. */
 static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class, u8 sl)
 {
 	u8 entry = weir_priority_entry(&tx->port->priorities, weir_path_is_ipv4(tx->path),
@@ -92,13 +92,13 @@ static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class, u8 sl
 	tx->by_sl = weir_sl_decides(entry, sl);
 }
 
-/* In place of what the class maps to, before the first packet */
+/* Override the priority that the class maps to. Call this before the first packet. */
 static inline void weir_tx_set_priority(struct weir_tx *tx, u8 prio)
 {
 	tx->prio = prio;
 }
 
-/* NULL if the packets cannot wait in this host */
+/* The burst's txq, or NULL if its packets cannot wait in this host. */
 static inline struct weir_prio_txq *weir_tx_txq(const struct weir_tx *tx)
 {
 	return tx->can_queue ? &tx->port->txqs[tx->prio] : NULL;

@@ -23,7 +23,7 @@ static_assert(sizeof(struct rxe_sge) == sizeof(struct ib_sge));
 #define USER_SEND_FLAGS	(IB_SEND_FENCE | IB_SEND_SIGNALED | \
 			 IB_SEND_SOLICITED | IB_SEND_INLINE)
 
-/* The provider hands CQEs over as they are, and libibverbs' bit is not ours. */
+/* The provider passes CQEs on unchanged, and libibverbs' flag differs from the kernel's. */
 #define USER_WC_WITH_INV	BIT(3)
 
 /* See packet_type(). */
@@ -156,7 +156,7 @@ static enum ib_wc_status read_data(struct weir_send_wqe *wqe,
 	return IB_WC_SUCCESS;
 }
 
-/* A WQE that makes no sense comes out with its error in @wqe->status. */
+/* An invalid WQE is returned with its error in @wqe->status. */
 void weir_abi_read_send(struct weir_send_wqe *wqe, const void *slot,
 			const struct ib_qp_cap *cap, enum ib_qp_type type)
 {
@@ -196,9 +196,9 @@ void weir_abi_read_recv(struct weir_recv_wqe *wqe, const void *slot,
 }
 
 /*
- * RoCE carries no SL, and in its place mlx5 says which header a datagram's GRH
- * holds. UCX reads that from any device. A kernel consumer is told by
- * network_hdr_type, and would take this for the SL of its reply.
+ * RoCE carries no SL, so mlx5 uses that field to say which IP header a datagram's GRH
+ * holds, and UCX reads it so from any device. Only user CQEs get this: a kernel
+ * consumer has network_hdr_type, and would use the value as the SL of its reply.
  */
 static u8 packet_type(const struct ib_wc *wc)
 {
@@ -226,14 +226,14 @@ void weir_abi_write_cqe(void *slot, const struct ib_wc *wc)
 	memcpy(slot, &cqe, sizeof(cqe));
 }
 
-static int answer(struct ib_udata *udata, void *resp, size_t len)
+static int copy_response(struct ib_udata *udata, void *resp, size_t len)
 {
 	if (udata->outlen < len)
 		return -EINVAL;
 	return ib_copy_to_udata(udata, resp, len);
 }
 
-static void describe(struct mminfo *info, const struct weir_ring *ring)
+static void describe_ring(struct mminfo *info, const struct weir_ring *ring)
 {
 	info->offset = rdma_user_mmap_get_offset(ring->entry);
 	info->size = ring->entry->npages << PAGE_SHIFT;
@@ -243,7 +243,7 @@ int weir_abi_respond_ah(struct ib_udata *udata, u32 id)
 {
 	struct rxe_create_ah_resp resp = { .ah_num = id };
 
-	return answer(udata, &resp, sizeof(resp));
+	return copy_response(udata, &resp, sizeof(resp));
 }
 
 /* Creating and resizing have the same response. */
@@ -251,8 +251,8 @@ int weir_abi_respond_cq(struct ib_udata *udata, const struct weir_ring *ring)
 {
 	struct rxe_create_cq_resp resp = {};
 
-	describe(&resp.mi, ring);
-	return answer(udata, &resp, sizeof(resp));
+	describe_ring(&resp.mi, ring);
+	return copy_response(udata, &resp, sizeof(resp));
 }
 
 int weir_abi_respond_qp(struct ib_udata *udata, const struct weir_ring *sq,
@@ -260,21 +260,21 @@ int weir_abi_respond_qp(struct ib_udata *udata, const struct weir_ring *sq,
 {
 	struct rxe_create_qp_resp resp = {};
 
-	describe(&resp.sq_mi, sq);
+	describe_ring(&resp.sq_mi, sq);
 	if (weir_ring_is_user(rq))
-		describe(&resp.rq_mi, rq);
-	return answer(udata, &resp, sizeof(resp));
+		describe_ring(&resp.rq_mi, rq);
+	return copy_response(udata, &resp, sizeof(resp));
 }
 
 int weir_abi_respond_srq(struct ib_udata *udata, const struct weir_ring *ring)
 {
 	struct rxe_create_srq_resp resp = {};
 
-	describe(&resp.mi, ring);
-	return answer(udata, &resp, sizeof(resp));
+	describe_ring(&resp.mi, ring);
+	return copy_response(udata, &resp, sizeof(resp));
 }
 
-/* This verb has no response, so the request names a place for one. */
+/* modify_srq has no response buffer, so the request gives an address to write to. */
 int weir_abi_respond_srq_resize(struct ib_udata *udata, const struct weir_ring *ring)
 {
 	struct rxe_modify_srq_cmd cmd;
@@ -283,7 +283,7 @@ int weir_abi_respond_srq_resize(struct ib_udata *udata, const struct weir_ring *
 	if (udata->inlen < sizeof(cmd))
 		return -EINVAL;
 
-	describe(&info, ring);
+	describe_ring(&info, ring);
 	if (ib_copy_from_udata(&cmd, udata, sizeof(cmd)) ||
 	    copy_to_user(u64_to_user_ptr(cmd.mmap_info_addr), &info, sizeof(info)))
 		return -EFAULT;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A user's slots have the provider's layout, and the kernel's have our own. */
+/* A user ring's slots have the provider's layout; a kernel ring's are weir_recv_wqes. */
 
 #include "uabi/provider.h"
 #include "uabi/recv_ring.h"
@@ -13,8 +13,8 @@ int weir_recv_ring_create(struct weir_ring *ring, u32 entries, u32 max_sge,
 				header + max_sge * sizeof(struct ib_sge), user);
 }
 
-static void fill(struct weir_recv_wqe *wqe, u64 wr_id, const struct ib_sge *sge,
-		 u32 n)
+static void fill_recv_wqe(struct weir_recv_wqe *wqe, u64 wr_id, const struct ib_sge *sge,
+			  u32 n)
 {
 	wqe->wr_id = wr_id;
 	wqe->num_sge = n;
@@ -35,8 +35,8 @@ int weir_recv_ring_post(struct weir_ring *ring, u32 max_sge,
 			*bad_wr = wr;
 			return invalid ? -EINVAL : -ENOMEM;
 		}
-		fill(wqe, wr->wr_id, wr->sg_list, wr->num_sge);
-		/* Once it has completed, its owner may reuse @wr. */
+		fill_recv_wqe(wqe, wr->wr_id, wr->sg_list, wr->num_sge);
+		/* Read this first: once the request completes, its owner may reuse @wr. */
 		next = wr->next;
 		weir_ring_produce(ring);
 	}
@@ -55,7 +55,7 @@ bool weir_recv_ring_take(struct weir_ring *ring, struct weir_recv_wqe *wqe,
 	if (weir_ring_is_user(ring))
 		weir_abi_read_recv(wqe, slot, max_sge);
 	else
-		fill(wqe, slot->wr_id, slot->sge, slot->num_sge);
+		fill_recv_wqe(wqe, slot->wr_id, slot->sge, slot->num_sge);
 	if (datagram_len && weir_recv_is_too_short(wqe, datagram_len))
 		return false;
 

@@ -14,8 +14,9 @@ bool weir_recv_ring_take(struct weir_ring *ring, struct weir_recv_wqe *wqe,
 			 u32 max_sge, u32 datagram_len);
 
 /*
- * Is @wqe to be kept for another datagram than this one of @len bytes, which
- * include the GRH? One that could take none is not, or it would block its queue.
+ * Is @wqe too short for a datagram of @len bytes, including the GRH, and so to be kept
+ * for a later one? A WQE too short for any datagram is not kept, because it would block
+ * its queue.
  */
 static inline bool weir_recv_is_too_short(const struct weir_recv_wqe *wqe, u32 len)
 {

@@ -50,8 +50,8 @@ static int alloc_mappable(struct weir_ring *ring, size_t size,
 /**
  * weir_ring_create - make an empty ring
  * @ring: zeroed
- * @entries: how many it must hold at least
- * @slot_size: likewise, the size of one
+ * @entries: the least number of entries that it must hold
+ * @slot_size: the least size of a slot, in bytes
  * @user: the context that will map it, or NULL
  */
 int weir_ring_create(struct weir_ring *ring, u32 entries, size_t slot_size,
@@ -79,7 +79,7 @@ int weir_ring_create(struct weir_ring *ring, u32 entries, size_t slot_size,
 	return 0;
 }
 
-/* Also takes a ring that was never created. */
+/* This also accepts a zeroed ring that was never created. */
 void weir_ring_destroy(struct weir_ring *ring)
 {
 	if (ring->entry)
@@ -88,12 +88,12 @@ void weir_ring_destroy(struct weir_ring *ring)
 		kvfree(ring->memory);
 }
 
-/* Copy some more of the entries from @first on. Return -EAGAIN unless that was all. */
+/* Copy more of the entries from @first on. Return -EAGAIN if some remain. */
 static int replace_step(struct weir_ring *ring, struct weir_ring *new, u32 first, u32 limit)
 {
 	/* Pairs with the producer's release. */
 	u32 count = (smp_load_acquire(weir_ring_producer(ring)) - first) & ring->mask;
-	/* Both ends of a kernel ring would move on in a pause. */
+	/* Copy a kernel ring in one step: both its ends could move while unlocked. */
 	u32 budget = weir_ring_is_user(ring) ? REPLACE_BUDGET : U32_MAX;
 	u32 consumed = (READ_ONCE(*weir_ring_consumer(ring)) - first) & ring->mask;
 
@@ -113,9 +113,10 @@ static int replace_step(struct weir_ring *ring, struct weir_ring *new, u32 first
 }
 
 /*
- * Move the entries of @ring, unless there are more than @limit, into the empty
- * ring @new, and exchange the two. One caller at a time. The kernel's end goes on
- * meanwhile, under @lock. A user's must hold still, or garbles its own entries.
+ * Move the entries of @ring into the empty ring @new and exchange the two, unless there
+ * are more than @limit. Callers must be serialized. The kernel may keep using its end
+ * meanwhile, under @lock. A program that uses its end meanwhile corrupts only its own
+ * entries.
  */
 int weir_ring_replace(struct weir_ring *ring, struct weir_ring *new, u32 limit, spinlock_t *lock)
 {

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A ring with one producer and one consumer, either of which may be a user
- * program. It can write the whole mapping, so the geometry and the kernel's own
- * index are kept here, and the other side's index is only ever used masked.
+ * A ring with one producer and one consumer, either of which may be a user program. The
+ * program can write to the whole mapping, so the geometry and the kernel's own index
+ * are kept in struct weir_ring, and the other side's index is always masked before use.
  */
 #ifndef WEIR_UABI_RING_H
 #define WEIR_UABI_RING_H
 
 #include <rdma/ib_verbs.h>
 
-/* Offsets in a ring's memory. abi.c checks that they are the provider's. */
+/* Offsets in a ring's memory. provider.c checks that they are the provider's. */
 #define WEIR_RING_PRODUCER	128
 #define WEIR_RING_CONSUMER	256
 #define WEIR_RING_SLOTS		384
@@ -19,7 +19,7 @@ struct weir_ring {
 	u32 mask;
 	u32 shift;		/* log2 of the slot size */
 	u32 head;		/* free-running; used if the kernel produces */
-	u32 tail;		/* likewise, if it consumes */
+	u32 tail;		/* free-running; used if the kernel consumes */
 	struct rdma_user_mmap_entry *entry;	/* NULL in a kernel ring */
 };
 

@@ -13,7 +13,7 @@ struct weir_path;
 struct weir_send_wqe {
 	u64 wr_id;
 	u32 opcode;			/* enum ib_wr_opcode */
-	enum ib_wc_status status;	/* an error, until its turn comes */
+	enum ib_wc_status status;	/* an error to report when the WQE is reached */
 	u8 flags;			/* enum ib_send_flags */
 	u8 num_sge;			/* 0 if inline */
 	u32 length;
@@ -58,14 +58,14 @@ struct weir_recv_wqe {
 	struct ib_sge sge[];
 };
 
-/* Is it done here, with no packet and no data? */
+/* Is the operation local, with no packet and no data? */
 static inline bool weir_opcode_is_local(enum ib_wr_opcode opcode)
 {
 	return opcode == IB_WR_REG_MR || opcode == IB_WR_LOCAL_INV ||
 	       opcode == IB_WR_BIND_MW;
 }
 
-/* Does the service of a QP have this operation? */
+/* Does a QP of @type support this operation? */
 static inline bool weir_opcode_is_allowed(enum ib_wr_opcode opcode,
 					  enum ib_qp_type type)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The verbs of address handles. Only a user's get a number. */
+/* The verbs of address handles. Only a user's handles get an ID, for WQEs to name them by. */
 
 #include "uabi/provider.h"
 #include "verbs/ah.h"

@@ -4,7 +4,7 @@
 
 #include "engine/adapter.h"
 
-/* The core frees this at once, so what the engine finds by RCU is separate. */
+/* The core frees this without a grace period, so @ah, which is found by RCU, is separate. */
 struct weir_verbs_ah {
 	struct ib_ah ibah;
 	struct weir_ah *ah;

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Following the core's GID table, and its one trap. GID 0 is a link-local address
- * made from the MAC, whether or not the interface has that address. If not, no
- * answer would ever arrive, and many programs use GID 0 unless told otherwise.
+ * Following the core's GID table, and refusing an unusable GID 0.
+ *
+ * The core makes GID 0, a link-local address, from the MAC, whether or not the
+ * interface has that address. If it does not, no answer would ever arrive, and many
+ * programs use GID 0 unless told otherwise.
  */
 
 #include <net/addrconf.h>
@@ -10,11 +12,11 @@
 
 #include "verbs/gid.h"
 
-static bool is_phantom(const struct ib_gid_attr *attr)
+static bool is_unassigned_gid0(const struct ib_gid_attr *attr)
 {
 	const struct in6_addr *addr = (const struct in6_addr *)&attr->gid;
 	const struct net_device *netdev;
-	bool held = false;
+	bool assigned = false;
 
 	if (attr->index)
 		return false;
@@ -23,13 +25,13 @@ static bool is_phantom(const struct ib_gid_attr *attr)
 	netdev = rcu_dereference(attr->ndev);
 	/* An address that is still tentative will do. */
 	if (IS_ENABLED(CONFIG_IPV6) && netdev)
-		held = ipv6_chk_addr_and_flags(dev_net(netdev), addr, netdev, false,
-					       true, IFA_F_DADFAILED);
+		assigned = ipv6_chk_addr_and_flags(dev_net(netdev), addr, netdev, false,
+						   true, IFA_F_DADFAILED);
 	rcu_read_unlock();
-	return !held;
+	return !assigned;
 }
 
-/* The first GID that is routable, else the first that is real, else 0. */
+/* The index of the first routable GID after GID 0, else of the first link-local one, else 0. */
 static int usable_index(struct ib_device *ibdev)
 {
 	union ib_gid gid;
@@ -45,7 +47,7 @@ static int usable_index(struct ib_device *ibdev)
 	return found;
 }
 
-static void explain(const struct ib_gid_attr *attr)
+static void log_unassigned_gid0(const struct ib_gid_attr *attr)
 {
 	int index = usable_index(attr->device);
 
@@ -62,16 +64,16 @@ static void explain(const struct ib_gid_attr *attr)
 /* Can packets be exchanged from this GID? */
 int weir_gid_check(const struct ib_gid_attr *attr)
 {
-	if (!attr || !is_phantom(attr))
+	if (!attr || !is_unassigned_gid0(attr))
 		return 0;
 
-	explain(attr);
+	log_unassigned_gid0(attr);
 	return -EADDRNOTAVAIL;
 }
 
 /*
- * The core resolves the peer before we see a path, and fails first if the peer's
- * GID is a phantom too. So say it once when a program opens the device.
+ * The core resolves the peer before we see a path, and fails first if the peer's GID 0
+ * is unassigned too. So also log the advice once when a program opens the device.
  */
 void weir_gid_warn_early(struct weir_device *dev)
 {
@@ -96,7 +98,7 @@ static int weir_add_gid(const struct ib_gid_attr *attr, void **context)
 	*context = IS_ERR(gid) ? NULL : gid;
 	WRITE_ONCE(dev->warned_of_gid, false);
 
-	/* An address in a dying namespace is about to go: that is no news. */
+	/* An address in a dying namespace is about to go, so that is not an error. */
 	return gid == ERR_PTR(-ENODEV) ? 0 : PTR_ERR_OR_ZERO(gid);
 }
 

@@ -4,7 +4,7 @@
 
 #include "engine/qp.h"
 
-/* The core frees this at once, so what packets find by RCU is separate. */
+/* The core frees this without a grace period, so @qp, which is found by RCU, is separate. */
 struct weir_verbs_qp {
 	struct ib_qp ibqp;
 	struct weir_qp *qp;
@@ -26,8 +26,8 @@ static inline struct weir_qp *to_weir_qp(struct ib_qp *ibqp)
 }
 
 /*
- * Older cores let netlink reach a QP while they destroy it. One that is not
- * dying yet stays until the RCU section ends.
+ * Older cores let netlink reach a QP while they destroy it. If this returns false, the
+ * QP stays valid until the RCU read-side section ends.
  */
 static inline bool weir_qp_is_dying(struct ib_qp *ibqp)
 {

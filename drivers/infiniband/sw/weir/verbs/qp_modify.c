@@ -47,8 +47,8 @@ static int check_values(struct weir_qp *qp, const struct ib_qp_attr *attr,
 	return 0;
 }
 
-static int prepare(const struct weir_qp *qp, struct prepared *new,
-		   const struct ib_qp_attr *attr, int mask)
+static int prepare_modify(const struct weir_qp *qp, struct prepared *new,
+			  const struct ib_qp_attr *attr, int mask)
 {
 	if (mask & IB_QP_AV) {
 		int err = weir_path_from_attr(&new->path, &qp->adapter->port, &attr->ah_attr);
@@ -69,7 +69,7 @@ static int prepare(const struct weir_qp *qp, struct prepared *new,
 	if (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic)
 		new->nr_replies = roundup_pow_of_two(attr->max_dest_rd_atomic);
 
-	/* A kernel QP's first READ may be part of memory reclaim. */
+	/* Allocate now for a kernel QP, whose first READ may be part of memory reclaim. */
 	if (new->nr_replies && qp->mem_ctx.kernel) {
 		new->replies = kcalloc(new->nr_replies, sizeof(*new->replies),
 				       GFP_KERNEL_ACCOUNT);
@@ -120,7 +120,7 @@ static void apply_requester(struct weir_qp *qp, const struct ib_qp_attr *attr,
 
 	if (mask & IB_QP_SQ_PSN) {
 		weir_req_start(s, attr->sq_psn, weir_qp_first_window(qp));
-		/* What was posted too early was refused. */
+		/* Discard requests that were posted too early: their doorbell was refused. */
 		weir_sq_discard(&qp->sq);
 	}
 	weir_req_set_retries(s, mask & IB_QP_TIMEOUT ? attr->timeout : s->timeout,
@@ -151,7 +151,8 @@ static void apply_responder(struct weir_verbs_qp *vqp,
 		qp->resp.max_replies = new->nr_replies;
 	}
 	if (new->replies)
-		new->replies = weir_resp_grow_replies(&qp->resp.proto, new->replies, new->nr_replies);
+		new->replies = weir_resp_grow_replies(&qp->resp.proto, new->replies,
+						      new->nr_replies);
 }
 
 int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -163,7 +164,7 @@ int weir_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	enum ib_qp_state next;
 	int err;
 
-	err = check_values(qp, attr, mask) ?: prepare(qp, &new, attr, mask);
+	err = check_values(qp, attr, mask) ?: prepare_modify(qp, &new, attr, mask);
 	if (err)
 		goto out;
 

@@ -45,8 +45,8 @@ static int weir_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 }
 
 /* Make both changes or neither. After a resize @new is the old ring. */
-static int apply(struct weir_srq *srq, const struct ib_srq_attr *attr, int mask,
-		 struct weir_ring *new)
+static int apply_srq_attr(struct weir_srq *srq, const struct ib_srq_attr *attr, int mask,
+			  struct weir_ring *new)
 {
 	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : READ_ONCE(srq->limit);
 	bool resize = mask & IB_SRQ_MAX_WR;
@@ -87,7 +87,7 @@ static int weir_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 
 	if (!err) {
 		mutex_lock(&srq->modify_lock);
-		err = apply(srq, attr, mask, &ring);
+		err = apply_srq_attr(srq, attr, mask, &ring);
 		mutex_unlock(&srq->modify_lock);
 	}
 	weir_ring_destroy(&ring);

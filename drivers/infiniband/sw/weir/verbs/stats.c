@@ -19,7 +19,7 @@
 
 #define ALPHA_BITS	10	/* shown in 1/1024, like its parameters */
 
-/* What stands behind a struct rdma_counter, which not every kernel lets us extend */
+/* Our part of a struct rdma_counter, which not every kernel lets a driver extend */
 struct counter_set {
 	struct weir_counters __percpu *counters;
 };
@@ -96,7 +96,10 @@ static void read_counters(struct rdma_hw_stats *stats, struct weir_counters __pe
 		stats->value[i] = read_counter(counters, i);
 }
 
-/* The port's figure with all its sets. The core has that sum too, but does not share it. */
+/*
+ * The port's count plus those of all its sets. The core has that sum too, but does not
+ * export it.
+ */
 u64 weir_stats_total(struct weir_device *dev, enum weir_counter counter)
 {
 	u64 sum = read_counter(dev->adapter.port.counters, counter);
@@ -162,7 +165,7 @@ static struct rdma_hw_stats *weir_counter_alloc_stats(struct rdma_counter *count
 	return weir_alloc_hw_port_stats(counter->device, counter->port);
 }
 
-/* Older cores may ask while they deallocate it. */
+/* Older cores may call this while they deallocate @counter. */
 static int weir_counter_update_stats(struct rdma_counter *counter)
 {
 	struct xarray *sets = sets_of(counter);
@@ -191,7 +194,7 @@ static int weir_counter_dealloc(struct rdma_counter *counter)
 }
 
 /* Bind to @counter, or unbind if it is NULL. The core lets such calls race. */
-static int rebind(struct ib_qp *ibqp, struct rdma_counter *counter)
+static int rebind_qp(struct ib_qp *ibqp, struct rdma_counter *counter)
 {
 	struct weir_qp *qp = to_weir_qp(ibqp);
 	int err = 0;
@@ -220,13 +223,13 @@ static int weir_counter_bind_qp(struct rdma_counter *counter, WEIR_COUNTER_TAIL)
 	int err;
 
 	if (counter->id)
-		return rebind(ibqp, counter);
+		return rebind_qp(ibqp, counter);
 
 	err = create_set(counter);
 	if (err)
 		return err;
 
-	err = rebind(ibqp, counter);
+	err = rebind_qp(ibqp, counter);
 	if (err)
 		weir_counter_dealloc(counter);
 	return err;
@@ -234,7 +237,7 @@ static int weir_counter_bind_qp(struct rdma_counter *counter, WEIR_COUNTER_TAIL)
 
 static int weir_counter_unbind_qp(WEIR_COUNTER_TAIL)
 {
-	return rebind(ibqp, NULL);
+	return rebind_qp(ibqp, NULL);
 }
 
 /* QP1 serves every priority, and a UD QP has none until it has sent. */

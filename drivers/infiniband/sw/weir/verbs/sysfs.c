@@ -46,13 +46,13 @@ static const struct attribute_group device_group = {
 	.attrs = device_attrs,
 };
 
-/* The counters of data have 64 bits, and do not tell unicast from multicast. */
+/* The data counters have 64 bits, and do not tell unicast from multicast. */
 static void get_class_port_info(struct ib_class_port_info *info)
 {
 	info->capability_mask = IB_PMA_CLASS_CAP_EXT_WIDTH_NOIETF;
 }
 
-/* The counters of errors are narrow, and stop at their greatest value. */
+/* The error counters are narrow, and saturate. */
 static void get_error_counters(struct weir_device *dev, struct ib_pma_portcounters *out)
 {
 	u64 rx_errors = weir_stats_total(dev, WEIR_RX_BAD_ICRC) +

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A pager has one fault under way at a time. When that ends it wakes its owner,
- * who tries all that had to wait again: an access then succeeds, or starts the
- * next fault, or finds that its own has failed.
+ * A weir_odp_fault has one fault under way at a time. When that fault ends, the owner
+ * is woken and retries all accesses that had to wait. Each then succeeds, or starts the
+ * next fault, or finds that its own fault has failed.
  *
- * A fault may take for ever, so nothing but the module's unloading waits for one,
- * and a pager may outlive its owner.
+ * A fault may take for ever, so only the module's unloading waits for one, and a
+ * weir_odp_fault may outlive its owner.
  */
 
 #include <linux/delay.h>
@@ -15,9 +15,10 @@
 #include "mem/odp/fault.h"
 #include "mem/odp/odp.h"
 
+/* The delay before the owner retries a fault that found no memory */
 #define NO_MEMORY_MS	20
 
-/* A page, what was to be done to it, and when */
+/* An access that missed: the page, the packet that needed it, and the direction */
 struct access {
 	u64 odp_id;		/* 0 if there is none */
 	unsigned long index;
@@ -40,133 +41,141 @@ struct weir_odp_fault {
 	struct kref ref;	/* the owner's, and the job's */
 };
 
-static void release(struct kref *ref)
+static void free_fault(struct kref *ref)
 {
 	kfree(container_of(ref, struct weir_odp_fault, ref));
 }
 
 static void run_fault(struct weir_odp_job *job)
 {
-	struct weir_odp_fault *pager = container_of(job, struct weir_odp_fault, job);
-	struct weir_odp *odp = pager->odp;
+	struct weir_odp_fault *fault = container_of(job, struct weir_odp_fault, job);
+	struct weir_odp *odp = fault->odp;
 	void *owner;
 	long got;
 
-	got = weir_odp_fault_pages(odp, pager->wanted.index, pager->count,
-				   pager->wanted.write ? WEIR_FAULT_WRITE : 0);
-	/* The address may well be right, so the owner will ask again. */
+	got = weir_odp_fault_pages(odp, fault->wanted.index, fault->count,
+				   fault->wanted.write ? WEIR_FAULT_WRITE : 0);
+	/* The address may well be valid, so let the owner retry after a delay. */
 	if (got == -ENOMEM)
 		msleep(NO_MEMORY_MS);
 
-	spin_lock_bh(&pager->lock);
+	spin_lock_bh(&fault->lock);
 	if (got < 0 && got != -ENOMEM)
-		pager->failed = pager->wanted;
-	pager->odp = NULL;
-	spin_unlock_bh(&pager->lock);
+		fault->failed = fault->wanted;
+	fault->odp = NULL;
+	spin_unlock_bh(&fault->lock);
 
 	rcu_read_lock();
-	owner = rcu_dereference(pager->owner);
+	owner = rcu_dereference(fault->owner);
 	if (owner)
-		pager->wake(owner);
+		fault->wake(owner);
 	rcu_read_unlock();
 
 	weir_odp_put(odp);
-	kref_put(&pager->ref, release);
+	kref_put(&fault->ref, free_fault);
 }
 
 /* @wake is called under RCU, and so up to a grace period after weir_odp_fault_destroy(). */
-struct weir_odp_fault *weir_odp_fault_create(struct weir_account *account, void (*wake)(void *owner),
-					     void *owner)
+struct weir_odp_fault *weir_odp_fault_create(struct weir_account *account,
+					     void (*wake)(void *owner), void *owner)
 {
 	struct mem_cgroup *old = set_active_memcg(account->memcg);
-	struct weir_odp_fault *pager;
+	struct weir_odp_fault *fault;
 
-	/* Even in a full cgroup: a QP has two at most, and it is the fault that reclaims. */
-	pager = kzalloc(sizeof(*pager), GFP_ATOMIC | weir_account_gfp(account));
+	/*
+	 * GFP_ATOMIC may overcharge a full cgroup. A QP has at most two of these, and
+	 * it is the fault that reclaims memory.
+	 */
+	fault = kzalloc(sizeof(*fault), GFP_ATOMIC | weir_account_gfp(account));
 	set_active_memcg(old);
-	if (!pager)
+	if (!fault)
 		return NULL;
 
-	spin_lock_init(&pager->lock);
-	pager->wake = wake;
-	RCU_INIT_POINTER(pager->owner, owner);
-	weir_odp_job_init(&pager->job, WEIR_ODP_JOB_FAULT, run_fault);
-	kref_init(&pager->ref);
-	return pager;
+	spin_lock_init(&fault->lock);
+	fault->wake = wake;
+	RCU_INIT_POINTER(fault->owner, owner);
+	weir_odp_job_init(&fault->job, WEIR_ODP_JOB_FAULT, run_fault);
+	kref_init(&fault->ref);
+	return fault;
 }
 
 /* Sleeps. */
-void weir_odp_fault_destroy(struct weir_odp_fault *pager)
+void weir_odp_fault_destroy(struct weir_odp_fault *fault)
 {
-	RCU_INIT_POINTER(pager->owner, NULL);
-	/* Behind stuck workers, orphans could pile up without limit. */
-	if (weir_odp_job_cancel(&pager->job)) {
-		weir_odp_put(pager->odp);
-		kref_put(&pager->ref, release);
+	RCU_INIT_POINTER(fault->owner, NULL);
+	/*
+	 * Cancel a waiting job, or such jobs could pile up without limit behind stuck
+	 * workers.
+	 */
+	if (weir_odp_job_cancel(&fault->job)) {
+		weir_odp_put(fault->odp);
+		kref_put(&fault->ref, free_fault);
 	}
-	kref_put(&pager->ref, release);
+	kref_put(&fault->ref, free_fault);
 }
 
 /*
- * The next miss is the packet @psn's. Another's failure must not answer it: the
- * access that caused that one may have become needless, and the page good since.
+ * Attribute the next miss to the packet @psn, so that it is not failed by another
+ * packet's fault. That packet's access may have become unnecessary, and the page may
+ * have become valid since.
  */
-void weir_odp_fault_set_psn(struct weir_odp_fault *pager, u32 psn)
+void weir_odp_fault_set_psn(struct weir_odp_fault *fault, u32 psn)
 {
-	pager->psn = psn;
+	fault->psn = psn;
 }
 
-static bool is_same(const struct access *a, const struct access *b)
+static bool is_same_access(const struct access *a, const struct access *b)
 {
 	return a->odp_id == b->odp_id && a->index == b->index && a->psn == b->psn &&
 	       a->write == b->write;
 }
 
 /*
- * The page @first is missing, and @count from there on are likely to be used.
- * Return -EAGAIN, and wake the owner later; or -EACCES if it cannot be had.
+ * The page @first is missing, and @count pages from there on are likely to be used.
+ * Return -EAGAIN and wake the owner later, or return -EACCES if the fault for this same
+ * access has failed.
  */
-int weir_odp_fault_start(struct weir_odp_fault *pager, struct weir_odp *odp, unsigned long first,
+int weir_odp_fault_start(struct weir_odp_fault *fault, struct weir_odp *odp, unsigned long first,
 			 unsigned long count, bool write)
 {
-	struct access access = { odp->id, first, pager->psn, write };
+	struct access access = { odp->id, first, fault->psn, write };
 	int err = -EAGAIN;
 
 	lockdep_assert_in_softirq();
 
-	spin_lock(&pager->lock);
-	if (is_same(&access, &pager->failed)) {
-		/* It is said once: next time, something may be mapped there. */
-		pager->failed.odp_id = 0;
+	spin_lock(&fault->lock);
+	if (is_same_access(&access, &fault->failed)) {
+		/* Report a failure only once: next time, something may be mapped there. */
+		fault->failed.odp_id = 0;
 		err = -EACCES;
-	} else if (!pager->odp) {
-		pager->odp = weir_odp_get(odp);
-		pager->wanted = access;
-		pager->count = count;
-		pager->since = ktime_get_ns();
-		kref_get(&pager->ref);
-		weir_odp_job_submit(&pager->job, odp->crew);
+	} else if (!fault->odp) {
+		fault->odp = weir_odp_get(odp);
+		fault->wanted = access;
+		fault->count = count;
+		fault->since = ktime_get_ns();
+		kref_get(&fault->ref);
+		weir_odp_job_submit(&fault->job, odp->quota);
 	}
-	spin_unlock(&pager->lock);
+	spin_unlock(&fault->lock);
 	return err;
 }
 
-/* For how long the fault under way had lasted at @now, or 0 */
-u64 weir_odp_fault_age(struct weir_odp_fault *pager, u64 now)
+/* How long the current fault has lasted at @now, or 0 if there is none. */
+u64 weir_odp_fault_age(struct weir_odp_fault *fault, u64 now)
 {
 	u64 waited;
 
-	spin_lock(&pager->lock);
-	waited = pager->odp && now > pager->since ? now - pager->since : 0;
-	spin_unlock(&pager->lock);
+	spin_lock(&fault->lock);
+	waited = fault->odp && now > fault->since ? now - fault->since : 0;
+	spin_unlock(&fault->lock);
 	return waited;
 }
 
 /* The accesses that have missed will not be tried again. */
-void weir_odp_fault_forget(struct weir_odp_fault *pager)
+void weir_odp_fault_forget(struct weir_odp_fault *fault)
 {
-	spin_lock_bh(&pager->lock);
-	pager->failed.odp_id = 0;
-	pager->wanted.odp_id = 0;
-	spin_unlock_bh(&pager->lock);
+	spin_lock_bh(&fault->lock);
+	fault->failed.odp_id = 0;
+	fault->wanted.odp_id = 0;
+	spin_unlock_bh(&fault->lock);
 }

@@ -63,7 +63,7 @@ static long get_pages_locked(const struct weir_gup *gup, unsigned int nowait_or_
 				   gup->pages, &locked);
 }
 
-/* It must not wait for a userfaultfd, which this very thread may have to serve. */
+/* This must not wait for a userfaultfd, which the same thread may have to serve. */
 static void run_owner_fault(struct callback_head *work)
 {
 	struct owner_fault *fault = container_of(work, struct owner_fault, work);
@@ -134,7 +134,10 @@ static int wait_for_page(struct vm_area_struct *vma, unsigned long addr, bool wr
 	return vm_fault_to_errno(ret, 0);
 }
 
-/* The handler allocates a missing page, so a worker may wait for that, but only to read. */
+/*
+ * A userfaultfd handler allocates a missing page itself, so a worker may wait for it,
+ * but only with a read fault.
+ */
 static int wait_for_handler(const struct weir_gup *gup)
 {
 	struct vm_area_struct *vma;
@@ -148,8 +151,8 @@ static int wait_for_handler(const struct weir_gup *gup)
 }
 
 /*
- * For a worker, which holds the mmap lock; that is released. Return how many pages
- * were had, 0 if the caller is to try again, or an error.
+ * Get pages from a worker. The caller holds the mmap lock, and this releases it. Return
+ * the number of pages, 0 if the caller should try again, or an error.
  */
 long weir_hugetlb_get_pages(struct pid *owner, struct vm_area_struct *vma,
 			    const struct weir_gup *gup)
@@ -175,7 +178,10 @@ long weir_hugetlb_get_pages(struct pid *owner, struct vm_area_struct *vma,
 	return get_pages_as_owner(owner, gup) ?: wait_for_handler(gup);
 }
 
-/* Once the workers have gone. A thread may have been preempted as it left our code. */
+/*
+ * Call this after the workers have gone. It waits for any thread that was preempted on
+ * its way out of run_owner_fault().
+ */
 void weir_hugetlb_exit(void)
 {
 	if (used_task_work)

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * On-demand paging. The table is a sparse copy of the process's own, and holds no
- * reference to a page. Before a mapping changes, the notifier takes its pages out
- * and waits for the accesses that may have found them.
+ * On-demand paging (ODP). An MR's table is a sparse copy of the process's page table,
+ * and holds no reference to a page. Before a mapping changes, the notifier removes its
+ * pages from the table and waits for the accesses that may have found them.
  *
- * The notifier's sequence count alone would let any invalidation in the MR spoil
- * any fault, and an implicit MR is the whole process. So a fault stakes a claim to
- * its range, and gives up only the pages that were invalidated meanwhile.
+ * With the notifier's sequence count alone, any invalidation in the MR would make any
+ * fault retry, and an implicit MR covers the whole process. So each fault registers its
+ * range, and discards only the pages that were invalidated meanwhile.
  */
 
 #include <linux/cred.h>
@@ -19,68 +19,69 @@
 #include "mem/odp/hugetlb.h"
 #include "mem/odp/odp.h"
 
-/* So many entries are taken out at a time, under the lock. */
-#define DROP_BATCH	512
+/* The most entries that are removed in one hold of the lock */
+#define UNMAP_BATCH	512
 
 /* Breaking copy-on-write invalidates the page, so a second pass is common. */
 #define MAX_PASSES	3
 
-struct claim {
+struct fault_range {
 	struct list_head node;
 	unsigned long first;
 	unsigned long count;
 	DECLARE_BITMAP(stale, WEIR_FAULT_PAGES);
 };
 
-static void spoil_claims(struct weir_odp *odp, unsigned long first, unsigned long end)
+static void mark_faults_stale(struct weir_odp *odp, unsigned long first, unsigned long end)
 {
-	struct claim *claim;
+	struct fault_range *range;
 
 	lockdep_assert_held(&odp->pages.xa_lock);
 
-	list_for_each_entry(claim, &odp->claims, node) {
-		unsigned long from = max(first, claim->first);
-		unsigned long to = min(end, claim->first + claim->count);
+	list_for_each_entry(range, &odp->fault_ranges, node) {
+		unsigned long from = max(first, range->first);
+		unsigned long to = min(end, range->first + range->count);
 
 		if (from < to)
-			bitmap_set(claim->stale, from - claim->first, to - from);
+			bitmap_set(range->stale, from - range->first, to - from);
 	}
 }
 
 /* Return true if there may be more before @end. */
-static bool drop_batch(struct weir_odp *odp, unsigned long first, unsigned long end)
+static bool unmap_batch(struct weir_odp *odp, unsigned long first, unsigned long end)
 {
 	XA_STATE(xas, &odp->pages, first);
 	unsigned int dropped = 0;
 	void *entry;
 
 	xas_lock(&xas);
-	spoil_claims(odp, first, end);
+	mark_faults_stale(odp, first, end);
 	xas_for_each(&xas, entry, end - 1) {
-		/* Our stores have gone past the process's dirty bits. */
+		/* Our stores bypassed the dirty bits in the process's page table. */
 		if (xa_pointer_tag(entry) == WEIR_ODP_WRITABLE)
 			folio_mark_dirty(virt_to_folio(xa_untag_pointer(entry)));
 		xas_store(&xas, NULL);
-		if (++dropped == DROP_BATCH)
+		if (++dropped == UNMAP_BATCH)
 			break;
 	}
-	/* Still locked, or a second invalidation could find nothing to wait for. */
+	/* Wait under the lock, or a second invalidation could find no entry and not wait. */
 	if (dropped)
 		weir_mr_wait_for_accesses();
 	odp->counts.invalidations += dropped;
 	xas_unlock(&xas);
-	return dropped == DROP_BATCH;
+	return dropped == UNMAP_BATCH;
 }
 
-static void drop(struct weir_odp *odp, unsigned long first, unsigned long end, bool may_sleep)
+static void unmap_range(struct weir_odp *odp, unsigned long first, unsigned long end,
+			bool may_sleep)
 {
-	while (drop_batch(odp, first, end))
+	while (unmap_batch(odp, first, end))
 		if (may_sleep)
 			cond_resched();
 }
 
-static bool invalidate(struct mmu_interval_notifier *notifier,
-		       const struct mmu_notifier_range *range, unsigned long seq)
+static bool invalidate_range(struct mmu_interval_notifier *notifier,
+			     const struct mmu_notifier_range *range, unsigned long seq)
 {
 	struct weir_odp *odp = container_of(notifier, struct weir_odp, notifier);
 	unsigned long from = max(range->start, odp->start) - odp->start;
@@ -91,15 +92,15 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 	xa_unlock(&odp->pages);
 
 	if (from < to)
-		drop(odp, PFN_DOWN(from), PFN_UP(to), mmu_notifier_range_blockable(range));
+		unmap_range(odp, PFN_DOWN(from), PFN_UP(to), mmu_notifier_range_blockable(range));
 	return true;
 }
 
 static const struct mmu_interval_notifier_ops notifier_ops = {
-	.invalidate = invalidate,
+	.invalidate = invalidate_range,
 };
 
-/* For a range of the caller's addresses, which need not be mapped */
+/* Create a table for a range of the caller's addresses, which need not be mapped. */
 struct weir_odp *weir_odp_create(u64 start, u64 length)
 {
 	static atomic64_t last_id;
@@ -119,63 +120,63 @@ struct weir_odp *weir_odp_create(u64 start, u64 length)
 	odp->start = start & PAGE_MASK;
 	odp->nr_pages = PFN_UP(start + length) - PFN_DOWN(start);
 	odp->id = atomic64_inc_return(&last_id);
-	INIT_LIST_HEAD(&odp->claims);
+	INIT_LIST_HEAD(&odp->fault_ranges);
 	kref_init(&odp->ref);
 
-	odp->crew = weir_odp_quota_get();
-	if (!odp->crew)
+	odp->quota = weir_odp_quota_get();
+	if (!odp->quota)
 		goto free_odp;
 	err = mmu_interval_notifier_insert(&odp->notifier, current->mm, odp->start,
 					   odp->nr_pages << PAGE_SHIFT, &notifier_ops);
 	if (err)
-		goto put_crew;
+		goto put_quota;
 
 	odp->owner = get_pid(task_tgid(current));
 	odp->exec_id = current->self_exec_id;
 	odp->cred = get_current_cred();
 	return odp;
 
-put_crew:
-	weir_odp_quota_put(odp->crew);
+put_quota:
+	weir_odp_quota_put(odp->quota);
 free_odp:
 	kfree(odp);
 	return ERR_PTR(err);
 }
 
-static void release(struct kref *ref)
+static void free_odp_table(struct kref *ref)
 {
 	struct weir_odp *odp = container_of(ref, struct weir_odp, ref);
 
 	/* Only the notifier keeps the pages alive while they are marked dirty. */
-	drop(odp, 0, odp->nr_pages, true);
+	unmap_range(odp, 0, odp->nr_pages, true);
 	mmu_interval_notifier_remove(&odp->notifier);
 	xa_destroy(&odp->pages);
 	put_pid(odp->owner);
 	put_cred(odp->cred);
-	weir_odp_quota_put(odp->crew);
+	weir_odp_quota_put(odp->quota);
 	kfree(odp);
 }
 
 void weir_odp_put(struct weir_odp *odp)
 {
 	might_sleep();
-	kref_put(&odp->ref, release);
+	kref_put(&odp->ref, free_odp_table);
 }
 
-/* Its MR has gone. A fault is not waited for, as a program can make one last for ever. */
+/* The MR has gone. Do not wait for its faults: a program can make one last for ever. */
 void weir_odp_close(struct weir_odp *odp)
 {
 	WRITE_ONCE(odp->closed, true);
 	weir_odp_put(odp);
 }
 
-/* Take references to the claim's pages, as far as one mapping goes, and return how many. */
-static long get_pages(struct weir_odp *odp, const struct claim *claim, unsigned int flags,
+/* Take references to the pages of @range, up to the end of one VMA, and return how many. */
+static long get_pages(struct weir_odp *odp, const struct fault_range *range, unsigned int flags,
 		      struct page **pages)
 {
 	struct weir_gup gup = {
 		.mm	= odp->notifier.mm,
-		.addr	= odp->start + (claim->first << PAGE_SHIFT),
+		.addr	= odp->start + (range->first << PAGE_SHIFT),
 		.flags	= (flags & WEIR_FAULT_WRITE ? FOLL_WRITE : 0) |
 			  (flags & WEIR_FAULT_RESIDENT ? FOLL_NOFAULT : 0),
 		.pages	= pages,
@@ -190,8 +191,8 @@ static long get_pages(struct weir_odp *odp, const struct claim *claim, unsigned 
 	/* GUP would log a stack trace for an address just below a stack. */
 	vma = vma_lookup(gup.mm, gup.addr);
 	if (vma) {
-		gup.count = min(claim->count, PFN_DOWN(vma->vm_end - gup.addr));
-		/* A program that waits for its advice pays for the pages itself. */
+		gup.count = min(range->count, PFN_DOWN(vma->vm_end - gup.addr));
+		/* A synchronous prefetch runs in the program, which is charged anyway. */
 		if ((current->flags & PF_KTHREAD) && weir_hugetlb_is_limited(odp->owner))
 			return weir_hugetlb_get_pages(odp->owner, vma, &gup);
 		got = weir_get_user_pages(gup.mm, gup.addr, gup.count, gup.flags, pages, &locked);
@@ -201,16 +202,16 @@ static long get_pages(struct weir_odp *odp, const struct claim *claim, unsigned 
 	return got ?: -EFAULT;
 }
 
-static int enter(struct weir_odp *odp, const struct claim *claim, unsigned long i,
-		 struct page *page, unsigned int flags)
+static int map_page(struct weir_odp *odp, const struct fault_range *range, unsigned long i,
+		    struct page *page, unsigned int flags)
 {
 	u64 *count = flags & WEIR_FAULT_PREFETCH ? &odp->counts.prefetches : &odp->counts.faults;
 	bool write = flags & WEIR_FAULT_WRITE;
-	XA_STATE(xas, &odp->pages, claim->first + i);
+	XA_STATE(xas, &odp->pages, range->first + i);
 
 	do {
 		xas_lock(&xas);
-		if (!test_bit(i, claim->stale) && !weir_odp_page(odp, xas.xa_index, write)) {
+		if (!test_bit(i, range->stale) && !weir_odp_page(odp, xas.xa_index, write)) {
 			xas_store(&xas, xa_tag_pointer(page_address(page),
 						       write ? WEIR_ODP_WRITABLE : 0));
 			*count += !xas_error(&xas);
@@ -220,33 +221,36 @@ static int enter(struct weir_odp *odp, const struct claim *claim, unsigned long 
 	return xas_error(&xas);
 }
 
-static long fault_once(struct weir_odp *odp, struct claim *claim, unsigned int flags)
+static long fault_once(struct weir_odp *odp, struct fault_range *range, unsigned int flags)
 {
 	struct page *pages[WEIR_FAULT_PAGES];
 	long got, i;
 	int err = 0;
 
 	xa_lock(&odp->pages);
-	bitmap_zero(claim->stale, WEIR_FAULT_PAGES);
-	list_add(&claim->node, &odp->claims);
+	bitmap_zero(range->stale, WEIR_FAULT_PAGES);
+	list_add(&range->node, &odp->fault_ranges);
 	xa_unlock(&odp->pages);
 
-	/* Wait out the invalidations that began too early to see the claim. */
+	/* Wait for the invalidations that began too early to see @range. */
 	mmu_interval_read_begin(&odp->notifier);
 
-	got = get_pages(odp, claim, flags, pages);
+	got = get_pages(odp, range, flags, pages);
 	for (i = 0; i < got; i++) {
-		err = err ?: enter(odp, claim, i, pages[i], flags);
+		err = err ?: map_page(odp, range, i, pages[i], flags);
 		put_page(pages[i]);
 	}
 
 	xa_lock(&odp->pages);
-	list_del(&claim->node);
+	list_del(&range->node);
 	xa_unlock(&odp->pages);
 	return err ?: got;
 }
 
-/* Our workers alone could keep its memory alive, and fill it where no OOM killer looks. */
+/*
+ * Do not fault for a process that has exited or called exec. Our workers alone could
+ * keep its mm alive and fill it, where the OOM killer does not look.
+ */
 static bool owner_is_alive(const struct weir_odp *odp)
 {
 	const struct task_struct *task;
@@ -262,14 +266,14 @@ static bool owner_is_alive(const struct weir_odp *odp)
 }
 
 /*
- * Bring in the page @first, and as many of the @count from there on as come easily.
- * Return how many that were, or why the first cannot be had. They may be gone again,
- * and after 0 the caller is to try again.
+ * Fault in the page @first, and as many of the @count pages from there on as come
+ * easily. Return their number, or the error for the first page. They may have been
+ * invalidated again already. After 0, the caller should try again.
  */
 long weir_odp_fault_pages(struct weir_odp *odp, unsigned long first, unsigned long count,
 			  unsigned int flags)
 {
-	struct claim claim = { .first = first, .count = min(count, WEIR_FAULT_PAGES) };
+	struct fault_range range = { .first = first, .count = min(count, WEIR_FAULT_PAGES) };
 	struct mm_struct *mm = odp->notifier.mm;
 	struct mem_cgroup *memcg, *old;
 	const struct cred *old_cred;
@@ -282,11 +286,11 @@ long weir_odp_fault_pages(struct weir_odp *odp, unsigned long first, unsigned lo
 	/* The process pays for both its page table and ours. */
 	memcg = get_mem_cgroup_from_mm(mm);
 	old = set_active_memcg(memcg);
-	/* A worker's own rights would override its disk quota. */
+	/* A worker's own credentials would override the process's disk quota. */
 	old_cred = override_creds(odp->cred);
 	do {
-		got = fault_once(odp, &claim, flags);
-	} while (got > 0 && !bitmap_empty(claim.stale, got) && --passes);
+		got = fault_once(odp, &range, flags);
+	} while (got > 0 && !bitmap_empty(range.stale, got) && --passes);
 	revert_creds(old_cred);
 	set_active_memcg(old);
 	mem_cgroup_put(memcg);

@@ -28,16 +28,16 @@ struct weir_odp_counts {
 };
 
 struct weir_odp {
-	struct xarray pages;	/* kernel addresses; its lock covers @claims and @counts too */
+	struct xarray pages;	/* kernel addresses; its lock also covers @fault_ranges, @counts */
 	unsigned long start;	/* the user's address of page 0 */
 	unsigned long nr_pages;
-	u64 id;			/* never used again */
+	u64 id;			/* unique, and never reused */
 	bool closed;
 	struct pid *owner;
-	u64 exec_id;		/* of its program */
+	u64 exec_id;		/* @owner's self_exec_id at registration */
 	const struct cred *cred;
-	struct weir_odp_quota *crew;
-	struct list_head claims;
+	struct weir_odp_quota *quota;
+	struct list_head fault_ranges;	/* of the faults under way */
 	struct weir_odp_counts counts;
 	struct mmu_interval_notifier notifier;
 	struct kref ref;	/* the MR's, and one for each fault under way */
@@ -56,14 +56,14 @@ long weir_odp_fault_pages(struct weir_odp *odp, unsigned long first, unsigned lo
 			  unsigned int flags);
 struct weir_odp_counts weir_odp_read_counts(struct weir_odp *odp);
 
-/* These are for whoever holds the MR. */
+/* These need the MR held by weir_mr_begin_access(). */
 static inline struct weir_odp *weir_odp_get(struct weir_odp *odp)
 {
 	kref_get(&odp->ref);
 	return odp;
 }
 
-/* A page, good until the MR is released; or NULL if it needs a fault first. */
+/* Return a page that is valid until weir_mr_end_access(), or NULL if it needs a fault. */
 static inline void *weir_odp_page(struct weir_odp *odp, unsigned long index, bool write)
 {
 	void *entry = xa_load(&odp->pages, index);

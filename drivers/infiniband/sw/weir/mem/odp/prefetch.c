@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Advice is followed by the caller if it waits, and else by a worker. */
+/* ibv_advise_mr(): the caller faults the pages in if it waits, and otherwise a worker does. */
 
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -15,7 +15,7 @@ struct prefetch {
 	struct weir_odp_job job;
 };
 
-static int fetch(const struct prefetch *p, unsigned int flags)
+static int fault_in_range(const struct prefetch *p, unsigned int flags)
 {
 	unsigned long index;
 	long got;
@@ -33,33 +33,33 @@ static int fetch(const struct prefetch *p, unsigned int flags)
 	return 0;
 }
 
-static int run(const struct prefetch *p)
+static int run_prefetch(const struct prefetch *p)
 {
-	int err = fetch(p, p->flags);
+	int err = fault_in_range(p, p->flags);
 
-	/* What is mapped, but not for writing, is still wanted. */
+	/* A second pass gets the pages that are mapped read-only. */
 	if (!err && (p->flags & WEIR_FAULT_RESIDENT) && (p->flags & WEIR_FAULT_WRITE))
-		err = fetch(p, p->flags & ~WEIR_FAULT_WRITE);
+		err = fault_in_range(p, p->flags & ~WEIR_FAULT_WRITE);
 	return err;
 }
 
-static void discard(struct prefetch *p)
+static void free_prefetch(struct prefetch *p)
 {
 	if (p->odp)
 		weir_odp_put(p->odp);
 	kfree(p);
 }
 
-static void run_job(struct weir_odp_job *job)
+static void run_prefetch_job(struct weir_odp_job *job)
 {
 	struct prefetch *p = container_of(job, struct prefetch, job);
 
-	run(p);
-	discard(p);
+	run_prefetch(p);
+	free_prefetch(p);
 }
 
-static int plan(struct prefetch *p, const struct weir_mr *mr, const struct ib_sge *sge,
-		enum ib_uverbs_advise_mr_advice advice)
+static int prepare_prefetch(struct prefetch *p, const struct weir_mr *mr, const struct ib_sge *sge,
+			    enum ib_uverbs_advise_mr_advice advice)
 {
 	bool writable = mr->access & IB_ACCESS_LOCAL_WRITE;
 	u64 offset = weir_mr_offset(mr, sge->addr);
@@ -86,7 +86,10 @@ static int plan(struct prefetch *p, const struct weir_mr *mr, const struct ib_sg
 	return 0;
 }
 
-/* The errors are those of ibv_advise_mr(3). Without @wait, only the key's are seen. Sleeps. */
+/*
+ * The errors are those of ibv_advise_mr(3). Without @wait, errors from the faults
+ * themselves are not reported. Sleeps.
+ */
 int weir_prefetch(const struct weir_mem_ctx *ctx, const struct ib_sge *sge,
 		  enum ib_uverbs_advise_mr_advice advice, bool wait)
 {
@@ -101,20 +104,20 @@ int weir_prefetch(const struct weir_mem_ctx *ctx, const struct ib_sge *sge,
 	local_bh_disable();
 	mr = weir_mr_begin_access(ctx, sge->lkey, sge->addr, sge->length, 0);
 	if (mr) {
-		err = plan(p, mr, sge, advice);
+		err = prepare_prefetch(p, mr, sge, advice);
 		weir_mr_end_access(mr);
 	}
 	local_bh_enable();
 	rcu_read_unlock();
 
 	if (!err && !wait) {
-		weir_odp_job_init(&p->job, WEIR_ODP_JOB_ADVICE, run_job);
-		if (!weir_odp_job_submit(&p->job, p->odp->crew))
-			discard(p);
+		weir_odp_job_init(&p->job, WEIR_ODP_JOB_ADVICE, run_prefetch_job);
+		if (!weir_odp_job_submit(&p->job, p->odp->quota))
+			free_prefetch(p);
 		return 0;
 	}
 
-	err = err ?: run(p);
-	discard(p);
+	err = err ?: run_prefetch(p);
+	free_prefetch(p);
 	return err;
 }

@@ -17,7 +17,7 @@ struct weir_odp_job {
 	/* May sleep, and may free the job or have it submitted again. */
 	void (*run)(struct weir_odp_job *job);
 	enum weir_odp_job_kind kind;
-	struct weir_odp_quota *crew;
+	struct weir_odp_quota *quota;
 	struct list_head node;
 	struct work_struct work;
 };
@@ -25,11 +25,11 @@ struct weir_odp_job {
 int weir_odp_quota_init(void);
 void weir_odp_quota_exit(void);
 struct weir_odp_quota *weir_odp_quota_get(void);
-void weir_odp_quota_put(struct weir_odp_quota *crew);
+void weir_odp_quota_put(struct weir_odp_quota *quota);
 
 void weir_odp_job_init(struct weir_odp_job *job, enum weir_odp_job_kind kind,
 		       void (*run)(struct weir_odp_job *job));
-bool weir_odp_job_submit(struct weir_odp_job *job, struct weir_odp_quota *crew);
+bool weir_odp_job_submit(struct weir_odp_job *job, struct weir_odp_quota *quota);
 bool weir_odp_job_cancel(struct weir_odp_job *job);
 
 #endif
