@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A fuzzer's input, read from the front. Behind its end there are zeros. */
+/* A fuzzer's input, read from the front. Reads past its end return zeros. */
 #ifndef WEIR_FUZZ_INPUT_H
 #define WEIR_FUZZ_INPUT_H
 
@@ -28,7 +28,7 @@ static inline void take_bytes(struct input *in, void *buf, size_t len)
 	in->left -= n;
 }
 
-/* A number of so many @bytes */
+/* Take an integer that is @bytes bytes long. */
 static inline u64 take(struct input *in, int bytes)
 {
 	u8 buf[sizeof(u64)];

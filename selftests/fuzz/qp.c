@@ -27,9 +27,9 @@ static struct {
 	u32 lengths[MOCK_SQ_SIZE];
 	bool writable[MOCK_SQ_SIZE];
 	bool failed;
-	u8 drops;		/* so many batches from now on */
-	u8 shortages;		/* so many allocations */
-	u8 misses;		/* so many accesses */
+	u8 drops;		/* how many of the next batches are dropped */
+	u8 shortages;		/* how many of the next allocations fail */
+	u8 misses;		/* how many of the next accesses miss a page */
 } world;
 
 void world_queue_work(struct weir_task *task)
@@ -196,7 +196,7 @@ static void post_send(void)
 	mock_run(&mock.qp.req.task);
 }
 
-/* Near where the QP stands, or else anywhere */
+/* Take a PSN that is usually near the QP's current one, and otherwise anywhere. */
 static u32 take_psn(bool response)
 {
 	u8 code = byte();

@@ -191,7 +191,7 @@ TEST(any_mix_survives_any_mishap)
 			.work = SIM_MIXED, .flows = 1, .mbps = 200, .rtt_us = 200,
 			.buffer = 64 * KB, .red = seed & 1, .loss = seed & 2 ? 0.1 : 0.01,
 			.disorder = seed & 4 ? 0.05 : 0, .go_back_n = seed & 8,
-			.ordinary_peer = seed & 16, .hold_limit = seed & 32 ? 5 : 0,
+			.ordinary_peer = seed & 16, .ooo_limit = seed & 32 ? 5 : 0,
 			.max_rd_atomic = 1 << (seed >> 6) * 2, .repeats = seed % 3,
 			.settle_ms = 50, .measure_ms = 150, .seed = seed,
 		});

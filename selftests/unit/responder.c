@@ -25,7 +25,7 @@ FIXTURE_TEARDOWN(rc)
 {
 }
 
-/* An atomic finds the value of its own position. */
+/* Deliver a request with PSN BASE + @n. If it is an atomic, it finds the value @n. */
 static int request(struct weir_resp_state *r, u8 opcode, u32 n, u32 payload, u32 length)
 {
 	struct weir_packet pkt = {
@@ -87,7 +87,7 @@ TEST_F(rc, a_read_is_repeated_from_its_middle)
 	EXPECT_EQ(WEIR_OP_READ_LAST, respond(r, &self->out));
 	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
 
-	/* Not beyond what was first asked for */
+	/* A repeat may not ask for more than the original READ. */
 	EXPECT_EQ(WEIR_RESP_DUPLICATE, request(r, WEIR_OP_READ, 2, 0, 257));
 	EXPECT_EQ(-1, respond(r, &self->out));
 	request(r, WEIR_OP_READ, 2, 0, 88);
@@ -104,7 +104,7 @@ TEST_F(rc, a_repeat_may_finish_a_reply)
 	respond(r, &self->out);
 	respond(r, &self->out);
 
-	/* It is asked for from 0, and then from 1, of which only a part was sent. */
+	/* The first READ is repeated from PSN 0, then from 1, when it is only partly sent. */
 	request(r, WEIR_OP_READ, 0, 0, 1024);
 	request(r, WEIR_OP_READ, 1, 0, 768);
 	for (int psn = 1; psn < 4; psn++) {
@@ -187,7 +187,7 @@ TEST_F(rc, only_a_packet_that_was_never_sent_can_fail_the_qp)
 	EXPECT_EQ(WEIR_RESP_CLOSED, request(r, WEIR_OP_SEND_ONLY, 3, 0, 0));
 }
 
-TEST_F(rc, a_train_stops_before_the_last_packet_and_at_a_gap)
+TEST_F(rc, a_run_stops_before_the_last_packet_and_at_a_gap)
 {
 	struct weir_resp_state *r = &self->r;
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What stands in for the engine here is as thin as it can be. A message is a
- * run of PSNs, and a READ's address is its PSN times the MTU, so each response
- * shows whether it was made from the right place.
+ * The simulator replaces the engine with as little code as possible. A message is a
+ * range of PSNs, and a READ's address is its PSN times the MTU, so each response shows
+ * whether it was read from the right place.
  */
 
 #include <assert.h>
@@ -44,9 +44,9 @@ struct message {
 
 struct flow {
 	struct host host[2];
-	struct weir_req_state sender;
+	struct weir_req_state req;
 	struct weir_psn_range reads[WEIR_MAX_RD_ATOMIC];
-	struct weir_resp_state receiver;
+	struct weir_resp_state resp;
 	struct weir_reply replies[WEIR_MAX_RD_ATOMIC];
 	struct weir_reply patches[WEIR_MAX_PATCHES];
 	struct weir_psn_range served[WEIR_MAX_RD_ATOMIC];	/* what the last READs may repeat */
@@ -89,7 +89,7 @@ static struct weir_packet *copy_of(const struct weir_packet *pkt)
 }
 
 /* RED on an average, which spreads its marks evenly */
-static bool marks(double queue)
+static bool red_marks(double queue)
 {
 	double low = sim.setup.buffer / 8.0, high = sim.setup.buffer / 2.0;
 
@@ -108,7 +108,7 @@ static bool pass_bottleneck(struct event *event, u32 bytes)
 	u64 wait = sim.link_free_at > sim.now ? sim.link_free_at - sim.now : 0;
 	double queue = wait * (sim.setup.mbps / 8000.0);
 
-	event->marked = sim.setup.red && marks(queue);
+	event->marked = sim.setup.red && red_marks(queue);
 	sim.count.offered++;
 	sim.count.queue += queue;
 	if (queue + bytes > sim.setup.buffer) {
@@ -145,7 +145,7 @@ static void transmit(struct flow *flow, enum side to, const struct weir_packet *
 	}
 }
 
-static const struct weir_packet *find_early(struct host *host, u32 turn)
+static const struct weir_packet *ooo_find(struct host *host, u32 turn)
 {
 	for (; host->nr_early && host->early_turn != turn; host->early_turn++) {
 		struct weir_packet **slot = &host->early[host->early_turn % WEIR_WINDOW_MAX];
@@ -158,16 +158,16 @@ static const struct weir_packet *find_early(struct host *host, u32 turn)
 	return host->early[turn % WEIR_WINDOW_MAX];
 }
 
-static bool put_early(struct host *host, const struct weir_packet *pkt, u32 turn)
+static bool ooo_add(struct host *host, const struct weir_packet *pkt, u32 turn)
 {
 	u32 psn = weir_psn_expand(pkt->psn, turn);
 
-	find_early(host, turn);
+	ooo_find(host, turn);
 	if (psn - turn >= WEIR_WINDOW_MAX)
 		return false;
 	if (host->early[psn % WEIR_WINDOW_MAX])
 		return true;
-	if (sim.setup.hold_limit && host->nr_early >= sim.setup.hold_limit)
+	if (sim.setup.ooo_limit && host->nr_early >= sim.setup.ooo_limit)
 		return false;
 
 	host->early[psn % WEIR_WINDOW_MAX] = copy_of(pkt);
@@ -226,7 +226,7 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 			return m;
 	}
 
-	assert(psn == flow->sender.snd_max);
+	assert(psn == flow->req.snd_max);
 	if (sim.setup.messages && flow->started == sim.setup.messages)
 		return NULL;
 
@@ -239,7 +239,7 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 
 static u32 send_request(struct flow *flow, bool ask)
 {
-	struct weir_req_state *s = &flow->sender;
+	struct weir_req_state *s = &flow->req;
 	struct weir_packet pkt = { .psn = weir_req_next_psn(s) };
 	const struct message *m = message_of(flow, pkt.psn);
 	u32 left, npsn;
@@ -269,42 +269,42 @@ static u32 send_request(struct flow *flow, bool ask)
 	return HEADERS + pkt.payload_len;
 }
 
-static void retire(struct flow *flow)
+static void complete_messages(struct flow *flow)
 {
 	for (; flow->oldest != flow->started; flow->oldest++) {
 		const struct message *m = &flow->messages[flow->oldest % MAX_MESSAGES];
 
-		if (weir_psn_before(flow->sender.snd_una, m->psn + m->npsn))
+		if (weir_psn_before(flow->req.snd_una, m->psn + m->npsn))
 			break;
 		/* Nothing completes that was not executed. */
-		assert(!weir_psn_before(flow->receiver.epsn, m->psn + m->npsn));
+		assert(!weir_psn_before(flow->resp.epsn, m->psn + m->npsn));
 	}
 }
 
-static void place(struct flow *flow, const struct weir_packet *pkt)
+static void place_response(struct flow *flow, const struct weir_packet *pkt)
 {
-	const struct message *m = message_of(flow, flow->sender.snd_una);
+	const struct message *m = message_of(flow, flow->req.snd_una);
 
 	assert(m->read);
-	if (flow->sender.snd_una == m->psn)
+	if (flow->req.snd_una == m->psn)
 		flow->read_before = flow->read_last;
 	assert(sim.setup.disorder || pkt->original >= flow->read_before);
 	flow->read_last = max(flow->read_last, pkt->original);
 
-	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->sender.snd_una);
+	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->req.snd_una);
 	flow->delivered += pkt->payload_len;
-	weir_req_responses_placed(&flow->sender, 1, sim.now);
+	weir_req_responses_placed(&flow->req, 1, sim.now);
 }
 
 static void run_requester(struct flow *flow)
 {
-	struct weir_req_state *s = &flow->sender;
+	struct weir_req_state *s = &flow->req;
 	u32 rate, grant, sent, bytes = 0;
 	const struct weir_packet *pkt;
 
-	while ((pkt = find_early(&flow->host[REQUESTER], s->snd_una)))
-		place(flow, pkt);
-	retire(flow);
+	while ((pkt = ooo_find(&flow->host[REQUESTER], s->snd_una)))
+		place_response(flow, pkt);
+	complete_messages(flow);
 	if (weir_req_is_due(s, sim.now))
 		flow->failed |= weir_req_on_timer(s, false, sim.now) == WEIR_REQ_NO_RETRIES;
 	if (flow->failed)
@@ -322,14 +322,14 @@ static void run_requester(struct flow *flow)
 
 static bool is_for_oldest(struct flow *flow, const struct weir_packet *pkt)
 {
-	u32 snd_una = flow->sender.snd_una;
+	u32 snd_una = flow->req.snd_una;
 
 	return message_of(flow, weir_psn_expand(pkt->psn, snd_una)) == message_of(flow, snd_una);
 }
 
 static void take_response(struct flow *flow, const struct weir_packet *pkt, bool marked)
 {
-	struct weir_req_state *s = &flow->sender;
+	struct weir_req_state *s = &flow->req;
 	enum weir_req_verdict verdict;
 
 	if (pkt->opcode == WEIR_OP_ACK) {
@@ -343,16 +343,16 @@ static void take_response(struct flow *flow, const struct weir_packet *pkt, bool
 	verdict = weir_req_on_response(s, pkt->psn, sim.now);
 	assert(verdict < WEIR_REQ_FATAL_NAK);
 	if (verdict == WEIR_REQ_EXPECTED)
-		place(flow, pkt);
+		place_response(flow, pkt);
 	else if (verdict != WEIR_REQ_STALE &&
 		 !(s->selective && is_for_oldest(flow, pkt) &&
-		   put_early(&flow->host[REQUESTER], pkt, s->snd_una)))
+		   ooo_add(&flow->host[REQUESTER], pkt, s->snd_una)))
 		weir_req_ooo_dropped(s);
 }
 
 static struct weir_psn_range span_of(struct flow *flow, const struct weir_packet *read)
 {
-	u32 psn = weir_psn_expand(read->psn, flow->receiver.epsn);
+	u32 psn = weir_psn_expand(read->psn, flow->resp.epsn);
 
 	return (struct weir_psn_range){ psn, psn + (read->length >> sim.setup.mtu_shift) };
 }
@@ -362,10 +362,12 @@ static bool ignores_read(struct flow *flow, const struct weir_packet *pkt)
 {
 	struct weir_psn_range asked = span_of(flow, pkt);
 
-	if (sim.setup.repeats == SIM_ANY_PART || !weir_psn_before(asked.psn, flow->receiver.epsn))
+	if (sim.setup.repeats == SIM_ANY_PART || !weir_psn_before(asked.psn, flow->resp.epsn))
 		return false;
 
-	for (struct weir_psn_range *old = flow->served; old < flow->served + WEIR_MAX_RD_ATOMIC; old++) {
+	for (int i = 0; i < WEIR_MAX_RD_ATOMIC; i++) {
+		struct weir_psn_range *old = &flow->served[i];
+
 		if (asked.psn - old->psn < old->end - old->psn &&
 		    (sim.setup.repeats != SIM_TO_THE_END || asked.end == old->end)) {
 			old->psn = asked.psn;
@@ -377,7 +379,7 @@ static bool ignores_read(struct flow *flow, const struct weir_packet *pkt)
 
 static void take_request(struct flow *flow, const struct weir_packet *pkt)
 {
-	struct weir_resp_state *r = &flow->receiver;
+	struct weir_resp_state *r = &flow->resp;
 	enum weir_resp_verdict verdict;
 
 	if (pkt->opcode == WEIR_OP_READ && ignores_read(flow, pkt))
@@ -392,13 +394,13 @@ static void take_request(struct flow *flow, const struct weir_packet *pkt)
 			flow->served[flow->nr_served++ % WEIR_MAX_RD_ATOMIC] = span_of(flow, pkt);
 		weir_resp_accept(r, pkt, 0);
 	} else if (verdict == WEIR_RESP_GAP && !sim.setup.ordinary_peer) {
-		r->has_ooo |= put_early(&flow->host[RESPONDER], pkt, r->epsn);
+		r->has_ooo |= ooo_add(&flow->host[RESPONDER], pkt, r->epsn);
 	}
 }
 
 static void run_responder(struct flow *flow)
 {
-	struct weir_resp_state *r = &flow->receiver;
+	struct weir_resp_state *r = &flow->resp;
 	struct host *host = &flow->host[RESPONDER];
 	const struct weir_packet *early;
 	struct weir_packet pkt = {};
@@ -407,7 +409,7 @@ static void run_responder(struct flow *flow)
 
 	notify(flow, RESPONDER, 0);
 	if (r->has_ooo) {
-		while ((early = find_early(host, r->epsn)))
+		while ((early = ooo_find(host, r->epsn)))
 			take_request(flow, early);
 		weir_resp_ooo_drained(r, host->nr_early);
 	}
@@ -446,7 +448,7 @@ static void run_datagrams(struct flow *flow, enum side side, const struct weir_p
 		end_burst(flow, REQUESTER, rate, bytes);
 }
 
-static void handle(const struct event *event)
+static void handle_event(const struct event *event)
 {
 	const struct weir_packet *pkt = event->data;	/* NULL for a timer */
 	struct flow *flow = event->owner;
@@ -460,8 +462,8 @@ static void handle(const struct event *event)
 		host->wake_at = TIME_NEVER;
 	} else if (pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->cc, &sim.params, sim.now);
-		if (side == REQUESTER && !weir_req_nr_reads(&flow->sender))
-			weir_req_ce_marked(&flow->sender);
+		if (side == REQUESTER && !weir_req_nr_reads(&flow->req))
+			weir_req_ce_marked(&flow->req);
 	} else {
 		host->notifier.marked |= event->marked;
 		if (side == REQUESTER)
@@ -486,7 +488,7 @@ static void run_for(u32 ms)
 		struct event event = next_event();
 
 		sim.now = event.at;
-		handle(&event);
+		handle_event(&event);
 		free(event.data);
 	}
 	sim.now = end;
@@ -494,7 +496,7 @@ static void run_for(u32 ms)
 
 static void start_flow(struct flow *flow, u64 at)
 {
-	struct weir_req_state *s = &flow->sender;
+	struct weir_req_state *s = &flow->req;
 
 	s->timeout = 14;
 	s->retry_cnt = 7;
@@ -503,9 +505,9 @@ static void start_flow(struct flow *flow, u64 at)
 	s->read_mask = WEIR_MAX_RD_ATOMIC - 1;
 	s->selective = !sim.setup.go_back_n;
 	weir_req_start(s, FIRST_PSN, WEIR_WINDOW_INITIAL);
-	weir_resp_start(&flow->receiver, FIRST_PSN, sim.setup.mtu_shift);
-	weir_resp_grow_replies(&flow->receiver, flow->replies, s->max_rd_atomic);
-	flow->receiver.patches = flow->patches;
+	weir_resp_start(&flow->resp, FIRST_PSN, sim.setup.mtu_shift);
+	weir_resp_grow_replies(&flow->resp, flow->replies, s->max_rd_atomic);
+	flow->resp.patches = flow->patches;
 
 	for (int side = REQUESTER; side <= RESPONDER; side++) {
 		flow->host[side].cc.line_rate = LINE_RATE;
@@ -547,7 +549,7 @@ static void clean_up(struct flow *flows)
 
 	for (int i = 0; i < sim.setup.flows; i++)
 		for (struct host *host = flows[i].host; host < flows[i].host + 2; host++)
-			find_early(host, host->early_turn + WEIR_WINDOW_MAX);
+			ooo_find(host, host->early_turn + WEIR_WINDOW_MAX);
 	free(flows);
 }
 

@@ -35,7 +35,7 @@ struct sim_setup {
 	bool go_back_n;		/* at the requester */
 	bool ordinary_peer;
 	enum sim_repeats repeats;
-	u32 hold_limit;		/* packets; 0 for a whole window */
+	u32 ooo_limit;		/* packets; 0 for a whole window */
 	u32 settle_ms;
 	u32 stall_ms;		/* then nothing gets through for so long */
 	bool stall_keeps;	/* and what was sent meanwhile arrives at its end */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The window under any order of events, since a peer chooses it. */
+/* The window must survive any order of events, since the peer chooses the order. */
 
 #include "cc/window.h"
 #include "seeded.h"
@@ -52,8 +52,8 @@ static void sample(void)
 	assert(w.exact <= exact && w.min_rtt && w.min_rtt <= w.rtt);
 }
 
-/* A train is just as long as its packets would have been allowed to be, one by one. */
-static void send_train(void)
+/* A run is exactly as long as if its packets had been allowed one by one. */
+static void send_run(void)
 {
 	u32 most = random_magnitude(1, 32), allowed, singly = 0;
 	bool blind = one_in(4);
@@ -82,7 +82,7 @@ static void every_event_keeps_it_in_bounds(void)
 		else if (one_in(3))
 			sample();
 		else if (one_in(3))
-			send_train();
+			send_run();
 		else
 			acknowledge();
 

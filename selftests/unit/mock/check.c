@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What holds between any two runs of a QP, whatever its peer has sent. */
+/* The invariants of a QP between any two runs, whatever its peer has sent. */
 
 #include "mock/mock.h"
 
@@ -22,7 +22,7 @@ static void check_marks(const struct weir_req_state *s)
 	assert(is_within(s->reread_end, s->snd_una, s->snd_max));
 }
 
-static void check_sender(const struct weir_req_state *s)
+static void check_requester(const struct weir_req_state *s)
 {
 	check_marks(s);
 	assert(s->window.size && s->window.size <= WEIR_WINDOW_MAX);
@@ -31,26 +31,29 @@ static void check_sender(const struct weir_req_state *s)
 	assert(weir_req_nr_reads(s) <= (s->max_rd_atomic ?: 1));
 
 	if (weir_req_nr_reads(s)) {
-		assert(is_within(weir_req_read_at(s, s->read_tail)->end, s->snd_una + 1, s->snd_max));
-		assert(is_within(weir_req_read_at(s, s->read_head - 1)->end, s->snd_una, s->snd_max));
+		u32 oldest_end = weir_req_read_at(s, s->read_tail)->end;
+		u32 newest_end = weir_req_read_at(s, s->read_head - 1)->end;
+
+		assert(is_within(oldest_end, s->snd_una + 1, s->snd_max));
+		assert(is_within(newest_end, s->snd_una, s->snd_max));
 	} else {
 		assert(s->peer_epsn == s->snd_una);
 	}
 }
 
-static void check_backlog(const struct weir_task *task, const struct weir_fault_queue *backlog)
+static void check_fault_queue(const struct weir_task *task, const struct weir_fault_queue *queue)
 {
-	if (!weir_fault_queue_is_empty(backlog) && !task->work.pending)
+	if (!weir_fault_queue_is_empty(queue) && !task->work.pending)
 		assert(task->fault ? task->fault->busy : task->wake_at != TIME_NEVER);
 }
 
-/* Whatever is unfinished must not be left to wait for a packet that may never come. */
+/* Unfinished work must have a timer or a work item, as the next packet may never come. */
 static void check_awake(const struct weir_qp *qp)
 {
 	const struct weir_task *task = &qp->req.task;
 
-	check_backlog(&qp->resp.task, &qp->resp.fault_queue);
-	check_backlog(task, &qp->req.fault_queue);
+	check_fault_queue(&qp->resp.task, &qp->resp.fault_queue);
+	check_fault_queue(task, &qp->req.fault_queue);
 	if (task->fault && task->fault->busy)
 		return;
 
@@ -66,7 +69,7 @@ static void check_reply(const struct weir_reply *reply)
 	assert(is_within(reply->high, reply->psn, reply->end));
 }
 
-static void check_receiver(const struct weir_resp_state *r)
+static void check_responder(const struct weir_resp_state *r)
 {
 	assert(r->kept <= r->nr_replies);
 	assert(r->head - r->cursor <= r->kept);
@@ -87,9 +90,9 @@ void mock_check(const struct mock *mock)
 	if (qp->state == IB_QPS_ERR)
 		return;
 
-	check_sender(&qp->req.proto);
+	check_requester(&qp->req.proto);
 	check_awake(qp);
-	check_receiver(&qp->resp.proto);
+	check_responder(&qp->resp.proto);
 	assert(qp->account->queued_bytes == qp->resp.ooo_queue.bytes + qp->req.ooo_queue.bytes +
 					    qp->resp.fault_queue.bytes +
 					    qp->req.fault_queue.bytes);

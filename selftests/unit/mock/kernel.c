@@ -45,8 +45,8 @@ void list_del(struct list_head *node)
 	node->next->prev = node->prev;
 }
 
-/* The link to the first node from @index on */
-static struct xa_node **seek(struct xarray *xa, unsigned long index)
+/* Return the link to the first node at or after @index. */
+static struct xa_node **find_link(struct xarray *xa, unsigned long index)
 {
 	struct xa_node **link = &xa->first;
 
@@ -57,7 +57,7 @@ static struct xa_node **seek(struct xarray *xa, unsigned long index)
 
 void *xa_find(struct xarray *xa, unsigned long *index, unsigned long last, int filter)
 {
-	struct xa_node *node = *seek(xa, *index);
+	struct xa_node *node = *find_link(xa, *index);
 
 	if (!node || node->index > last)
 		return NULL;
@@ -72,7 +72,7 @@ void *xa_load(struct xarray *xa, unsigned long index)
 
 int xa_insert(struct xarray *xa, unsigned long index, void *entry, int gfp)
 {
-	struct xa_node **link = seek(xa, index), *node;
+	struct xa_node **link = find_link(xa, index), *node;
 
 	assert(!*link || (*link)->index != index);
 	node = kmemdup(&(struct xa_node){ *link, index, entry }, sizeof(*node), gfp);
@@ -84,7 +84,7 @@ int xa_insert(struct xarray *xa, unsigned long index, void *entry, int gfp)
 
 void xa_erase(struct xarray *xa, unsigned long index)
 {
-	struct xa_node **link = seek(xa, index), *node = *link;
+	struct xa_node **link = find_link(xa, index), *node = *link;
 
 	assert(node && node->index == index);
 	*link = node->next;

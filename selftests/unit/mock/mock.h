@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A mock runs an RC QP on the host. Its requester, its responder, their holds,
- * backlogs and trains, their input and their congestion control are the files of
- * engine/, as they are. The mock stands in for rings, keys, skbs and timers, and leaves all
- * that can be observed or can go wrong there to a test's world_ functions.
+ * A mock runs an RC QP on the host. The requester, the responder, their out-of-order
+ * and fault queues, packet input and congestion control are the unchanged files of
+ * engine/. The mock stands in for rings, keys, skbs and timers, and mock/include
+ * replaces the headers of the kernel and of the driver's lower layers. Each test
+ * supplies the world_*() functions, which observe the QP's effects and decide what goes
+ * wrong.
  */
 #ifndef WEIR_MOCK_H
 #define WEIR_MOCK_H
@@ -15,7 +17,7 @@
 #include "net/rx.h"
 
 #define MOCK_SQ_SIZE	256
-#define MOCK_RECV_KEY	0x7ec00000	/* of every receive buffer, which begins at 0 */
+#define MOCK_RECV_KEY	0x7ec00000	/* the key of every receive buffer, at address 0 */
 #define MOCK_WQE_SIZE	(sizeof(struct weir_send_wqe) + sizeof(struct ib_sge))
 #define MOCK_MAX_BATCH	(SZ_64K - 128)
 
@@ -25,7 +27,7 @@ struct mock_attr {
 	u32 remote_qpn;
 	u32 sq_psn;
 	u32 rq_psn;
-	u32 first_index;	/* of all that count freely */
+	u32 first_index;	/* the initial value of every free-running index */
 	u32 recv_len;
 	u32 speed;		/* Mb/s */
 	u8 mtu_shift;
@@ -43,12 +45,12 @@ struct mock_attr {
 struct mock {
 	struct weir_qp qp;
 	struct weir_adapter adapter;
-	struct weir_prio_txq lane;
-	struct weir_odp_fault pagers[2];	/* the requester's and the responder's */
+	struct weir_prio_txq txq;
+	struct weir_odp_fault faults[2];	/* the requester's and the responder's */
 	struct ib_sge recv_buffer;
 	u32 receives;		/* posted, and not yet taken */
 	u32 key_changes;	/* registrations, binds and invalidations */
-	u32 middle_packets;	/* taken as parts of trains */
+	u32 middle_packets;	/* received in runs of middle packets */
 };
 
 extern u64 mock_now;
@@ -83,7 +85,7 @@ void world_start_fault(struct weir_task *task);
 int world_route(struct mock *mock, u32 len);
 int world_transmit(struct mock *mock, const u8 *batch, u32 len, u32 stride);
 
-/* The other calls for memory come only for what this has granted, or for no bytes. */
+/* The other memory calls come only for what world_grants() allowed, or for zero bytes. */
 bool world_grants(struct mock *mock, u32 key, u64 addr, u32 len, u32 access);
 void world_load(struct mock *mock, u32 key, u64 addr, void *buf, u32 len);
 void world_store(struct mock *mock, u32 key, u64 addr, const void *buf, u32 len);

@@ -99,15 +99,15 @@ u64 weir_flow_backoff(const struct weir_flow *flow)
 
 struct weir_prio_txq *weir_tx_txq(const struct weir_tx *tx)
 {
-	return &tx->mock->lane;
+	return &tx->mock->txq;
 }
 
-bool weir_txq_may_send(struct weir_txq_sender *user, struct weir_prio_txq *lane)
+bool weir_txq_may_send(struct weir_txq_sender *sender, struct weir_prio_txq *txq)
 {
-	if (!lane->narrow || !weir_txq_blocks_sender(user))
+	if (!txq->narrow || !weir_txq_blocks_sender(sender))
 		return true;
 
-	weir_task_wake_at(container_of(user, struct weir_task, txq_sender), user->held_until);
+	weir_task_wake_at(container_of(sender, struct weir_task, txq_sender), sender->held_until);
 	return false;
 }
 
@@ -124,7 +124,7 @@ bool weir_rx_next(struct weir_rx *rx, struct weir_packet *pkt)
 	while (rx->left) {
 		u32 len = min(rx->stride, rx->left);
 
-		/* Whatever the opcode has no header for is undefined. */
+		/* Members for headers that the opcode lacks are undefined. */
 		memset(pkt, 0xa5, sizeof(*pkt));
 		weir_rx_advance(rx, len);
 		if (!weir_packet_parse(pkt, rx->data - len, len))

@@ -62,7 +62,7 @@ void mock_end_fault(struct weir_task *task)
 {
 	struct weir_qp *qp = task->qp;
 
-	mock_of(qp)->pagers[task == &qp->resp.task].busy = false;
+	mock_of(qp)->faults[task == &qp->resp.task].busy = false;
 	weir_task_kick(task);
 }
 

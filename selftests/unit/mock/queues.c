@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In place of engine/sq.c and engine/rq.c, whose completions go to the world. */
+/* Replaces engine/sq.c and engine/rq.c. Completions go to the test's world_*() functions. */
 
 #include "mock/mock.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* All that goes wrong between two QPs, in their hosts too, until it becomes clean. */
+/* Injects faults between two QPs and in their hosts, until the channel becomes clean. */
 
 #include "rc/rc.h"
 
@@ -20,7 +20,7 @@ static u32 random_odds(u32 absent)
 	return one_in(absent) ? random_magnitude(2, max(channel.dirty_packets / 8, 64U)) : 0;
 }
 
-/* For work of about so many @packets */
+/* Choose the faults for a schedule of about @packets packets. */
 void make_channel(u32 packets)
 {
 	channel = (struct channel){};
@@ -80,7 +80,7 @@ static void trace_batch(const struct end *end, const char *verb, const u8 *data,
 static void send_copy(struct end *end, const u8 *data, u32 len, u32 stride, bool late)
 {
 	struct batch *batch = malloc(sizeof(*batch) + len);
-	u64 at = max(mock_now, end->mock.lane.paused_until) + channel.latency;
+	u64 at = max(mock_now, end->mock.txq.paused_until) + channel.latency;
 
 	*batch = (struct batch){ len, stride };
 	memcpy(batch->data, data, len);
@@ -98,7 +98,7 @@ static void send_copy(struct end *end, const u8 *data, u32 len, u32 stride, bool
 	});
 }
 
-/* These packets share a fate. */
+/* Deliver, delay, duplicate or lose these packets together. */
 static void carry(struct end *end, const u8 *data, u32 len, u32 stride)
 {
 	u32 packets = (len + stride - 1) / stride;
@@ -166,7 +166,7 @@ bool world_has_memory(void)
 	return !happens(channel.odds.no_memory);
 }
 
-/* This is no harm: however long a fault takes, a QP that may retry outlasts it. */
+/* A page fault does not count as harm: a QP that may retry must outlast any. */
 bool world_has_page(struct mock *mock)
 {
 	if (!channel.dirty_packets || !one_in(channel.odds.no_page))

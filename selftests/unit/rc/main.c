@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A schedule is two QPs' settings and work, and all that befalls their packets.
- * It runs until no event is left, so even the latest duplicate arrives. Its
- * replay prints every packet.
+ * A schedule is two QPs' settings and work, and everything that happens to their
+ * packets. It runs until no event is left, so even the latest duplicate arrives.
+ * Replaying a schedule prints every packet.
  */
 
 #include "rc/rc.h"
@@ -15,7 +15,7 @@
 static struct end ends[2];
 
 static struct {
-	u64 packets, lost, copied, delayed, page_faults, trains, executions;
+	u64 packets, lost, copied, delayed, page_faults, in_runs, executions;
 	u64 wraps, failures[IB_WC_RNR_RETRY_EXC_ERR + 1], counters[WEIR_NR_COUNTERS];
 } total;
 
@@ -109,7 +109,7 @@ static void start_end(struct end *end, struct mock_attr attr, const struct mock_
 	      attr.max_rd_atomic, attr.selective, attr.profile);
 }
 
-/* About as long as a QP's patience, or much less */
+/* Return a wait about as long as the QP takes to give up, or a much shorter one. */
 static u64 random_wait(const struct end *end)
 {
 	u64 patience = patience_of(&end->mock.qp.req.proto) * 5 / 4;
@@ -157,8 +157,8 @@ static void plan_events(struct end *end)
 	}
 }
 
-/* Many short schedules find more than a few long ones, but only those open the window. */
-static void plan(void)
+/* Many short schedules find more bugs than a few long ones, but only long ones open the window. */
+static void plan_schedule(void)
 {
 	u32 packets = one_in(48) ? random_magnitude(256, 4095) : random_magnitude(2, 127);
 	u8 mtu_shift = packets >= 256 || one_in(2) ? 8 : random_between(8, 12);
@@ -199,26 +199,26 @@ static void post_receives(struct end *end)
 		schedule_in(random_below(2 * turn), POST_RECV, end);
 }
 
-static void pause_lane(struct end *end)
+static void pause_txq(struct end *end)
 {
-	struct weir_prio_txq *lane = &end->mock.lane;
+	struct weir_prio_txq *txq = &end->mock.txq;
 
-	lane->paused_until = mock_now + min_t(u64, random_wait(end), LONGEST_PAUSE);
-	lane->narrow = one_in(2);
-	note_harm(lane->paused_until + channel.latency);
-	trace(end, "is paused until %.3f us", lane->paused_until / 1e3);
+	txq->paused_until = mock_now + min_t(u64, random_wait(end), LONGEST_PAUSE);
+	txq->narrow = one_in(2);
+	note_harm(txq->paused_until + channel.latency);
+	trace(end, "is paused until %.3f us", txq->paused_until / 1e3);
 }
 
 static void end_fault(struct weir_task *task)
 {
 	trace(end_of(mock_of(task->qp)), "has its page");
-	/* What was harmed could not be mended meanwhile. */
+	/* Recovery was impossible during the page fault. */
 	if (channel.harm_until)
 		note_harm(mock_now + channel.latency);
 	mock_end_fault(task);
 }
 
-static void handle(const struct event *event)
+static void handle_event(const struct event *event)
 {
 	struct weir_task *task = event->owner;
 	struct end *end = event->owner;
@@ -241,7 +241,7 @@ static void handle(const struct event *event)
 		post_receives(end);
 		break;
 	case PAUSE:
-		pause_lane(end);
+		pause_txq(end);
 		break;
 	case SWITCH_SELECTIVE:
 		end->mock.adapter.port.params.selective ^= 1;
@@ -261,7 +261,7 @@ static void run(void)
 		struct event event = next_event();
 
 		mock_now = event.at;
-		handle(&event);
+		handle_event(&event);
 		observe(&ends[0]);
 		observe(&ends[1]);
 
@@ -270,10 +270,10 @@ static void run(void)
 	}
 }
 
-static void count(const struct end *end, u32 first_psn)
+static void add_to_totals(const struct end *end, u32 first_psn)
 {
 	total.executions += end->executed;
-	total.trains += end->mock.middle_packets;
+	total.in_runs += end->mock.middle_packets;
 	total.wraps += (first_psn ^ end->snd_una) > WEIR_PSN_MASK;
 	total.failures[end->failure]++;
 	for (int i = 0; i < WEIR_NR_COUNTERS; i++)
@@ -285,7 +285,7 @@ static void exactly_once_and_in_order(void)
 	u32 first_psn[2];
 
 	mock_now = START;
-	plan();
+	plan_schedule();
 	for (int i = 0; i < 2; i++)
 		first_psn[i] = ends[i].snd_una;
 	run();
@@ -293,7 +293,7 @@ static void exactly_once_and_in_order(void)
 	for (int i = 0; i < 2; i++)
 		check_outcome(&ends[i]);
 	for (int i = 0; i < 2; i++) {
-		count(&ends[i], first_psn[i]);
+		add_to_totals(&ends[i], first_psn[i]);
 		mock_stop(&ends[i].mock);
 		free_work(&ends[i]);
 	}
@@ -306,8 +306,8 @@ static void exactly_once_and_in_order(void)
 	total.page_faults += channel.page_faults;
 }
 
-/* Schedules that never come to one of these would prove nothing about it. */
-static void seen(u64 times, const char *what)
+/* Require that an event occurred, or the schedules prove nothing about it. */
+static void require_seen(u64 times, const char *what)
 {
 	printf("# %12llu %s\n", times, what);
 	assert(times);
@@ -317,28 +317,28 @@ static void sum_up(void)
 {
 	const u64 *counters = total.counters;
 
-	seen(total.executions, "requests executed");
-	seen(counters[WEIR_RX_ATOMICS], "of them atomic");
-	seen(total.packets, "packets");
-	seen(total.lost, "lost");
-	seen(total.copied, "duplicated");
-	seen(total.delayed, "delayed");
-	seen(total.trains, "taken in trains");
-	seen(counters[WEIR_NOT_HELD], "early, and not held for lack of memory");
-	seen(counters[WEIR_TX_DROPPED], "bursts that the host dropped");
-	seen(counters[WEIR_SEQUENCE_NAKS], "NAKs");
-	seen(counters[WEIR_IMPLIED_NAKS], "implied NAKs");
-	seen(counters[WEIR_RNR_NAKS], "RNR NAKs");
-	seen(total.page_faults, "page faults");
-	seen(counters[WEIR_FAULT_RNR], "RNR NAKs for them");
-	seen(counters[WEIR_FAULT_DROPPED], "packets that could not wait for them");
-	seen(counters[WEIR_PROBES], "probes");
-	seen(counters[WEIR_TIMEOUTS], "timeouts");
-	seen(counters[WEIR_CNP_HANDLED], "CNPs");
-	seen(total.wraps, "QPs whose PSN wrapped");
-	seen(total.failures[IB_WC_RETRY_EXC_ERR], "QPs out of retries");
-	seen(total.failures[IB_WC_RNR_RETRY_EXC_ERR], "QPs out of RNR retries");
-	seen(total.failures[IB_WC_REM_ACCESS_ERR], "QPs refused");
+	require_seen(total.executions, "requests executed");
+	require_seen(counters[WEIR_RX_ATOMICS], "of them atomic");
+	require_seen(total.packets, "packets");
+	require_seen(total.lost, "lost");
+	require_seen(total.copied, "duplicated");
+	require_seen(total.delayed, "delayed");
+	require_seen(total.in_runs, "received in runs");
+	require_seen(counters[WEIR_NOT_HELD], "out of order, and not queued for lack of memory");
+	require_seen(counters[WEIR_TX_DROPPED], "bursts that the host dropped");
+	require_seen(counters[WEIR_SEQUENCE_NAKS], "NAKs");
+	require_seen(counters[WEIR_IMPLIED_NAKS], "implied NAKs");
+	require_seen(counters[WEIR_RNR_NAKS], "RNR NAKs");
+	require_seen(total.page_faults, "page faults");
+	require_seen(counters[WEIR_FAULT_RNR], "RNR NAKs for them");
+	require_seen(counters[WEIR_FAULT_DROPPED], "packets that could not wait for them");
+	require_seen(counters[WEIR_PROBES], "probes");
+	require_seen(counters[WEIR_TIMEOUTS], "timeouts");
+	require_seen(counters[WEIR_CNP_HANDLED], "CNPs");
+	require_seen(total.wraps, "QPs whose PSN wrapped");
+	require_seen(total.failures[IB_WC_RETRY_EXC_ERR], "QPs out of retries");
+	require_seen(total.failures[IB_WC_RNR_RETRY_EXC_ERR], "QPs out of RNR retries");
+	require_seen(total.failures[IB_WC_REM_ACCESS_ERR], "QPs refused");
 }
 
 int main(void)

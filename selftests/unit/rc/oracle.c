@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every access to memory and every completion comes here, and must be just the
- * one that is due. So a second execution fails as it happens, even one that
- * would leave memory as it was.
+ * The oracle sees every memory access and every completion, and checks that each is
+ * exactly the one that is due. A second execution therefore fails at once, even if it
+ * would leave memory unchanged.
  */
 
 #include "rc/rc.h"
@@ -20,7 +20,7 @@ static bool is_answered(const struct request *request)
 	return !request->answer || request->placed == request->length;
 }
 
-/* The responder, @mock, acts on the next @len bytes of a request. Return that one. */
+/* The responder @mock executes the next @len bytes of a request. Return that request. */
 static const struct request *execute(struct mock *mock, u64 addr, u32 len, u32 *offset)
 {
 	struct end *end = end_of(mock)->peer;
@@ -179,10 +179,10 @@ static bool meets_refusal(struct end *end)
 /* A responder is silent about a missing page until it is asked again. */
 static bool last_try_waits(const struct weir_qp *peer, u64 timeout)
 {
-	const struct weir_odp_fault *pager = peer->resp.task.fault;
+	const struct weir_odp_fault *fault = peer->resp.task.fault;
 
 	return !weir_fault_queue_is_empty(&peer->resp.fault_queue) ||
-	       (pager && pager->busy && mock_now - pager->since <= timeout + CPU_DELAY);
+	       (fault && fault->busy && mock_now - fault->since <= timeout + CPU_DELAY);
 }
 
 /* All tries must have had their time, and the last cannot have met a clean channel. */
@@ -197,7 +197,10 @@ static void check_no_retries(struct end *end)
 		return;
 
 	assert(channel.harm_until);
-	/* One that has refused a request repeats nothing, while a page delays its failure. */
+	/*
+	 * A peer that has refused a request repeats nothing while a page fault delays
+	 * its failure.
+	 */
 	if (end->peer->mock.qp.resp.proto.closed && meets_refusal(end))
 		return;
 	if (last_try_waits(&end->peer->mock.qp, timeout))
@@ -257,7 +260,7 @@ void observe(struct end *end)
 		end->progress_at = mock_now;
 	end->snd_una = qp->req.proto.snd_una;
 
-	/* A pace may be slower than the peer's patience. */
+	/* A paced QP may send less often than its peer's timeout allows. */
 	if (qp->pacer.free_at > mock_now)
 		note_harm(qp->pacer.free_at + channel.latency);
 }
@@ -287,7 +290,7 @@ static u32 key_changes_due(const struct end *end)
 	return sum;
 }
 
-/* Nothing more will happen. */
+/* Check the final state, once no event is left. */
 void check_outcome(struct end *end)
 {
 	const u64 *counters = end->mock.adapter.port.counters;

@@ -13,7 +13,7 @@
 #define MAX_LENGTH	SZ_256K
 #define CPU_DELAY	(20 * NSEC_PER_USEC)	/* before a work item or a timer runs */
 
-/* A request's index is the key of its own buffer, and added to this, of the peer's region. */
+/* A request's local key is its index, and its remote key is REGION_KEY plus its index. */
 #define REGION_KEY	0x5e610000
 #define WRONG_KEY	0xbad00000
 #define REGION_ADDR	0xfffff000ULL	/* so that offsets carry into the high word */
@@ -37,7 +37,7 @@ struct request {
 	u64 compare;
 	const u8 *data;		/* what it carries */
 	u8 *answer;		/* what the model says it brings back */
-	u32 placed;		/* of that */
+	u32 placed;		/* bytes of @answer placed so far */
 };
 
 struct end {
@@ -53,23 +53,23 @@ struct end {
 	u32 count;
 	u32 posted;
 	u32 executed;
-	u32 executed_bytes;	/* of the next */
+	u32 executed_bytes;	/* of the request being executed */
 	u32 completed;
 	u32 succeeded;
-	u32 revoked;		/* their keys, by the peer */
+	u32 revoked;		/* requests whose keys the peer has revoked */
 	const struct request *to_announce;	/* executed, but for the peer's completion */
-	enum ib_wc_status failure;		/* the first */
+	enum ib_wc_status failure;		/* the first failed status */
 	u32 receives_to_post;
 
 	u32 snd_una;		/* as last seen */
 	u64 progress_at;	/* when that moved, or there was nothing to do */
-	u32 rnr_naks;		/* that have come for it since */
-	u64 last_arrival;	/* of what it sent in order */
+	u32 rnr_naks;		/* RNR NAKs received since @progress_at */
+	u64 last_arrival;	/* when its last in-order packet arrives */
 
 	struct request requests[MAX_REQUESTS];
 };
 
-/* Each is one in so many, or 0 for never. */
+/* Odds are given as N for one in N, or 0 for never. */
 struct odds {
 	u32 loss;
 	u32 copy;
@@ -86,9 +86,9 @@ struct channel {
 	struct odds odds;
 	u64 latency;		/* one way */
 	u64 longest_delay;
-	u32 dirty_packets;	/* left, before it becomes clean */
+	u32 dirty_packets;	/* packets left before the channel becomes clean */
 	u64 outage[2];		/* from and until */
-	u8 outage_ends;		/* a bit for each that cannot send meanwhile */
+	u8 outage_ends;		/* a bit for each end that the outage cuts off */
 	u64 harm_until;		/* when the last fault was over, or 0 if there was none */
 
 	u64 packets;
@@ -115,7 +115,7 @@ static inline u64 timeout_of(u8 code)
 	return 4096ULL << code;
 }
 
-/* How long a QP waits after so many @retries, as the manual has it */
+/* Return the documented timeout after @retries retries. */
 static inline u64 period_of(u8 code, u8 retries)
 {
 	return max(timeout_of(code), timeout_of(min(14 + retries, 17)));

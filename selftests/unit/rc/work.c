@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Random requests, and the model: each acts on the peer's region at once, in its turn. */
+/* Random requests, and a model that applies each in order to the peer's region. */
 
 #include "rc/rc.h"
 
@@ -10,7 +10,7 @@ static const u8 *random_bytes(u32 len)
 	static u8 pool[2 * MAX_LENGTH];
 	static bool filled;
 
-	/* From no case's numbers, or the first case would differ from its replay */
+	/* Do not draw on a case's random numbers, or the first case would not replay. */
 	for (size_t i = 0; !filled && i < sizeof(pool); i++)
 		pool[i] = lrand48();
 	filled = true;
@@ -79,7 +79,8 @@ static u32 random_length(u32 most, u32 mtu)
 	return min(len, most);
 }
 
-static void aim(struct request *request, const struct end *peer, const u8 *region, u32 longest)
+static void choose_target(struct request *request, const struct end *peer, const u8 *region,
+			  u32 longest)
 {
 	if (is_atomic(request)) {
 		request->length = sizeof(u64);
@@ -132,7 +133,10 @@ static enum ib_wr_opcode random_opcode(u32 set)
 	}
 }
 
-/* About so many @packets in all. A few kinds of request go deeper than an even mix. */
+/*
+ * Make requests of about @packets packets in all. Using only a few opcodes finds deeper
+ * bugs than an even mix.
+ */
 void make_work(struct end *end, u32 packets, u32 longest)
 {
 	u32 set = random_u64() & random_u64();
@@ -145,7 +149,7 @@ void make_work(struct end *end, u32 packets, u32 longest)
 		struct request *request = &end->requests[end->count];
 
 		*request = (struct request){ .opcode = random_opcode(set) };
-		aim(request, peer, region, longest);
+		choose_target(request, peer, region, longest);
 		request->forbidden = request->length && !is_send(request) && one_in(forbidden);
 		if (one_in(fences) || needs_fence(end, request))
 			request->flags |= IB_SEND_FENCE;

@@ -7,17 +7,17 @@
 
 struct weir_prio_txq {
 	u64 paused_until;
-	bool narrow;		/* it admits nobody while it holds anything */
+	bool narrow;		/* no sender is admitted while packets are queued */
 };
 
 struct weir_txq_sender {
 	u64 held_until;
 };
 
-bool weir_txq_may_send(struct weir_txq_sender *user, struct weir_prio_txq *lane);
+bool weir_txq_may_send(struct weir_txq_sender *sender, struct weir_prio_txq *txq);
 
 #define weir_txq_burst_limit(...)		SZ_64K
-#define weir_txq_burst_done(user, lane, ...)	((user)->held_until = (lane)->paused_until)
-#define weir_txq_blocks_sender(user)		(ktime_get_ns() < (user)->held_until)
+#define weir_txq_burst_done(sender, txq, ...)	((sender)->held_until = (txq)->paused_until)
+#define weir_txq_blocks_sender(sender)		(ktime_get_ns() < (sender)->held_until)
 
 #endif

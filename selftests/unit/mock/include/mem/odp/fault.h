@@ -13,12 +13,12 @@ struct weir_odp_fault {
 	u64 since;
 };
 
-u64 weir_odp_fault_age(struct weir_odp_fault *pager, u64 now);
+u64 weir_odp_fault_age(struct weir_odp_fault *fault, u64 now);
 
 /* No fault fails. */
-static inline void weir_odp_fault_forget(struct weir_odp_fault *pager)
+static inline void weir_odp_fault_forget(struct weir_odp_fault *fault)
 {
-	assert(pager);
+	assert(fault);
 }
 
 #endif

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The RC requester's probes, timeouts and round-trip estimate. */
+
+#include <kselftest_harness.h>
+
+#include "requester_fixture.h"
+
+#define SHORT_RTT	(200 * NSEC_PER_USEC)
+
+TEST(a_probe_repeats_the_oldest_and_the_newest)
+{
+	struct weir_req_state s = after_sends(20);
+	u64 now = s.probe_at;
+
+	EXPECT_EQ(WEIR_REQ_PROBE, weir_req_on_timer(&s, false, now));
+	EXPECT_EQ(0, send_at(&s, 0, now));
+	EXPECT_EQ(19, send_at(&s, 0, now));
+	EXPECT_EQ(20, send_at(&s, 0, now));
+}
+
+TEST(only_timeouts_use_up_retries)
+{
+	struct weir_req_state s = after_sends(1);
+	int verdict, probes = 0, timeouts = 0;
+	u64 now = 0;
+
+	do {
+		now = weir_req_wake_time(&s, now);
+		verdict = weir_req_on_timer(&s, false, now);
+		probes += verdict == WEIR_REQ_PROBE;
+		timeouts += verdict == WEIR_REQ_TIMEOUT;
+		send_at(&s, 0, now);
+	} while (verdict != WEIR_REQ_NO_RETRIES);
+
+	EXPECT_GT(probes, 0);
+	EXPECT_EQ(2, timeouts);
+	EXPECT_EQ((1 + 2 + 4) * TIMEOUT, now);
+}
+
+/* Return when a QP gives up on a dead peer. Each packet stays in the host for @held ns. */
+static u64 give_up_ms(u8 timeout, u8 retry_cnt, u64 held)
+{
+	struct weir_req_state s = after_sends(0);
+	u64 now = 0, leaves_at = 0;
+
+	s.timeout = timeout;
+	s.retry_cnt = retry_cnt;
+	do {
+		if (now >= s.defer_until && weir_req_next_psn(&s) == BASE) {
+			send_at(&s, 0, now);
+			leaves_at = now + held;
+			if (held)
+				weir_req_queued_locally(&s, now);
+		}
+		now = weir_req_wake_time(&s, now);
+	} while (!weir_req_is_due(&s, now) ||
+		 weir_req_on_timer(&s, now < leaves_at, now) != WEIR_REQ_NO_RETRIES);
+	return now / NSEC_PER_MSEC;
+}
+
+TEST(a_short_timeout_has_a_floor_that_backs_off)
+{
+	for (u8 timeout = 1; timeout <= 14; timeout++) {
+		EXPECT_EQ(67, give_up_ms(timeout, 0, 0));
+		EXPECT_EQ(1006, give_up_ms(timeout, 3, 0));
+		EXPECT_EQ(3154, give_up_ms(timeout, 7, 0));
+	}
+	EXPECT_EQ(3221, give_up_ms(15, 7, 0));
+	EXPECT_EQ(3489, give_up_ms(16, 7, 0));
+}
+
+TEST(a_long_timeout_is_as_the_program_set_it)
+{
+	for (u8 timeout = 17; timeout <= 31; timeout++)
+		EXPECT_EQ(8 * (4096ULL << timeout) / NSEC_PER_MSEC, give_up_ms(timeout, 7, 0));
+}
+
+TEST(a_nic_that_keeps_each_packet_for_a_moment_hides_no_dead_peer)
+{
+	for (u8 timeout = 14; timeout <= 20; timeout++)
+		EXPECT_EQ(give_up_ms(timeout, 7, 0), give_up_ms(timeout, 7, NSEC_PER_MSEC));
+}
+
+TEST(a_pause_is_seen_without_probes)
+{
+	EXPECT_LE(60 + 67, give_up_ms(14, 0, 60 * NSEC_PER_MSEC));
+}
+
+TEST(a_very_short_timeout_hastens_the_probe)
+{
+	struct weir_req_state s = after_sends(0);
+
+	s.timeout = 8;
+	send_one(&s);
+	EXPECT_EQ(4096 << 8, weir_req_wake_time(&s, 0));
+	EXPECT_EQ(WEIR_REQ_PROBE, weir_req_on_timer(&s, false, 4096 << 8));
+}
+
+TEST(a_stall_before_the_first_answer_does_not_put_off_later_probes)
+{
+	struct weir_req_state s = after_sends(2);
+	u64 now = 1500 * NSEC_PER_MSEC;
+
+	weir_req_on_timer(&s, false, s.probe_at);
+	weir_req_on_ack(&s, BASE, WEIR_AETH_ACK, now);
+	EXPECT_LT(s.probe_at - now, 400 * NSEC_PER_MSEC);
+}
+
+/* After the host has stood still, either the timer or the ACK may come first. */
+TEST(a_jump_of_our_clock_is_one_timeout_and_no_round_trip)
+{
+	for (int timer_first = 0; timer_first <= 1; timer_first++) {
+		struct weir_req_state s = after_sends(1);
+		u64 now = 100 * NSEC_PER_SEC;
+
+		weir_req_on_ack(&s, BASE, WEIR_AETH_ACK, SHORT_RTT);
+		send_at(&s, 0, SHORT_RTT);
+		if (timer_first) {
+			EXPECT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, now));
+			send_at(&s, 0, now);
+			EXPECT_FALSE(weir_req_is_due(&s, now));
+		}
+		EXPECT_EQ(WEIR_REQ_OK, weir_req_on_ack(&s, BASE + 1, WEIR_AETH_ACK, now));
+		EXPECT_EQ(SHORT_RTT, s.srtt);
+		EXPECT_EQ(SHORT_RTT, s.window.rtt);
+	}
+}
+
+TEST(probes_learn_a_long_round_trip)
+{
+	struct weir_req_state s = after_sends(0);
+	u64 rtt = 50 * NSEC_PER_MSEC;
+	int probes = 0;
+
+	for (u64 start = 0; start < 100 * rtt; start += rtt) {
+		send_at(&s, 0, start);
+		while (s.probe_at < start + rtt) {
+			u64 now = s.probe_at;
+
+			probes += weir_req_on_timer(&s, false, now) == WEIR_REQ_PROBE;
+			send_at(&s, 0, now);
+		}
+		weir_req_on_ack(&s, s.snd_una, WEIR_AETH_ACK, start + rtt);
+	}
+	EXPECT_LE(probes, 4);
+}
+
+/* Return the factor by which the probe timer is backed off after @probes probes and a NAK. */
+static u64 wait_after_probes(u64 rtt, int probes)
+{
+	struct weir_req_state s = after_sends(8);
+	u64 now, period;
+
+	weir_window_sample(&s.window, SHORT_RTT, 0);
+	weir_req_on_ack(&s, BASE, WEIR_AETH_ACK, rtt);
+	weir_req_on_ack(&s, BASE + 1, WEIR_NAK_SEQUENCE, rtt);
+	while (s.snd_nxt != BASE + 8)
+		send_at(&s, 0, max(rtt, s.window.free_at));
+	period = s.probe_at - s.waiting_since;
+
+	do {
+		now = s.probe_at;
+		weir_req_on_timer(&s, false, now);
+		send_at(&s, 0, now);
+	} while (--probes);
+	now += rtt;
+	weir_req_on_ack(&s, (BASE + 4) & WEIR_PSN_MASK, WEIR_NAK_SEQUENCE, now);
+	send_at(&s, 0, now);
+	return (s.probe_at - now) / period;
+}
+
+TEST(one_loss_does_not_delay_the_probe_for_the_next)
+{
+	EXPECT_EQ(1, wait_after_probes(SHORT_RTT, 1));
+}
+
+TEST(a_probe_that_a_queue_may_have_caused_delays_the_next)
+{
+	EXPECT_EQ(2, wait_after_probes(10 * SHORT_RTT, 1));
+}
+
+TEST(naks_do_not_hide_that_a_path_has_become_longer)
+{
+	EXPECT_EQ(8, wait_after_probes(SHORT_RTT, 4));
+}
+
+TEST(a_probe_uses_up_no_rnr_retry)
+{
+	struct weir_req_state s = after_sends(1);
+
+	EXPECT_EQ(WEIR_REQ_PROBE, weir_req_on_timer(&s, false, s.probe_at));
+	for (int copy = 0; copy < 2; copy++) {
+		send_one(&s);
+		EXPECT_EQ(WEIR_REQ_RNR, ack(&s, 0, WEIR_AETH_RNR | 1));
+	}
+}
+
+TEST(a_host_that_cannot_send_still_times_out)
+{
+	struct weir_req_state s = after_sends(0);
+
+	weir_req_send_failed(&s, BASE, 0, 1000);
+	EXPECT_EQ(1000, weir_req_wake_time(&s, 0));
+	EXPECT_EQ(0, s.retries);
+	EXPECT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, TIMEOUT));
+}
+
+TEST(pacing_does_not_hold_back_a_retry)
+{
+	struct weir_req_state s = after_sends(1);
+
+	s.window.free_at = 5 * TIMEOUT;
+	EXPECT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, TIMEOUT));
+	EXPECT_EQ(0, send_at(&s, 0, TIMEOUT));
+}
+
+TEST(a_new_qp_keeps_its_window_through_one_timeout)
+{
+	struct weir_req_state s = after_sends(4);
+
+	EXPECT_EQ(WEIR_REQ_PROBE, weir_req_on_timer(&s, false, s.probe_at));
+	EXPECT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, s.deadline));
+	EXPECT_EQ(WEIR_WINDOW_BASE, s.window.size);
+	EXPECT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, s.deadline));
+	EXPECT_LT(s.window.size, WEIR_WINDOW_INITIAL);
+}
+
+TEST(second_retries_are_spread_out_until_progress)
+{
+	u64 least = U64_MAX, most = 0;
+
+	for (u64 start = 0; start < 64; start++) {
+		struct weir_req_state s = after_sends(1);
+		u64 now = start + 3 * TIMEOUT;
+
+		weir_req_on_timer(&s, false, start + TIMEOUT);
+		EXPECT_EQ(0, s.defer_until);
+		weir_req_on_timer(&s, false, now);
+		least = min(least, s.defer_until - now);
+		most = max(most, s.defer_until - now);
+		ack(&s, 0, WEIR_AETH_ACK);
+		EXPECT_EQ(0, s.defer_until);
+	}
+	/* The third period is four timeouts long. */
+	EXPECT_LT(least, TIMEOUT / 2);
+	EXPECT_GT(most, TIMEOUT);
+	EXPECT_LE(most, 2 * TIMEOUT);
+}
+
+TEST(the_timeout_outlasts_a_stall_and_a_partial_ack)
+{
+	struct weir_req_state s = after_sends(6);
+
+	weir_req_send_failed(&s, BASE + 4, 0, 1000);
+	ack(&s, 1, WEIR_AETH_ACK);
+	EXPECT_EQ(TIMEOUT, weir_req_wake_time(&s, 1000));
+}
+
+TEST(packets_queued_in_the_host_use_up_no_retry)
+{
+	struct weir_req_state s = after_sends(1);
+	u64 now = 0;
+
+	while (now < 100 * TIMEOUT) {
+		now = weir_req_wake_time(&s, now);
+		ASSERT_EQ(WEIR_REQ_OK, weir_req_on_timer(&s, true, now));
+	}
+	EXPECT_EQ(0, s.retries);
+
+	/* They may have left only just now, so they get one more period. */
+	now = weir_req_wake_time(&s, now);
+	EXPECT_EQ(WEIR_REQ_OK, weir_req_on_timer(&s, false, now));
+	EXPECT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, now + TIMEOUT));
+}
+
+TEST_HARNESS_MAIN
