@@ -17,10 +17,6 @@ CFLAGS += -O1 -g1 -Wall -Werror -D_GNU_SOURCE \
 	  -fsanitize=address,undefined -fno-sanitize-recover=all
 LDLIBS += -lm
 
-# No test resets or destroys a QP, so the linker drops that code, and its callees need no mock.
-CFLAGS += -ffunction-sections
-LDLIBS += -Wl,--gc-sections
-
 objects = $(patsubst %.c,obj/%.o,$(subst ../,,$(1)))
 
 ENGINE := $(call objects,$(patsubst %,$(DRIVER)/engine/%.c, \

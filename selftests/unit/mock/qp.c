@@ -12,6 +12,17 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 	*task = (struct weir_task){ qp, run, .wake_at = TIME_NEVER };
 }
 
+/* No test resets or destroys a QP. */
+void weir_task_reset(struct weir_task *task)
+{
+	abort();
+}
+
+void weir_task_stop(struct weir_task *task)
+{
+	abort();
+}
+
 void weir_task_kick(struct weir_task *task)
 {
 	if (!task->work.pending)
