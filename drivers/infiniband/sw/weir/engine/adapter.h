@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A device as the engine knows it: what a NIC would be. */
+/* An adapter is the engine's view of a device: the state that a NIC would hold. */
 #ifndef WEIR_ENGINE_ADAPTER_H
 #define WEIR_ENGINE_ADAPTER_H
 
 #include <linux/hashtable.h>
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
 
 #include "id_table.h"
 #include "mem/account.h"
@@ -20,13 +22,13 @@ struct weir_adapter {
 	struct weir_id_table qps;
 	struct weir_id_table keys;
 	struct weir_id_table ahs;
-	struct weir_account account;	/* of kernel consumers */
+	struct weir_account account;	/* shared by kernel consumers */
 
-	struct list_head node;		/* among all, whose QP numbers differ */
-	u64 gsi_serial;			/* the lower, the older its QP1 */
+	struct list_head node;		/* in the list of all adapters; see qpn.c */
+	u64 gsi_serial;			/* orders the adapters by the age of their QP1 */
 
 	spinlock_t icmp_lock;		/* for writers; inside a QP's lock */
-	DECLARE_HASHTABLE(icmp_hash, 10);	/* connected QPs */
+	DECLARE_HASHTABLE(icmp_hash, 10);	/* connected QPs; see too_big.c */
 
 	struct mutex groups_lock;	/* multicast groups and their members */
 	struct list_head groups;
@@ -50,7 +52,7 @@ int weir_qpn_assign(struct weir_qp *qp);
 struct weir_qp *weir_qpn_find_shared(const struct weir_rx *rx, u32 qpn);
 bool weir_too_big_input_shared(struct weir_port *port, const struct weir_too_big *report);
 
-/* The QP for a packet of @rx: @adapter's, or that of another device with the same GID. */
+/* Find the QP for a packet of @rx, on @adapter or on another device with the same GID. */
 static inline struct weir_qp *weir_qpn_find(struct weir_adapter *adapter,
 					    const struct weir_rx *rx, u32 qpn)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What holds a QP's bursts back: a full lane, and the loop from a CE mark,
- * through a CNP, to a pace.
+ * The limits on a QP's bursts: a CPU budget, the priority's transmit queue, and the pacer.
+ * This file also closes the loop from a CE mark, through a CNP, to the pacer's rate.
  */
 
 #include "engine/congestion.h"
@@ -14,7 +14,7 @@
 #define BURST_PACKETS	128
 #define BURST_BYTES	SZ_256K
 
-static bool reacts(const struct weir_qp *qp)
+static bool qp_reacts_to_cnps(const struct weir_qp *qp)
 {
 	const struct weir_port *port = &qp->adapter->port;
 
@@ -28,7 +28,7 @@ u32 weir_qp_first_window(const struct weir_qp *qp)
 	       WEIR_WINDOW_INITIAL : WEIR_WINDOW_BASE;
 }
 
-static void describe_flow(struct weir_qp *qp)
+static void qp_update_cc_inputs(struct weir_qp *qp)
 {
 	const struct weir_port *port = &qp->adapter->port;
 
@@ -38,60 +38,59 @@ static void describe_flow(struct weir_qp *qp)
 	qp->cc.has_window = weir_qp_is_reliable(qp);
 }
 
-static void trace_change(const struct weir_qp *qp, u32 old_rate)
+static void qp_trace_rate_change(const struct weir_qp *qp, u32 old_rate)
 {
 	if (qp->cc.rate != old_rate)
 		trace_weir_rate(qp);
 }
 
-static u32 dcqcn_rate(struct weir_qp *qp, u64 now)
+static u32 qp_cc_rate(struct weir_qp *qp, u64 now)
 {
 	u32 old = qp->cc.rate;
 
-	describe_flow(qp);
+	qp_update_cc_inputs(qp);
 	if (!old)
 		return 0;
 
 	weir_cc_rate(&qp->cc, weir_qp_params(qp), now);
-	trace_change(qp, old);
-	return reacts(qp) ? qp->cc.rate : 0;
+	qp_trace_rate_change(qp, old);
+	return qp_reacts_to_cnps(qp) ? qp->cc.rate : 0;
 }
 
-/* In kb/s, or 0 if nothing limits it. */
+/* Return the QP's rate limit in kb/s, or 0 if it has none. */
 u32 weir_qp_rate(struct weir_qp *qp, u64 now)
 {
-	u32 rate = dcqcn_rate(qp, now), cap = weir_path_max_rate(&qp->path, &qp->adapter->port);
+	u32 rate = qp_cc_rate(qp, now), cap = weir_path_max_rate(&qp->path, &qp->adapter->port);
 
 	lockdep_assert_held(&qp->lock);
 
 	return min_not_zero(rate, cap);
 }
 
-/* QP1 serves every priority, so it waits for none. */
-static struct weir_prio_txq *txq_of(const struct weir_burst *burst)
+/* QP1 serves every priority, so it waits for no priority's transmit queue. */
+static struct weir_prio_txq *burst_txq(const struct weir_burst *burst)
 {
 	return burst->task->qp->qpn == WEIR_GSI_QPN ? NULL : weir_tx_txq(&burst->tx);
 }
 
 /* Set the burst's limits. If it must wait, have the task run again and return false. */
-static bool admit_burst(struct weir_burst *burst, u64 now)
+static bool burst_set_limits(struct weir_burst *burst, u64 now)
 {
-	struct weir_prio_txq *lane = txq_of(burst);
+	struct weir_prio_txq *txq = burst_txq(burst);
 	struct weir_task *task = burst->task;
 	struct weir_qp *qp = task->qp;
 
-	if (lane && !weir_txq_may_send(&task->txq_sender, lane))
+	if (txq && !weir_txq_may_send(&task->txq_sender, txq))
 		return false;
 
 	burst->packets = BURST_PACKETS;
-	burst->tx.max_bytes = min_t(u32, lane ? weir_txq_burst_limit(lane, 0) : U32_MAX, BURST_BYTES);
+	burst->tx.max_bytes = min_t(u32, txq ? weir_txq_burst_limit(txq, 0) : U32_MAX, BURST_BYTES);
 	burst->rate = weir_qp_rate(qp, now);
 	if (burst->rate) {
-		u32 grant = weir_pacer_grant(&qp->pacer, &task->turn,
-					     burst->rate, now);
+		u32 grant = weir_pacer_grant(&qp->pacer, &task->pacer_slot, burst->rate, now);
 
 		if (!grant) {
-			weir_task_wake_at(task, task->turn);
+			weir_task_wake_at(task, task->pacer_slot);
 			return false;
 		}
 		burst->tx.max_bytes = min(burst->tx.max_bytes, grant);
@@ -109,14 +108,14 @@ bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
 	weir_tx_begin(&burst->tx, &qp->adapter->port, &qp->flow, &qp->path);
 	burst->tx.reliable = weir_qp_is_reliable(qp);
 	burst->task = task;
-	if (admit_burst(burst, now))
+	if (burst_set_limits(burst, now))
 		return true;
 
 	weir_tx_end(&burst->tx);
 	return false;
 }
 
-/* Return what weir_tx_end() does. A spent burst has the task run again. */
+/* Return the result of weir_tx_end(). If the burst was used up, schedule the task again. */
 int weir_burst_end(struct weir_burst *burst, u64 now)
 {
 	struct weir_task *task = burst->task;
@@ -124,28 +123,29 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 	int err = weir_tx_end(&burst->tx);
 	u32 old_rate = qp->cc.rate;
 
-	if (txq_of(burst) && burst->tx.bytes)
-		weir_txq_burst_done(&task->txq_sender, txq_of(burst), weir_burst_is_spent(burst));
+	if (burst_txq(burst) && burst->tx.bytes)
+		weir_txq_burst_done(&task->txq_sender, burst_txq(burst),
+				    weir_burst_is_spent(burst));
 	if (burst->tx.offloaded && burst->tx.reliable)
 		weir_gso_check_sent(task, &burst->tx);
 	if (burst->rate)
 		weir_pacer_charge(&qp->pacer, burst->tx.bytes, burst->rate, now);
 	weir_cc_sent(&qp->cc, weir_qp_params(qp), burst->tx.bytes, now);
-	trace_change(qp, old_rate);
+	qp_trace_rate_change(qp, old_rate);
 
 	if (!weir_burst_is_spent(burst))
 		return err;
 
 	if (burst->rate && qp->pacer.free_at > now) {
-		task->turn = qp->pacer.free_at;
-		weir_task_wake_at(task, task->turn);
+		task->pacer_slot = qp->pacer.free_at;
+		weir_task_wake_at(task, task->pacer_slot);
 	} else {
 		weir_task_kick(task);
 	}
 	return err;
 }
 
-/* Is @rx marked, on a priority that answers marks? */
+/* Does @rx carry a CE mark, on a priority for which CNPs are enabled? */
 bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
 {
 	const struct weir_port *port = &qp->adapter->port;
@@ -156,8 +156,8 @@ bool weir_cnp_is_wanted(const struct weir_qp *qp, const struct weir_rx *rx)
 }
 
 /*
- * The peer has no round trip to scale its reaction by, so the requester, which
- * has, also asks for less.
+ * A response carried a CE mark. The peer's responder has no RTT to scale its reaction by.
+ * Our requester has one, so it also reduces what it asks for.
  */
 void weir_response_marked(struct weir_qp *qp, const struct weir_rx *rx,
 			  const struct weir_packet *pkt)
@@ -200,7 +200,7 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 
 	lockdep_assert_held(&qp->lock);
 
-	if (!reacts(qp)) {
+	if (!qp_reacts_to_cnps(qp)) {
 		weir_qp_count(qp, WEIR_CNP_IGNORED);
 		return;
 	}
@@ -208,11 +208,11 @@ void weir_cnp_input(struct weir_qp *qp, u64 now)
 	qp->flow.totals.cnp_handled++;
 	trace_weir_cnp(qp, false);
 
-	describe_flow(qp);
+	qp_update_cc_inputs(qp);
 	weir_cc_cnp(&qp->cc, weir_qp_params(qp), now);
-	trace_change(qp, old_rate);
+	qp_trace_rate_change(qp, old_rate);
 
-	/* A marked READ request says nothing of the way that its responses take. */
+	/* A mark on a READ request says nothing about the path that its responses take. */
 	if (weir_qp_params(qp)->profile == WEIR_PROFILE_AUTO && !weir_req_nr_reads(&qp->req.proto))
 		weir_req_ce_marked(&qp->req.proto);
 }

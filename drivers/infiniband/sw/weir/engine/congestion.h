@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Congestion control in the engine. The QP is locked. */
+/* Bursts and CNPs: the engine's side of congestion control. Callers hold the QP's lock. */
 #ifndef WEIR_ENGINE_CONGESTION_H
 #define WEIR_ENGINE_CONGESTION_H
 
 #include "engine/qp.h"
 
-/* What a task may send in one run: the pacer's grant, or a CPU budget. */
+/* A burst is what a task sends in one run. The pacer's grant or a CPU budget limits it. */
 struct weir_burst {
 	struct weir_tx tx;
 	struct weir_task *task;
-	u32 rate;		/* 0 if not paced */
-	u32 packets;		/* left */
+	u32 rate;		/* kb/s, or 0 if not paced */
+	u32 packets;		/* how many more may be sent */
 };
 
 u32 weir_qp_first_window(const struct weir_qp *qp);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A CQ's handlers are called from a work item that stands in for an interrupt.
- * They may call any verb that does not sleep, and never run twice at once. The
- * core's own completion handlers only wake someone, and are called on the spot.
+ * A CQ's handlers are called from a work item that stands in for an interrupt. They may
+ * call any verb that does not sleep, and never run concurrently. The RDMA core's own
+ * completion handlers only wake a poller, so they are called directly.
  */
 
 #include "compat/compat.h"
@@ -10,7 +10,7 @@
 #include "engine/task.h"
 #include "uabi/provider.h"
 
-static void call_handlers(struct weir_cq *cq)
+static void cq_call_handlers(struct weir_cq *cq)
 {
 	struct ib_cq *ibcq = &cq->ibcq;
 	bool completion, error;
@@ -41,13 +41,17 @@ static void call_handlers(struct weir_cq *cq)
 	spin_unlock_bh(&cq->handler_lock);
 }
 
-static void cq_notify(struct work_struct *work)
+static void cq_notify_work(struct work_struct *work)
 {
-	call_handlers(container_of(work, struct weir_cq, notify));
+	cq_call_handlers(container_of(work, struct weir_cq, notify));
 }
 
-/* Staying spares an IPI. Only a bound worker has enough to do to go to its vector's CPU. */
-static bool may_call_here(const struct weir_cq *cq)
+/*
+ * Calling the core's handler on this CPU saves an IPI. Only IB_POLL_WORKQUEUE, whose
+ * worker is bound to a CPU, does enough work to be worth moving to the completion vector's
+ * CPU.
+ */
+static bool cq_may_notify_directly(const struct weir_cq *cq)
 {
 	const struct ib_cq *ibcq = &cq->ibcq;
 
@@ -57,16 +61,16 @@ static bool may_call_here(const struct weir_cq *cq)
 	return ibcq->wc && (ibcq->poll_ctx != IB_POLL_WORKQUEUE || cq->cpu == smp_processor_id());
 }
 
-/* Disarm, and have the handler called. */
-static void fire(struct weir_cq *cq)
+/* Disarm the CQ, and call its completion handler now or from the work item. */
+static void cq_raise_completion_event(struct weir_cq *cq)
 {
 	struct ib_cq *ibcq = &cq->ibcq;
 
 	lockdep_assert_held(&cq->lock);
 
 	cq->armed = 0;
-	cq->waiting = 0;
-	if (may_call_here(cq)) {
+	cq->moder_pending = 0;
+	if (cq_may_notify_directly(cq)) {
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
 		return;
 	}
@@ -74,29 +78,29 @@ static void fire(struct weir_cq *cq)
 	weir_queue_bh(cq->cpu, &cq->notify);
 }
 
-static void end_wait(struct weir_cq *cq)
+static void cq_end_moderation(struct weir_cq *cq)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	if (cq->waiting)
-		fire(cq);
+	if (cq->moder_pending)
+		cq_raise_completion_event(cq);
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
-static enum hrtimer_restart cq_timer(struct hrtimer *timer)
+static enum hrtimer_restart cq_moderation_timer(struct hrtimer *timer)
 {
-	end_wait(container_of(timer, struct weir_cq, timer));
+	cq_end_moderation(container_of(timer, struct weir_cq, timer));
 	return HRTIMER_NORESTART;
 }
 
-/* An entry has come that the CQ is armed for. */
-static void wake(struct weir_cq *cq)
+/* The CQ is armed for the entry just added. Raise the event, unless moderation delays it. */
+static void cq_notify_new_entry(struct weir_cq *cq)
 {
-	if (!cq->wait_period || ++cq->waiting >= cq->wait_count)
-		fire(cq);
-	else if (cq->waiting == 1)
-		hrtimer_start(&cq->timer, (u64)cq->wait_period * NSEC_PER_USEC,
+	if (!cq->moder_usecs || ++cq->moder_pending >= cq->moder_count)
+		cq_raise_completion_event(cq);
+	else if (cq->moder_pending == 1)
+		hrtimer_start(&cq->timer, (u64)cq->moder_usecs * NSEC_PER_USEC,
 			      HRTIMER_MODE_REL_SOFT);
 }
 
@@ -113,26 +117,26 @@ int weir_cq_init(struct weir_cq *cq, u32 entries, int cpu,
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->handler_lock);
 	mutex_init(&cq->resize_lock);
-	INIT_WORK(&cq->notify, cq_notify);
-	hrtimer_setup(&cq->timer, cq_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
+	INIT_WORK(&cq->notify, cq_notify_work);
+	hrtimer_setup(&cq->timer, cq_moderation_timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 	cq->cpu = cpu;
 	return weir_cq_create_ring(&cq->ring, entries, user);
 }
 
 /*
- * Deliver the event that the entries so far call for. Flushing the work item
- * will not do: memory reclaim may be waiting for the caller, and a BH workqueue
- * cannot be WQ_MEM_RECLAIM.
+ * Deliver any event that is due for the entries so far. Flushing the work item instead is
+ * not safe: memory reclaim may be waiting for the caller, and a BH workqueue cannot be
+ * WQ_MEM_RECLAIM.
  */
 void weir_cq_deliver_events(struct weir_cq *cq)
 {
-	end_wait(cq);
-	call_handlers(cq);
+	cq_end_moderation(cq);
+	cq_call_handlers(cq);
 }
 
 /*
- * Drop the entries of a QP that goes, as a NIC's driver does. They point to it, and
- * to requests that a kernel consumer may free next. A program's are its own affair.
+ * Drop the entries of a QP that is being destroyed, as a NIC's driver does. They point to
+ * the QP, and to requests that a kernel consumer may free next. A user's CQ is left alone.
  */
 void weir_cq_purge(struct weir_cq *cq, const struct ib_qp *ibqp)
 {
@@ -143,7 +147,7 @@ void weir_cq_purge(struct weir_cq *cq, const struct ib_qp *ibqp)
 	if (weir_ring_is_user(ring))
 		return;
 
-	/* From the newest, so that the gaps end up at the tail. */
+	/* Start from the newest entry, so that the freed slots end up at the tail. */
 	spin_lock_irqsave(&cq->lock, flags);
 	for (i = weir_ring_count(ring); i--; ) {
 		struct ib_wc *wc = weir_ring_slot(ring, ring->tail + i);
@@ -157,7 +161,7 @@ void weir_cq_purge(struct weir_cq *cq, const struct ib_qp *ibqp)
 	spin_unlock_irqrestore(&cq->lock, flags);
 }
 
-/* On success @new is the old ring. */
+/* Replace the CQ's ring with @new. On success @new holds the old ring. */
 int weir_cq_resize(struct weir_cq *cq, struct weir_ring *new, u32 entries)
 {
 	int err;
@@ -175,13 +179,13 @@ int weir_cq_moderate(struct ib_cq *ibcq, u16 count, u16 period)
 	unsigned long flags;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	cq->wait_count = count;
-	cq->wait_period = period;
+	cq->moder_count = count;
+	cq->moder_usecs = period;
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return 0;
 }
 
-/* Only QPs make an event due, and each delivered its own as it went. */
+/* No event is lost here: only QPs cause events, and weir_qp_destroy() has delivered them. */
 void weir_cq_cleanup(struct weir_cq *cq)
 {
 	hrtimer_cancel(&cq->timer);
@@ -189,15 +193,15 @@ void weir_cq_cleanup(struct weir_cq *cq)
 	weir_ring_destroy(&cq->ring);
 }
 
-/* Return false if the CQ has overflowed, which is for good. */
+/* Add a completion. Return false if the CQ has overflowed, which is permanent. */
 bool weir_cq_push(struct weir_cq *cq, const struct ib_wc *wc, bool solicited)
 {
-	u8 wakes = IB_CQ_NEXT_COMP;
+	u8 triggers = IB_CQ_NEXT_COMP;
 	unsigned long flags;
 	void *slot = NULL;
 
 	if (solicited || wc->status != IB_WC_SUCCESS)
-		wakes |= IB_CQ_SOLICITED;
+		triggers |= IB_CQ_SOLICITED;
 
 	spin_lock_irqsave(&cq->lock, flags);
 	if (!cq->overflowed)
@@ -210,8 +214,8 @@ bool weir_cq_push(struct weir_cq *cq, const struct ib_wc *wc, bool solicited)
 			memcpy(slot, wc, sizeof(*wc));
 		weir_ring_produce(&cq->ring);
 
-		if (cq->armed & wakes)
-			wake(cq);
+		if (cq->armed & triggers)
+			cq_notify_new_entry(cq);
 	} else if (!cq->overflowed) {
 		cq->overflowed = true;
 		cq->error_due = true;
@@ -221,7 +225,7 @@ bool weir_cq_push(struct weir_cq *cq, const struct ib_wc *wc, bool solicited)
 	return slot;
 }
 
-/* As the consumer wrote it, so good only as a hint. */
+/* The consumer writes this index and is not trusted, so use it only as a hint. */
 u32 weir_cq_consumer_index(struct weir_cq *cq)
 {
 	unsigned long flags;

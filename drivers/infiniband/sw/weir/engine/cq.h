@@ -3,6 +3,11 @@
 #ifndef WEIR_ENGINE_CQ_H
 #define WEIR_ENGINE_CQ_H
 
+#include <linux/hrtimer.h>
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
 #include "uabi/ring.h"
 
 struct weir_cq {
@@ -18,10 +23,13 @@ struct weir_cq {
 	spinlock_t handler_lock;	/* held while the handlers run */
 	struct mutex resize_lock;	/* outside @lock */
 
-	/* Moderation: an event waits for so many entries, or so many us. */
-	u16 wait_count;
-	u16 wait_period;
-	u16 waiting;		/* entries so far */
+	/*
+	 * Moderation delays an event for @moder_count entries or @moder_usecs, whichever
+	 * is less.
+	 */
+	u16 moder_count;
+	u16 moder_usecs;
+	u16 moder_pending;	/* entries that the delayed event covers */
 	struct hrtimer timer;
 };
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Packets leave a fault queue in the order in which they came, so to the protocol a
- * page fault is just a delay on the path, and a fault queue that is full just a loss.
+ * Packets leave a fault queue in the order in which they arrived. To the protocol, a page
+ * fault is therefore just a delay on the path, and a full fault queue is just packet loss.
  */
 
 #include <linux/slab.h>
 
+#include "engine/fault_queue.h"
 #include "engine/qp.h"
 
 struct queued_packet {
@@ -15,8 +16,9 @@ struct queued_packet {
 	u64 meta[];
 };
 
-static struct queued_packet *make_copy(struct weir_account *account, const struct weir_packet *pkt,
-				       const void *meta, u32 meta_len)
+static struct queued_packet *fault_queue_copy_packet(struct weir_account *account,
+						     const struct weir_packet *pkt,
+						     const void *meta, u32 meta_len)
 {
 	gfp_t gfp = GFP_NOWAIT | weir_account_gfp(account);
 	struct queued_packet *copy = kmalloc(sizeof(*copy) + meta_len, gfp);
@@ -27,7 +29,7 @@ static struct queued_packet *make_copy(struct weir_account *account, const struc
 	if (meta)
 		memcpy(copy->meta, meta, meta_len);
 	copy->pkt = *pkt;
-	/* Apart, or a full one would take twice its size. */
+	/* With a header in the same allocation, a full payload would round up to twice its size. */
 	copy->pkt.payload = kmemdup(pkt->payload, pkt->payload_len, gfp);
 	if (copy->pkt.payload)
 		return copy;
@@ -36,7 +38,7 @@ static struct queued_packet *make_copy(struct weir_account *account, const struc
 	return NULL;
 }
 
-/* Return false if there is no room for @pkt, which is then a counted loss. */
+/* Queue a copy of @pkt. If there is no room, count it as dropped and return false. */
 bool weir_fault_queue_add(struct weir_qp *qp, struct weir_fault_queue *queue,
 			  const struct weir_packet *pkt, const void *meta, u32 meta_len)
 {
@@ -51,7 +53,7 @@ bool weir_fault_queue_add(struct weir_qp *qp, struct weir_fault_queue *queue,
 	old = set_active_memcg(account->memcg);
 	if (atomic_add_return(cost, &account->queued_bytes) <= WEIR_ACCOUNT_MAX_BYTES &&
 	    queue->bytes + cost <= WEIR_QUEUE_MAX_BYTES)
-		copy = make_copy(account, pkt, meta, meta_len);
+		copy = fault_queue_copy_packet(account, pkt, meta, meta_len);
 	set_active_memcg(old);
 
 	if (!copy) {
@@ -66,14 +68,14 @@ bool weir_fault_queue_add(struct weir_qp *qp, struct weir_fault_queue *queue,
 	return true;
 }
 
-static struct queued_packet *oldest_packet(struct weir_fault_queue *queue)
+static struct queued_packet *fault_queue_oldest(struct weir_fault_queue *queue)
 {
 	return list_first_entry(&queue->packets, struct queued_packet, node);
 }
 
-static void drop_oldest(struct weir_qp *qp, struct weir_fault_queue *queue)
+static void fault_queue_drop_oldest(struct weir_qp *qp, struct weir_fault_queue *queue)
 {
-	struct queued_packet *copy = oldest_packet(queue);
+	struct queued_packet *copy = fault_queue_oldest(queue);
 
 	lockdep_assert_held(&qp->lock);
 
@@ -84,7 +86,7 @@ static void drop_oldest(struct weir_qp *qp, struct weir_fault_queue *queue)
 	kfree(copy);
 }
 
-/* Offer the packets to @process, which must leave @queue alone. Return false at a miss. */
+/* Pass the packets to @process, which must not change @queue. Return false at a missing page. */
 bool weir_fault_queue_replay(struct weir_task *task, struct weir_fault_queue *queue,
 			     weir_fault_queue_fn *process, u64 now)
 {
@@ -94,7 +96,7 @@ bool weir_fault_queue_replay(struct weir_task *task, struct weir_fault_queue *qu
 	lockdep_assert_held(&qp->lock);
 
 	while (!weir_fault_queue_is_empty(queue) && weir_qp_can_receive(qp)) {
-		const struct queued_packet *copy = oldest_packet(queue);
+		const struct queued_packet *copy = fault_queue_oldest(queue);
 
 		if (!budget--) {
 			weir_task_kick(task);
@@ -102,7 +104,7 @@ bool weir_fault_queue_replay(struct weir_task *task, struct weir_fault_queue *qu
 		}
 		if (!process(qp, &copy->pkt, copy->meta, now))
 			return false;
-		drop_oldest(qp, queue);
+		fault_queue_drop_oldest(qp, queue);
 	}
 	return true;
 }
@@ -110,5 +112,5 @@ bool weir_fault_queue_replay(struct weir_task *task, struct weir_fault_queue *qu
 void weir_fault_queue_clear(struct weir_qp *qp, struct weir_fault_queue *queue)
 {
 	while (!weir_fault_queue_is_empty(queue))
-		drop_oldest(qp, queue);
+		fault_queue_drop_oldest(qp, queue);
 }

@@ -15,7 +15,7 @@ struct weir_task;
 
 struct weir_fault_queue {
 	struct list_head packets;	/* the oldest first */
-	u32 bytes;			/* of memory that they take */
+	u32 bytes;			/* memory charged for the packets */
 };
 
 /* Process @pkt, which was queued with @meta. Return false if a page is still missing. */

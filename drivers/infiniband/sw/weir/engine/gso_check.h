@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Noticing that RC's batches are lost where its single packets pass. The QP is locked. */
+/* Detects that RC's batches are lost where single packets pass. Callers hold the QP's lock. */
 #ifndef WEIR_ENGINE_GSO_CHECK_H
 #define WEIR_ENGINE_GSO_CHECK_H
 
@@ -13,8 +13,8 @@ struct weir_gso_check {
 	u32 first_psn;
 	u32 second_psn;
 	bool watching;
-	bool previous_repeated;		/* the packet before the batch */
-	bool first_repeated;
+	bool previous_resent;		/* the packet before the batch was retransmitted */
+	bool first_resent;		/* @first_psn was retransmitted */
 	u8 failures;			/* since a batch last passed */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * From packets to QPs. A QP stays locked for a whole run of its packets, and
- * sends only afterwards, so that a batch costs one lookup and one ACK.
+ * Dispatches received packets to QPs. A QP stays locked for all of its consecutive packets
+ * and sends only afterwards, so a batch costs one lookup and one ACK.
  */
 
 #include "engine/congestion.h"
@@ -14,7 +14,7 @@
 #define RUN_REQUESTER	BIT(0)
 #define RUN_RESPONDER	BIT(1)
 
-static bool is_from_peer(const struct weir_qp *qp, const struct weir_rx *rx)
+static bool rx_is_from_peer(const struct weir_qp *qp, const struct weir_rx *rx)
 {
 	const struct weir_source *ours = &qp->path.source;
 	const struct weir_source *to = &rx->gid->source;
@@ -25,38 +25,39 @@ static bool is_from_peer(const struct weir_qp *qp, const struct weir_rx *rx)
 	       weir_same_vrf(rx->net, to->ifindex, ours->ifindex);
 }
 
-static bool is_for_service(const struct weir_qp *qp, const struct weir_rx *rx,
-			   const struct weir_packet *pkt)
+static bool packet_matches_qp(const struct weir_qp *qp, const struct weir_rx *rx,
+			      const struct weir_packet *pkt)
 {
 	u8 transport = pkt->opcode & WEIR_TRANSPORT_MASK;
 
 	if (weir_qp_is_datagram(qp))
 		return transport == WEIR_TRANSPORT_UD;
 	return transport == (weir_qp_is_reliable(qp) ? WEIR_TRANSPORT_RC : WEIR_TRANSPORT_UC) &&
-	       is_from_peer(qp, rx);
+	       rx_is_from_peer(qp, rx);
 }
 
-/* A UD QP's peer is whoever it last sent to. QP1 serves everyone, unslowed. */
-static void take_cnp(struct weir_qp *qp, const struct weir_rx *rx, u64 now)
+/* A UD QP's peer is its last destination. QP1 serves all peers, so it is never slowed. */
+static void qp_receive_cnp(struct weir_qp *qp, const struct weir_rx *rx, u64 now)
 {
-	if (qp->qpn != WEIR_GSI_QPN && is_from_peer(qp, rx))
+	if (qp->qpn != WEIR_GSI_QPN && rx_is_from_peer(qp, rx))
 		weir_cnp_input(qp, now);
 	else
 		weir_qp_count(qp, WEIR_CNP_IGNORED);
 }
 
-static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
-				const struct weir_packet *pkt, u64 now)
+/* Return the RUN_ flags of the tasks that must run because of @pkt. */
+static unsigned int qp_receive_packet(struct weir_qp *qp, const struct weir_rx *rx,
+				      const struct weir_packet *pkt, u64 now)
 {
 	if ((pkt->pkey & PKEY_BASE) != (WEIR_DEFAULT_PKEY & PKEY_BASE)) {
 		weir_qp_count(qp, WEIR_RX_BAD_KEY);
 		return 0;
 	}
 	if (pkt->opcode == WEIR_OP_CNP) {
-		take_cnp(qp, rx, now);
+		qp_receive_cnp(qp, rx, now);
 		return 0;
 	}
-	if (!weir_qp_can_receive(qp) || !is_for_service(qp, rx, pkt)) {
+	if (!weir_qp_can_receive(qp) || !packet_matches_qp(qp, rx, pkt)) {
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
 		return 0;
 	}
@@ -81,8 +82,8 @@ static unsigned int take_packet(struct weir_qp *qp, const struct weir_rx *rx,
 	return RUN_REQUESTER | (rx->congested ? RUN_RESPONDER : 0);
 }
 
-/* The packet before was the peer's, and for the task that @run names. */
-static void take_train(struct weir_qp *qp, struct weir_rx *rx, unsigned int run, u64 now)
+/* Receive the run of middle packets, if any, that follows a packet for the task in @run. */
+static void qp_receive_middles(struct weir_qp *qp, struct weir_rx *rx, unsigned int run, u64 now)
 {
 	u32 count = weir_rx_middles(rx, 1U << qp->mtu_shift);
 
@@ -95,12 +96,17 @@ static void take_train(struct weir_qp *qp, struct weir_rx *rx, unsigned int run,
 }
 
 /*
- * More of a message is probably right behind a batch of it, and one ACK will do for
- * all. But once a message has ended, its owner may destroy the QP at any time.
- * Likewise a full window loses nothing by opening in larger steps.
+ * Run the tasks in @run, or defer them until this CPU has received its pending packets.
+ *
+ * After a batch from the middle of a message, more of the message is probably right
+ * behind, and one ACK will cover it all. But once a message has ended the ACK cannot wait,
+ * because the owner may destroy the QP at any time.
+ *
+ * A requester whose window is full can wait too: it loses nothing if the window opens in
+ * larger steps.
  */
-static void run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run,
-		      u32 old_msn, u64 now)
+static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run,
+			 u32 old_msn, u64 now)
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
 	const struct weir_resp_state *r = &qp->resp.proto;
@@ -120,9 +126,11 @@ static void run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int
 	}
 }
 
-/* Take @pkt and those behind it for @qp. Return true if @pkt is another's. */
-static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
-		     struct weir_packet *pkt)
+/*
+ * Receive @pkt and the packets for @qp that follow it. Return true if @pkt then holds a
+ * packet for another QP.
+ */
+static bool qp_receive_packets(struct weir_qp *qp, struct weir_rx *rx, struct weir_packet *pkt)
 {
 	unsigned int run = 0;
 	bool more;
@@ -136,19 +144,19 @@ static bool take_run(struct weir_qp *qp, struct weir_rx *rx,
 		unsigned int task;
 
 		weir_rx_count_for_flow(rx, 1, &qp->flow);
-		task = take_packet(qp, rx, pkt, now);
-		take_train(qp, rx, task, now);
+		task = qp_receive_packet(qp, rx, pkt, now);
+		qp_receive_middles(qp, rx, task, now);
 		run |= task;
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 
-	run_tasks(qp, rx, run, msn, now);
+	qp_run_tasks(qp, rx, run, msn, now);
 	spin_unlock(&qp->lock);
 	return more;
 }
 
 /* Every QP of the group gets a copy. */
-static void take_multicast(struct weir_port *port, struct weir_rx *rx)
+static void adapter_receive_multicast(struct weir_port *port, struct weir_rx *rx)
 {
 	const struct weir_group *group = rx->gid->group;
 	const struct weir_member *member;
@@ -161,7 +169,7 @@ static void take_multicast(struct weir_port *port, struct weir_rx *rx)
 		}
 		list_for_each_entry_rcu(member, &group->members, node) {
 			spin_lock(&member->qp->lock);
-			take_packet(member->qp, rx, &pkt, ktime_get_ns());
+			qp_receive_packet(member->qp, rx, &pkt, ktime_get_ns());
 			spin_unlock(&member->qp->lock);
 		}
 	}
@@ -174,7 +182,7 @@ void weir_adapter_receive(struct weir_port *port, struct weir_rx *rx)
 	bool more;
 
 	if (rx->gid->group) {
-		take_multicast(port, rx);
+		adapter_receive_multicast(port, rx);
 		return;
 	}
 
@@ -183,7 +191,7 @@ void weir_adapter_receive(struct weir_port *port, struct weir_rx *rx)
 		struct weir_qp *qp = weir_qpn_find(adapter, rx, pkt.qpn);
 
 		if (qp) {
-			more = take_run(qp, rx, &pkt);
+			more = qp_receive_packets(qp, rx, &pkt);
 		} else {
 			weir_count(port, WEIR_RX_NO_QP);
 			more = weir_rx_next(rx, &pkt);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The port's netdev is in an IP multicast group for as long as a QP is. The core
- * destroys no QP that is still attached.
+ * The port's netdev stays in an IP multicast group for as long as any QP is attached to
+ * the group. The RDMA core never destroys a QP that is still attached.
  */
+
+#include <linux/slab.h>
 
 #include "engine/multicast.h"
 
-static struct weir_group *find_group(struct weir_adapter *adapter,
+static struct weir_group *group_find(struct weir_adapter *adapter,
 				     const struct in6_addr *addr)
 {
 	struct weir_group *group;
@@ -19,8 +21,8 @@ static struct weir_group *find_group(struct weir_adapter *adapter,
 	return NULL;
 }
 
-static struct weir_member *find_member(struct weir_group *group,
-				       const struct weir_qp *qp)
+static struct weir_member *group_find_member(struct weir_group *group,
+					     const struct weir_qp *qp)
 {
 	struct weir_member *member;
 
@@ -30,12 +32,12 @@ static struct weir_member *find_member(struct weir_group *group,
 	return NULL;
 }
 
-static struct net_device *get_netdev(const struct weir_qp *qp)
+static struct net_device *qp_get_netdev(const struct weir_qp *qp)
 {
 	return ib_device_get_netdev(qp->ibqp->device, WEIR_PORT);
 }
 
-static struct weir_group *join(struct weir_qp *qp, const struct in6_addr *addr)
+static struct weir_group *group_create(struct weir_qp *qp, const struct in6_addr *addr)
 {
 	struct weir_adapter *adapter = qp->adapter;
 	struct weir_gid *gid = ERR_PTR(-ENODEV);
@@ -49,7 +51,7 @@ static struct weir_group *join(struct weir_qp *qp, const struct in6_addr *addr)
 		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&group->members);
 
-	netdev = get_netdev(qp);
+	netdev = qp_get_netdev(qp);
 	if (netdev)
 		gid = weir_gid_join(&adapter->port, netdev, addr, group);
 	dev_put(netdev);
@@ -64,9 +66,9 @@ static struct weir_group *join(struct weir_qp *qp, const struct in6_addr *addr)
 	return group;
 }
 
-static void leave(struct weir_qp *qp, struct weir_group *group)
+static void group_destroy(struct weir_qp *qp, struct weir_group *group)
 {
-	struct net_device *netdev = get_netdev(qp);
+	struct net_device *netdev = qp_get_netdev(qp);
 
 	weir_gid_leave(group->gid, netdev);
 	dev_put(netdev);
@@ -75,7 +77,7 @@ static void leave(struct weir_qp *qp, struct weir_group *group)
 	kfree_rcu(group, rcu);
 }
 
-static int add_member(struct weir_group *group, struct weir_member *member)
+static int group_add_member(struct weir_group *group, struct weir_member *member)
 {
 	if (group->nr_members == WEIR_MAX_MEMBERS)
 		return -ENOMEM;
@@ -98,13 +100,13 @@ int weir_group_attach(struct weir_qp *qp, const struct in6_addr *addr)
 	member->qp = qp;
 
 	mutex_lock(&adapter->groups_lock);
-	group = find_group(adapter, addr) ?: join(qp, addr);
+	group = group_find(adapter, addr) ?: group_create(qp, addr);
 	if (IS_ERR(group))
 		err = PTR_ERR(group);
-	else if (find_member(group, qp))
+	else if (group_find_member(group, qp))
 		err = -EEXIST;
 	else
-		err = add_member(group, member);
+		err = group_add_member(group, member);
 	mutex_unlock(&adapter->groups_lock);
 
 	if (err)
@@ -120,13 +122,13 @@ int weir_group_detach(struct weir_qp *qp, const struct in6_addr *addr)
 	int err = -EINVAL;
 
 	mutex_lock(&adapter->groups_lock);
-	group = find_group(adapter, addr);
-	member = group ? find_member(group, qp) : NULL;
+	group = group_find(adapter, addr);
+	member = group ? group_find_member(group, qp) : NULL;
 	if (member) {
 		list_del_rcu(&member->node);
 		kfree_rcu(member, rcu);
 		if (!--group->nr_members)
-			leave(qp, group);
+			group_destroy(qp, group);
 		err = 0;
 	}
 	mutex_unlock(&adapter->groups_lock);

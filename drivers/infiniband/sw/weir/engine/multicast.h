@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Multicast groups. Packets walk their members under RCU. */
+/* Multicast groups. The receive path walks a group's members under RCU. */
 #ifndef WEIR_ENGINE_MULTICAST_H
 #define WEIR_ENGINE_MULTICAST_H
 

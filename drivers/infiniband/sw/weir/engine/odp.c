@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Most QPs never miss a page, so a task gets its pager when it first does. */
+/*
+ * Connects page faults to the tasks that wait for them. Most QPs never miss a page, so a
+ * task's odp_fault is allocated at its first miss.
+ */
 
 #include "engine/odp.h"
 
 #define NO_MEMORY_RETRY	NSEC_PER_MSEC
 
-static void wake(void *owner)
+static void task_fault_done(void *owner)
 {
 	struct weir_task *task = owner;
 	struct weir_qp *qp = task->qp;
@@ -16,12 +19,13 @@ static void wake(void *owner)
 	weir_qp_unlock(qp);
 }
 
-static struct weir_odp_fault *pager_of(struct weir_task *task, u32 psn)
+/* @task has missed a page at @psn. Without memory, return NULL and retry from the timer. */
+static struct weir_odp_fault *task_get_fault(struct weir_task *task, u32 psn)
 {
 	lockdep_assert_held(&task->qp->lock);
 
 	if (!task->fault)
-		task->fault = weir_odp_fault_create(task->qp->account, wake, task);
+		task->fault = weir_odp_fault_create(task->qp->account, task_fault_done, task);
 	if (task->fault)
 		weir_odp_fault_set_psn(task->fault, psn);
 	else
@@ -29,28 +33,29 @@ static struct weir_odp_fault *pager_of(struct weir_task *task, u32 psn)
 	return task->fault;
 }
 
-static struct weir_odp_fault *qp_pager(const struct weir_mem_ctx *ctx, u32 access)
+/* Through qp->mem_ctx, local accesses are the requester's and remote ones the responder's. */
+static struct weir_odp_fault *qp_get_fault(const struct weir_mem_ctx *ctx, u32 access)
 {
 	struct weir_qp *qp = container_of(ctx, struct weir_qp, mem_ctx);
 
 	if (!(access & WEIR_REMOTE_ACCESS))
-		return pager_of(&qp->req.task, qp->req.proto.snd_una);
+		return task_get_fault(&qp->req.task, qp->req.proto.snd_una);
 	if (qp->resp.reading_reply)
-		return pager_of(&qp->resp.task, weir_resp_next_reply(&qp->resp.proto)->next);
-	return pager_of(&qp->resp.task, qp->resp.proto.epsn);
+		return task_get_fault(&qp->resp.task, weir_resp_next_reply(&qp->resp.proto)->next);
+	return task_get_fault(&qp->resp.task, qp->resp.proto.epsn);
 }
 
-static struct weir_odp_fault *rq_pager(const struct weir_mem_ctx *ctx, u32 access)
+static struct weir_odp_fault *rq_get_fault(const struct weir_mem_ctx *ctx, u32 access)
 {
 	struct weir_qp *qp = container_of(ctx, struct weir_qp, rq.mem_ctx);
 
-	return pager_of(&qp->resp.task, qp->resp.proto.epsn);
+	return task_get_fault(&qp->resp.task, qp->resp.proto.epsn);
 }
 
 void weir_qp_odp_init(struct weir_qp *qp)
 {
-	qp->mem_ctx.pager = qp_pager;
-	qp->rq.mem_ctx.pager = rq_pager;
+	qp->mem_ctx.pager = qp_get_fault;
+	qp->rq.mem_ctx.pager = rq_get_fault;
 }
 
 void weir_qp_odp_reset(struct weir_qp *qp)
@@ -59,7 +64,7 @@ void weir_qp_odp_reset(struct weir_qp *qp)
 	weir_task_forget_faults(&qp->resp.task);
 }
 
-/* The QP must outlast this by a grace period. */
+/* A fault finds its QP under RCU, so the QP must outlive this call by a grace period. */
 void weir_qp_odp_cleanup(struct weir_qp *qp)
 {
 	if (qp->req.task.fault)

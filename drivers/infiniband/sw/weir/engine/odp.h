@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The pagers of a QP's two tasks. */
+/* On-demand paging in the engine. Each of a QP's two tasks has its own odp_fault. */
 #ifndef WEIR_ENGINE_ODP_H
 #define WEIR_ENGINE_ODP_H
 
 #include "engine/qp.h"
+#include "mem/odp/fault.h"
 
 void weir_qp_odp_init(struct weir_qp *qp);
 void weir_qp_odp_reset(struct weir_qp *qp);
 void weir_qp_odp_cleanup(struct weir_qp *qp);
 
-/* For how long its fault under way had lasted at @now, or 0 */
+/* Return how long the task's current page fault has lasted, or 0 if it has none. */
 static inline u64 weir_task_fault_age(const struct weir_task *task, u64 now)
 {
 	return task->fault ? weir_odp_fault_age(task->fault, now) : 0;
 }
 
-/* Even after a miss it may have no pager, for lack of memory. */
+/* A task may lack an odp_fault even after it has missed a page, if memory was short. */
 static inline void weir_task_forget_faults(struct weir_task *task)
 {
 	if (task->fault)
@@ -23,8 +24,9 @@ static inline void weir_task_forget_faults(struct weir_task *task)
 }
 
 /*
- * The syndrome with which to put the peer off, for about as long again as a fault
- * has taken. So it loses little time, and few retries go a long way.
+ * Return an RNR syndrome that makes the peer wait about as long as the fault has already
+ * taken. With this backoff the peer loses little time, and a few retries cover a long
+ * fault.
  */
 static inline u8 weir_fault_rnr(u64 waited)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Holding is only ever an offer: a packet that finds no room counts as lost. It
- * is copied, since a reference would pin a whole batch, or a NIC's buffer.
+ * Queueing is best effort: a packet that finds no room is treated as lost. Packets are
+ * copied, because a reference would pin a whole batch or a NIC's buffer.
  */
 
 #include <linux/slab.h>
@@ -10,13 +10,16 @@
 #include "engine/ooo_queue.h"
 #include "proto/psn.h"
 
-/* Packets far apart have an xarray node each. */
-#define OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
+/* At worst, when PSNs are far apart, each packet needs an xarray node of its own. */
+#define PACKET_OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
 
-/* Seconds, as TCP's. It also outlasts the retries of an old peer whose timeout is up to 20. */
+/*
+ * In seconds, and as long as TCP's TIME-WAIT. It also outlasts the retries of an old peer
+ * whose QP has a timeout attribute of up to 20.
+ */
 #define TIME_WAIT_LEN	60
 
-static u32 uptime(void)
+static u32 uptime_seconds(void)
 {
 	return div_u64(ktime_get_ns(), NSEC_PER_SEC);
 }
@@ -27,26 +30,26 @@ void weir_ooo_queue_init(struct weir_ooo_queue *queue, struct weir_account *acco
 	xa_init_flags(&queue->packets, account->memcg ? XA_FLAGS_ACCOUNT : 0);
 }
 
-static u32 cost(const struct weir_packet *pkt)
+static u32 ooo_packet_cost(const struct weir_packet *pkt)
 {
-	return OVERHEAD + kmalloc_size_roundup(pkt->payload_len);
+	return PACKET_OVERHEAD + kmalloc_size_roundup(pkt->payload_len);
 }
 
-static void free_copy(struct weir_packet *copy)
+static void ooo_packet_free(struct weir_packet *copy)
 {
 	kfree(copy->payload);
 	kfree(copy);
 }
 
-static void drop(struct weir_ooo_queue *queue, struct weir_packet *copy)
+static void ooo_queue_drop(struct weir_ooo_queue *queue, struct weir_packet *copy)
 {
 	xa_erase(&queue->packets, copy->psn % WEIR_WINDOW_MAX);
-	queue->bytes -= cost(copy);
-	atomic_sub(cost(copy), &queue->account->queued_bytes);
-	free_copy(copy);
+	queue->bytes -= ooo_packet_cost(copy);
+	atomic_sub(ooo_packet_cost(copy), &queue->account->queued_bytes);
+	ooo_packet_free(copy);
 }
 
-static struct weir_packet *oldest(struct weir_ooo_queue *queue)
+static struct weir_packet *ooo_queue_oldest(struct weir_ooo_queue *queue)
 {
 	unsigned long index = queue->base_psn % WEIR_WINDOW_MAX, start = 0;
 
@@ -56,13 +59,16 @@ static struct weir_packet *oldest(struct weir_ooo_queue *queue)
 	       xa_find(&queue->packets, &start, ULONG_MAX, XA_PRESENT);
 }
 
-/* The packet whose @next_psn it is, good until the next call; or NULL. Older ones go. */
+/*
+ * Drop the packets before @next_psn, and return the packet with that PSN, or NULL. The
+ * packet stays valid until the next call on @queue.
+ */
 const struct weir_packet *weir_ooo_queue_find(struct weir_ooo_queue *queue, u32 next_psn)
 {
 	struct weir_packet *copy;
 
-	while ((copy = oldest(queue)) && weir_psn_before(copy->psn, next_psn))
-		drop(queue, copy);
+	while ((copy = ooo_queue_oldest(queue)) && weir_psn_before(copy->psn, next_psn))
+		ooo_queue_drop(queue, copy);
 	if (!copy)
 		return NULL;
 
@@ -70,9 +76,9 @@ const struct weir_packet *weir_ooo_queue_find(struct weir_ooo_queue *queue, u32 
 	return copy->psn == next_psn ? copy : NULL;
 }
 
-static bool store(struct weir_ooo_queue *queue, const struct weir_packet *pkt, u32 psn)
+static bool ooo_queue_insert(struct weir_ooo_queue *queue, const struct weir_packet *pkt, u32 psn)
 {
-	/* Not GFP_ATOMIC, with which a peer could push a cgroup over its limit. */
+	/* With GFP_ATOMIC, a peer could push a cgroup over its limit. */
 	gfp_t gfp = GFP_NOWAIT | weir_account_gfp(queue->account);
 	struct weir_packet *copy = kmemdup(pkt, sizeof(*pkt), gfp);
 
@@ -84,23 +90,23 @@ static bool store(struct weir_ooo_queue *queue, const struct weir_packet *pkt, u
 	if (copy->payload && !xa_insert(&queue->packets, psn % WEIR_WINDOW_MAX, copy, gfp))
 		return true;
 
-	free_copy(copy);
+	ooo_packet_free(copy);
 	return false;
 }
 
-/* Keep @pkt, which is beyond the PSN whose @next_psn it is. Return false if it is not kept. */
+/* Queue a copy of @pkt, which is ahead of the expected @next_psn. Return false if not queued. */
 bool weir_ooo_queue_add(struct weir_ooo_queue *queue, const struct weir_packet *pkt, u32 next_psn)
 {
 	struct weir_account *account = queue->account;
 	u32 psn = weir_psn_expand(pkt->psn, next_psn);
 	struct mem_cgroup *old;
-	u32 bytes = cost(pkt);
+	u32 bytes = ooo_packet_cost(pkt);
 	bool kept;
 
 	weir_ooo_queue_find(queue, next_psn);
 	if (psn - next_psn >= WEIR_WINDOW_MAX)
 		return false;
-	if (weir_ooo_queue_is_empty(queue) && uptime() < queue->closed_until)
+	if (weir_ooo_queue_is_empty(queue) && uptime_seconds() < queue->closed_until)
 		return false;
 	if (xa_load(&queue->packets, psn % WEIR_WINDOW_MAX))
 		return true;
@@ -109,7 +115,7 @@ bool weir_ooo_queue_add(struct weir_ooo_queue *queue, const struct weir_packet *
 
 	old = set_active_memcg(account->memcg);
 	kept = atomic_add_return(bytes, &account->queued_bytes) <= WEIR_ACCOUNT_MAX_BYTES &&
-	       store(queue, pkt, psn);
+	       ooo_queue_insert(queue, pkt, psn);
 	set_active_memcg(old);
 
 	if (!kept) {
@@ -125,19 +131,19 @@ void weir_ooo_queue_clear(struct weir_ooo_queue *queue)
 {
 	struct weir_packet *copy;
 
-	while ((copy = oldest(queue)))
-		drop(queue, copy);
+	while ((copy = ooo_queue_oldest(queue)))
+		ooo_queue_drop(queue, copy);
 	/* An insertion that failed may have left nodes behind. */
 	xa_destroy(&queue->packets);
 }
 
 /*
- * A connection has ended, and the QP may get another with the same peer and PSNs.
- * Nothing in a packet tells the two apart. If an old one were held, it would take
- * the place of the new one with its PSN, so none is until the old ones have died out.
- * @queue must have been cleared.
+ * A connection has ended, and the QP may get another with the same peer and PSNs. Nothing
+ * in a packet tells the two apart. A queued packet of the old connection would take the
+ * place of the new packet with the same PSN, so nothing is queued until the old packets
+ * have died out. @queue must have been cleared.
  */
 void weir_ooo_queue_time_wait(struct weir_ooo_queue *queue)
 {
-	queue->closed_until = uptime() + TIME_WAIT_LEN;
+	queue->closed_until = uptime_seconds() + TIME_WAIT_LEN;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copies of packets that came before their turn. The QP is locked. */
+/*
+ * An out-of-order queue keeps copies of the packets that arrive after a lost one, until
+ * the loss is recovered. The QP's lock covers it.
+ */
 #ifndef WEIR_ENGINE_OOO_QUEUE_H
 #define WEIR_ENGINE_OOO_QUEUE_H
 
@@ -8,18 +11,18 @@
 #include "mem/account.h"
 #include "proto/packet.h"
 
-/* So many are taken out in one run. */
+/* The most packets that one run takes from an out-of-order queue or a fault queue */
 #define WEIR_DEQUEUE_BUDGET	128
 
-/* Bytes in one hold or backlog, and in all of an account's */
+/* Memory limits for one out-of-order or fault queue, and for all queues of an account */
 #define WEIR_QUEUE_MAX_BYTES	SZ_16M
 #define WEIR_ACCOUNT_MAX_BYTES	SZ_64M
 
 struct weir_ooo_queue {
 	struct xarray packets;
-	struct weir_account *account;	/* pays for them */
-	u32 bytes;		/* of memory that they take */
-	u32 base_psn;		/* no packet is before this PSN, or a whole window beyond it */
+	struct weir_account *account;	/* is charged for the packets */
+	u32 bytes;		/* memory charged for the packets */
+	u32 base_psn;		/* all packets lie within WEIR_WINDOW_MAX from this PSN */
 	u32 closed_until;	/* seconds of uptime: see weir_ooo_queue_time_wait() */
 };
 

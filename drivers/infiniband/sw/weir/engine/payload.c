@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The packets in the middle of a message differ only in their PSNs and data. A
- * train is a run of them, for which keys are checked and the protocol consulted
- * once. It just stops at anything unusual, and leaves that packet to come alone.
+ * The packets in the middle of a message differ only in their PSNs and data. For a run of
+ * middle packets, the keys are checked and the protocol is consulted only once. A run
+ * stops at anything unusual, and that packet then takes the path of a single packet.
  */
 
 #include "engine/payload.h"
 #include "net/rx.h"
 
 /*
- * Send up to @count packets like @pkt, with data from @cursor, which is closed.
- * Only the last asks for an ACK, so @pkt->ack_req is cleared if that is not reached.
- * Return how many were sent. If none, return the cursor's error, or 0 for the burst's.
+ * Send up to @count packets like @pkt with data from @cursor, and close @cursor. Only the
+ * last packet asks for an ACK, so @pkt->ack_req is cleared if that one is not sent.
+ *
+ * Return how many were sent. If none was, return the cursor's error, or 0 if the burst
+ * failed.
  */
 int weir_payload_send(struct weir_burst *burst, struct weir_packet *pkt, u32 count,
 		      struct weir_cursor *cursor)
@@ -41,26 +43,26 @@ int weir_payload_send(struct weir_burst *burst, struct weir_packet *pkt, u32 cou
 }
 
 /*
- * Take up to @count of weir_rx_middles(), from @psn on, into @cursor, which is
- * closed. Return how many, and set *@ack_req if any of them asked for an ACK.
+ * Copy up to @count middle packets of @rx, from @psn on, to @cursor, and close @cursor.
+ * Return how many were placed, and set *@ack_req if any of them asked for an ACK.
  */
-u32 weir_payload_place_middles(struct weir_qp *qp, struct weir_rx *rx, u8 opcode, u32 psn, u32 count,
-			       struct weir_cursor *cursor, bool *ack_req)
+u32 weir_payload_place_middles(struct weir_qp *qp, struct weir_rx *rx, u8 opcode, u32 psn,
+			       u32 count, struct weir_cursor *cursor, bool *ack_req)
 {
-	u32 mtu = 1U << qp->mtu_shift, taken;
+	u32 mtu = 1U << qp->mtu_shift, placed;
 
-	for (taken = 0; taken < count; taken++) {
+	for (placed = 0; placed < count; placed++) {
 		const u8 *payload;
-		bool asks;
+		bool wants_ack;
 
-		payload = weir_rx_peek_middle(rx, opcode, qp->qpn, psn + taken, &asks);
+		payload = weir_rx_peek_middle(rx, opcode, qp->qpn, psn + placed, &wants_ack);
 		if (!payload || weir_cursor_write(cursor, payload, mtu))
 			break;
 		weir_rx_advance(rx, rx->stride);
-		*ack_req |= asks;
+		*ack_req |= wants_ack;
 	}
 
 	weir_cursor_close(cursor);
-	weir_rx_count_for_flow(rx, taken, &qp->flow);
-	return taken;
+	weir_rx_count_for_flow(rx, placed, &qp->flow);
+	return placed;
 }

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A QP's life, states and events. */
+/* A QP's life cycle, state changes and asynchronous events. */
+
+#include <linux/random.h>
+#include <linux/slab.h>
 
 #include "engine/cq.h"
 #include "engine/odp.h"
+#include "engine/qp.h"
 #include "engine/rq.h"
 #include "engine/sq.h"
 #include "engine/too_big.h"
@@ -22,7 +26,7 @@ void weir_qp_cache_exit(void)
 	kmem_cache_destroy(qp_cache);
 }
 
-static void deliver_events(struct work_struct *work)
+static void qp_event_work(struct work_struct *work)
 {
 	struct weir_qp *qp = container_of(work, struct weir_qp, event_work);
 	unsigned long events = xchg(&qp->events, 0);
@@ -49,7 +53,7 @@ void weir_qp_raise_event(struct weir_qp *qp, enum ib_event_type event)
 	weir_queue_bh(smp_processor_id(), &qp->event_work);
 }
 
-static void reset(struct weir_qp *qp)
+static void qp_reset(struct weir_qp *qp)
 {
 	weir_requester_reset(qp);
 	weir_responder_reset(qp);
@@ -58,18 +62,21 @@ static void reset(struct weir_qp *qp)
 	memset_startat(qp, 0, path);
 }
 
-static void store_state(struct weir_qp *qp, enum ib_qp_state state)
+static void qp_store_state(struct weir_qp *qp, enum ib_qp_state state)
 {
 	lockdep_assert_held(&qp->lock);
 
 	/*
-	 * A kernel producer fills a slot and then reads the state, so that it
-	 * or we see the other. Pairs with the barrier in weir_post_recv().
+	 * A kernel poster fills a slot and then reads the state, so either it sees the new
+	 * state or we see its slot. Pairs with the barrier in weir_post_recv().
 	 */
 	smp_store_mb(qp->state, state);
 }
 
-/* An owner that leaves SQE may have seen the error before the flush had its turn. Sleeps. */
+/*
+ * Finish flushing the send queue before the QP leaves SQE. The owner may have seen the
+ * failed completion before the task has flushed the requests behind it. May sleep.
+ */
 void weir_qp_finish_flush(struct weir_qp *qp)
 {
 	u32 runs = DIV_ROUND_UP(weir_ring_capacity(&qp->sq.ring), WEIR_WR_BUDGET);
@@ -83,30 +90,30 @@ void weir_qp_finish_flush(struct weir_qp *qp)
 	}
 }
 
-/* A transition that the QP's owner asked for. */
+/* Make a state transition that the QP's owner has asked for. */
 void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 {
 	u64 now = ktime_get_ns();
 
-	/* It may have failed since weir_qp_finish_flush(). */
+	/* The QP may have entered SQE since weir_qp_finish_flush(). */
 	if (qp->state == IB_QPS_SQE && state != IB_QPS_RESET)
 		weir_sq_flush(qp);
 
 	if (state != qp->state)
 		qp->req.draining = state == IB_QPS_SQD;
-	store_state(qp, state);
+	qp_store_state(qp, state);
 	weir_too_big_track(qp);
 
 	if (state == IB_QPS_RESET)
-		reset(qp);
+		qp_reset(qp);
 	weir_requester_run(qp, now);
 	weir_responder_run(qp, now);
 }
 
-/* Go to ERR. The flush comes later, behind the caller's own completion. */
+/* Move to ERR. The tasks flush the queues later, after the caller's own completion. */
 void weir_qp_fail(struct weir_qp *qp)
 {
-	store_state(qp, IB_QPS_ERR);
+	qp_store_state(qp, IB_QPS_ERR);
 	weir_task_kick(&qp->req.task);
 	weir_task_kick(&qp->resp.task);
 }
@@ -118,11 +125,11 @@ void weir_qp_fail_send(struct weir_qp *qp)
 		weir_qp_fail(qp);
 		return;
 	}
-	store_state(qp, IB_QPS_SQE);
+	qp_store_state(qp, IB_QPS_SQE);
 	weir_task_kick(&qp->req.task);
 }
 
-/* This may fail the QP. */
+/* Add @wc to @cq. If the CQ overflows, the QP fails. */
 void weir_qp_complete(struct weir_qp *qp, struct weir_cq *cq, struct ib_wc *wc,
 		      bool solicited)
 {
@@ -146,7 +153,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 		return ERR_PTR(-ENOMEM);
 
 	spin_lock_init(&qp->lock);
-	INIT_WORK(&qp->event_work, deliver_events);
+	INIT_WORK(&qp->event_work, qp_event_work);
 	qp->adapter = adapter;
 	qp->account = account;
 	qp->ibqp = ibqp;
@@ -171,7 +178,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 		goto free_sq;
 
 	qp->cap = init->cap;
-	reset(qp);
+	qp_reset(qp);
 	err = weir_qpn_assign(qp);
 	if (!err) {
 		qp->mem_ctx.qpn = qp->qpn;
@@ -186,13 +193,13 @@ free_qp:
 	return ERR_PTR(err);
 }
 
-static void free_qp_rcu(struct rcu_head *rcu)
+static void qp_free_rcu(struct rcu_head *rcu)
 {
 	kmem_cache_free(qp_cache, container_of(rcu, struct weir_qp, rcu));
 }
 
 /* The owner may have seen a completion before the call that posted it has returned. */
-static void wait_for_poster(spinlock_t *post_lock)
+static void qp_wait_for_poster(spinlock_t *post_lock)
 {
 	spin_lock_irq(post_lock);
 	spin_unlock_irq(post_lock);
@@ -200,8 +207,8 @@ static void wait_for_poster(spinlock_t *post_lock)
 
 void weir_qp_destroy(struct weir_qp *qp)
 {
-	wait_for_poster(&qp->sq.post_lock);
-	wait_for_poster(&qp->rq.post_lock);
+	qp_wait_for_poster(&qp->sq.post_lock);
+	qp_wait_for_poster(&qp->rq.post_lock);
 	weir_id_table_remove(&qp->adapter->qps, qp->qpn);
 
 	weir_qp_lock(qp);
@@ -214,12 +221,12 @@ void weir_qp_destroy(struct weir_qp *qp)
 
 	weir_cq_purge(qp->sq.cq, qp->ibqp);
 	weir_cq_purge(qp->rq.cq, qp->ibqp);
-	/* ib_free_cq() tears down what the handler uses before it tells us. */
+	/* ib_free_cq() tears down what the handler uses before it calls the driver. */
 	weir_cq_deliver_events(qp->sq.cq);
 	weir_cq_deliver_events(qp->rq.cq);
 
 	weir_sq_cleanup(&qp->sq);
 	weir_rq_cleanup(&qp->rq);
 	weir_qp_odp_cleanup(qp);
-	call_rcu(&qp->rcu, free_qp_rcu);
+	call_rcu(&qp->rcu, qp_free_rcu);
 }

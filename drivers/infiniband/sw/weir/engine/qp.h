@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A queue pair. One lock covers all of it but the producer's end of a kernel
- * QP's rings, and whoever holds it is the QP's engine for that time.
+ * A queue pair. One lock covers the whole QP, except the producer's end of a kernel QP's
+ * rings. Whoever holds that lock runs the QP's engine.
  *
- * Packets find a QP under RCU alone, so it is freed by RCU. By then it is in
- * RESET, where nothing looks beyond its lock and its state.
+ * The receive path finds a QP under RCU alone, so QPs are freed by RCU. By then the QP is
+ * in RESET, where nothing but its lock and its state is accessed.
  */
 #ifndef WEIR_ENGINE_QP_H
 #define WEIR_ENGINE_QP_H
@@ -22,29 +22,29 @@
 struct weir_cq;
 struct weir_srq;
 
-/* Indices run freely: ring.tail <= cursor <= started <= fetched. */
+/* The indices are free-running: ring.tail <= cursor <= started <= fetched. */
 struct weir_sq {
 	struct weir_ring ring;
-	spinlock_t post_lock;	/* a kernel producer; any context */
+	spinlock_t post_lock;	/* serializes kernel posters; any context */
 	bool signal_all;
 	u16 wqe_size;
 	struct weir_cq *cq;
-	void *wqes;		/* a user's, copied; else the ring's own slots */
+	void *wqes;		/* copies of a user's WQEs, or a kernel ring's own slots */
 	u32 wqe_mask;
-	u32 cursor;		/* holds the next packet to send */
-	u32 started;
-	u32 fetched;
+	u32 cursor;		/* the request that has the next packet to send */
+	u32 started;		/* the first request that has not been started */
+	u32 fetched;		/* the first request that has not been read from the ring */
 };
 
 struct weir_rq {
 	struct weir_srq *srq;	/* if set, there is no ring */
 	struct weir_ring ring;
-	spinlock_t post_lock;	/* a kernel producer; any context */
-	bool busy;
-	bool reported_last;	/* IB_EVENT_QP_LAST_WQE_REACHED */
-	u16 poll_ms;		/* in ERR */
+	spinlock_t post_lock;	/* serializes kernel posters; any context */
+	bool busy;		/* @wqe holds the current receive buffer */
+	bool reported_last;	/* IB_EVENT_QP_LAST_WQE_REACHED has been raised */
+	u16 poll_ms;		/* in ERR, the interval at which a user's ring is flushed */
 	struct weir_cq *cq;
-	struct weir_mem_ctx mem_ctx;	/* the QP's, or with the SRQ's PD */
+	struct weir_mem_ctx mem_ctx;	/* as the QP's, but with the SRQ's PD if any */
 	struct weir_recv_wqe *wqe;	/* taken from the ring, if @busy */
 };
 
@@ -105,7 +105,7 @@ static inline bool weir_qp_is_reliable(const struct weir_qp *qp)
 	return qp->type == IB_QPT_RC;
 }
 
-/* Has it had a peer since its last reset? Only then does it have a path MTU. */
+/* Has the QP had a peer since its last reset? Only then does it have a path MTU. */
 static inline bool weir_qp_was_connected(const struct weir_qp *qp)
 {
 	return qp->mtu_shift;
@@ -135,7 +135,7 @@ static inline const struct weir_cc_params *weir_qp_params(const struct weir_qp *
 static inline void weir_qp_count(const struct weir_qp *qp,
 				 enum weir_counter counter)
 {
-	/* The lock keeps a bound set from being freed. */
+	/* The lock keeps a counter set that is bound to the QP from being freed. */
 	lockdep_assert_held(&qp->lock);
 
 	weir_counters_add(qp->flow.counters, counter, 1);
@@ -149,7 +149,7 @@ struct weir_qp *weir_qp_create(struct weir_adapter *adapter, struct ib_qp *ibqp,
 void weir_qp_destroy(struct weir_qp *qp);
 void weir_qp_finish_flush(struct weir_qp *qp);
 
-/* With the QP locked */
+/* The callers of these hold the QP's lock. */
 void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state);
 void weir_qp_fail(struct weir_qp *qp);
 void weir_qp_fail_send(struct weir_qp *qp);

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * QP numbers, and which device a packet is for.
+ * Assigns QP numbers, and finds the device that a packet is for.
  *
- * The core gives a device the addresses of its netdev and of all that is stacked
- * on it. With links on a NIC and on its macvlan, or on a bridge and on its port,
- * two devices hold one GID, and a program may use either. So a QP number is unique
- * among all devices, and says whose packet it is.
+ * The RDMA core gives a device the addresses of its netdev and of all netdevs stacked on
+ * that one. With links on a NIC and on its macvlan, or on a bridge and on its port, two
+ * devices hold one GID, and a program may use either. So QP numbers are unique across all
+ * devices, and a packet's QP number identifies its device.
  *
- * But every device has a QP1. A connection request must reach the one to which
- * RDMA CM has bound the listener: the first holder of the address that it heard of,
- * among those that its namespace may use. The core announces a device to the MAD
- * layer and to RDMA CM together, so that is the one with the oldest QP1. Other CM
- * messages name their connection, and may come in by any device.
+ * QP1 is the exception, since every device has one. A connection request must reach the
+ * device to which RDMA CM has bound the listener. Among the devices that hold the address
+ * and that the listener's namespace may use, that is the first that RDMA CM was told of.
+ * The core announces a device to the MAD layer and to RDMA CM together, so it is the
+ * device with the oldest QP1. Other CM messages name their connection, and may arrive
+ * through any device.
  */
 
 #include <linux/sched/mm.h>
@@ -88,9 +89,12 @@ int weir_qpn_assign(struct weir_qp *qp)
 	return err;
 }
 
-/* RCU keeps a QP and its device, but not its struct ib_qp. */
-static bool cm_prefers(const struct weir_qp *gsi, const struct weir_qp *other,
-		       const struct net *net)
+/*
+ * Would RDMA CM choose @gsi's device over @other's? RCU protects a QP and its device but
+ * not its struct ib_qp, so the device is reached through the adapter.
+ */
+static bool cm_prefers_gsi(const struct weir_qp *gsi, const struct weir_qp *other,
+			   const struct net *net)
 {
 	bool usable = rdma_dev_access_netns(gsi->adapter->ibdev, net);
 
@@ -99,7 +103,7 @@ static bool cm_prefers(const struct weir_qp *gsi, const struct weir_qp *other,
 	return READ_ONCE(gsi->adapter->gsi_serial) < READ_ONCE(other->adapter->gsi_serial);
 }
 
-/* The QP for a packet of @rx, among all devices that hold its destination. Needs RCU. */
+/* Find the QP for a packet of @rx among all devices that hold its GID. Call under RCU. */
 struct weir_qp *weir_qpn_find_shared(const struct weir_rx *rx, u32 qpn)
 {
 	const struct weir_gid *gid = NULL;
@@ -111,13 +115,13 @@ struct weir_qp *weir_qpn_find_shared(const struct weir_rx *rx, u32 qpn)
 
 		if (qp && qpn != WEIR_GSI_QPN)
 			return qp;
-		if (qp && (!best || cm_prefers(qp, best, rx->net)))
+		if (qp && (!best || cm_prefers_gsi(qp, best, rx->net)))
 			best = qp;
 	}
 	return best;
 }
 
-/* An ICMP error does not quote our own QP number, so each holder must look. */
+/* An ICMP error does not quote our own QP number, so try each device that holds the GID. */
 bool weir_too_big_input_shared(struct weir_port *port, const struct weir_too_big *report)
 {
 	const struct weir_gid *gid = NULL;

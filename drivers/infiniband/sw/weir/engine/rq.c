@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking buffers from the receive queue, filling and completing them. */
 
+#include <linux/slab.h>
+
 #include "engine/cq.h"
 #include "engine/rq.h"
 #include "engine/srq.h"
@@ -45,8 +47,9 @@ void weir_rq_cleanup(struct weir_rq *rq)
 }
 
 /*
- * Make sure of a current buffer. Return false if none is posted, or if the next is
- * too short for a datagram of @datagram_len. That one stays where it is.
+ * Take the next receive buffer, unless one is already current. Return false if none is
+ * posted, or if the buffer is too short for a datagram of @datagram_len bytes. Such a
+ * buffer is not consumed.
  */
 bool weir_rq_take_for(struct weir_qp *qp, u32 datagram_len)
 {
@@ -65,13 +68,13 @@ bool weir_rq_take_for(struct weir_qp *qp, u32 datagram_len)
 	return rq->busy;
 }
 
-/* The same, whatever its length */
+/* Like weir_rq_take_for(), but accept a buffer of any length. */
 bool weir_rq_take(struct weir_qp *qp)
 {
 	return weir_rq_take_for(qp, 0);
 }
 
-/* For writing to the current buffer */
+/* Open @cursor to write to the current buffer. */
 void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *cursor)
 {
 	const struct weir_recv_wqe *wqe = qp->rq.wqe;
@@ -80,7 +83,7 @@ void weir_rq_open(struct weir_qp *qp, u32 offset, u32 len, struct weir_cursor *c
 			 IB_ACCESS_LOCAL_WRITE);
 }
 
-/* Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
+/* Copy to the current buffer. Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
 int weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len, bool last)
 {
 	struct weir_cursor cursor __uninitialized;
@@ -99,7 +102,7 @@ int weir_rq_scatter(struct weir_qp *qp, u32 offset, const void *buf, u32 len, bo
 	return err == -EMSGSIZE ? IB_WC_LOC_LEN_ERR : IB_WC_LOC_PROT_ERR;
 }
 
-static void finish(struct weir_qp *qp, struct ib_wc *wc, bool solicited)
+static void rq_complete_wqe(struct weir_qp *qp, struct ib_wc *wc, bool solicited)
 {
 	struct weir_rq *rq = &qp->rq;
 
@@ -122,18 +125,18 @@ void weir_rq_complete(struct weir_qp *qp, struct ib_wc *wc,
 		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
 		wc->ex.invalidate_rkey = last->imm;
 	}
-	finish(qp, wc, last->solicited);
+	rq_complete_wqe(qp, wc, last->solicited);
 }
 
 void weir_rq_fail(struct weir_qp *qp, enum ib_wc_status status)
 {
 	struct ib_wc wc = { .status = status, .opcode = IB_WC_RECV };
 
-	finish(qp, &wc, false);
+	rq_complete_wqe(qp, &wc, false);
 }
 
-/* The SRQ's buffers stay for other QPs, but for the one that we were filling. */
-static void leave_srq(struct weir_qp *qp)
+/* Flush only the buffer that this QP was filling. The SRQ's others remain for other QPs. */
+static void rq_flush_srq_wqe(struct weir_qp *qp)
 {
 	if (qp->rq.busy)
 		weir_rq_fail(qp, IB_WC_WR_FLUSH_ERR);
@@ -148,7 +151,7 @@ void weir_rq_flush(struct weir_qp *qp, u64 now)
 	u32 n;
 
 	if (rq->srq) {
-		leave_srq(qp);
+		rq_flush_srq_wqe(qp);
 		return;
 	}
 
@@ -158,7 +161,7 @@ void weir_rq_flush(struct weir_qp *qp, u64 now)
 		weir_task_kick(&qp->resp.task);
 	}
 
-	/* Users post receives without a doorbell, so keep looking. */
+	/* Users post receives without a doorbell, so poll the ring for more to flush. */
 	if (weir_ring_is_user(&rq->ring)) {
 		rq->poll_ms = clamp(n ? 0 : 2 * rq->poll_ms, 1, POLL_MAX_MS);
 		weir_task_wake_at(&qp->resp.task, now + rq->poll_ms * NSEC_PER_MSEC);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The receive queue's consumer. The QP is locked. */
+/* The consumer's end of a receive queue. The QP is locked, except at init and cleanup. */
 #ifndef WEIR_ENGINE_RQ_H
 #define WEIR_ENGINE_RQ_H
 

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Taking requests from the send queue, and completing them. */
 
+#include <linux/slab.h>
+
 #include "engine/cq.h"
 #include "engine/sq.h"
 #include "uabi/provider.h"
 
-/* A user's requests are copied only as they start, and the window limits that. */
+/* A user's WQEs are copied only as they start, so the window limits the number of copies. */
 #define MAX_COPIES	WEIR_WINDOW_MAX
 
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
@@ -67,7 +69,7 @@ void weir_sq_grow(struct weir_qp *qp)
 	void *wqes;
 	u32 i, n;
 
-	/* Any size would be safe. */
+	/* A stale count is harmless, because an array of any size works. */
 	n = data_race(weir_ring_count(&sq->ring));
 	n = roundup_pow_of_two(clamp_t(u32, n, 1, MAX_COPIES));
 	if (n <= READ_ONCE(sq->wqe_mask) + 1)
@@ -88,7 +90,7 @@ void weir_sq_grow(struct weir_qp *qp)
 	kvfree(wqes);
 }
 
-/* The first request that has not been started, or NULL. */
+/* Return the first request that has not been started, or NULL. */
 struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp)
 {
 	struct weir_sq *sq = &qp->sq;
@@ -109,12 +111,12 @@ struct weir_send_wqe *weir_sq_peek(struct weir_qp *qp)
 	return wqe;
 }
 
-/* The started request that holds @psn, which must be unacknowledged. */
+/* Return the started request that holds @psn, which must be unacknowledged. */
 struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn)
 {
 	u32 first = sq->ring.tail, count = sq->started - first;
 
-	/* The last that begins at or before it, since some take no PSN. */
+	/* Find the last request that begins at or before @psn, since some take no PSN. */
 	while (count > 1) {
 		u32 half = count / 2;
 
@@ -125,7 +127,7 @@ struct weir_send_wqe *weir_sq_find(const struct weir_sq *sq, u32 psn)
 	return weir_sq_at(sq, first);
 }
 
-static enum ib_wc_opcode wc_opcode(u32 opcode)
+static enum ib_wc_opcode wr_to_wc_opcode(u32 opcode)
 {
 	switch (opcode) {
 	case IB_WR_RDMA_WRITE:
@@ -162,7 +164,7 @@ void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status)
 	struct ib_wc wc = {
 		.wr_id		= wqe->wr_id,
 		.status		= status,
-		.opcode		= wc_opcode(wqe->opcode),
+		.opcode		= wr_to_wc_opcode(wqe->opcode),
 		.byte_len	= wqe->length,
 	};
 
@@ -170,13 +172,16 @@ void weir_sq_complete(struct weir_qp *qp, enum ib_wc_status status)
 
 	if (sq->cursor == sq->ring.tail)
 		sq->cursor++;
-	/* Free the slot first: who sees the CQE may post again at once. */
+	/* Free the slot first, because a consumer that sees the CQE may post again at once. */
 	weir_ring_consume(&sq->ring, 1);
 	if (signal)
 		weir_qp_complete(qp, sq->cq, &wc, false);
 }
 
-/* One run's worth, however fast a user refills the ring. Return true if another is due. */
+/*
+ * Flush at most WEIR_WR_BUDGET requests, however fast a user refills the ring. Return true
+ * if another run has been scheduled.
+ */
 bool weir_sq_flush(struct weir_qp *qp)
 {
 	struct weir_sq *sq = &qp->sq;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The send queue's consumer. The QP is locked, unless a function says otherwise. */
+/* The consumer's end of a send queue. The QP is locked, except to init, grow and clean up. */
 #ifndef WEIR_ENGINE_SQ_H
 #define WEIR_ENGINE_SQ_H
 
@@ -21,14 +21,14 @@ static inline struct weir_send_wqe *weir_sq_oldest(const struct weir_sq *sq)
 	return weir_sq_is_drained(sq) ? NULL : weir_sq_at(sq, sq->ring.tail);
 }
 
-/* Has a user posted more than there is room to copy? */
+/* Has a user posted more requests than @sq->wqes has room for? */
 static inline bool weir_sq_needs_to_grow(const struct weir_sq *sq)
 {
-	/* Only a hint, so it needs no lock. */
+	/* The answer is only a hint, so no lock is needed. */
 	return data_race(weir_ring_count(&sq->ring) > sq->wqe_mask + 1);
 }
 
-/* For reading a part of a request's data, which must lie within its length */
+/* Open @cursor to read a range of @wqe's data. The range must lie within the request. */
 static inline void weir_sq_open(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 				u32 offset, u32 len, struct weir_cursor *cursor)
 {

@@ -5,7 +5,7 @@
 #include "engine/task.h"
 #include "uabi/recv_ring.h"
 
-static void report_limit(struct work_struct *work)
+static void srq_limit_work(struct work_struct *work)
 {
 	struct ib_srq *ibsrq = &container_of(work, struct weir_srq, limit_work)->ibsrq;
 	struct ib_event event = {
@@ -18,13 +18,13 @@ static void report_limit(struct work_struct *work)
 		ibsrq->event_handler(&event, ibsrq->srq_context);
 }
 
-/* Even if this fails, weir_srq_cleanup() undoes it. */
+/* The caller must call weir_srq_cleanup() even if this fails. */
 int weir_srq_init(struct weir_srq *srq, const struct ib_srq_attr *attr,
 		  struct ib_ucontext *user)
 {
 	spin_lock_init(&srq->lock);
 	mutex_init(&srq->modify_lock);
-	INIT_WORK(&srq->limit_work, report_limit);
+	INIT_WORK(&srq->limit_work, srq_limit_work);
 	srq->max_sge = attr->max_sge;
 	return weir_recv_ring_create(&srq->ring, attr->max_wr, srq->max_sge, user);
 }

@@ -3,6 +3,10 @@
 #ifndef WEIR_ENGINE_SRQ_H
 #define WEIR_ENGINE_SRQ_H
 
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
 #include "uabi/ring.h"
 #include "uabi/wqe.h"
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A task runs to completion wherever its cause turns up: in the doorbell, in
- * the receive softirq or in its timer. Only work that is over budget, on the
- * wrong CPU, posted with interrupts off or waiting for a lane goes through a BH
- * work item.
+ * A task runs to completion in the context that triggers it: the doorbell, the receive
+ * softirq or its timer. A BH work item is used only for work that is over budget, is on
+ * the wrong CPU, was posted with interrupts off, or has waited for a priority's transmit
+ * queue.
  */
 
 #include "compat/compat.h"
 #include "engine/qp.h"
+#include "engine/task.h"
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 
@@ -25,7 +26,10 @@ static void task_work(struct work_struct *work)
 	struct weir_task *task = container_of(work, struct weir_task, work);
 
 	weir_qp_lock(task->qp);
-	/* Usually so already. If not, insisting could go on for ever. */
+	/*
+	 * This is usually the task's CPU already. If not, move the task here, since
+	 * requeueing the work until it runs on the right CPU might never end.
+	 */
 	WRITE_ONCE(task->cpu, smp_processor_id());
 	weir_txq_begin_wakeup(&task->txq_sender);
 	task->run(task->qp, ktime_get_ns());
@@ -33,9 +37,9 @@ static void task_work(struct work_struct *work)
 	weir_qp_unlock(task->qp);
 }
 
-static void task_called(struct weir_txq_sender *user)
+static void task_txq_wakeup(struct weir_txq_sender *sender)
 {
-	weir_task_kick(container_of(user, struct weir_task, txq_sender));
+	weir_task_kick(container_of(sender, struct weir_task, txq_sender));
 }
 
 static enum hrtimer_restart task_timer(struct hrtimer *timer)
@@ -56,7 +60,7 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 	task->run = run;
 	task->cpu = raw_smp_processor_id();
 	task->wake_at = TIME_NEVER;
-	weir_txq_sender_init(&task->txq_sender, task_called);
+	weir_txq_sender_init(&task->txq_sender, task_txq_wakeup);
 	INIT_WORK(&task->work, task_work);
 	hrtimer_setup(&task->timer, task_timer, CLOCK_MONOTONIC, TIMER_MODE);
 }
@@ -75,7 +79,7 @@ void weir_task_stop(struct weir_task *task)
 	cancel_work_sync(&task->work);
 }
 
-/* Run it now if the context allows sending, else soon. The QP is not locked. */
+/* Run the task now if this context may send, or else from its work item. The QP is unlocked. */
 void weir_task_start(struct weir_task *task)
 {
 	if (irqs_disabled() || in_hardirq()) {
@@ -94,9 +98,9 @@ void weir_task_kick(struct weir_task *task)
 }
 
 /*
- * Run it no later than @when. The timer is never pushed back or cancelled: a
- * task that wakes early finds nothing due and asks again, so a timeout that
- * moves with every ACK costs nothing.
+ * Run the task no later than @when. The timer is never pushed back or cancelled. A task
+ * that wakes early finds nothing due and sets the timer again, so a timeout that moves
+ * with every ACK costs nothing.
  */
 void weir_task_wake_at(struct weir_task *task, u64 when)
 {
@@ -109,9 +113,9 @@ void weir_task_wake_at(struct weir_task *task, u64 when)
 }
 
 /*
- * veth's backlog and a NIC's transmit queues are per CPU, so packets sent from
- * two CPUs can overtake each other, lock or no lock. A task therefore moves
- * only when it has nothing in flight. Otherwise it is kicked where it is.
+ * veth's backlog and a NIC's transmit queues are per CPU, so packets sent from two CPUs
+ * can overtake each other even under a lock. A task therefore moves to this CPU only when
+ * it has nothing in flight. Otherwise, schedule it on its own CPU and return false.
  */
 bool weir_task_may_send_here(struct weir_task *task, bool in_flight)
 {
@@ -129,7 +133,7 @@ bool weir_task_may_send_here(struct weir_task *task, bool in_flight)
 	return true;
 }
 
-/* Run it when this CPU has taken the packets that are waiting for it. */
+/* Run the task after this CPU has received the packets that are pending on it. */
 void weir_task_defer(struct weir_task *task, bool in_flight)
 {
 	if (weir_task_may_send_here(task, in_flight))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* When and where one half of a QP, its requester or its responder, runs. */
+/* A task decides when and on which CPU a QP's requester or responder runs. */
 #ifndef WEIR_ENGINE_TASK_H
 #define WEIR_ENGINE_TASK_H
 
@@ -9,7 +9,7 @@
 #include "engine/gso_check.h"
 #include "net/prio_txq.h"
 
-/* So many work requests are started, or flushed, in one run. */
+/* The most work requests that one run starts or flushes */
 #define WEIR_WR_BUDGET	256
 
 struct weir_odp_fault;
@@ -21,8 +21,8 @@ struct weir_task {
 	void (*run)(struct weir_qp *qp, u64 now);
 	int cpu;		/* where it last sent from */
 	u64 wake_at;		/* what the timer is set for */
-	u64 turn;		/* at the pacer */
-	struct weir_odp_fault *fault;	/* once it has missed a page */
+	u64 pacer_slot;		/* the send time that it has reserved at the pacer, or 0 */
+	struct weir_odp_fault *fault;	/* allocated when it first misses a page */
 	struct weir_txq_sender txq_sender;
 	struct weir_gso_check gso_check;
 	struct work_struct work;

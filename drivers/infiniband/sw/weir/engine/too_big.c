@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A router says that a packet did not fit. A QP's path MTU cannot shrink, so
- * sending again is useless, and the request fails at once. As in RFC 5927 for
- * TCP, the report counts only if it quotes something that is in flight.
+ * Handles ICMP errors in which a router reports that a packet was too big. A QP's path MTU
+ * cannot shrink, so retransmitting is useless and the request fails at once. As in RFC
+ * 5927 for TCP, a report counts only if it quotes a packet that is in flight.
  */
 
 #include <linux/hashtable.h>
@@ -11,19 +11,20 @@
 #include "engine/too_big.h"
 #include "net/too_big.h"
 
-/* Where no ACK says what is in flight, this many of the latest packets may be. */
+/* Where ACKs cannot tell what is in flight, this many recent packets are assumed to be. */
 #define RECENT_PACKETS	1024
 
-static u32 key_of(const struct in6_addr *daddr, u16 sport)
+static u32 too_big_hash_key(const struct in6_addr *daddr, u16 sport)
 {
-	/* Never 0, which is for a QP that is not tracked. */
+	/* The key is never 0, which marks a QP that is not hashed. */
 	return __ipv6_addr_jhash(daddr, sport) | 1;
 }
 
 /*
- * A quote does not hold our own QP number, so connected QPs are hashed by what
- * it does hold. Call this when the path or the state has changed. A reader that
- * follows a QP to another chain may miss a report, which is like losing it.
+ * The quoted packet does not contain our own QP number, so connected QPs are hashed by the
+ * peer's address and our UDP port. Call this when the path or the state has changed. A
+ * reader that follows a QP to another chain may miss a report, which is no worse than
+ * losing the ICMP packet.
  */
 void weir_too_big_track(struct weir_qp *qp)
 {
@@ -33,7 +34,7 @@ void weir_too_big_track(struct weir_qp *qp)
 	lockdep_assert_held(&qp->lock);
 
 	if (weir_qp_can_receive(qp) && !weir_qp_is_datagram(qp))
-		key = key_of(&qp->path.daddr, qp->path.sport);
+		key = too_big_hash_key(&qp->path.daddr, qp->path.sport);
 	if (key == qp->too_big.key)
 		return;
 	if (!key)
@@ -47,7 +48,7 @@ void weir_too_big_track(struct weir_qp *qp)
 	spin_unlock(&adapter->icmp_lock);
 }
 
-static bool is_on_path(const struct weir_qp *qp, const struct weir_too_big *report)
+static bool report_matches_path(const struct weir_qp *qp, const struct weir_too_big *report)
 {
 	const struct weir_source *from = &report->gid->source;
 	const struct weir_path *path = &qp->path;
@@ -60,7 +61,8 @@ static bool is_on_path(const struct weir_qp *qp, const struct weir_too_big *repo
 }
 
 /* Could the quoted packet have been too big, in a message of @length bytes? */
-static bool exceeds(const struct weir_qp *qp, const struct weir_too_big *report, u32 length)
+static bool packet_exceeds_report(const struct weir_qp *qp, const struct weir_too_big *report,
+				  u32 length)
 {
 	struct weir_packet pkt = {
 		.opcode		= report->has_bth ? report->opcode : WEIR_OP_WRITE_ONLY_IMM,
@@ -79,13 +81,13 @@ static struct weir_send_wqe *request_in_flight(struct weir_qp *qp, u32 psn)
 	return weir_sq_find(&qp->sq, psn);
 }
 
-/* Those before it may still succeed, and it completes in its turn. */
-static bool fail_request(struct weir_qp *qp, const struct weir_too_big *report)
+/* Fail the quoted request. It completes in order, and earlier requests may still succeed. */
+static bool too_big_fail_request(struct weir_qp *qp, const struct weir_too_big *report)
 {
 	struct weir_send_wqe *wqe;
 
 	wqe = request_in_flight(qp, weir_psn_expand(report->psn, qp->req.proto.snd_una));
-	if (!wqe || weir_wqe_wants_reply(wqe) || !exceeds(qp, report, wqe->length))
+	if (!wqe || weir_wqe_wants_reply(wqe) || !packet_exceeds_report(qp, report, wqe->length))
 		return false;
 
 	if (wqe->status == IB_WC_SUCCESS)
@@ -95,10 +97,10 @@ static bool fail_request(struct weir_qp *qp, const struct weir_too_big *report)
 }
 
 /*
- * Only the peer knows whether a response is still in flight. If it lacks the
- * packet, this NAK fails its READ. If not it ignores the NAK, and all goes on.
+ * Only the peer knows whether a response is still in flight. If the peer lacks the packet,
+ * this NAK fails its READ. Otherwise the peer ignores the NAK and carries on.
  */
-static bool refuse_read(struct weir_qp *qp, const struct weir_too_big *report)
+static bool too_big_nak_read(struct weir_qp *qp, const struct weir_too_big *report)
 {
 	struct weir_packet nak = {
 		.opcode		= WEIR_OP_ACK,
@@ -120,13 +122,13 @@ static bool refuse_read(struct weir_qp *qp, const struct weir_too_big *report)
 }
 
 /* Act on @report and return true, if it is about a packet of @qp. */
-static bool take_report(struct weir_qp *qp, const struct weir_too_big *report)
+static bool too_big_handle_report(struct weir_qp *qp, const struct weir_too_big *report)
 {
-	if (!weir_qp_can_receive(qp) || !is_on_path(qp, report) ||
-	    !exceeds(qp, report, U32_MAX))
+	if (!weir_qp_can_receive(qp) || !report_matches_path(qp, report) ||
+	    !packet_exceeds_report(qp, report, U32_MAX))
 		return false;
 
-	/* This names no request. The one that is sent again will be refused. */
+	/* Without a BTH the report names no request. The retransmission will be refused. */
 	if (!report->has_bth)
 		return (u16)(qp->flow.ip_id - 1 - report->ip_id) < RECENT_PACKETS;
 
@@ -135,38 +137,38 @@ static bool take_report(struct weir_qp *qp, const struct weir_too_big *report)
 	if (!weir_qp_is_reliable(qp))
 		return ((qp->req.proto.snd_max - 1 - report->psn) & WEIR_PSN_MASK) < RECENT_PACKETS;
 	if (weir_opcodes[report->opcode].flags & WEIR_IS_RESPONSE)
-		return refuse_read(qp, report);
-	return fail_request(qp, report);
+		return too_big_nak_read(qp, report);
+	return too_big_fail_request(qp, report);
 }
 
-static bool offer(struct weir_qp *qp, const struct weir_too_big *report)
+static bool too_big_try_qp(struct weir_qp *qp, const struct weir_too_big *report)
 {
-	bool taken;
+	bool matched;
 
 	spin_lock(&qp->lock);
-	taken = take_report(qp, report);
-	if (taken) {
+	matched = too_big_handle_report(qp, report);
+	if (matched) {
 		weir_qp_count(qp, WEIR_ICMP_TOO_BIG);
 		qp->flow.icmp_mtu = report->mtu;
 	}
-	if (taken && !qp->too_big.logged) {
+	if (matched && !qp->too_big.logged) {
 		qp->too_big.logged = true;
 		ibdev_warn_ratelimited(qp->ibqp->device,
 				       "QP %u: path MTU %u is too big: ICMP reports an MTU of %u\n",
 				       qp->qpn, 1U << qp->mtu_shift, report->mtu);
 	}
 	spin_unlock(&qp->lock);
-	return taken;
+	return matched;
 }
 
 bool weir_too_big_input(struct weir_port *port, const struct weir_too_big *report)
 {
 	struct weir_adapter *adapter = container_of(port, struct weir_adapter, port);
-	u32 key = key_of(&report->daddr, report->sport);
+	u32 key = too_big_hash_key(&report->daddr, report->sport);
 	struct weir_qp *qp;
 
 	hash_for_each_possible_rcu(adapter->icmp_hash, qp, too_big.node, key)
-		if (READ_ONCE(qp->too_big.key) == key && offer(qp, report))
+		if (READ_ONCE(qp->too_big.key) == key && too_big_try_qp(qp, report))
 			return true;
 	return false;
 }

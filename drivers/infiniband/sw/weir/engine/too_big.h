@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Matches ICMP "packet too big" errors to connected QPs. */
 #ifndef WEIR_ENGINE_TOO_BIG_H
 #define WEIR_ENGINE_TOO_BIG_H
 
@@ -11,7 +12,7 @@ struct weir_too_big;
 /* How an ICMP error finds a connected QP. The QP's lock covers it. */
 struct weir_too_big_state {
 	struct hlist_node node;	/* in the adapter's icmp_hash */
-	u32 key;		/* of the peer's address and our UDP port; 0 if not hashed */
+	u32 key;		/* hash of the peer's address and our UDP port; 0 if unhashed */
 	bool logged;		/* an error has been logged for this connection */
 };
 

@@ -2,6 +2,7 @@
 /* The requester's receiving side: responses, timeouts and completions. */
 
 #include "engine/payload.h"
+#include "engine/requester/requester.h"
 #include "engine/sq.h"
 #include "trace.h"
 
@@ -21,14 +22,14 @@ void weir_requester_complete(struct weir_qp *qp)
 	}
 }
 
-/* The request that holds the oldest unacknowledged PSN, if the QP still lives. */
-static struct weir_send_wqe *oldest_unacked(struct weir_qp *qp)
+/* Complete what is done. Return the request that holds snd_una, or NULL if none or on failure. */
+static struct weir_send_wqe *requester_oldest_unacked(struct weir_qp *qp)
 {
 	weir_requester_complete(qp);
 	return weir_qp_can_send(qp) ? weir_sq_oldest(&qp->sq) : NULL;
 }
 
-static enum ib_wc_status nak_status(u8 syndrome)
+static enum ib_wc_status nak_to_wc_status(u8 syndrome)
 {
 	switch (syndrome) {
 	case WEIR_NAK_INVALID:
@@ -42,9 +43,9 @@ static enum ib_wc_status nak_status(u8 syndrome)
 	}
 }
 
-static void fail_oldest(struct weir_qp *qp, enum ib_wc_status status)
+static void requester_fail_oldest(struct weir_qp *qp, enum ib_wc_status status)
 {
-	struct weir_send_wqe *wqe = oldest_unacked(qp);
+	struct weir_send_wqe *wqe = requester_oldest_unacked(qp);
 
 	if (wqe) {
 		wqe->status = status;
@@ -52,24 +53,24 @@ static void fail_oldest(struct weir_qp *qp, enum ib_wc_status status)
 	}
 }
 
-/* Where in @wqe's buffers the oldest missing response belongs */
-static u32 offset_due(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
+/* Return the offset in @wqe's buffers at which the oldest missing response belongs. */
+static u32 next_response_offset(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
 {
 	return (qp->req.proto.snd_una - wqe->psn) << qp->mtu_shift;
 }
 
-static void open_buffers(struct weir_qp *qp, const struct weir_send_wqe *wqe, u32 len,
-			 struct weir_cursor *cursor)
+static void open_response_buffers(struct weir_qp *qp, const struct weir_send_wqe *wqe, u32 len,
+				  struct weir_cursor *cursor)
 {
-	weir_cursor_open(cursor, &qp->mem_ctx, wqe->sge, wqe->num_sge, offset_due(qp, wqe), len,
-			 IB_ACCESS_LOCAL_WRITE);
+	weir_cursor_open(cursor, &qp->mem_ctx, wqe->sge, wqe->num_sge,
+			 next_response_offset(qp, wqe), len, IB_ACCESS_LOCAL_WRITE);
 }
 
-/* Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
-static int place(struct weir_qp *qp, const struct weir_send_wqe *wqe,
-		 const struct weir_packet *pkt)
+/* Copy a response to @wqe's buffers. Return an ib_wc_status, or -EAGAIN for a missing page. */
+static int requester_place_response(struct weir_qp *qp, const struct weir_send_wqe *wqe,
+				    const struct weir_packet *pkt)
 {
-	u32 len = min(wqe->length - offset_due(qp, wqe), 1U << qp->mtu_shift);
+	u32 len = min(wqe->length - next_response_offset(qp, wqe), 1U << qp->mtu_shift);
 	bool atomic = pkt->opcode == WEIR_OP_ATOMIC_ACK;
 	const void *data = pkt->payload;
 	struct weir_cursor cursor __uninitialized;
@@ -77,7 +78,7 @@ static int place(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 
 	if (!weir_wqe_wants_reply(wqe) || weir_wqe_is_atomic(wqe) != atomic)
 		return IB_WC_BAD_RESP_ERR;
-	/* Data cannot be trusted if it comes with a refusal. */
+	/* Data that comes with a NAK cannot be trusted. */
 	if ((weir_packet_flags(pkt) & WEIR_HAS_AETH) &&
 	    (pkt->syndrome & WEIR_AETH_KIND) != WEIR_AETH_ACK)
 		return IB_WC_BAD_RESP_ERR;
@@ -89,24 +90,23 @@ static int place(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 	else if (pkt->payload_len != len)
 		return IB_WC_BAD_RESP_ERR;
 
-	open_buffers(qp, wqe, len, &cursor);
+	open_response_buffers(qp, wqe, len, &cursor);
 	err = weir_cursor_write_and_close(&cursor, data, len);
 	if (!err)
 		return IB_WC_SUCCESS;
 	return err == -EAGAIN ? err : IB_WC_LOC_PROT_ERR;
 }
 
-/* Return false if it must wait for a page. */
-static bool take_response(struct weir_qp *qp, const struct weir_packet *pkt,
-			  u64 now)
+/* Accept the response that is next in sequence. Return false if it must wait for a page. */
+static bool requester_accept_response(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
-	struct weir_send_wqe *wqe = oldest_unacked(qp);
+	struct weir_send_wqe *wqe = requester_oldest_unacked(qp);
 	int status;
 
 	if (!wqe)
 		return true;
 
-	status = place(qp, wqe, pkt);
+	status = requester_place_response(qp, wqe, pkt);
 	if (status == -EAGAIN) {
 		weir_req_page_missing(&qp->req.proto);
 		return false;
@@ -119,21 +119,21 @@ static bool take_response(struct weir_qp *qp, const struct weir_packet *pkt,
 }
 
 /*
- * READs see memory in the order in which they were posted. A hole is read again
- * later, so what the requests behind its own have read is of no use.
+ * READs must see memory in the order in which they were posted. A lost response is read
+ * again later, so the data that later requests have already read cannot be used.
  */
-static bool is_for_oldest(const struct weir_qp *qp, const struct weir_packet *pkt)
+static bool response_is_for_oldest(const struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	const struct weir_send_wqe *wqe = weir_sq_find(&qp->sq, qp->req.proto.snd_una);
 
 	return weir_psn_expand(pkt->psn, qp->req.proto.snd_una) - wqe->psn < wqe->npsn;
 }
 
-static void hold(struct weir_qp *qp, const struct weir_packet *pkt)
+static void requester_queue_ooo(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	struct weir_req_state *s = &qp->req.proto;
 
-	if (!s->selective || !is_for_oldest(qp, pkt)) {
+	if (!s->selective || !response_is_for_oldest(qp, pkt)) {
 		weir_req_ooo_dropped(s);
 	} else if (!weir_ooo_queue_add(&qp->req.ooo_queue, pkt, s->snd_una)) {
 		weir_qp_count(qp, WEIR_NOT_HELD);
@@ -141,44 +141,44 @@ static void hold(struct weir_qp *qp, const struct weir_packet *pkt)
 	}
 }
 
-static void note_loss(struct weir_qp *qp, enum weir_req_verdict verdict,
-		      enum weir_counter counter)
+static void requester_count_loss(struct weir_qp *qp, enum weir_req_verdict verdict,
+				 enum weir_counter counter)
 {
 	weir_qp_count(qp, counter);
 	trace_weir_loss(qp, verdict);
 }
 
-static void apply(struct weir_qp *qp, enum weir_req_verdict verdict)
+static void requester_handle_verdict(struct weir_qp *qp, enum weir_req_verdict verdict)
 {
 	switch (verdict) {
 	case WEIR_REQ_STALE:
 		weir_qp_count(qp, WEIR_DUPLICATE_RESPONSE);
 		break;
 	case WEIR_REQ_NAK:
-		note_loss(qp, verdict, WEIR_SEQUENCE_NAKS);
+		requester_count_loss(qp, verdict, WEIR_SEQUENCE_NAKS);
 		break;
 	case WEIR_REQ_IMPLIED_NAK:
-		note_loss(qp, verdict, WEIR_IMPLIED_NAKS);
+		requester_count_loss(qp, verdict, WEIR_IMPLIED_NAKS);
 		break;
 	case WEIR_REQ_RNR:
-		/* What is sent again now was not lost. */
+		/* The packets that are retransmitted after an RNR NAK were not lost. */
 		weir_gso_check_reset(&qp->req.task.gso_check);
-		note_loss(qp, verdict, WEIR_RNR_NAKS);
+		requester_count_loss(qp, verdict, WEIR_RNR_NAKS);
 		break;
 	case WEIR_REQ_PROBE:
-		note_loss(qp, verdict, WEIR_PROBES);
+		requester_count_loss(qp, verdict, WEIR_PROBES);
 		break;
 	case WEIR_REQ_TIMEOUT:
-		note_loss(qp, verdict, WEIR_TIMEOUTS);
+		requester_count_loss(qp, verdict, WEIR_TIMEOUTS);
 		break;
 	case WEIR_REQ_FATAL_NAK:
-		fail_oldest(qp, nak_status(qp->req.proto.fatal_nak));
+		requester_fail_oldest(qp, nak_to_wc_status(qp->req.proto.fatal_nak));
 		break;
 	case WEIR_REQ_NO_RETRIES:
-		fail_oldest(qp, IB_WC_RETRY_EXC_ERR);
+		requester_fail_oldest(qp, IB_WC_RETRY_EXC_ERR);
 		break;
 	case WEIR_REQ_NO_RNR_RETRIES:
-		fail_oldest(qp, IB_WC_RNR_RETRY_EXC_ERR);
+		requester_fail_oldest(qp, IB_WC_RNR_RETRY_EXC_ERR);
 		break;
 	default:
 		break;
@@ -186,11 +186,13 @@ static void apply(struct weir_qp *qp, enum weir_req_verdict verdict)
 	weir_requester_complete(qp);
 }
 
-static bool take(struct weir_qp *qp, const struct weir_packet *pkt, const void *note, u64 now)
+/* Process an ACK or a response. Return false if it must wait for a page. */
+static bool requester_process_packet(struct weir_qp *qp, const struct weir_packet *pkt,
+				     const void *meta, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
 	enum weir_req_verdict verdict;
-	bool taken = true;
+	bool consumed = true;
 
 	if (!weir_qp_can_send(qp)) {
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
@@ -204,12 +206,12 @@ static bool take(struct weir_qp *qp, const struct weir_packet *pkt, const void *
 		verdict = weir_req_on_response(s, pkt->psn, now);
 
 	if (verdict == WEIR_REQ_EXPECTED)
-		taken = take_response(qp, pkt, now);
+		consumed = requester_accept_response(qp, pkt, now);
 	else if (verdict == WEIR_REQ_OUT_OF_ORDER ||
 		 (verdict == WEIR_REQ_IMPLIED_NAK && pkt->opcode != WEIR_OP_ACK))
-		hold(qp, pkt);
-	apply(qp, verdict);
-	return taken;
+		requester_queue_ooo(qp, pkt);
+	requester_handle_verdict(qp, verdict);
+	return consumed;
 }
 
 void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
@@ -217,11 +219,12 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 {
 	lockdep_assert_held(&qp->lock);
 
-	if (!weir_fault_queue_is_empty(&qp->req.fault_queue) || !take(qp, pkt, NULL, now))
+	if (!weir_fault_queue_is_empty(&qp->req.fault_queue) ||
+	    !requester_process_packet(qp, pkt, NULL, now))
 		weir_fault_queue_add(qp, &qp->req.fault_queue, pkt, NULL, 0);
 }
 
-/* Take up to @count of weir_rx_middles(), if they go on with a READ. */
+/* Place up to @count middle packets from @rx, if they continue the current READ. */
 void weir_requester_input_middles(struct weir_qp *qp, struct weir_rx *rx, u32 count, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
@@ -232,32 +235,34 @@ void weir_requester_input_middles(struct weir_qp *qp, struct weir_rx *rx, u32 co
 	lockdep_assert_held(&qp->lock);
 
 	count = min(count, weir_req_middles(s));
-	wqe = count ? oldest_unacked(qp) : NULL;
+	wqe = count ? requester_oldest_unacked(qp) : NULL;
 	if (!wqe || !weir_fault_queue_is_empty(&qp->req.fault_queue))
 		return;
 
-	open_buffers(qp, wqe, count << qp->mtu_shift, &cursor);
-	count = weir_payload_place_middles(qp, rx, WEIR_OP_READ_MIDDLE, s->snd_una, count, &cursor, &ack_req);
+	open_response_buffers(qp, wqe, count << qp->mtu_shift, &cursor);
+	count = weir_payload_place_middles(qp, rx, WEIR_OP_READ_MIDDLE, s->snd_una, count,
+					   &cursor, &ack_req);
 	if (count)
 		weir_req_responses_placed(s, count, now);
 }
 
-/* Take the responses that waited for a page, and the held ones whose turn has come. */
+/* Process the fault queue, and then the out-of-order responses that are now in sequence. */
 void weir_requester_drain_queues(struct weir_qp *qp, u64 now)
 {
+	struct weir_requester *req = &qp->req;
 	const struct weir_packet *pkt;
 	u32 budget = WEIR_DEQUEUE_BUDGET;
 
 	lockdep_assert_held(&qp->lock);
 
-	weir_fault_queue_replay(&qp->req.task, &qp->req.fault_queue, take, now);
+	weir_fault_queue_replay(&req->task, &req->fault_queue, requester_process_packet, now);
 	while (weir_qp_can_send(qp) &&
-	       (pkt = weir_ooo_queue_find(&qp->req.ooo_queue, qp->req.proto.snd_una))) {
+	       (pkt = weir_ooo_queue_find(&req->ooo_queue, req->proto.snd_una))) {
 		if (!budget--) {
-			weir_task_kick(&qp->req.task);
+			weir_task_kick(&req->task);
 			return;
 		}
-		if (!take_response(qp, pkt, now))
+		if (!requester_accept_response(qp, pkt, now))
 			return;
 		weir_requester_complete(qp);
 	}
@@ -266,7 +271,11 @@ void weir_requester_drain_queues(struct weir_qp *qp, u64 now)
 void weir_requester_check_timers(struct weir_qp *qp, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
+	bool blocked;
 
-	if (weir_req_is_due(s, now))
-		apply(qp, weir_req_on_timer(s, weir_txq_blocks_sender(&qp->req.task.txq_sender), now));
+	if (!weir_req_is_due(s, now))
+		return;
+
+	blocked = weir_txq_blocks_sender(&qp->req.task.txq_sender);
+	requester_handle_verdict(qp, weir_req_on_timer(s, blocked, now));
 }

@@ -1,36 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A request normally leaves at once. But whoever streams them would then pay for
- * trips through the stack, an ACK and a wake-up of its peer with each. So, like
- * TCP's autocorking, we let those gather briefly.
+ * A request is normally sent at once. But a consumer that streams requests would then pay,
+ * for each one, a trip through the stack, an ACK and a wake-up of its peer. So, like TCP's
+ * autocorking, we delay such requests briefly to coalesce them.
  *
- * A program is streaming if it keeps ringing in quick succession and has seen
- * nothing in between: it took no completion, and the peer made no request. One
+ * A program is streaming if it rings the doorbell in quick succession and gets no feedback
+ * in between: it has polled no completion, and the peer has sent no request. A program
  * that waits for an answer after a few requests is never delayed.
  *
- * A kernel consumer takes its completions as they come, so that says nothing of
- * it. Now and then we leave a post to a worker, which runs when the poster sleeps,
- * and go on doing so while others join it.
+ * A kernel consumer polls its completions as they arrive, so feedback says nothing about
+ * it. Instead, we occasionally leave a post to a worker, which runs when the poster
+ * sleeps. We keep doing so for as long as further posts join the delayed ones.
  */
 
 #include "engine/cq.h"
+#include "engine/requester/doorbell.h"
 #include "engine/sq.h"
 
-#define STREAK		4	/* doorbells, before any is delayed */
-#define STREAK_GAP	(100 * NSEC_PER_USEC)
+/* A stream begins after STREAM_MIN_POSTS doorbells, at most STREAM_MAX_GAP apart. */
+#define STREAM_MIN_POSTS	4
+#define STREAM_MAX_GAP		(100 * NSEC_PER_USEC)
 
-#define FULL_TRUST	15
-#define TRIAL_EVERY	128	/* posts with no trust, and half as many for each step up */
+/* At a score of 0, one post is delayed after TRIAL_INTERVAL others. Each point halves that. */
+#define MAX_SCORE		15
+#define TRIAL_INTERVAL		128
 
-#define CORK_REQUESTS	32
-#define SHORT_REQUEST	2	/* PSNs */
+#define MAX_COALESCED		32	/* requests */
+#define SHORT_REQUEST_PSNS	2
 
-/* A slow CPU needs longer to post enough: as long as so many lone requests take it. */
-#define CORK_COSTS	8
-#define CORK_MIN	(40 * NSEC_PER_USEC)
-#define CORK_MAX	(4 * NSEC_PER_MSEC)
+/*
+ * A slow CPU needs longer to post enough requests. So the delay is the time that it takes
+ * to send DELAY_SEND_COSTS requests one by one, within these bounds.
+ */
+#define DELAY_SEND_COSTS	8
+#define MIN_DELAY		(40 * NSEC_PER_USEC)
+#define MAX_DELAY		(4 * NSEC_PER_MSEC)
 
-static bool may_cork(const struct weir_qp *qp)
+static bool doorbell_can_delay(const struct weir_qp *qp)
 {
 	const struct weir_ring *ring = &qp->sq.ring;
 	u32 posted;
@@ -41,65 +47,68 @@ static bool may_cork(const struct weir_qp *qp)
 
 	posted = weir_ring_count(ring);
 	return posted < weir_ring_capacity(ring) &&
-	       posted - (qp->sq.started - ring->tail) < CORK_REQUESTS;
+	       posted - (qp->sq.started - ring->tail) < MAX_COALESCED;
 }
 
-static void cork(struct weir_qp *qp, u64 now)
+static void doorbell_delay(struct weir_qp *qp, u64 now)
 {
-	u64 time = CORK_COSTS * (u64)READ_ONCE(qp->req.doorbell.cost);
+	u64 delay = DELAY_SEND_COSTS * (u64)READ_ONCE(qp->req.doorbell.send_cost);
 
-	weir_task_wake_at(&qp->req.task, now + clamp_t(u64, time, CORK_MIN, CORK_MAX));
+	weir_task_wake_at(&qp->req.task, now + clamp_t(u64, delay, MIN_DELAY, MAX_DELAY));
 }
 
-/* Return how many new PSNs have left. */
-static u32 send_now(struct weir_qp *qp, u64 now)
+/* Run the requester, and return how many new PSNs it has sent. */
+static u32 doorbell_send_now(struct weir_qp *qp, u64 now)
 {
-	u32 high = qp->req.proto.snd_max;
+	u32 old_snd_max = qp->req.proto.snd_max;
 
 	qp->req.task.run(qp, now);
-	return qp->req.proto.snd_max - high;
+	return qp->req.proto.snd_max - old_snd_max;
 }
 
-/* Sending @npsn took from @began until now, with the softirqs that ran at the unlock. */
-static void note_time(struct weir_doorbell *bell, u32 npsn, u64 began)
+/* Sending @npsn PSNs took from @began until now, including the softirqs run at the unlock. */
+static void doorbell_record_send(struct weir_doorbell *bell, u32 npsn, u64 began)
 {
-	u32 old = READ_ONCE(bell->cost);
+	u32 old = READ_ONCE(bell->send_cost);
 	u64 now = ktime_get_ns();
 
-	/* That was no pause of the poster's. */
-	WRITE_ONCE(bell->rung_at, now);
-	/* We may have been preempted, so the cost rises only by steps. */
-	if (npsn <= SHORT_REQUEST)
-		WRITE_ONCE(bell->cost, min3(now - began, old ? old + old / 8ULL : U64_MAX,
-					    (u64)CORK_MAX));
+	/* Time spent in sending must not count as a gap between posts. */
+	WRITE_ONCE(bell->last_post, now);
+	/* Preemption can inflate a sample, so the cost rises by at most an eighth at a time. */
+	if (npsn <= SHORT_REQUEST_PSNS)
+		WRITE_ONCE(bell->send_cost,
+			   min3(now - began, old ? old + old / 8ULL : U64_MAX, (u64)MAX_DELAY));
 }
 
-static bool has_news(struct weir_qp *qp)
+/* Has the program polled a completion, or the peer sent a request, since the last call? */
+static bool doorbell_check_feedback(struct weir_qp *qp)
 {
-	u32 old = qp->req.doorbell.news;
+	struct weir_doorbell *bell = &qp->req.doorbell;
+	u32 old = bell->feedback_seq;
 
-	qp->req.doorbell.news = weir_cq_consumer_index(qp->sq.cq) + qp->resp.proto.epsn;
-	return qp->req.doorbell.news != old;
+	bell->feedback_seq = weir_cq_consumer_index(qp->sq.cq) + qp->resp.proto.epsn;
+	return bell->feedback_seq != old;
 }
 
-static bool is_streaming(struct weir_doorbell *bell, bool news, u64 now)
+static bool doorbell_detect_stream(struct weir_doorbell *bell, bool feedback, u64 now)
 {
-	if (news || now > READ_ONCE(bell->rung_at) + STREAK_GAP)
+	if (feedback || now > READ_ONCE(bell->last_post) + STREAM_MAX_GAP)
 		bell->streak = 0;
-	WRITE_ONCE(bell->rung_at, now);
+	WRITE_ONCE(bell->last_post, now);
 
-	if (bell->streak == STREAK)
+	if (bell->streak == STREAM_MIN_POSTS)
 		return true;
 	bell->streak++;
 	return false;
 }
 
-/* A user has posted. May sleep. */
+/* Handle a user's doorbell. May sleep. */
 int weir_doorbell_ring(struct weir_qp *qp)
 {
+	struct weir_doorbell *bell = &qp->req.doorbell;
 	u32 npsn = 0;
 	int err = 0;
-	bool news;
+	bool feedback;
 	u64 now;
 
 	if (weir_sq_needs_to_grow(&qp->sq))
@@ -107,37 +116,41 @@ int weir_doorbell_ring(struct weir_qp *qp)
 
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
-	news = has_news(qp);
+	feedback = doorbell_check_feedback(qp);
 	if (!weir_qp_accepts_sends(qp)) {
-		/* They are in the ring already: make the error true. */
+		/* The requests are already in the ring. Discard them, since the post fails. */
 		weir_sq_discard(&qp->sq);
 		err = -EINVAL;
-	} else if (is_streaming(&qp->req.doorbell, news, now) && may_cork(qp)) {
-		cork(qp, now);
+	} else if (doorbell_detect_stream(bell, feedback, now) && doorbell_can_delay(qp)) {
+		doorbell_delay(qp, now);
 	} else {
-		npsn = send_now(qp, now);
+		npsn = doorbell_send_now(qp, now);
 	}
 	weir_qp_unlock(qp);
 
-	/* A program that waits for each answer is spared the clock. */
-	if (npsn > 1 || (npsn && !news))
-		note_time(&qp->req.doorbell, npsn, now);
+	/* Do not read the clock again for a program that waits for each answer. */
+	if (npsn > 1 || (npsn && !feedback))
+		doorbell_record_send(bell, npsn, now);
 	return err;
 }
 
-static bool expects_company(struct weir_doorbell *bell, u32 started)
+/*
+ * Return true if a kernel consumer's post should be delayed. If @started has not moved
+ * since a delayed post, then that post is still unsent and this one has joined it.
+ */
+static bool doorbell_predict_more_posts(struct weir_doorbell *bell, u32 started)
 {
-	if (bell->waiting && bell->started == started) {
-		bell->trust = FULL_TRUST;
+	if (bell->delayed && bell->sq_started == started) {
+		bell->score = MAX_SCORE;
 		return true;
 	}
 
-	if (bell->trust && bell->waiting)
-		bell->trust--;
-	bell->waiting = bell->undelayed >= TRIAL_EVERY >> bell->trust;
-	bell->undelayed = bell->waiting ? 0 : bell->undelayed + 1;
-	bell->started = started;
-	return bell->waiting;
+	if (bell->score && bell->delayed)
+		bell->score--;
+	bell->delayed = bell->undelayed >= TRIAL_INTERVAL >> bell->score;
+	bell->undelayed = bell->delayed ? 0 : bell->undelayed + 1;
+	bell->sq_started = started;
+	return bell->delayed;
 }
 
 /* Will the kernel consumer that is about to post sleep afterwards? */
@@ -146,9 +159,13 @@ bool weir_doorbell_may_coalesce(const struct weir_qp *qp)
 	return in_task() && qp->sq.cq->ibcq.poll_ctx != IB_POLL_DIRECT;
 }
 
-/* It has posted, with interrupts on. The QP may have been destroyed since. */
+/*
+ * Handle a kernel consumer's post, with interrupts on. The QP may have been destroyed
+ * since the request was put in its ring.
+ */
 void weir_doorbell_post(struct weir_qp *qp, bool may_coalesce)
 {
+	struct weir_doorbell *bell = &qp->req.doorbell;
 	u32 npsn = 0;
 	u64 now;
 
@@ -161,17 +178,17 @@ void weir_doorbell_post(struct weir_qp *qp, bool may_coalesce)
 
 	weir_qp_lock(qp);
 	now = ktime_get_ns();
-	if (may_cork(qp) && expects_company(&qp->req.doorbell, qp->sq.started)) {
-		/* Nothing depends on the worker, which memory reclaim may hold up. */
+	if (doorbell_can_delay(qp) && doorbell_predict_more_posts(bell, qp->sq.started)) {
+		/* Memory reclaim may hold up the worker, so the timer is set as well. */
 		schedule_work(&qp->req.doorbell_work);
-		cork(qp, now);
+		doorbell_delay(qp, now);
 	} else {
-		npsn = send_now(qp, now);
+		npsn = doorbell_send_now(qp, now);
 	}
 	weir_qp_unlock(qp);
 
 	if (npsn)
-		note_time(&qp->req.doorbell, npsn, now);
+		doorbell_record_send(bell, npsn, now);
 }
 
 void weir_doorbell_work(struct work_struct *work)

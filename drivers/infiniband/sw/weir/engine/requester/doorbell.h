@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Whether requests that were just posted leave at once, or wait for company. */
+/* Decides whether newly posted requests are sent at once or coalesced with later ones. */
 #ifndef WEIR_ENGINE_REQUESTER_DOORBELL_H
 #define WEIR_ENGINE_REQUESTER_DOORBELL_H
 
@@ -8,20 +8,20 @@
 struct weir_qp;
 struct work_struct;
 
-/* Under the QP's lock, but for the two hints */
+/* The QP's lock covers this, except @last_post and @send_cost, which are only hints. */
 struct weir_doorbell {
-	u64 rung_at;		/* a hint */
-	u32 cost;		/* likewise: of sending a short request alone, ns */
+	u64 last_post;		/* when the last doorbell rang, or finished sending */
+	u32 send_cost;		/* ns that it takes to send one short request alone */
 
-	/* A user's */
-	u32 news;		/* changes when it may have seen something */
-	u8 streak;
+	/* For a user's QP */
+	u32 feedback_seq;	/* changes when the program may have seen a CQE or a request */
+	u8 streak;		/* doorbells in quick succession, without feedback */
 
-	/* A kernel consumer's */
-	u8 trust;		/* that waiting brings company */
-	u8 undelayed;		/* posts since the last that waited */
-	bool waiting;
-	u32 started;		/* the send queue's index, while a post waits */
+	/* For a kernel consumer's QP */
+	u8 score;		/* high if delayed posts were recently joined by others */
+	u8 undelayed;		/* posts since the last delayed one */
+	bool delayed;		/* the last post was delayed */
+	u32 sq_started;		/* sq.started at the last post */
 };
 
 int weir_doorbell_ring(struct weir_qp *qp);

@@ -3,6 +3,7 @@
 
 #include <linux/slab.h>
 
+#include "engine/requester/requester.h"
 #include "engine/sq.h"
 
 static void requester_drop_packets(struct weir_qp *qp)

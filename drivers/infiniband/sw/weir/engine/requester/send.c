@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The requester's sending side. A request gets its PSNs as it starts. From
- * then on each of its packets follows from the WQE and a PSN alone, so sending
- * again after a loss is no different from sending.
+ * The requester's sending side, for RC and UC. A request gets its PSNs when it starts.
+ * From then on each of its packets is built from the WQE and a PSN alone, so a
+ * retransmission takes the same path as a first transmission.
  */
 
 #include "engine/congestion.h"
 #include "engine/payload.h"
+#include "engine/requester/requester.h"
 #include "engine/sq.h"
 #include "mem/fastreg.h"
 #include "trace.h"
 
-/* A packet to be sent, or a train */
-struct choice {
+/* What to send next: one packet, or a run of middle packets */
+struct next_send {
 	struct weir_send_wqe *wqe;
-	u32 index;		/* of its PSN within the request */
-	u32 npsn;		/* of a READ, or of a train */
-	u32 starts;		/* left in this run: local operations use no packets */
+	u32 index;		/* offset of the first PSN within the request */
+	u32 npsn;		/* PSNs that the READ request or the run covers */
+	u32 start_budget;	/* WQEs that may still start; local ones use no packets */
 };
 
-/* Is @key needed in case an unfinished request has to be sent again? */
-static bool key_in_use(const struct weir_sq *sq, u32 key)
+/* Would an unfinished request need @key if it had to be retransmitted? */
+static bool sq_uses_key(const struct weir_sq *sq, u32 key)
 {
 	u32 i, n;
 
@@ -34,7 +35,7 @@ static bool key_in_use(const struct weir_sq *sq, u32 key)
 	return false;
 }
 
-static bool must_wait(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
+static bool wqe_is_fenced(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
 {
 	bool fence = wqe->flags & IB_SEND_FENCE;
 
@@ -42,13 +43,12 @@ static bool must_wait(const struct weir_qp *qp, const struct weir_send_wqe *wqe)
 		return fence && weir_req_nr_reads(&qp->req.proto);
 	if (fence)
 		return !weir_sq_is_drained(&qp->sq);
-	/* A user can invalidate only windows, and no buffer lies in one. */
-	return qp->mem_ctx.kernel && key_in_use(&qp->sq, wqe->imm);
+	/* A user can invalidate only memory windows, and no local buffer lies in a window. */
+	return qp->mem_ctx.kernel && sq_uses_key(&qp->sq, wqe->imm);
 }
 
 /* Check a message's buffers before any of them is used, and give it its PSNs. */
-static enum ib_wc_status start_message(struct weir_qp *qp,
-				       struct weir_send_wqe *wqe)
+static enum ib_wc_status requester_start_message(struct weir_qp *qp, struct weir_send_wqe *wqe)
 {
 	bool read = weir_wqe_is_read(wqe);
 	u32 npsn;
@@ -61,7 +61,10 @@ static enum ib_wc_status start_message(struct weir_qp *qp,
 		wqe->length = sizeof(u64);
 	}
 
-	/* One packet's copy is check enough, unless an atomic has acted by then. */
+	/*
+	 * A single packet's buffers are checked by its copy. That is too late for an
+	 * atomic, which has already changed the peer's memory by then.
+	 */
 	npsn = weir_psn_count(wqe->length, qp->mtu_shift);
 	if ((npsn > 1 || weir_wqe_is_atomic(wqe)) &&
 	    weir_sge_check(&qp->mem_ctx, wqe->sge, wqe->num_sge,
@@ -72,12 +75,12 @@ static enum ib_wc_status start_message(struct weir_qp *qp,
 	return IB_WC_SUCCESS;
 }
 
-static enum ib_wc_status start(struct weir_qp *qp, struct weir_send_wqe *wqe)
+static enum ib_wc_status requester_start_wqe(struct weir_qp *qp, struct weir_send_wqe *wqe)
 {
 	int err;
 
 	if (!weir_opcode_is_local(wqe->opcode))
-		return start_message(qp, wqe);
+		return requester_start_message(qp, wqe);
 
 	if (wqe->opcode == IB_WR_REG_MR)
 		err = weir_mr_register(&qp->mem_ctx, wqe->reg.key, wqe->reg.access);
@@ -88,31 +91,31 @@ static enum ib_wc_status start(struct weir_qp *qp, struct weir_send_wqe *wqe)
 	return err ? IB_WC_MW_BIND_ERR : IB_WC_SUCCESS;
 }
 
-static bool start_next(struct weir_qp *qp, struct choice *next)
+static bool requester_start_next_wqe(struct weir_qp *qp, struct next_send *next)
 {
 	struct weir_send_wqe *wqe;
 
 	if (qp->state != IB_QPS_RTS)
 		return false;
 	wqe = weir_sq_peek(qp);
-	if (!wqe || must_wait(qp, wqe))
+	if (!wqe || wqe_is_fenced(qp, wqe))
 		return false;
-	if (!next->starts) {
+	if (!next->start_budget) {
 		weir_task_kick(&qp->req.task);
 		return false;
 	}
 
-	next->starts--;
+	next->start_budget--;
 	wqe->psn = qp->req.proto.snd_max;
 	wqe->npsn = 0;
 	if (wqe->status == IB_WC_SUCCESS)
-		wqe->status = start(qp, wqe);
+		wqe->status = requester_start_wqe(qp, wqe);
 	qp->sq.started++;
 	return true;
 }
 
-/* The sender may have gone back behind the cursor. */
-static void rewind_cursor(struct weir_qp *qp)
+/* Go-back-N may have moved snd_nxt back to a request before the cursor. */
+static void requester_rewind_cursor(struct weir_qp *qp)
 {
 	const struct weir_req_state *s = &qp->req.proto;
 	struct weir_sq *sq = &qp->sq;
@@ -124,14 +127,14 @@ static void rewind_cursor(struct weir_qp *qp)
 }
 
 /*
- * The request that holds the next PSN in order. Local operations on the way are
- * done. A failed request stops the queue until its turn to complete.
+ * Return the request that holds snd_nxt, executing any local operations on the way. A
+ * failed request stops the queue until all requests before it have completed.
  */
-static struct weir_send_wqe *next_in_order(struct weir_qp *qp, struct choice *next)
+static struct weir_send_wqe *requester_next_wqe_in_order(struct weir_qp *qp, struct next_send *next)
 {
 	struct weir_sq *sq = &qp->sq;
 
-	for (; sq->cursor != sq->started || start_next(qp, next); sq->cursor++) {
+	for (; sq->cursor != sq->started || requester_start_next_wqe(qp, next); sq->cursor++) {
 		struct weir_send_wqe *wqe = weir_sq_at(sq, sq->cursor);
 
 		if (wqe->status != IB_WC_SUCCESS ||
@@ -141,8 +144,9 @@ static struct weir_send_wqe *next_in_order(struct weir_qp *qp, struct choice *ne
 	return NULL;
 }
 
-/* The request that holds the next PSN to be sent, which is put in @psn */
-static struct weir_send_wqe *next_request(struct weir_qp *qp, struct choice *next, u32 *psn)
+/* Set @psn to the next PSN to send, retransmissions first, and return its request. */
+static struct weir_send_wqe *requester_next_wqe(struct weir_qp *qp, struct next_send *next,
+						u32 *psn)
 {
 	struct weir_req_state *s = &qp->req.proto;
 
@@ -151,7 +155,7 @@ static struct weir_send_wqe *next_request(struct weir_qp *qp, struct choice *nex
 
 		*psn = weir_req_next_psn(s);
 		if (!weir_req_has_rtx(s))
-			return next_in_order(qp, next);
+			return requester_next_wqe_in_order(qp, next);
 
 		wqe = weir_sq_find(&qp->sq, *psn);
 		if (wqe->status == IB_WC_SUCCESS)
@@ -160,14 +164,14 @@ static struct weir_send_wqe *next_request(struct weir_qp *qp, struct choice *nex
 	}
 }
 
-/* Return false if nothing may be sent now. */
-static bool choose(struct weir_qp *qp, struct choice *next, u64 now)
+/* Fill in @next. Return false if nothing may be sent now. */
+static bool requester_select_next(struct weir_qp *qp, struct next_send *next, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
 	struct weir_send_wqe *wqe;
 	u32 psn;
 
-	wqe = next_request(qp, next, &psn);
+	wqe = requester_next_wqe(qp, next, &psn);
 	next->wqe = wqe;
 	if (!wqe || wqe->status != IB_WC_SUCCESS)
 		return false;
@@ -180,7 +184,7 @@ static bool choose(struct weir_qp *qp, struct choice *next, u64 now)
 	return next->npsn;
 }
 
-static u8 only_opcode(enum ib_wr_opcode opcode)
+static u8 wr_to_only_opcode(enum ib_wr_opcode opcode)
 {
 	switch (opcode) {
 	case IB_WR_SEND_WITH_IMM:
@@ -196,14 +200,14 @@ static u8 only_opcode(enum ib_wr_opcode opcode)
 	}
 }
 
-static void describe_data(const struct weir_qp *qp, const struct choice *next,
-			  struct weir_packet *pkt)
+static void fill_data_headers(const struct weir_qp *qp, const struct next_send *next,
+			      struct weir_packet *pkt)
 {
 	const struct weir_send_wqe *wqe = next->wqe;
 	u32 index = next->index;
 	bool last = index + 1 == wqe->npsn;
 
-	pkt->opcode = weir_opcode_in_message(only_opcode(wqe->opcode), !index, last);
+	pkt->opcode = weir_opcode_in_message(wr_to_only_opcode(wqe->opcode), !index, last);
 	pkt->payload_len = last ? wqe->length - (index << qp->mtu_shift) :
 				  1U << qp->mtu_shift;
 	pkt->ack_req = last || weir_req_wants_ack(&qp->req.proto, next->npsn);
@@ -213,8 +217,9 @@ static void describe_data(const struct weir_qp *qp, const struct choice *next,
 	pkt->imm = wqe->imm;
 }
 
-static void describe_query(const struct weir_qp *qp, const struct choice *next,
-			   struct weir_packet *pkt)
+/* Describe a request that gets a response of its own: a READ, an atomic or a flush. */
+static void fill_rd_atomic_headers(const struct weir_qp *qp, const struct next_send *next,
+				   struct weir_packet *pkt)
 {
 	const struct weir_send_wqe *wqe = next->wqe;
 	u32 offset = next->index << qp->mtu_shift;
@@ -252,13 +257,13 @@ static void describe_query(const struct weir_qp *qp, const struct choice *next,
 	}
 }
 
-/* Return false if the burst must end. */
-static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
-			const struct choice *next, u64 now)
+/* Send what @next describes. Return false if the burst must end. */
+static bool requester_send_next(struct weir_qp *qp, struct weir_burst *burst,
+				const struct next_send *next, u64 now)
 {
 	struct weir_send_wqe *wqe = next->wqe;
-	bool query = weir_wqe_wants_reply(wqe);
-	u32 count = query ? 1 : next->npsn;
+	bool wants_reply = weir_wqe_wants_reply(wqe);
+	u32 count = wants_reply ? 1 : next->npsn;
 	struct weir_req_state *s = &qp->req.proto;
 	struct weir_cursor cursor __uninitialized;
 	struct weir_packet pkt;
@@ -269,16 +274,16 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 	pkt.psn = wqe->psn + next->index;
 	pkt.addr = wqe->remote.addr;
 	pkt.rkey = wqe->remote.rkey;
-	if (query)
-		describe_query(qp, next, &pkt);
+	if (wants_reply)
+		fill_rd_atomic_headers(qp, next, &pkt);
 	else
-		describe_data(qp, next, &pkt);
+		fill_data_headers(qp, next, &pkt);
 
 	if (!weir_qp_is_reliable(qp)) {
 		pkt.opcode |= WEIR_TRANSPORT_UC;
 		pkt.ack_req = false;
 	} else if (burst->rate && !burst->tx.bytes) {
-		/* However slow the pace, the round trip must stay known. */
+		/* Ask for an ACK in each paced burst, to measure the RTT at any rate. */
 		pkt.ack_req = true;
 		count = 1;
 	}
@@ -289,13 +294,16 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 	weir_sq_open(qp, wqe, next->index << qp->mtu_shift, count * pkt.payload_len, &cursor);
 	sent = weir_payload_send(burst, &pkt, count, &cursor);
 	if (sent == -EAGAIN) {
-		/* Each timer brings us here again, so none counts while the page is missing. */
+		/*
+		 * Every timeout retries this packet, so timeouts must not use up retries
+		 * while its page is missing.
+		 */
 		if (weir_req_depends_on(s, pkt.psn))
 			weir_req_page_missing(s);
 		return false;
 	}
 	if (sent <= 0) {
-		/* A burst that failed first has left a lone packet's key unchecked. */
+		/* If the burst failed before the copy, a single packet's key is unchecked. */
 		if (sent || weir_sge_check(&qp->mem_ctx, wqe->sge, wqe->num_sge, WEIR_LOCAL_READ))
 			wqe->status = IB_WC_LOC_PROT_ERR;
 		return false;
@@ -306,18 +314,24 @@ static bool send_choice(struct weir_qp *qp, struct weir_burst *burst,
 		qp->flow.totals.retransmitted++;
 		trace_weir_retransmit(qp, &pkt);
 	}
-	weir_req_sent(s, query ? next->npsn : sent, query, pkt.ack_req, now);
+	weir_req_sent(s, wants_reply ? next->npsn : sent, wants_reply, pkt.ack_req, now);
 	return !weir_burst_is_spent(burst);
 }
 
-/* On UC, what has left is done. So is a message that this host has broken. */
-static void finish_unreliable(struct weir_qp *qp, const struct weir_send_wqe *wqe,
-			      bool dropped, u64 now)
+/*
+ * On UC a packet is done once it is sent. If this host has dropped part of a message, the
+ * rest of the message is skipped.
+ */
+static void requester_finish_uc_burst(struct weir_qp *qp, const struct weir_send_wqe *wqe,
+				      bool dropped, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
 	u32 psn = s->snd_nxt;
 
-	/* Unless nothing at all could be sent, the drop was of earlier messages. */
+	/*
+	 * If @wqe has sent no packet, the drop hit earlier messages and @wqe is kept,
+	 * unless the burst could send nothing at all.
+	 */
 	if (dropped && wqe && (psn != wqe->psn || psn == s->snd_una))
 		psn = wqe->psn + wqe->npsn;
 
@@ -326,14 +340,15 @@ static void finish_unreliable(struct weir_qp *qp, const struct weir_send_wqe *wq
 		weir_req_defer(s, now + weir_flow_backoff(&qp->flow));
 }
 
-static void send_burst(struct weir_qp *qp, struct choice *next, u64 now)
+static void requester_send_burst(struct weir_qp *qp, struct next_send *next, u64 now)
 {
+	struct weir_requester *req = &qp->req;
 	struct weir_burst burst __uninitialized;
 	int err;
 
-	if (!weir_burst_begin(&burst, &qp->req.task, now))
+	if (!weir_burst_begin(&burst, &req->task, now))
 		return;
-	while (send_choice(qp, &burst, next, now) && choose(qp, next, now))
+	while (requester_send_next(qp, &burst, next, now) && requester_select_next(qp, next, now))
 		;
 
 	err = weir_burst_end(&burst, now);
@@ -347,19 +362,19 @@ static void send_burst(struct weir_qp *qp, struct choice *next, u64 now)
 	}
 
 	if (!weir_qp_is_reliable(qp))
-		finish_unreliable(qp, next->wqe, err, now);
+		requester_finish_uc_burst(qp, next->wqe, err, now);
 	else if (err && err != -EMSGSIZE)
-		weir_req_send_failed(&qp->req.proto, burst.tx.first_psn, now,
+		weir_req_send_failed(&req->proto, burst.tx.first_psn, now,
 				     weir_flow_backoff(&qp->flow));
-	else if (weir_txq_blocks_sender(&qp->req.task.txq_sender))
-		weir_req_queued_locally(&qp->req.proto, now);
+	else if (weir_txq_blocks_sender(&req->task.txq_sender))
+		weir_req_queued_locally(&req->proto, now);
 }
 
 void weir_requester_run_connected(struct weir_qp *qp, u64 now)
 {
 	struct weir_task *task = &qp->req.task;
 	struct weir_req_state *s = &qp->req.proto;
-	struct choice next;
+	struct next_send next;
 	bool in_flight;
 	u32 tail;
 
@@ -376,15 +391,15 @@ void weir_requester_run_connected(struct weir_qp *qp, u64 now)
 	if (!weir_ring_count(&qp->sq.ring) && weir_sq_is_drained(&qp->sq))
 		return;
 
-	rewind_cursor(qp);
-	next.starts = WEIR_WR_BUDGET;
+	requester_rewind_cursor(qp);
+	next.start_budget = WEIR_WR_BUDGET;
 	/* Nothing tells UC when its packets have arrived. */
 	in_flight = !weir_qp_is_reliable(qp) || weir_req_in_flight(s);
-	if (choose(qp, &next, now) && now >= s->defer_until &&
+	if (requester_select_next(qp, &next, now) && now >= s->defer_until &&
 	    weir_task_may_send_here(task, in_flight))
-		send_burst(qp, &next, now);
+		requester_send_burst(qp, &next, now);
 
-	/* Local operations get no ACK to finish them, or to start the next. */
+	/* Local operations get no ACK that would complete them or start the next request. */
 	tail = qp->sq.ring.tail;
 	weir_requester_complete(qp);
 	if (qp->sq.ring.tail != tail && weir_sq_is_drained(&qp->sq) &&

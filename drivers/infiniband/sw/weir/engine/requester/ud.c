@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A datagram completes as it is copied. If it cannot leave, it is a counted loss. */
+/*
+ * Sending on UD QPs and QP1. A request completes as soon as its data is copied. A datagram
+ * that cannot be sent is dropped and counted.
+ */
 
 #include "engine/congestion.h"
 #include "engine/payload.h"
+#include "engine/requester/requester.h"
 #include "engine/sq.h"
 
-/* In a request's Q_Key: use the QP's own. */
-#define QKEY_OF_QP	BIT(31)
+/* If a request's Q_Key has this bit set, the QP's own Q_Key is sent. */
+#define QKEY_USE_QP	BIT(31)
 
-static bool find_path(struct weir_qp *qp, const struct weir_send_wqe *wqe,
-		      struct weir_path *path)
+static bool ud_find_path(struct weir_qp *qp, const struct weir_send_wqe *wqe,
+			 struct weir_path *path)
 {
 	const struct weir_path *found = wqe->ud.path;
 
@@ -27,8 +31,8 @@ static bool find_path(struct weir_qp *qp, const struct weir_send_wqe *wqe,
 }
 
 /* Return an enum ib_wc_status, or -EAGAIN if a page is missing. */
-static int send_packet(struct weir_qp *qp, struct weir_burst *burst,
-		       const struct weir_send_wqe *wqe)
+static int ud_send_packet(struct weir_qp *qp, struct weir_burst *burst,
+			  const struct weir_send_wqe *wqe)
 {
 	bool imm = wqe->opcode == IB_WR_SEND_WITH_IMM;
 	struct weir_packet pkt = {
@@ -38,7 +42,7 @@ static int send_packet(struct weir_qp *qp, struct weir_burst *burst,
 		.pkey		= WEIR_DEFAULT_PKEY,
 		.qpn		= wqe->ud.qpn,
 		.psn		= qp->req.proto.snd_nxt,
-		.qkey		= wqe->ud.qkey & QKEY_OF_QP ? qp->qkey : wqe->ud.qkey,
+		.qkey		= wqe->ud.qkey & QKEY_USE_QP ? qp->qkey : wqe->ud.qkey,
 		.src_qpn	= qp->qpn,
 		.imm		= wqe->imm,
 		.payload_len	= wqe->length,
@@ -61,7 +65,7 @@ static int send_packet(struct weir_qp *qp, struct weir_burst *burst,
 	return IB_WC_SUCCESS;
 }
 
-static void finish_request(struct weir_qp *qp, enum ib_wc_status status)
+static void ud_complete_wqe(struct weir_qp *qp, enum ib_wc_status status)
 {
 	qp->sq.started++;
 	if (status != IB_WC_SUCCESS)
@@ -69,57 +73,58 @@ static void finish_request(struct weir_qp *qp, enum ib_wc_status status)
 	weir_sq_complete(qp, status);
 }
 
-/* The next request that can be sent, and where to. */
-static struct weir_send_wqe *next_to_send(struct weir_qp *qp,
-					  struct weir_path *path)
+/* Return the next request that can be sent, and set @path to its destination. */
+static struct weir_send_wqe *ud_next_wqe(struct weir_qp *qp, struct weir_path *path)
 {
 	struct weir_send_wqe *wqe;
 
 	if (qp->state != IB_QPS_RTS)
 		return NULL;
 	wqe = weir_sq_peek(qp);
-	if (!wqe || (wqe->status == IB_WC_SUCCESS && find_path(qp, wqe, path)))
+	if (!wqe || (wqe->status == IB_WC_SUCCESS && ud_find_path(qp, wqe, path)))
 		return wqe;
 
-	finish_request(qp, wqe->status ?: IB_WC_LOC_QP_OP_ERR);
+	ud_complete_wqe(qp, wqe->status ?: IB_WC_LOC_QP_OP_ERR);
 	return NULL;
 }
 
 void weir_requester_run_ud(struct weir_qp *qp, u64 now)
 {
+	struct weir_requester *req = &qp->req;
 	struct weir_send_wqe *wqe;
 	struct weir_burst burst __uninitialized;
 	struct weir_path path;
 
 	lockdep_assert_held(&qp->lock);
 
-	if (now < qp->req.proto.defer_until) {
-		weir_task_wake_at(&qp->req.task, qp->req.proto.defer_until);
+	if (now < req->proto.defer_until) {
+		weir_task_wake_at(&req->task, req->proto.defer_until);
 		return;
 	}
 
-	wqe = next_to_send(qp, &qp->path);
-	if (!wqe || !weir_task_may_send_here(&qp->req.task, false) ||
-	    !weir_burst_begin(&burst, &qp->req.task, now))
+	wqe = ud_next_wqe(qp, &qp->path);
+	if (!wqe || !weir_task_may_send_here(&req->task, false) ||
+	    !weir_burst_begin(&burst, &req->task, now))
 		return;
 
 	do {
-		int status = send_packet(qp, &burst, wqe);
+		int status = ud_send_packet(qp, &burst, wqe);
 
 		if (status == -EAGAIN)
 			break;
-		weir_req_datagram_sent(&qp->req.proto);
-		finish_request(qp, status);
-		wqe = next_to_send(qp, &path);
+		weir_req_datagram_sent(&req->proto);
+		ud_complete_wqe(qp, status);
+		wqe = ud_next_wqe(qp, &path);
 		/* A burst has one destination. */
 		if (wqe && !weir_path_equal(&path, &qp->path))
 			burst.packets = 0;
 	} while (wqe && !weir_burst_is_spent(&burst));
 
 	/*
-	 * A full queue would drop the next ones too, as fast as they are posted. A
-	 * missing route is one destination's trouble, and QP1 serves all of them.
+	 * Back off from a full queue, which would drop the next datagrams as fast as they
+	 * are posted. Do not back off for a missing route, which affects only one
+	 * destination, or on QP1, which serves all destinations.
 	 */
 	if (weir_burst_end(&burst, now) == -ENOBUFS && qp->qpn != WEIR_GSI_QPN)
-		weir_req_defer(&qp->req.proto, now + weir_flow_backoff(&qp->flow));
+		weir_req_defer(&req->proto, now + weir_flow_backoff(&qp->flow));
 }

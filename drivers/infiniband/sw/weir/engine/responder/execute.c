@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Executing a request packet that is next in sequence. Each kind of request has a
- * function that returns 0, MISSED, or the syndrome of the NAK that it earns.
+ * Executes the request packet that is next in sequence. Each kind of request has a
+ * function that returns 0, PAGE_MISSING, or the syndrome of the NAK to send.
  */
 
 #include "engine/payload.h"
+#include "engine/responder/responder.h"
 #include "engine/rq.h"
+#include "mem/mr.h"
 
-/* No syndrome: a page is missing, and nothing has happened that could not happen again. */
-#define MISSED		0xff
+/* Not a syndrome: a page is missing, and the packet can safely be executed again later. */
+#define PAGE_MISSING	0xff
 
+/* Count a lack of buffers, and return the syndrome of the RNR NAK for it. */
 u8 weir_responder_not_ready(struct weir_qp *qp)
 {
 	weir_qp_count(qp, WEIR_OUT_OF_BUFFER);
@@ -17,8 +20,8 @@ u8 weir_responder_not_ready(struct weir_qp *qp)
 }
 
 /*
- * The owner learns of a final NAK from a completion if there is one to give.
- * UC has no NAKs, and just loses the message.
+ * Report a fatal NAK to the QP's owner, by a completion if a receive buffer is in use and
+ * otherwise by an event. UC has no NAKs, and just loses the message. Return @syndrome.
  */
 u8 weir_responder_reject(struct weir_qp *qp, u8 syndrome)
 {
@@ -35,12 +38,12 @@ u8 weir_responder_reject(struct weir_qp *qp, u8 syndrome)
 	return syndrome;
 }
 
-static u8 no_access(struct weir_qp *qp, int err)
+static u8 responder_access_error(struct weir_qp *qp, int err)
 {
-	return err == -EAGAIN ? MISSED : weir_responder_reject(qp, WEIR_NAK_ACCESS);
+	return err == -EAGAIN ? PAGE_MISSING : weir_responder_reject(qp, WEIR_NAK_ACCESS);
 }
 
-static void complete_message(struct weir_qp *qp, const struct weir_packet *pkt)
+static void responder_complete_recv(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	struct ib_wc wc = {
 		.byte_len	= qp->resp.proto.offset + pkt->payload_len,
@@ -50,7 +53,7 @@ static void complete_message(struct weir_qp *qp, const struct weir_packet *pkt)
 	weir_rq_complete(qp, &wc, pkt);
 }
 
-static u8 do_send(struct weir_qp *qp, const struct weir_packet *pkt)
+static u8 execute_send(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	unsigned int flags = weir_packet_flags(pkt);
 	int status;
@@ -61,7 +64,7 @@ static u8 do_send(struct weir_qp *qp, const struct weir_packet *pkt)
 	status = weir_rq_scatter(qp, qp->resp.proto.offset, pkt->payload, pkt->payload_len,
 				 flags & WEIR_IS_LAST);
 	if (status == -EAGAIN)
-		return MISSED;
+		return PAGE_MISSING;
 	if (status != IB_WC_SUCCESS) {
 		weir_rq_fail(qp, status);
 		return status == IB_WC_LOC_LEN_ERR ? WEIR_NAK_INVALID :
@@ -71,13 +74,13 @@ static u8 do_send(struct weir_qp *qp, const struct weir_packet *pkt)
 	if ((flags & WEIR_HAS_IETH) && weir_mr_invalidate(&qp->mem_ctx, pkt->imm))
 		return weir_responder_reject(qp, WEIR_NAK_ACCESS);
 	if (flags & WEIR_IS_LAST)
-		complete_message(qp, pkt);
+		responder_complete_recv(qp, pkt);
 	return 0;
 }
 
-/* For the next @len bytes of the WRITE in progress. @range must outlive @cursor. */
-static void open_target(struct weir_qp *qp, u32 len, struct ib_sge *range,
-			struct weir_cursor *cursor)
+/* Open @cursor for the next @len bytes of the current WRITE. @range must outlive @cursor. */
+static void open_write_target(struct weir_qp *qp, u32 len, struct ib_sge *range,
+			      struct weir_cursor *cursor)
 {
 	const struct weir_resp_state *r = &qp->resp.proto;
 
@@ -86,7 +89,7 @@ static void open_target(struct weir_qp *qp, u32 len, struct ib_sge *range,
 	weir_cursor_open(cursor, &qp->mem_ctx, range, 1, 0, len, IB_ACCESS_REMOTE_WRITE);
 }
 
-static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
+static u8 execute_write(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	const struct weir_resp_state *r = &qp->resp.proto;
 	unsigned int flags = weir_packet_flags(pkt);
@@ -106,36 +109,37 @@ static u8 do_write(struct weir_qp *qp, const struct weir_packet *pkt)
 	if ((flags & WEIR_HAS_IMM) && !weir_rq_take(qp))
 		return weir_responder_not_ready(qp);
 
-	open_target(qp, pkt->payload_len, &range, &cursor);
+	open_write_target(qp, pkt->payload_len, &range, &cursor);
 	err = weir_cursor_write_and_close(&cursor, pkt->payload, pkt->payload_len);
 	if (err)
-		return no_access(qp, err);
+		return responder_access_error(qp, err);
 
 	if (flags & WEIR_IS_LAST)
 		weir_qp_count(qp, WEIR_RX_WRITES);
 	if (flags & WEIR_HAS_IMM)
-		complete_message(qp, pkt);
+		responder_complete_recv(qp, pkt);
 	return 0;
 }
 
-/* The memory is read later, as the responses leave. */
-static u8 do_read(struct weir_qp *qp, const struct weir_packet *pkt)
+/* Only check the READ here. The memory is read later, as the responses are sent. */
+static u8 execute_read(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	int err;
 
 	if (!(qp->resp.access & IB_ACCESS_REMOTE_READ))
 		return weir_responder_reject(qp, WEIR_NAK_INVALID);
 
-	err = weir_mem_prefault(&qp->mem_ctx, pkt->rkey, pkt->addr, pkt->length, IB_ACCESS_REMOTE_READ);
+	err = weir_mem_prefault(&qp->mem_ctx, pkt->rkey, pkt->addr, pkt->length,
+				IB_ACCESS_REMOTE_READ);
 	if (err)
-		return no_access(qp, err);
+		return responder_access_error(qp, err);
 
 	weir_qp_count(qp, WEIR_RX_READS);
 	return 0;
 }
 
-static u8 do_atomic(struct weir_qp *qp, const struct weir_packet *pkt,
-		    enum weir_atomic op, u64 *original)
+static u8 execute_atomic(struct weir_qp *qp, const struct weir_packet *pkt,
+			 enum weir_atomic op, u64 *original)
 {
 	bool write = op == WEIR_ATOMIC_WRITE;
 	int err;
@@ -146,14 +150,14 @@ static u8 do_atomic(struct weir_qp *qp, const struct weir_packet *pkt,
 			      write ? get_unaligned((const u64 *)pkt->payload) : pkt->swap_add,
 			      write ? 0 : pkt->compare, original);
 	if (err)
-		return no_access(qp, err);
+		return responder_access_error(qp, err);
 
 	weir_qp_count(qp, WEIR_RX_ATOMICS);
 	return 0;
 }
 
 /* No MR allows a flush to persistence. */
-static u8 do_flush(struct weir_qp *qp, const struct weir_packet *pkt)
+static u8 execute_flush(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	int err;
 
@@ -164,36 +168,36 @@ static u8 do_flush(struct weir_qp *qp, const struct weir_packet *pkt)
 
 	err = weir_mem_flush(&qp->mem_ctx, pkt->rkey, pkt->addr,
 			     pkt->flush_level == IB_FLUSH_MR ? 0 : pkt->length);
-	return err ? no_access(qp, err) : 0;
+	return err ? responder_access_error(qp, err) : 0;
 }
 
-static u8 do_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 *original)
+static u8 execute_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 *original)
 {
 	switch (pkt->opcode) {
 	case WEIR_OP_READ:
-		return do_read(qp, pkt);
+		return execute_read(qp, pkt);
 	case WEIR_OP_COMPARE_SWAP:
-		return do_atomic(qp, pkt, WEIR_ATOMIC_COMPARE_SWAP, original);
+		return execute_atomic(qp, pkt, WEIR_ATOMIC_COMPARE_SWAP, original);
 	case WEIR_OP_FETCH_ADD:
-		return do_atomic(qp, pkt, WEIR_ATOMIC_FETCH_ADD, original);
+		return execute_atomic(qp, pkt, WEIR_ATOMIC_FETCH_ADD, original);
 	case WEIR_OP_ATOMIC_WRITE:
-		return do_atomic(qp, pkt, WEIR_ATOMIC_WRITE, original);
+		return execute_atomic(qp, pkt, WEIR_ATOMIC_WRITE, original);
 	case WEIR_OP_FLUSH:
-		return do_flush(qp, pkt);
+		return execute_flush(qp, pkt);
 	default:
 		if (weir_packet_flags(pkt) & WEIR_IS_SEND)
-			return do_send(qp, pkt);
-		return do_write(qp, pkt);
+			return execute_send(qp, pkt);
+		return execute_write(qp, pkt);
 	}
 }
 
-/* Return false if it must wait for a page. */
+/* Execute @pkt, and accept or refuse it. Return false if it must wait for a page. */
 bool weir_responder_execute(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	u64 original = 0;
-	u8 nak = do_request(qp, pkt, &original);
+	u8 nak = execute_request(qp, pkt, &original);
 
-	if (nak == MISSED)
+	if (nak == PAGE_MISSING)
 		return false;
 
 	if (!nak)
@@ -205,7 +209,7 @@ bool weir_responder_execute(struct weir_qp *qp, const struct weir_packet *pkt)
 	return true;
 }
 
-/* Take up to @count of weir_rx_middles(), if they go on with a SEND or a WRITE. */
+/* Place up to @count middle packets from @rx, if they continue the current SEND or WRITE. */
 void weir_responder_input_middles(struct weir_qp *qp, struct weir_rx *rx, u32 count)
 {
 	u8 opcode = weir_qp_is_reliable(qp) ? WEIR_TRANSPORT_RC : WEIR_TRANSPORT_UC;
@@ -225,7 +229,7 @@ void weir_responder_input_middles(struct weir_qp *qp, struct weir_rx *rx, u32 co
 		weir_rq_open(qp, r->offset, count << qp->mtu_shift, &cursor);
 	} else if (r->message == WEIR_IS_WRITE && (qp->resp.access & IB_ACCESS_REMOTE_WRITE)) {
 		opcode |= WEIR_OP_WRITE_MIDDLE;
-		open_target(qp, count << qp->mtu_shift, &range, &cursor);
+		open_write_target(qp, count << qp->mtu_shift, &range, &cursor);
 	} else {
 		return;
 	}

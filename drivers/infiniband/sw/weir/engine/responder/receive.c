@@ -1,34 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The responder's receiving side. A request that is next in sequence is executed. One
- * that is ahead of a lost packet goes to the out-of-order queue, and one that finds a
- * page missing goes to the fault queue, with all that arrive behind it.
+ * The responder's receiving side. A request that is next in sequence is executed. A
+ * request that arrives after a lost packet goes to the out-of-order queue. A request that
+ * finds a page missing goes to the fault queue, and so do all that arrive behind it.
  */
 
 #include <linux/slab.h>
 
 #include "engine/odp.h"
+#include "engine/responder/responder.h"
 
-/* A stray packet from the future must not wait for a stream to reach its PSN. */
-#define EARLY_LIFE	NSEC_PER_SEC
+/* Queued packets expire, or a stray one would be executed when the stream reached its PSN. */
+#define OOO_LIFETIME	NSEC_PER_SEC
 
-static void hold(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+static void responder_queue_ooo(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
 
-	/* After an RNR NAK, every peer sends it all again. */
+	/* After an RNR NAK, every peer retransmits everything from the refused PSN on. */
 	if (!weir_qp_params(qp)->selective || r->rnr_sent)
 		return;
 
 	if (weir_ooo_queue_add(&qp->resp.ooo_queue, pkt, r->epsn)) {
 		weir_resp_ooo_queued(r);
-		qp->resp.ooo_expires = now + EARLY_LIFE;
+		qp->resp.ooo_expires = now + OOO_LIFETIME;
 	} else {
 		weir_qp_count(qp, WEIR_NOT_HELD);
 	}
 }
 
-/* They are few, and needed, so a cgroup that is full pays for them all the same. */
+/* Replies are small and essential, so they are charged even to a cgroup that is at its limit. */
 static struct weir_reply *alloc_replies(const struct weir_qp *qp, u32 count)
 {
 	struct mem_cgroup *old = set_active_memcg(qp->account->memcg);
@@ -39,8 +40,12 @@ static struct weir_reply *alloc_replies(const struct weir_qp *qp, u32 count)
 	return replies;
 }
 
-/* Most QPs never serve a READ, and fewer still repeat one, so these come late. */
-static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
+/*
+ * Most QPs never serve a READ, and fewer still see one repeated, so the arrays of replies
+ * and patches are allocated on first use. Return false if a new request's reply has no
+ * room.
+ */
+static bool responder_reserve_reply(struct weir_qp *qp, const struct weir_packet *pkt)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
 	struct weir_reply *replies;
@@ -60,20 +65,22 @@ static bool provide_for_reply(struct weir_qp *qp, const struct weir_packet *pkt)
 	return true;
 }
 
-/* If a reply is waiting for a page, the peer must be told so. */
-static void prod(struct weir_qp *qp, const struct weir_packet *pkt)
+/* Record that the peer has retransmitted. If a reply waits for a page, the peer must be told. */
+static void responder_note_repeat(struct weir_qp *qp, const struct weir_packet *pkt)
 {
-	if (!qp->resp.odp.repeat_seen)
-		qp->resp.odp.repeat_psn = weir_psn_expand(pkt->psn, qp->resp.proto.epsn);
-	qp->resp.odp.repeat_seen = true;
+	struct weir_responder_odp *odp = &qp->resp.odp;
+
+	if (!odp->repeat_seen)
+		odp->repeat_psn = weir_psn_expand(pkt->psn, qp->resp.proto.epsn);
+	odp->repeat_seen = true;
 }
 
-/* Return false if it must wait for a page. */
-static bool take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+/* Check an RC request's PSN and act on the result. Return false if it must wait for a page. */
+static bool responder_process_rc(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
 
-	if ((weir_packet_flags(pkt) & WEIR_WANTS_REPLY) && !provide_for_reply(qp, pkt)) {
+	if ((weir_packet_flags(pkt) & WEIR_WANTS_REPLY) && !responder_reserve_reply(qp, pkt)) {
 		weir_resp_nak(r, weir_responder_not_ready(qp));
 		return true;
 	}
@@ -86,25 +93,26 @@ static bool take_request(struct weir_qp *qp, const struct weir_packet *pkt, u64 
 		break;
 	case WEIR_RESP_DUPLICATE:
 		weir_qp_count(qp, WEIR_DUPLICATE_REQUEST);
-		prod(qp, pkt);
+		responder_note_repeat(qp, pkt);
 		break;
 	case WEIR_RESP_GAP:
 		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
-		hold(qp, pkt, now);
+		responder_queue_ooo(qp, pkt, now);
 		break;
 	case WEIR_RESP_CLOSED:
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
 		/* The replies before the last NAK are still owed. */
-		prod(qp, pkt);
+		responder_note_repeat(qp, pkt);
 		break;
 	}
 	return true;
 }
 
-static bool take(struct weir_qp *qp, const struct weir_packet *pkt, const void *note, u64 now)
+static bool responder_process_packet(struct weir_qp *qp, const struct weir_packet *pkt,
+				     const void *meta, u64 now)
 {
 	if (weir_qp_is_reliable(qp))
-		return take_request(qp, pkt, now);
+		return responder_process_rc(qp, pkt, now);
 	if (weir_resp_check_uc(&qp->resp.proto, pkt))
 		return weir_responder_execute(qp, pkt);
 
@@ -112,7 +120,7 @@ static bool take(struct weir_qp *qp, const struct weir_packet *pkt, const void *
 	return true;
 }
 
-static void refuse_for_now(struct weir_qp *qp, u64 now)
+static void responder_nak_fault(struct weir_qp *qp, u64 now)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
 
@@ -121,27 +129,32 @@ static void refuse_for_now(struct weir_qp *qp, u64 now)
 	weir_resp_nak(r, weir_fault_rnr(weir_task_fault_age(&qp->resp.task, now)));
 }
 
-/* @pkt has missed a page. Most faults are over before the peer would notice. */
-static void park(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+/* @pkt has missed a page. Queue it silently, as most faults end before the peer would notice. */
+static void responder_wait_for_page(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
-	qp->resp.odp.nak_next_fault = false;
+	struct weir_responder *resp = &qp->resp;
 
-	/* One that has had an RNR NAK may have no retry left for silence. */
-	if (!qp->resp.proto.rnr_sent && weir_fault_queue_add(qp, &qp->resp.fault_queue, pkt, NULL, 0))
+	resp->odp.nak_next_fault = false;
+
+	/* A peer that has already had an RNR NAK may have no retry left for a timeout. */
+	if (!resp->proto.rnr_sent && weir_fault_queue_add(qp, &resp->fault_queue, pkt, NULL, 0))
 		return;
 	if (weir_qp_is_reliable(qp))
-		refuse_for_now(qp, now);
+		responder_nak_fault(qp, now);
 }
 
-/* Once the peer repeats itself, more silence would use up its retries. */
-static void refuse_parked(struct weir_qp *qp, u64 now)
+/* Once the peer retransmits, further silence would use up its retries, so send an RNR NAK. */
+static void responder_nak_fault_queue(struct weir_qp *qp, u64 now)
 {
 	weir_fault_queue_clear(qp, &qp->resp.fault_queue);
-	refuse_for_now(qp, now);
+	responder_nak_fault(qp, now);
 }
 
-/* @pkt has come while others are parked. Only a repeat need not wait behind them. */
-static bool may_overtake(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+/*
+ * @pkt has arrived while the fault queue is not empty. Return true if @pkt is to be
+ * processed at once, which only a retransmission may be. This may empty the fault queue.
+ */
+static bool responder_bypass_fault_queue(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	const struct weir_resp_state *r = &qp->resp.proto;
 	u32 psn = weir_psn_expand(pkt->psn, r->epsn);
@@ -149,9 +162,9 @@ static bool may_overtake(struct weir_qp *qp, const struct weir_packet *pkt, u64 
 	if (!weir_qp_is_reliable(qp) || r->closed || weir_psn_before(r->epsn, psn))
 		return false;
 
-	prod(qp, pkt);
+	responder_note_repeat(qp, pkt);
 	if (weir_task_fault_age(&qp->resp.task, now)) {
-		refuse_parked(qp, now);
+		responder_nak_fault_queue(qp, now);
 		return true;
 	}
 
@@ -163,60 +176,68 @@ static bool may_overtake(struct weir_qp *qp, const struct weir_packet *pkt, u64 
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 			  u64 now)
 {
+	struct weir_responder *resp = &qp->resp;
+
 	lockdep_assert_held(&qp->lock);
 
-	if (qp->state == IB_QPS_RTR && !qp->resp.established) {
-		qp->resp.established = true;
+	if (qp->state == IB_QPS_RTR && !resp->established) {
+		resp->established = true;
 		weir_qp_raise_event(qp, IB_EVENT_COMM_EST);
 	}
 
-	if (!weir_fault_queue_is_empty(&qp->resp.fault_queue) && !may_overtake(qp, pkt, now)) {
-		weir_fault_queue_add(qp, &qp->resp.fault_queue, pkt, NULL, 0);
+	if (!weir_fault_queue_is_empty(&resp->fault_queue) &&
+	    !responder_bypass_fault_queue(qp, pkt, now)) {
+		weir_fault_queue_add(qp, &resp->fault_queue, pkt, NULL, 0);
 		return;
 	}
 
-	if (!take(qp, pkt, NULL, now))
-		park(qp, pkt, now);
+	if (!responder_process_packet(qp, pkt, NULL, now))
+		responder_wait_for_page(qp, pkt, now);
 }
 
 /* Execute the requests that have waited for a page. */
 void weir_responder_drain_fault_queue(struct weir_qp *qp, u64 now)
 {
-	if (!weir_fault_queue_replay(&qp->resp.task, &qp->resp.fault_queue, take, now) && qp->resp.odp.nak_next_fault)
-		refuse_parked(qp, now);
+	struct weir_responder *resp = &qp->resp;
+
+	if (weir_fault_queue_replay(&resp->task, &resp->fault_queue, responder_process_packet, now))
+		return;
+	if (resp->odp.nak_next_fault)
+		responder_nak_fault_queue(qp, now);
 }
 
-static bool can_go_on(const struct weir_qp *qp, u64 now)
+static bool responder_may_drain_ooo(const struct weir_qp *qp, u64 now)
 {
-	return weir_qp_can_receive(qp) && !qp->resp.proto.closed && !qp->resp.proto.rnr_sent &&
-	       now < qp->resp.ooo_expires;
+	const struct weir_responder *resp = &qp->resp;
+
+	return weir_qp_can_receive(qp) && !resp->proto.closed && !resp->proto.rnr_sent &&
+	       now < resp->ooo_expires;
 }
 
-/* Execute the held requests whose turn has come. */
+/* Execute the requests in the out-of-order queue that are now in sequence. */
 void weir_responder_drain_ooo_queue(struct weir_qp *qp, u64 now)
 {
-	struct weir_ooo_queue *early = &qp->resp.ooo_queue;
-	struct weir_resp_state *r = &qp->resp.proto;
+	struct weir_responder *resp = &qp->resp;
 	const struct weir_packet *pkt;
 	u32 budget = WEIR_DEQUEUE_BUDGET;
 
 	lockdep_assert_held(&qp->lock);
 
-	while (weir_fault_queue_is_empty(&qp->resp.fault_queue) && can_go_on(qp, now) &&
-	       (pkt = weir_ooo_queue_find(early, r->epsn))) {
+	while (weir_fault_queue_is_empty(&resp->fault_queue) && responder_may_drain_ooo(qp, now) &&
+	       (pkt = weir_ooo_queue_find(&resp->ooo_queue, resp->proto.epsn))) {
 		if (!budget--) {
-			weir_task_kick(&qp->resp.task);
+			weir_task_kick(&resp->task);
 			return;
 		}
-		if (!take_request(qp, pkt, now))
-			park(qp, pkt, now);
+		if (!responder_process_rc(qp, pkt, now))
+			responder_wait_for_page(qp, pkt, now);
 	}
-	if (!weir_fault_queue_is_empty(&qp->resp.fault_queue))
+	if (!weir_fault_queue_is_empty(&resp->fault_queue))
 		return;
 
-	if (can_go_on(qp, now))
-		weir_task_wake_at(&qp->resp.task, qp->resp.ooo_expires);
+	if (responder_may_drain_ooo(qp, now))
+		weir_task_wake_at(&resp->task, resp->ooo_expires);
 	else
-		weir_ooo_queue_clear(early);
-	weir_resp_ooo_drained(r, !weir_ooo_queue_is_empty(early));
+		weir_ooo_queue_clear(&resp->ooo_queue);
+	weir_resp_ooo_drained(&resp->proto, !weir_ooo_queue_is_empty(&resp->ooo_queue));
 }

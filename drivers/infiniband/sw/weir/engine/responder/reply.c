@@ -4,20 +4,22 @@
 #include "engine/congestion.h"
 #include "engine/odp.h"
 #include "engine/payload.h"
+#include "engine/responder/responder.h"
 #include "trace.h"
 
-static void abandon(struct weir_qp *qp, struct weir_reply *reply, u8 syndrome)
+static void responder_fail_reply(struct weir_qp *qp, struct weir_reply *reply, u8 syndrome)
 {
 	weir_resp_reply_failed(&qp->resp.proto, reply, syndrome);
-	weir_qp_raise_event(qp, syndrome == WEIR_NAK_ACCESS ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_FATAL);
+	weir_qp_raise_event(qp, syndrome == WEIR_NAK_ACCESS ? IB_EVENT_QP_ACCESS_ERR :
+							      IB_EVENT_QP_FATAL);
 }
 
-/* The memory of @reply is out of reach. Return false if the burst must end. */
-static bool handle_no_access(struct weir_qp *qp, struct weir_burst *burst,
-			     struct weir_reply *reply, struct weir_packet *pkt)
+/* The memory that @reply reads is not accessible. Return false if the burst must end. */
+static bool reply_handle_access_error(struct weir_qp *qp, struct weir_burst *burst,
+				      struct weir_reply *reply, struct weir_packet *pkt)
 {
 	if (!weir_reply_refuse_repeat(reply, WEIR_NAK_ACCESS, pkt)) {
-		abandon(qp, reply, WEIR_NAK_ACCESS);
+		responder_fail_reply(qp, reply, WEIR_NAK_ACCESS);
 		return true;
 	}
 
@@ -28,34 +30,40 @@ static bool handle_no_access(struct weir_qp *qp, struct weir_burst *burst,
 	return !weir_burst_is_spent(burst);
 }
 
-/* Is the peer waiting for something else? */
-static bool holds_up_others(const struct weir_qp *qp, const struct weir_burst *burst,
-			    const struct weir_reply *reply)
+/* Is the peer waiting for something other than the next packet of @reply? */
+static bool reply_blocks_peer(const struct weir_qp *qp, const struct weir_burst *burst,
+			      const struct weir_reply *reply)
 {
-	if (!qp->resp.odp.repeat_seen)
-		return qp->resp.proto.ack_due && qp->resp.proto.nak_sent;
-	/* Unless that has just left, an old patch is in its way. */
-	if (weir_psn_before(qp->resp.odp.repeat_psn, reply->next))
+	const struct weir_responder *resp = &qp->resp;
+
+	if (!resp->odp.repeat_seen)
+		return resp->proto.ack_due && resp->proto.nak_sent;
+	/*
+	 * The peer wants an earlier PSN. Unless this burst has just sent that PSN, an old
+	 * patch is blocking it.
+	 */
+	if (weir_psn_before(resp->odp.repeat_psn, reply->next))
 		return !burst->tx.bytes;
-	return qp->resp.odp.repeat_psn != reply->next;
+	return resp->odp.repeat_psn != reply->next;
 }
 
 /* The next packet of @reply waits for a page. Return false if the burst must end. */
-static bool handle_miss(struct weir_qp *qp, struct weir_burst *burst,
-			struct weir_reply *reply, struct weir_packet *pkt, u64 now)
+static bool reply_handle_missing_page(struct weir_qp *qp, struct weir_burst *burst,
+				      struct weir_reply *reply, struct weir_packet *pkt, u64 now)
 {
-	u64 waited = weir_task_fault_age(&qp->resp.task, now);
+	struct weir_responder *resp = &qp->resp;
+	u64 waited = weir_task_fault_age(&resp->task, now);
 
-	/* A fault that has only begun may be short. But a repeat must get some answer. */
-	if (!waited && (!qp->resp.odp.repeat_seen || burst->tx.bytes))
+	/* A new fault may be short, so wait. But a retransmitted request needs some answer. */
+	if (!waited && (!resp->odp.repeat_seen || burst->tx.bytes))
 		return false;
 
-	/* The peer may have this one by now. If not, it will ask again. */
-	if (holds_up_others(qp, burst, reply) && weir_reply_skip_repeat(reply)) {
-		weir_task_forget_faults(&qp->resp.task);
+	/* Skip packets that were sent before. If the peer lacks them, it will ask again. */
+	if (reply_blocks_peer(qp, burst, reply) && weir_reply_skip_repeat(reply)) {
+		weir_task_forget_faults(&resp->task);
 		return true;
 	}
-	if (!qp->resp.odp.repeat_seen)
+	if (!resp->odp.repeat_seen)
 		return false;
 
 	weir_qp_count(qp, WEIR_FAULT_RNR);
@@ -65,32 +73,36 @@ static bool handle_miss(struct weir_qp *qp, struct weir_burst *burst,
 	return false;
 }
 
-/* Return false if the burst must end. @pkt is left with the last PSN that was tried. */
-static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
-		      struct weir_reply *reply, struct weir_packet *pkt, u64 now)
+/*
+ * Send the next packet of @reply, or a run of middle packets. @pkt is left with the last
+ * PSN that was tried. Return false if the burst must end.
+ */
+static bool responder_send_next(struct weir_qp *qp, struct weir_burst *burst,
+				struct weir_reply *reply, struct weir_packet *pkt, u64 now)
 {
+	struct weir_responder *resp = &qp->resp;
 	u32 count = min(weir_reply_run_length(reply), burst->packets);
 	struct weir_cursor cursor __uninitialized;
 	struct ib_sge range;
 	int sent = 0;
 
-	range.addr = weir_resp_fill_reply(&qp->resp.proto, reply, pkt);
+	range.addr = weir_resp_fill_reply(&resp->proto, reply, pkt);
 	range.length = pkt->payload_len ? reply->length - (range.addr - reply->addr) : 0;
 	range.lkey = reply->rkey;
 
 	if (reply->next != reply->high)
-		weir_gso_check_repeat(&qp->resp.task, &burst->tx, pkt->psn, count);
+		weir_gso_check_repeat(&resp->task, &burst->tx, pkt->psn, count);
 
-	/* A duplicate was not checked as it came, and rights may have changed. */
-	if (!pkt->payload_len || (qp->resp.access & IB_ACCESS_REMOTE_READ)) {
+	/* A duplicate READ was not checked on arrival, and the QP's rights may have changed. */
+	if (!pkt->payload_len || (resp->access & IB_ACCESS_REMOTE_READ)) {
 		weir_cursor_open(&cursor, &qp->mem_ctx, &range, 1, 0, count * pkt->payload_len,
 				 IB_ACCESS_REMOTE_READ);
 		sent = weir_payload_send(burst, pkt, count, &cursor);
 	}
 	if (sent == -EAGAIN)
-		return handle_miss(qp, burst, reply, pkt, now);
+		return reply_handle_missing_page(qp, burst, reply, pkt, now);
 	if (sent <= 0)
-		return !burst->tx.err && handle_no_access(qp, burst, reply, pkt);
+		return !burst->tx.err && reply_handle_access_error(qp, burst, reply, pkt);
 
 	if (reply->next != reply->high) {
 		weir_qp_count(qp, WEIR_RETRANSMITTED);
@@ -103,20 +115,23 @@ static bool send_next(struct weir_qp *qp, struct weir_burst *burst,
 }
 
 /*
- * What our own host dropped is sent again after a pause, which is much cheaper
- * than having the peer notice. But the peer may be gone, so not for ever.
+ * Responses that our own host has dropped are retransmitted after a pause, which is much
+ * cheaper than waiting for the peer to notice. The peer may be gone, though, so give up
+ * once the flow is stuck.
  */
-static void handle_drop(struct weir_qp *qp, u32 psn, u32 end, u64 now)
+static void reply_handle_local_drop(struct weir_qp *qp, u32 psn, u32 end, u64 now)
 {
+	struct weir_responder *resp = &qp->resp;
+
 	if (weir_flow_is_stuck(&qp->flow))
-		weir_resp_drop_replies(&qp->resp.proto);
+		weir_resp_drop_replies(&resp->proto);
 	else
-		weir_resp_rewind_replies(&qp->resp.proto, psn, end);
-	qp->resp.defer_until = now + weir_flow_backoff(&qp->flow);
+		weir_resp_rewind_replies(&resp->proto, psn, end);
+	resp->defer_until = now + weir_flow_backoff(&qp->flow);
 }
 
-static void handle_too_big(struct weir_qp *qp, struct weir_reply *reply,
-			   struct weir_packet *pkt)
+static void reply_handle_too_big(struct weir_qp *qp, struct weir_reply *reply,
+				 struct weir_packet *pkt)
 {
 	struct weir_tx tx;
 
@@ -124,47 +139,50 @@ static void handle_too_big(struct weir_qp *qp, struct weir_reply *reply,
 		weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, &qp->path);
 		weir_tx_one(&tx, pkt);
 	} else {
-		abandon(qp, reply, WEIR_NAK_OPERATIONAL);
+		responder_fail_reply(qp, reply, WEIR_NAK_OPERATIONAL);
 	}
 	weir_task_kick(&qp->resp.task);
 }
 
-static void send_burst(struct weir_qp *qp, struct weir_reply *reply,
-		       struct weir_packet *pkt, u64 now)
+static void responder_send_burst(struct weir_qp *qp, struct weir_reply *reply,
+				 struct weir_packet *pkt, u64 now)
 {
+	struct weir_responder *resp = &qp->resp;
 	struct weir_burst burst __uninitialized;
 	int err;
 
-	if (!weir_burst_begin(&burst, &qp->resp.task, now))
+	if (!weir_burst_begin(&burst, &resp->task, now))
 		return;
-	qp->resp.reading_reply = true;
-	while (reply && send_next(qp, &burst, reply, pkt, now))
-		reply = weir_resp_next_reply(&qp->resp.proto);
-	qp->resp.reading_reply = false;
-	qp->resp.odp.repeat_seen = false;
+	resp->reading_reply = true;
+	while (reply && responder_send_next(qp, &burst, reply, pkt, now))
+		reply = weir_resp_next_reply(&resp->proto);
+	resp->reading_reply = false;
+	resp->odp.repeat_seen = false;
 
 	err = weir_burst_end(&burst, now);
 	if (err == -EMSGSIZE)
-		handle_too_big(qp, reply, pkt);
+		reply_handle_too_big(qp, reply, pkt);
 	else if (err)
-		handle_drop(qp, burst.tx.first_psn, pkt->psn + 1, now);
+		reply_handle_local_drop(qp, burst.tx.first_psn, pkt->psn + 1, now);
 }
 
-static void send_replies(struct weir_qp *qp, struct weir_packet *pkt, u64 now)
+static void responder_send_replies(struct weir_qp *qp, struct weir_packet *pkt, u64 now)
 {
-	struct weir_reply *reply = weir_resp_next_reply(&qp->resp.proto);
+	struct weir_responder *resp = &qp->resp;
+	struct weir_reply *reply = weir_resp_next_reply(&resp->proto);
 
-	if (reply && now >= qp->resp.defer_until &&
-	    weir_task_may_send_here(&qp->resp.task, qp->resp.replying))
-		send_burst(qp, reply, pkt, now);
+	if (reply && now >= resp->defer_until &&
+	    weir_task_may_send_here(&resp->task, resp->replying))
+		responder_send_burst(qp, reply, pkt, now);
 	else if (!reply)
-		qp->resp.odp.repeat_seen = false;
+		resp->odp.repeat_seen = false;
 
-	qp->resp.replying = reply && weir_resp_next_reply(&qp->resp.proto);
-	if (qp->resp.replying && now < qp->resp.defer_until)
-		weir_task_wake_at(&qp->resp.task, qp->resp.defer_until);
+	resp->replying = reply && weir_resp_next_reply(&resp->proto);
+	if (resp->replying && now < resp->defer_until)
+		weir_task_wake_at(&resp->task, resp->defer_until);
 }
 
+/* Send the responses that are owed, and then the ACK or NAK if one is due. */
 void weir_responder_send(struct weir_qp *qp, u64 now)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
@@ -177,7 +195,7 @@ void weir_responder_send(struct weir_qp *qp, u64 now)
 	pkt.qpn = qp->remote_qpn;
 	pkt.solicited = false;
 	pkt.ack_req = false;
-	send_replies(qp, &pkt, now);
+	responder_send_replies(qp, &pkt, now);
 
 	if (!weir_resp_take_ack(r, &pkt))
 		return;

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "engine/congestion.h"
+#include "engine/responder/responder.h"
 #include "engine/rq.h"
 
 static void responder_drop_packets(struct weir_qp *qp)
@@ -12,7 +13,7 @@ static void responder_drop_packets(struct weir_qp *qp)
 	weir_fault_queue_clear(qp, &qp->resp.fault_queue);
 }
 
-static void send_cnp_if_due(struct weir_qp *qp, u64 now)
+static void responder_send_cnp_if_due(struct weir_qp *qp, u64 now)
 {
 	struct weir_responder *resp = &qp->resp;
 	u64 rtt = weir_req_read_rtt(&qp->req.proto);
@@ -24,7 +25,7 @@ static void send_cnp_if_due(struct weir_qp *qp, u64 now)
 
 static void responder_run_connected(struct weir_qp *qp, u64 now)
 {
-	send_cnp_if_due(qp, now);
+	responder_send_cnp_if_due(qp, now);
 
 	if (!weir_fault_queue_is_empty(&qp->resp.fault_queue))
 		weir_responder_drain_fault_queue(qp, now);
