@@ -54,8 +54,8 @@ static struct weir_odp_fault *rq_get_fault(const struct weir_mem_ctx *ctx, u32 a
 
 void weir_qp_odp_init(struct weir_qp *qp)
 {
-	qp->mem_ctx.pager = qp_get_fault;
-	qp->rq.mem_ctx.pager = rq_get_fault;
+	qp->mem_ctx.get_fault = qp_get_fault;
+	qp->rq.mem_ctx.get_fault = rq_get_fault;
 }
 
 void weir_qp_odp_reset(struct weir_qp *qp)

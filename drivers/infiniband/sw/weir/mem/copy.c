@@ -78,7 +78,7 @@ static void *locate_on_demand(const struct weir_mem_ctx *ctx, const struct weir_
 
 	count = PFN_UP(offset_in_page(offset) + min_t(u64, ahead, mr->length - (addr - mr->iova)));
 	count = min_t(u64, count, odp->nr_pages - PFN_DOWN(offset));
-	fault = ctx->pager(ctx, access);
+	fault = ctx->get_fault(ctx, access);
 	if (!fault)
 		return ERR_PTR(-EAGAIN);
 	return ERR_PTR(weir_odp_fault_start(fault, odp, PFN_DOWN(offset), count, write));

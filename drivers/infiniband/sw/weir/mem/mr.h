@@ -72,7 +72,7 @@ struct weir_mem_ctx {
 	 * Returns the fault handler for an access that has missed a page. If it returns
 	 * NULL, the owner tries again without being woken.
 	 */
-	struct weir_odp_fault *(*pager)(const struct weir_mem_ctx *ctx, u32 access);
+	struct weir_odp_fault *(*get_fault)(const struct weir_mem_ctx *ctx, u32 access);
 	u32 qpn;
 	bool kernel;
 };
