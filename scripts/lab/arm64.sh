@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Debian 13 for arm64. Its root is only unpacked, since the host cannot run it, and
-# the main root's cross compiler builds for it.
+# Makes a root of Debian 13 for arm64. The root is only unpacked, since the host cannot
+# run its programs, and the main root's cross compiler builds for it.
 
 ARM64_ROOT=$CACHE/arm64
 
@@ -11,7 +11,7 @@ ARM64_PACKAGES=(base-files bash busybox-static coreutils dash diffutils ethtool 
 		linux-image-arm64 mawk mount perftest procps rdmacm-utils sed tiny-initramfs
 		util-linux)
 
-# Kbuild's helpers must be the host's.
+# Kbuild's helper programs run on the host, so the headers link to the main root's.
 # shellcheck disable=SC2016
 need_arm64_root()
 {
@@ -29,7 +29,8 @@ need_arm64_root()
 	[ -e "$ROOT/lib/modules/$RELEASE/modules.dep" ] || in_toolchain depmod "$RELEASE"
 }
 
-# in_cross_root COMMAND...: the main root, with arm64's kernel, headers and libraries.
+# in_cross_root COMMAND...: runs the command in the main root, with arm64's kernel,
+# headers and libraries mounted in.
 in_cross_root()
 {
 	ROOT=$MAIN_ROOT SHARE=$ARM64_ROOT in_root \

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# `make bench`: a boot for each part, then one report, which Python makes natively.
+# `make bench`: boots a guest for each part, and then has Python on the host write one report.
 
 # shellcheck source=scripts/bench/plan.sh
 . "$TREE/scripts/bench/plan.sh"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Building the checkout for a guest's kernel, in a copy kept in the cache.
+# Builds the checkout for a guest's kernel, in a copy that is kept in the cache.
 
 KSFT_DIR=$KSRC/tools/testing/selftests
 MODULE_FLAGS=()
@@ -38,7 +38,7 @@ find_work_dir()
 	RUNS=$base/runs
 }
 
-# open_work_dir [SUFFIX]: bring that copy up to date, and hold it until the next call.
+# open_work_dir [SUFFIX]: brings that copy up to date, and locks it until the next call.
 open_work_dir()
 {
 	find_work_dir "$@"
@@ -51,13 +51,13 @@ open_work_dir()
 # copy_tree DIRECTORY
 copy_tree()
 {
-	# By content and without times, so that make rebuilds just what changed. What git
-	# ignores stays in the copy, unless its folder has left the checkout ("p").
+	# Compare by content and copy no times, so that make rebuilds just what changed. Files
+	# that git ignores stay in the copy, unless their folder has left the checkout ("p").
 	rsync -rlp --checksum --delete --exclude=.git --filter=':-p .gitignore' \
 		"$TREE/" "$1/"
 }
 
-# in_toolchain COMMAND...: where the host can build for the guest.
+# in_toolchain COMMAND...: runs the command in the root whose compiler builds for the guest.
 in_toolchain()
 {
 	if [ "$ROOT" = "$ARM64_ROOT" ]; then
@@ -67,7 +67,8 @@ in_toolchain()
 	fi
 }
 
-# cached_make ARGUMENT...: ccache serves every checkout, and repeats the warnings.
+# cached_make ARGUMENT...: runs make with a ccache that all checkouts share. A cache hit
+# still prints the compiler's warnings.
 cached_make()
 {
 	in_toolchain env PATH=/usr/lib/ccache:/usr/sbin:/usr/bin CCACHE_DEPEND=1 \
@@ -91,7 +92,7 @@ kbuild()
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:3}" modules
 }
 
-# With W=1, so that ccache has the work of `make check`.
+# This builds with W=1, as `make check` does, so that the two share ccache's entries.
 build_module()
 {
 	[ "$TYPE" = rxe ] || kbuild "the driver" /weir W=1 "${MODULE_FLAGS[@]}"
@@ -101,13 +102,13 @@ build_module()
 build_selftests()
 {
 	build weirctl -C scripts/weirctl
-	build "the packet generator" -C selftests/programs/pfc
+	build "the UDP and frame sender" -C selftests/programs/pfc
 	build "the flow generator" -C selftests/programs/flows
 	build "the loads" -C selftests/programs/load
 	build "the MPI program" -C selftests/programs/mpi
-	build "the list of allocations" -C selftests/programs/alloc_sites
+	build "the list of allocation sites" -C selftests/programs/alloc_sites
 	build "the test programs" -C selftests/programs/verbs KSFT_DIR="$KSFT_DIR"
-	build "the packet forger" -C selftests/programs/pktgen KSFT_DIR="$KSFT_DIR"
+	build "the packet generator" -C selftests/programs/pktgen KSFT_DIR="$KSFT_DIR"
 	build "the netlink tests" -C selftests/programs/netlink KSFT_DIR="$KSFT_DIR"
 	kbuild "the test module" /weir/selftests/programs/kmod
 }

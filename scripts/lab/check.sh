@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# The linters. Each runs to its end, and any complaint fails the check.
+# `make check`: the linters. Each runs to its end, and any complaint fails the check.
 
-# sources REGEX: the checkout's files, without what a build adds.
+# sources REGEX: prints the checkout's files that match, without those that a build adds.
 sources()
 {
 	rsync -r --list-only --exclude=.git --filter=':- .gitignore' "$WORK/" |
@@ -14,8 +14,9 @@ checksums()
 	(cd "$WORK" && xargs -r sha256sum)
 }
 
-# lint_each KEY COMMAND...: on the files named on standard input, but for those that
-# have passed as they are. KEY stands for all else that the verdict depends on.
+# lint_each KEY COMMAND...: runs the command on the files named on standard input,
+# except those that have passed before with the same content. KEY must change whenever
+# anything else that affects the verdict does.
 lint_each()
 {
 	local passed new
@@ -31,7 +32,7 @@ lint_each()
 	echo "$new" >>"$passed"
 }
 
-# checkpatch OPTION...: on the files named on standard input.
+# checkpatch OPTION...: checks the files named on standard input.
 checkpatch()
 {
 	local script=$KSRC/scripts/checkpatch.pl
@@ -117,7 +118,8 @@ check_stable_build()
 	fi
 }
 
-# refuses SENTENCE MAKE-ARGUMENT: the argument makes the kernel seem unfit.
+# refuses SENTENCE MAKE-ARGUMENT: the argument makes the kernel seem unfit for weir, and
+# the build must then stop with SENTENCE rather than a compiler's error.
 refuses()
 {
 	local said

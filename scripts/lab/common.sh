@@ -91,13 +91,14 @@ in_root()
 			PATH=/usr/sbin:/usr/bin "$@"' sh "$ROOT" "${WORK:-}" "$SHARE" "$@"
 }
 
-# locked NAME COMMAND...: one lab at a time may make a shared item.
+# locked NAME COMMAND...: runs the command under a lock, so that only one run of the lab
+# at a time makes a shared item.
 locked()
 {
 	(
 		take_lock 8 "the $1 lock"
 		"${@:2}"
-		# A lingering child would keep it otherwise.
+		# Unlock explicitly, or a lingering child would keep the lock.
 		flock -u 8
 	) 8>"$CACHE/$1.lock"
 }

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Which of the modules' lines the selftests run, by the kernel's gcov.
+# `make coverage`: counts the modules' lines that the selftests run, with the kernel's gcov.
 
-# Puts the sum of what the guests left beside the objects, where gcov looks for it.
+# Adds up the counts that the guests left, and puts the sum beside the objects, where
+# gcov looks for it.
 add_up_counts()
 {
 	local counts sum=.coverage/sum
@@ -47,7 +48,7 @@ cmd_coverage()
 	BOOT_OPTIONS='kmemleak=off no_debug_objects page_poison=0 lockdep.prove_locking=0'
 	names=$(chosen_tests) || exit
 	for name in $names; do
-		# Their guests would not have these modules.
+		# The guests that "host" tests boot would not have the instrumented modules.
 		[[ $name = unit* ]] || has_tag "$name" host || tests+=("$name")
 	done
 

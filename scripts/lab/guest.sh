@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Running one job in a guest, and judging its kernel's log. The guest's /out is a
-# directory that it shares with the host.
+# Runs one job in a guest, and judges its kernel's log. The guest's /out is a directory
+# that it shares with the host.
 
 SPLAT='WARNING:|BUG:|BUG at|Oops|Kernel panic|Call Trace:|KASAN:|UBSAN:'
 SPLAT+='|INFO: (task|rcu|trying)|rcu: INFO|unreferenced object'
 SPLAT+='|suspected memory leak|waiting for .* to become free'
 
-# exact_clock: one whose figures do not depend on what else the host is doing.
+# exact_clock: prints the clock whose figures do not depend on what else the host is doing.
 exact_clock()
 {
 	if is_uml; then
@@ -17,7 +17,8 @@ exact_clock()
 	fi
 }
 
-# check_clock: once a target has chosen its kernel.
+# check_clock: refuses a clock that the kernel lacks. Call it once a target has chosen
+# its kernel.
 check_clock()
 {
 	if is_uml; then
@@ -27,7 +28,7 @@ check_clock()
 	fi
 }
 
-# guest_is_sound DIRECTORY: did it reach its end with a clean log?
+# guest_is_sound DIRECTORY: succeeds if the guest reached its end with a clean log.
 guest_is_sound()
 {
 	local log=$1/console.log line

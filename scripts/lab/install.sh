@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Installing weir as Documentation/install.md tells a user to, on clean machines.
+# `make test-install`: installs weir on clean machines, as Documentation/install.md
+# tells a user to.
 #
 # Compiling in an emulated guest is twenty times slower, so apt, make and DKMS
 # run in a chroot of the machine, and it is booted only to use what they made.
 
 INSTALL_TESTS=scripts/lab/guest/install
 
-# need_builder_root SUITE: what Documentation/install.md asks for, and the checkers.
+# need_builder_root SUITE: makes a root with the packages that Documentation/install.md
+# asks for, and the checkers.
 need_builder_root()
 {
 	# shellcheck disable=SC2016
@@ -16,8 +18,8 @@ need_builder_root()
 		--include='bash-completion git lintian' --customize-hook='mkdir "$1/weir"'
 }
 
-# A user's machine. What the tests install is downloaded with it, so that it
-# still fits when the mirror has moved on.
+# Makes the root of a user's machine. The packages that the tests install are downloaded
+# with it, so that their versions still fit when the mirror has moved on.
 need_clean_root()
 {
 	local backports="deb $MIRROR $SUITE-backports main"
@@ -35,8 +37,8 @@ need_clean_root()
 			$fetch -t $SUITE-backports linux-image-amd64 linux-headers-amd64'"
 }
 
-# record NAME COMMAND...: run and count a script that prints KTAP.
-record()
+# run_and_tally NAME COMMAND...: runs a script that prints KTAP, and counts its results.
+run_and_tally()
 {
 	local rc=0 start=$SECONDS
 
@@ -47,13 +49,14 @@ record()
 	tally "install/$1" "$RUNS/$1"
 }
 
-# make_kit DIRECTORY: the tests and the manual, with no source and nothing built.
+# make_kit DIRECTORY: fills the kit with the tests and the manual, but no source and
+# nothing built.
 make_kit()
 {
 	mkdir -p "$1/kselftest"
 	cp "$MAIN_ROOT$KSFT_DIR/kselftest/ktap_helpers.sh" "$1/kselftest"
 	(cd "$WORK" && cp -r --parents "$INSTALL_TESTS" selftests/lib Documentation/install.md "$1")
-	# What the initramfs starts.
+	# The initramfs starts this path.
 	ln -s install/init "$1/scripts/lab/guest/init"
 }
 
@@ -66,7 +69,7 @@ test_build()
 	need_builder_root "$1"
 	rm -rf "$kit"
 	make_kit "$kit"
-	SHARE=$kit record "build-$1" in_root "/mnt/$INSTALL_TESTS/build"
+	SHARE=$kit run_and_tally "build-$1" in_root "/mnt/$INSTALL_TESTS/build"
 }
 
 # new_machine: sets ROOT to a copy of the clean root, with the kit in it.
@@ -83,17 +86,19 @@ new_machine()
 	ROOT=$machine
 }
 
-# on_machine WAY STEP: in a chroot that shares the lab's ccache, and cannot load a module.
+# on_machine WAY STEP: runs the step in a chroot that shares the lab's ccache, and
+# cannot load a module.
 on_machine()
 {
 	local ccache=$MAIN_ROOT/root/.cache/ccache
 
 	mkdir -p "$ccache"
-	WORK='' SHARE=$ccache record "$1-$2" in_root ${http_proxy:+"http_proxy=$http_proxy"} \
+	WORK='' SHARE=$ccache run_and_tally "$1-$2" in_root \
+		${http_proxy:+"http_proxy=$http_proxy"} \
 		setpriv --bounding-set -sys_module "/srv/kit/$INSTALL_TESTS/machine" "$@"
 }
 
-# boot_machine WAY KERNEL: with one NIC, which leads nowhere.
+# boot_machine WAY KERNEL: boots the machine with one NIC, which leads nowhere.
 # shellcheck disable=SC2034
 boot_machine()
 {
@@ -125,7 +130,8 @@ test_way()
 	rm -rf --one-file-system "$ROOT"
 }
 
-# The part that is cheap enough for every change. Call between begin_tally and end_tally.
+# Runs the part that is cheap enough for every change. Call it between begin_tally and
+# end_tally.
 test_packaging()
 {
 	KERNEL=stable open_work_dir install

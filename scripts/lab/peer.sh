@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A second guest that runs stock rxe, with three cables to the first: one for
+# Boots a second guest that runs stock rxe, with three cables to the first: one for
 # commands, and two that the tests may address and impair as they like.
 
-# The most that a test may make the MTU of the taps' cable
+# The largest MTU that a test may set on the cable made of taps.
 TAP_MTU=9000
 
-# Only a tap gives virtio the offloads that a user's VM has. The taps' namespace has
-# no name, so it goes with the last holder of the descriptor in TAPS.
+# Only a tap gives virtio the offloads that a user's VM has. The taps' namespace has no
+# name, so it is deleted when the last process closes the descriptor in TAPS.
 make_taps()
 {
 	local name=weir-lab-$BASHPID end
@@ -50,7 +50,7 @@ build_for_peer()
 {
 	build "the program for both guests" -C selftests/programs/peer
 	copy_tree "$WORK/.peer"
-	# As /weir, so that ccache shares the work with that kernel's own tests.
+	# Build at the path /weir, so that ccache shares the work with that kernel's own tests.
 	WORK=$WORK/.peer ROOT=$MAIN_ROOT RELEASE=$(kernel_release backports) \
 		kbuild "the peer's modules" /weir W=1
 }

@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Booting a guest under QEMU.
+# Boots a guest under QEMU.
 #
-# The guest has no network device, but for those that peer.sh puts in NETWORK.
-# Its first serial port is the kernel's log, its second the job's terminal.
+# The guest has no network device, except those that peer.sh puts in NETWORK. Its first
+# serial port is the kernel's log, and its second the job's terminal.
 
 NETWORK=()
 
-# The root's QEMU, run in place. Before 8.1, as in Debian 12, a CPU with a thread
-# of its own can miss the other's patches to the kernel, and oops on an int3;
-# in counted time one CPU can starve the other; and virtio cannot segment UDP.
+# NEW_QEMU runs the root's QEMU in place, because the host's may be too old. Before 8.1, as in
+# Debian 12, a CPU with a thread of its own can miss the other's patches to the kernel, and oops
+# on an int3; in counted time one CPU can starve the other; and virtio cannot segment UDP.
 LIBS=$MAIN_ROOT/usr/lib/x86_64-linux-gnu
 NEW_QEMU=(env "QEMU_MODULE_DIR=$LIBS/qemu" "$LIBS/ld-linux-x86-64.so.2" --library-path "$LIBS"
 	  "$MAIN_ROOT/usr/bin/qemu-system-x86_64"
@@ -35,7 +35,7 @@ make_initramfs()
 }
 
 # A guest that waits for the host's disk is idle, so counted time races on, and
-# deadlines pass. Have the programs in the host's memory first.
+# deadlines pass. This reads the programs into the host's memory first.
 preload_root()
 {
 	local boot
@@ -47,7 +47,7 @@ preload_root()
 	echo "$boot" >"$ROOT.preloaded"
 }
 
-# Some sandboxes have a /dev/kvm that hangs, and neither flag.
+# Some sandboxes have a /dev/kvm that hangs. Their CPUs show neither vmx nor svm.
 has_kvm()
 {
 	[ "$ROOT" != "$ARM64_ROOT" ] && grep -qwE 'vmx|svm' /proc/cpuinfo &&
@@ -78,8 +78,8 @@ cpu_options()
 	fi
 }
 
-# share TAG DIRECTORY [OPTION]
-share()
+# virtfs_option TAG DIRECTORY [OPTION]
+virtfs_option()
 {
 	echo "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3:+,$3}"
 }
@@ -91,7 +91,8 @@ qemu()
 	local terminals=(-serial chardev:log -serial chardev:job)
 	local cmdline='console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off'
 
-	# The guest writes its leaks there, line by line.
+	# The guest writes kmemleak's report to /dev/kmsg line by line, so that must
+	# have no rate limit.
 	cmdline+=' printk.devkmsg=on'
 	# On a busy host these self-tests take long enough to look like a lockup.
 	cmdline+=' initcall_blacklist=jent_mod_init cryptomgr.notests'
@@ -104,7 +105,7 @@ qemu()
 	[[ $RELEASE != *-debug ]] || cmdline+=' acpi=noirq pty.legacy_count=0 page_poison=1'
 	[ -z "${INTERACTIVE:-}" ] || signal=off
 	read -ra cpu < <(cpu_options "$2")
-	# Only where it is needed, since it is slower.
+	# Use the root's QEMU only where it is needed, since it is slower.
 	[[ ${cpu[*]} != *thread=multi* && $2 != lockstep ]] || emulator=("${NEW_QEMU[@]}")
 	[ "${#NETWORK[@]}" = 0 ] || emulator=(nsenter "--net=/dev/fd/$TAPS" "${NEW_QEMU[@]}")
 	if [ "$ROOT" = "$ARM64_ROOT" ]; then
@@ -118,9 +119,9 @@ qemu()
 		-append "$cmdline no_timer_check ${BOOT_OPTIONS:-}" \
 		-chardev "file,id=log,path=${out//,/,,}/console.log" \
 		-chardev "stdio,id=job,signal=$signal" "${terminals[@]}" \
-		-virtfs "$(share root "$ROOT" readonly=on)" \
-		-virtfs "$(share weir "$WORK" readonly=on)" \
-		-virtfs "$(share out "$out")"
+		-virtfs "$(virtfs_option root "$ROOT" readonly=on)" \
+		-virtfs "$(virtfs_option weir "$WORK" readonly=on)" \
+		-virtfs "$(virtfs_option out "$out")"
 }
 
 # boot_qemu DIRECTORY CLOCK LIMIT

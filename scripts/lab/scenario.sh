@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# `make scenario`. Python plans the guest's job and reports on it, natively, since
-# emulation would make it slower than the job.
+# `make scenario`. Python plans the guest's job and reports on it. It runs on the host,
+# since under emulation it would take longer than the job.
 
 TOPOLOGIES=$TREE/scripts/scenario/topologies
 
-# topology_file NAME: a scenario of ours, or the user's file.
+# topology_file NAME: prints the path of the built-in scenario of that name, or else of
+# the user's file.
 topology_file()
 {
 	local names=("$TOPOLOGIES"/*.topo)
@@ -32,8 +33,9 @@ as_user()
 	setpriv --reuid="${SUDO_UID:-0}" --regid="${SUDO_GID:-0}" --init-groups "$@"
 }
 
-# hand_over DIRECTORY OUT: an older run's captures would pass for this one's.
-hand_over()
+# copy_results DIRECTORY OUT: first deletes an older run's captures, which would pass
+# for this run's.
+copy_results()
 {
 	local file
 
@@ -59,7 +61,8 @@ cmd_scenario()
 	file=$(topology_file "$name")
 	out=${out:-results/$(basename "$file" .topo)}
 
-	# A test's lab holds the directory already, and has built all.
+	# Under a "host" test, the lab that runs the test has locked the directory and
+	# built everything.
 	if [ -n "${WEIR_TEST:-}" ]; then
 		find_work_dir
 	else
@@ -78,6 +81,6 @@ cmd_scenario()
 	run_guest "$guest" "${CLOCK:-$(exact_clock)}" 3600 "$job" || die "the scenario did not finish"
 	mv "$RUNS/$guest.plan/topology" "$RUNS/$guest"
 	scenario_tool report "$RUNS/$guest" "${settings[@]}"
-	hand_over "$RUNS/$guest" "$out"
+	copy_results "$RUNS/$guest" "$out"
 	say "the table, the CSV files and plot.png are in $out"
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# One test's KTAP, and its exit status in rc, as lines of "verdict name".
+# Reads one test's KTAP, with its exit status in rc, and prints a line "verdict name"
+# for each result.
 
 function verdict(word, text)
 {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Choosing tests, running them, and counting the results.
+# Chooses tests, runs them, and counts the results.
 
 # A guest uses one of the host's CPUs, but not all the time, and may take 2 GB.
 JOBS=${JOBS:-$(($(nproc) < 4 ? $(nproc) + 1 : 4))}
@@ -8,7 +8,7 @@ JOBS=${JOBS:-$(($(nproc) < 4 ? $(nproc) + 1 : 4))}
 # An emulated guest takes about as long to boot as a short test does to run.
 TESTS_PER_QEMU=6
 
-# For each selftest's name, FOLDER/NAME: its script below selftests/, without the ".sh".
+# Maps a selftest's name to FOLDER/NAME, the path of its script below selftests/ without ".sh".
 declare -A TEST_PATH
 
 find_selftests()
@@ -40,7 +40,7 @@ suits_uml()
 	! has_tag "$1" '(qemu|peer)'
 }
 
-# selftests_for KERNEL|all: its share of `make test-all`.
+# selftests_for KERNEL|all: prints the selftests that `make test-all` runs on that kernel.
 selftests_for()
 {
 	local name
@@ -56,15 +56,17 @@ selftests_for()
 	done
 }
 
-# tally LABEL PREFIX: count PREFIX.tap and PREFIX.rc, which a crash may have lost.
+# tally LABEL PREFIX: counts the results in PREFIX.tap and PREFIX.rc, either of which a
+# crash may have lost.
 tally()
 {
 	touch "$2.tap" "$2.rc"
 	awk -v name="$1" -v rc="$(cat "$2.rc")" -f "$LAB/tally.awk" "$2.tap" >>"$VERDICTS"
 }
 
-# Guests that run side by side show each test's output in one piece.
-whole_tests()
+# Holds back each test's output until the test ends, so that guests that run side by
+# side do not mix their lines.
+buffer_test_output()
 {
 	local line text=''
 
@@ -78,7 +80,7 @@ whole_tests()
 	printf %s "$text"
 }
 
-# run_on_host NAME TEST...: these boot guests of their own, from this lab's build.
+# run_on_host NAME TEST...: runs tests that boot guests of their own, from this run's build.
 run_on_host()
 {
 	local out=$RUNS/$1 name rc
@@ -119,7 +121,8 @@ test_in_guest()
 	done
 }
 
-# start_job NAME COMMAND...: in the background, once there is room.
+# start_job NAME COMMAND...: runs the command in the background, once fewer than JOBS
+# are running.
 start_job()
 {
 	if [ "$JOBS" = 1 ]; then
@@ -130,7 +133,7 @@ start_job()
 		wait -n || true
 	done
 	{
-		("${@:2}") 2>&1 | whole_tests ||
+		("${@:2}") 2>&1 | buffer_test_output ||
 			echo "failed ${KERNEL:-stable}: the lab broke down on $1" >>"$VERDICTS"
 	} &
 }
@@ -141,7 +144,7 @@ start_guest()
 	[ $# -le 2 ] || start_job "test-$1" test_in_guest "$@"
 }
 
-# first_tag TEST TAG...: the first of them that the test has, or else the last.
+# first_tag TEST TAG...: prints the first of these tags that the test has, or else the last.
 first_tag()
 {
 	local tag
@@ -158,18 +161,21 @@ qemu_clock()
 	local clock
 
 	clock=$(first_tag "$1" counted lockstep parallel wall)
-	# Such a guest has the host to itself, which one kernel can afford.
+	# A "parallel" guest has the host to itself, which is too slow to do for every kernel.
 	[[ ${KERNEL:-}/$clock != @(oldstable|backports)/parallel ]] || clock=wall
 	# Emulated, the debug kernel is too slow for any deadline in real time.
 	[ "${KERNEL:-}" != debug ] || [ "$clock" = counted ] || has_kvm || clock=lockstep
-	# But a long run can be patient: races need real concurrency, and lockstep is slow.
+	# `make stress` can wait, though, and its races need real concurrency, which
+	# lockstep lacks. Lockstep is also slow.
 	[ -z "${WEIR_STRESS:-}" ] || clock=$(first_tag "$1" parallel "$clock")
 	echo "$clock"
 }
 
+# kind_of TEST: prints the KIND of guest that the test needs, for test_in_guest.
 kind_of()
 {
-	# These boot guests of their own, or two, which cannot share a clock.
+	# A "host" test boots its own guests, and a "peer" test has two, which cannot
+	# share a clock.
 	if has_tag "$1" '(peer|host)'; then
 		first_tag "$1" peer host
 	elif [ -n "${CLOCK:-}" ]; then
@@ -183,19 +189,19 @@ kind_of()
 	fi
 }
 
-# start_guests KIND TEST...: deals the tests out, since a long queue in one guest would
-# leave the host's other CPUs idle.
+# start_guests KIND TEST...: spreads the tests over several guests, since a long queue
+# in one guest would leave the host's other CPUs idle.
 start_guests()
 {
-	local kind=$1 names=("${@:2}") guests hand i j
+	local kind=$1 names=("${@:2}") guests share i j
 
 	guests=$(((${#names[@]} + TESTS_PER_QEMU - 1) / TESTS_PER_QEMU))
 	for ((i = 0; i < guests; i++)); do
-		hand=()
+		share=()
 		for ((j = i; j < ${#names[@]}; j += guests)); do
-			hand+=("${names[j]}")
+			share+=("${names[j]}")
 		done
-		start_guest "$kind-$((i + 1))" "$kind" "${hand[@]}"
+		start_guest "$kind-$((i + 1))" "$kind" "${share[@]}"
 	done
 }
 
@@ -209,7 +215,8 @@ start_on_qemu()
 		tests[$(kind_of "$name")]+=" $name"
 	done
 
-	# It needs the host to itself, so nothing that takes long may start before it.
+	# A "parallel" guest needs the host to itself, so nothing that takes long may
+	# start before it.
 	if [ -n "${tests[parallel]}" ]; then
 		wait
 		test_in_guest parallel parallel ${tests[parallel]}
@@ -221,7 +228,7 @@ start_on_qemu()
 	start_guests host ${tests[host]}
 }
 
-# With a guest for each test, its result does not depend on which others run.
+# Each test gets a guest of its own, so that its result does not depend on which others run.
 start_on_uml()
 {
 	local name
@@ -328,7 +335,7 @@ cmd_test()
 		esac
 	done
 
-	# One test shows its output as it comes.
+	# A single test shows its output as it comes.
 	[[ ${#selftests[@]} != 1 || ${#units[@]} != 0 ]] || JOBS=1
 
 	begin_tally

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Booting User-Mode Linux: the guest's kernel is a process in the guest's root.
+# Boots User-Mode Linux: the guest's kernel is a process in the guest's root.
 #
-# It has no network device. Its first console is the kernel's log, its second the job's
-# terminal.
+# The guest has no network device. Its first console is the kernel's log, and its second
+# the job's terminal.
 
 # Virtual time begins at the same moment in every run: 2026-01-01, in nanoseconds.
 VIRTUAL_EPOCH=1767225600000000000
@@ -13,8 +13,9 @@ is_uml()
 	[[ ${KERNEL:-} = uml* ]]
 }
 
-# Each system call passes control from one host process to another, which takes half
-# as long if they share a CPU. This shell holds the one that it takes until it ends.
+# Pins this shell to a free CPU of the host, which it keeps until it ends. Each system
+# call in UML passes control from one host process to another, and that takes half as
+# long if they share a CPU.
 take_host_cpu()
 {
 	local range cpu lock

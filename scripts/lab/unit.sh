@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The tests and fuzzers that run on the host.
+# Builds and runs the unit tests and the fuzzers, which need no guest.
 
 all_unit_tests()
 {

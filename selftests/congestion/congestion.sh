@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The loop from CE marks through CNPs to the rate of a QP.
+# Tests the control loop from CE marks, through CNPs, to the rate of a QP.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -8,7 +8,8 @@
 # shellcheck source=selftests/lib/flows.sh
 . "$SELFTESTS/lib/flows.sh"
 
-# Data leaves SENDER, and the router by PORT, for RECEIVER's netdev.
+# choose_direction TOOL: the tool's data goes from the device SENDER, out of the
+# router's PORT, to the device RECEIVER.
 choose_direction()
 {
 	weir_only "congestion control"
@@ -40,13 +41,14 @@ expect_loop_ran()
 	expect "marks, against CNPs sent" "$marks" -ge "$sent"
 }
 
-# holds_bottleneck SERVICE SIZE: with no window, the rate alone has to do it.
+# holds_bottleneck SERVICE SIZE: UC and UD have no window, so the rate alone must keep
+# the queue from overflowing.
 holds_bottleneck()
 {
 	local before
 
 	choose_direction ib_send_bw
-	narrow "$PORT" 200 256 red
+	limit_rate "$PORT" 200 256 red
 	before=$(loop_counters)
 	# The flows start at line rate, and overrun the queue before its average rises.
 	rm -f "$TMP/started"
@@ -61,7 +63,7 @@ holds_bottleneck()
 	expect_loop_ran "$before"
 }
 
-# The two QPs differ only in their traffic class, which the router slows or not.
+# The two QPs differ only in their traffic class, and the router slows only one class.
 spares_clear_path()
 {
 	local clear=$A_TO_B,mtu=1024,depth=4,name=clear alone
@@ -87,8 +89,8 @@ spares_clear_path()
 shows_itself()
 {
 	choose_direction ib_send_bw
-	narrow "$PORT" 20 64 red
-	lengthen "$IF_RA" delay 10ms loss 2%
+	limit_rate "$PORT" 20 64 red
+	add_netem "$IF_RA" delay 10ms loss 2%
 	"$FLOWS" -t 1s "$A_TO_B,mtu=1024" "from=$DEV_B/$GID4_B,to=$DEV_A/$GID4_A,mtu=1024,stop=200ms" &
 	defer stop_process $!
 	wait_for 5 qp_is_limited "$SENDER"
@@ -100,7 +102,7 @@ shows_itself()
 	wait $!
 }
 
-# Mb/s through PORT for 50 ms. One process reads both clock and counter.
+# Prints the Mb/s through PORT over 50 ms. One process reads both the clock and the counter.
 forwarding_rate()
 {
 	# shellcheck disable=SC2016
@@ -137,13 +139,14 @@ falls_and_recovers()
 	expect "rate_mbps under marks" "$limit" -gt 0
 	expect "Mb/s under marks" "$marked" -lt $((free * 7 / 10))
 	expect "Mb/s under marks" "$marked" -gt 0
-	# Else loss could be what slowed it. netem counts its marks as drops.
+	# This rules out loss as the cause of the slowdown. netem's own count cannot,
+	# since it counts marks as drops.
 	expect "packets sent again" "$(counter "$SENDER" retransmitted_packets)" = "$resent"
 
 	change_impairment "$PORT" loss 0%
 	wait_for 2 forwards_at_least $((free * 9 / 10))
 	note "$RATE Mb/s after the marks"
-	# Only now do the counters stand still, to be compared.
+	# The counters can be compared only now that they have stopped changing.
 	expect_loop_ran "$before"
 }
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Eight hosts into 200 Mb/s and 256 KB, with no PFC and the default settings.
+# Eight hosts send into a bottleneck of 200 Mb/s and 256 KB, with no PFC and the default
+# settings.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -21,14 +22,15 @@ add_sender()
 		PATHS+=("from=weir_h$1/$net.1,to=$DEV_B/$GID4_B")
 }
 
-# incast OPERATION red|tail LEAST-PERCENT MOST-DROPPED LEAST-JAIN: the last two in 1/1000.
+# incast OPERATION red|tail LEAST-PERCENT MOST-DROPPED LEAST-JAIN: the last two
+# arguments are in 1/1000.
 incast()
 {
 	local drops
 
-	narrow "$IF_RB" 200 256 "$2"
+	limit_rate "$IF_RB" 200 256 "$2"
 	run_flows 200ms 1.7s "${PATHS[@]/%/,op=$1,mtu=1024,size=16k}"
-	drops=$(dropped "$IF_RB")
+	drops=$(drop_permille "$IF_RB")
 	note "$MBPS of 200 Mb/s, $drops/1000 dropped, Jain's index $JAIN/1000"
 	expect "Mb/s" "$MBPS" -ge $((2 * $3))
 	expect "dropped, in 1/1000" "$drops" -le "$4"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The results of the DCQCN paper, on links of 100 Mb/s in place of its 40 Gb/s.
+# Reproduces the results of the DCQCN paper, on links of 100 Mb/s in place of its 40 Gb/s.
 # lab: host long
 
 # shellcheck source=selftests/lib/lib.sh
@@ -8,7 +8,7 @@
 # shellcheck source=selftests/lib/scenario.sh
 . "$SELFTESTS/lib/scenario.sh"
 
-# As in unfairness.topo
+# These are the settings of unfairness.topo.
 PAPER=(PROFILE=paper KMIN=5000 KMAX=200000 PMAX=4% XOFF=250000 XON=242000 WATCHDOG=off TIME=20s)
 
 # shares RUN FLOW...
@@ -71,7 +71,7 @@ victim_is_spared()
 	expect_goodput 4 'v>w' '>=' 44
 }
 
-# incast_fills_link SENDERS: PFC alone would hold XOFF for each of them.
+# incast_fills_link SENDERS: with PFC alone, the queue would grow to XOFF for each sender.
 incast_fills_link()
 {
 	local name figures=()

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# `make scenario`, from the command to its files.
+# Tests `make scenario`, from its command line to the files that it leaves.
 # lab: host long-stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -44,14 +44,15 @@ incast_leaves_its_files()
 	grep -qE "h2>r +$(goodput 1 'h2>r') +success" "$TMP/table"
 	expect "samples of a flow" "$(grep -c 'h1>r' "$out/flow-samples.csv")" -ge 100
 	expect "the plot's type" "$(head -c 4 "$out/plot.png" | tail -c 3)" = PNG
-	# The address of pause frames, then the RoCE port
+	# Look for the destination address of pause frames, and then for the RoCE port.
 	od -An -v -tx1 "$out/run1.pcap" | tr -d '\n' >"$TMP/octets"
 	grep -q '01 80 c2 00 00 01' "$TMP/octets"
 	grep -q 'c0 01 12 b7' "$TMP/octets"
 	expect "files of others" "$(find "$out" ! -uid "$NOBODY")" = ''
 }
 
-# trace_with SEED: a digest of every frame on a cable with its time, and of the samples.
+# trace_with SEED: prints a digest of the flows' samples, and of every frame on one
+# cable with its time.
 trace_with()
 {
 	scenario incast FLOWS=2 RATE=40mbit TIME=200ms PCAP=h1:sw "SEED=$1" >/dev/null

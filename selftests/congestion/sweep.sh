@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The default settings from slow and short to fast and long. SWEEP_OPERATIONS,
+# Tests the default settings on paths from slow and short to fast and long. SWEEP_OPERATIONS,
 # SWEEP_QUEUES, SWEEP_MBPS, SWEEP_RTTS (us) and SWEEP_FLOWS choose other points.
 # lab: long counted
 
@@ -9,7 +9,7 @@
 # shellcheck source=selftests/lib/flows.sh
 . "$SELFTESTS/lib/flows.sh"
 
-# So that one emulated CPU can carry 1 Gb/s
+# Large packets let one emulated CPU carry 1 Gb/s.
 MTU=4200
 
 larger()
@@ -17,29 +17,30 @@ larger()
 	echo $(($1 > $2 ? $1 : $2))
 }
 
-# point OPERATION red|tail MBPS RTT FLOWS
-point()
+# run_point OPERATION red|tail MBPS RTT FLOWS
+run_point()
 {
 	local op=$1 queue=$2 mbps=$3 rtt=$4 flows=$5
 	local mtu=$((mbps > 100 ? 4096 : 1024)) kilobytes full ms timeout=14 size depth
 	local least=$((mbps * 1000 / flows / 50)) measured
 
-	# A quarter of the bandwidth-delay product, and room for a packet of each flow
+	# The buffer is a quarter of the bandwidth-delay product, but has room for at
+	# least one packet of each flow.
 	kilobytes=$(larger $((mbps * rtt / 32000)) $((mtu / 4)))
 	full=$((rtt + kilobytes * 8192 / mbps))
-	# As a program would choose it, for a path that it knows
+	# Choose the QP's timeout as a program would that knows its path.
 	while (((4 << timeout) < 2 * full)); do
 		((timeout++))
 	done
-	# Where the one CPU is busy, the program comes back to a flow only every 300 ms.
+	# When the only CPU is busy, the program comes back to a flow only every 300 ms.
 	ms=$(larger $((40 * full / 1000)) $((flows > 16 ? 1500 : 400)))
 	size=$((mtu * (flows > 16 ? 4 : 32)))
 	depth=$(larger $((mbps * full / 4 / size / flows)) 16)
-	# Only whole messages count, so a flow with the least rate must have time for one.
+	# Only whole messages count, so a flow at the least allowed rate must have time for one.
 	measured=$(larger $((ms / 2)) $((size * 8 / least)))
 
-	MTU=$((mtu * 3 / 2)) narrow "$IF_RB" "$mbps" "$kilobytes" "$queue"
-	lengthen "$IF_RA" delay "${rtt}us"
+	MTU=$((mtu * 3 / 2)) limit_rate "$IF_RB" "$mbps" "$kilobytes" "$queue"
+	add_netem "$IF_RA" delay "${rtt}us"
 	run_flows "${ms}ms" "$((ms + measured))ms" \
 		"$A_TO_B,op=$op,qps=$flows,mtu=$mtu,size=$size,depth=$depth,timeout=$timeout,reads=128"
 	note "$MBPS of $mbps Mb/s; the slowest flow has $KBPS kb/s; Jain's index $JAIN/1000"
@@ -66,6 +67,7 @@ done
 ktap_set_plan "${#POINTS[@]}"
 for settings in "${POINTS[@]}"; do
 	read -r op queue mbps rtt flows <<<"$settings"
-	check "$op, $queue, $mbps Mb/s, $rtt us, $flows flows" point "$op" "$queue" "$mbps" "$rtt" "$flows"
+	check "$op, $queue, $mbps Mb/s, $rtt us, $flows flows" \
+		run_point "$op" "$queue" "$mbps" "$rtt" "$flows"
 done
 ktap_finished

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The driver's module, and what an RDMA device shows of itself.
+# Loads the modules, and reads an RDMA device's GIDs, counters and QP state.
 
 # load_module TYPE: prefers the checkout's rdma_weir.ko to an installed one.
 load_module()
@@ -33,7 +33,7 @@ load_driver()
 	load_module "$TYPE"
 }
 
-# gid_of ADDRESS: as sysfs writes it.
+# gid_of ADDRESS: prints the GID of an IPv4 or IPv6 address, as sysfs writes it.
 gid_of()
 {
 	local address=$1 head tail groups=() text
@@ -54,7 +54,8 @@ gid_of()
 	echo "${text%:}"
 }
 
-# gid_index NAMESPACE DEVICE ADDRESS: fails if the device has no such GID.
+# gid_index NAMESPACE DEVICE ADDRESS: prints the index of the address's GID, or fails if
+# the device has no such GID.
 gid_index()
 {
 	local file
@@ -76,20 +77,21 @@ wait_gid()
 	wait_for 20 has_gid "$@"
 }
 
-# qp_state DEVICE NAME: the greatest among its RC QPs.
+# qp_state DEVICE NAME: prints the greatest value of the driver's attribute NAME among
+# the device's RC QPs.
 qp_state()
 {
 	rdma -dd resource show qp link "$1/1" type RC | grep -oP "drv_$2 \K[0-9]+" |
 		sort -n | tail -n 1
 }
 
-# qp_is_limited DEVICE
+# qp_is_limited DEVICE: succeeds if congestion control limits the rate of one of its RC QPs.
 qp_is_limited()
 {
 	[[ $(qp_state "$1" rate_mbps) = [1-9]* ]]
 }
 
-# counter DEVICE NAME: from `rdma statistic`; fails if there is no such counter.
+# counter DEVICE NAME: prints a counter of `rdma statistic`, or fails if there is none such.
 counter()
 {
 	local text

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Random data through a remote disk or file, by dd, which starts faster than fio.
+# Writes random data to a remote disk or file and reads it back. This uses dd, which
+# starts faster than fio.
 
-# round_trip PATH MIB: writes it with several sizes of request at once, reads
-# it back, and prints the checksum that the server's copy must have.
+# round_trip PATH MIB: writes MIB of data with several sizes of request at once, reads
+# the data back, and prints the checksum that the server's copy must have.
 round_trip()
 {
 	local sizes=(8 60 256 1024) share=$(($2 * 256)) i pids=() pid
@@ -22,7 +23,7 @@ round_trip()
 	checksum "$TMP/data"
 }
 
-# serial_round_trip PATH MIB: the same, with one request at a time.
+# serial_round_trip PATH MIB: as round_trip, but with one request at a time.
 serial_round_trip()
 {
 	local dd=(timeout "$PATIENCE" dd bs=256K status=none)
@@ -38,7 +39,8 @@ checksum()
 	md5sum <"$1"
 }
 
-# stores PATH SERVER-FILE MIB: the data gets there and back, by the wire.
+# stores PATH SERVER-FILE MIB: checks that data written to PATH crosses the wire,
+# reaches the server's file and comes back.
 stores()
 {
 	crosses $(($3 << 20)) $(($3 << 20)) round_trip "$1" "$3" >"$TMP/sum"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Running weirctl doctor on the node HERE, whose peer is the node THERE.
+# Runs weirctl doctor on the node HERE, whose peer is the node THERE, and checks its report.
 
 # shellcheck source=selftests/lib/fabric.sh
 . "$SELFTESTS/lib/fabric.sh"
@@ -17,7 +17,7 @@ begin_doctor_test()
 	ulimit -l unlimited
 }
 
-# start_server COMMAND...: at THERE. Returns when it has printed a line.
+# start_server COMMAND...: starts the command at THERE, and returns once it has printed a line.
 start_server()
 {
 	[ -p "$TMP/begun" ] || mkfifo "$TMP/begun"
@@ -28,7 +28,8 @@ start_server()
 	} <>"$TMP/begun"
 }
 
-# ids_in JSON: sets IDS. To start jq for each report would double the tests' time.
+# ids_in JSON: sets IDS to the "id" members in the text. Starting jq for each report
+# would double the tests' time.
 ids_in()
 {
 	local rest=$1
@@ -40,7 +41,8 @@ ids_in()
 	done
 }
 
-# finds IDS [ARGUMENT...]: just these, with the exit status to match. Sets REPORT.
+# finds IDS [ARGUMENT...]: runs doctor, and expects exactly these findings and the exit
+# status that goes with them. Sets REPORT.
 finds()
 {
 	local status=0
@@ -61,13 +63,15 @@ says()
 	[[ $REPORT = *"$1"* ]] || fail "the report lacks '$1'"
 }
 
+# left_out IDS: expects the last report to list exactly these as not checked.
 left_out()
 {
 	ids_in "${REPORT#*'"unchecked":'}"
 	expect "not checked" "$IDS" = "$1"
 }
 
-# mend here|peer [PLACEHOLDER VALUE]: runs the first command, which must be for that end.
+# mend here|peer [PLACEHOLDER VALUE]: runs the first command that the last report
+# suggests, which must be meant for that end.
 mend()
 {
 	local node=$HERE command
@@ -80,7 +84,8 @@ mend()
 	at "$node" sh -c "$command"
 }
 
-# mends here|peer ID [ARGUMENT...]: finds only that, and nothing after its own command.
+# mends here|peer ID [ARGUMENT...]: expects only that finding, runs the suggested
+# command, and then expects no finding.
 mends()
 {
 	finds "${@:2}"

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Networks of swdcb ports. A node is a namespace with a short name. Its port
-# towards node X is to-X, on the veth wire-X. DSCP 26 is priority 3, which has
-# PFC, and the CNP's DSCP 48 is priority 6.
+# Builds networks of swdcb ports. A node is a namespace with a short name. A node's port
+# towards node X is named to-X, and sits on the veth wire-X. On every port DSCP 26 is
+# priority 3, which has PFC, and the CNPs' DSCP 48 is priority 6.
 
 TOS_LOSSLESS=$((26 << 2))
 PAUSER=02:00:00:00:00:99
@@ -15,20 +15,21 @@ begin_port_test()
 	load_swdcb || bail "cannot load swdcb"
 }
 
-# at NODE COMMAND...
+# at NODE COMMAND...: runs the command in the node's namespace.
 at()
 {
 	nsenter "--net=/run/netns/weir-$1-$$" "${@:2}"
 }
 
-# spawn NODE COMMAND...: until the check ends, or `stop_process $!`.
+# spawn NODE COMMAND...: runs the command in the background until the check ends, or
+# until `stop_process $!`.
 spawn()
 {
 	nsenter "--net=/run/netns/weir-$1-$$" "${@:2}" &
 	defer stop_process $!
 }
 
-# Every node routes, and is silent unless spoken to.
+# add_nodes NODE...: each node forwards IPv4, and has IPv6 off so that it sends nothing unasked.
 add_nodes()
 {
 	local node
@@ -62,11 +63,17 @@ add_port()
 	[ $# = 3 ] || set_port "$1" "$2" "${@:4}"
 }
 
-# wait_for_port NODE NEIGHBOUR: if it was set up before the other end of its wire.
+# has_carrier NODE NEIGHBOUR: succeeds if the port and the wire below it are both up.
+has_carrier()
+{
+	is_up "weir-$1-$$" "wire-$2" && is_up "weir-$1-$$" "to-$2"
+}
+
+# wait_for_port NODE NEIGHBOUR: a port that was set up before the other end of its wire
+# gets its carrier late.
 wait_for_port()
 {
-	wait_until_up "weir-$1-$$" "wire-$2"
-	wait_until_up "weir-$1-$$" "to-$2"
+	wait_for 20 has_carrier "$@"
 }
 
 # set_port NODE NEIGHBOUR SETTING...
@@ -75,7 +82,8 @@ set_port()
 	at "$1" weirctl port set dev "to-$2" "${@:3}"
 }
 
-# cable NODE NODE SUBNET [PORT-SETTING...]: they are 198.18.SUBNET.1 and .2.
+# cable NODE NODE SUBNET [PORT-SETTING...]: joins two nodes by a wire with a port at
+# each end. The ports' addresses are 198.18.SUBNET.1 and .2.
 cable()
 {
 	add_wire "$1" "$2"
@@ -92,8 +100,8 @@ add_host()
 	at "$1" ip route add default via "198.18.$3.2"
 }
 
-# add_bare_host HOST NODE SUBNET [PORT-SETTING...]: the same with no port of its
-# own, so that it can send any frame and obeys none.
+# add_bare_host HOST NODE SUBNET [PORT-SETTING...]: as add_host, but the host has no
+# swdcb port, so it can send any frame and obeys no pause.
 add_bare_host()
 {
 	add_nodes "$1"
@@ -107,7 +115,7 @@ add_bare_host()
 	wait_for_port "$2" "$1"
 }
 
-# port_stat NODE NEIGHBOUR REGEX: the sum of those counters of `ethtool -S`.
+# port_stat NODE NEIGHBOUR REGEX: prints the sum of the matching counters of `ethtool -S`.
 port_stat()
 {
 	at "$1" ethtool -S "to-$2" |
@@ -128,8 +136,8 @@ expect_stat()
 
 DROP_COUNTERS='.*_discard|.*_overrun'
 
-# port_rates NODE NEIGHBOUR SECONDS: sets TX and RX to each priority's Mb/s of
-# the link's time, and TX_ALL.
+# port_rates NODE NEIGHBOUR SECONDS: measures for that long. Sets the arrays TX and RX to each
+# priority's Mb/s, counting Ethernet's overhead on the wire, and TX_ALL to the sum of TX.
 port_rates()
 {
 	local figures
@@ -155,7 +163,7 @@ port_rates()
 	eval "$figures"
 }
 
-# expect_near WHAT VALUE TARGET: within 5 %, or in virtual time 1 %.
+# expect_near WHAT VALUE TARGET: allows an error of 5 %, or of 1 % in virtual time.
 expect_near()
 {
 	local margin=5
@@ -165,8 +173,8 @@ expect_near()
 	expect "$1" "$2" -le $(($3 * (100 + margin) / 100))
 }
 
-# start_stream NODE ARGUMENT...: returns when it has begun. A program may take any
-# amount of counted time to start, so the caller's sleep could be over by then.
+# start_stream NODE ARGUMENT...: returns once the stream has begun. A program may take any
+# amount of counted time to start, and could otherwise miss the caller's whole measurement.
 start_stream()
 {
 	[ -p "$TMP/begun" ] || mkfifo "$TMP/begun"
@@ -182,19 +190,21 @@ start_udp()
 	start_stream "$1" udp "$2" "${5:-9}" "$3" "$4"
 }
 
-# pause_frame QUANTA: for priority 3, in hexadecimal.
+# pause_frame QUANTA: prints a PFC frame for priority 3, in hexadecimal.
 pause_frame()
 {
 	printf '0180c2000001%s880801010008%012x%04x%068x\n' "${PAUSER//:/}" 0 "$1" 0
 }
 
-# send_frames NODE NEIGHBOUR MICROSECONDS HEX...: on the wire, so far apart.
+# send_frames NODE NEIGHBOUR MICROSECONDS HEX...: sends the frames directly on the wire,
+# MICROSECONDS apart.
 send_frames()
 {
 	at "$1" "$STREAM" frames "wire-$2" "$3" 1 "${@:4}"
 }
 
-# start_storm NODE NEIGHBOUR [MICROSECONDS]: pauses of priority 3 without end.
+# start_storm NODE NEIGHBOUR [MICROSECONDS]: keeps pausing the neighbour's priority 3.
+# Sets STORM to the process.
 start_storm()
 {
 	start_stream "$1" frames "wire-$2" "${3:-10000}" 0 "$(pause_frame 65535)"
@@ -218,7 +228,7 @@ stop_capture()
 	grep -qx '0 packets dropped by kernel' "$TMP/capture.log"
 }
 
-# captured FILTER...: a line for each frame, with its time first.
+# captured FILTER...: prints a line for each captured frame, with its time first.
 captured()
 {
 	tcpdump -r "$TMP/capture.pcap" -n -tt -q "$@" 2>/dev/null
@@ -229,14 +239,14 @@ count_captured()
 	captured "$@" | wc -l
 }
 
-# longest_gap FILTER...: in microseconds.
+# longest_gap FILTER...: prints the longest time between two captured frames, in microseconds.
 longest_gap()
 {
 	captured "$@" | awk 'NR > 1 && $1 - last > gap { gap = $1 - last } { last = $1 }
 		END { printf "%.0f\n", gap * 1e6; exit NR < 2 }'
 }
 
-# add_rdma NODE NEIGHBOUR: a device named after the node.
+# add_rdma NODE NEIGHBOUR: adds the RDMA device weir_NODE on that port.
 add_rdma()
 {
 	add_link "weir-$1-$$" "weir_$1" "to-$2"
@@ -247,8 +257,8 @@ listens_at()
 	[ -n "$(at "$1" ss -Hltn "sport = $2")" ]
 }
 
-# start_roce NODE ADDRESS NODE ADDRESS TOS [OPTION...]: ib_send_bw from the first to
-# the second, until the check ends. Sets SENDER to the process.
+# start_roce NODE ADDRESS NODE ADDRESS TOS [OPTION...]: runs ib_send_bw from the first
+# node to the second, until the check ends. Sets SENDER to the sending process.
 start_roce()
 {
 	local port=$((ROCE_PORT = ${ROCE_PORT:-18515} + 1)) from to
@@ -263,7 +273,7 @@ start_roce()
 	SENDER=$!
 }
 
-# has_sent NODE NEIGHBOUR PRIORITY: a flow there is under way.
+# has_sent NODE NEIGHBOUR PRIORITY: waits until a flow is under way at that priority.
 has_sent()
 {
 	wait_for 60 stat_is "$1" "$2" "tx_prio$3_bytes" -gt 100000
@@ -276,7 +286,7 @@ start_monitor()
 	wait_for 20 monitor_listens "$1"
 }
 
-# Some socket of NETLINK_GENERIC has joined a group.
+# Succeeds once some socket of NETLINK_GENERIC has joined a multicast group.
 monitor_listens()
 {
 	# shellcheck disable=SC2016
@@ -289,7 +299,8 @@ expect_event()
 	wait_for 5 grep -qxF "$1" "$TMP/events" || fail "the events were: $(<"$TMP/events")"
 }
 
-# dcb_refuses NODE ARGUMENT...: skips the check if dcb's status cannot tell.
+# dcb_refuses NODE ARGUMENT...: expects dcb to fail. Skips the check if this dcb's exit
+# status does not show a refusal.
 dcb_refuses()
 {
 	[[ $(dcb -V) != *iproute2-6.1.* ]] ||

@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# What can go wrong on a site, under its loads. Call these under `set -e`.
+# The faults and removals that the tests inflict on a testbed (testbed.sh) while its
+# loads (loads.sh) run. Call these under `set -e`.
 
-# Each takes a side, and has passed when it returns. No QP may fail of the mild ones.
-MILD_FAULTS=(flap_link remove_address change_route fail_over pause_long stick_packets)
-HARSH_FAULTS=(shrink_mtu vanish)
+# Each fault is a function that takes a side, a or b, and returns when the fault is
+# over. A mild fault must not fail any QP.
+MILD_FAULTS=(flap_link remove_address change_route fail_over pause_long delay_packets)
+HARSH_FAULTS=(shrink_mtu stop_forwarding)
 
-# User-Mode Linux cannot, nor a machine with one CPU.
+# User-Mode Linux cannot unplug a CPU, and neither can a machine that has only one.
 SECOND_CPU=/sys/devices/system/cpu/cpu1/online
 [ ! -e $SECOND_CPU ] || MILD_FAULTS+=(unplug_cpu)
 
-# Each takes a side, and is the end of the site.
+# Each removal takes a side too. The testbed is unusable afterwards.
 REMOVALS=(delete_link delete_netdev delete_namespace unload_weir unload_swdcb)
 
 flap_link()
@@ -61,7 +63,8 @@ fail_over()
 	router ip link set "port-${wire#wire-}" up
 }
 
-# The longest pause of priority 0, a third of a second at this rate, again and again for two seconds
+# Pauses priority 0 for two seconds, by repeating the longest pause, which lasts a third
+# of a second at this rate.
 pause_long()
 {
 	local frame=0180c2000001020000000099880801010001ffff
@@ -74,8 +77,8 @@ pause_long()
 		"$(ethtool -S "weir-$PORTED" | awk '/rx_prio0_pause_duration/ { print $2 }')" -ge 1000000
 }
 
-# hold_packets DELAY SIDE...: in the hosts' own qdiscs
-hold_packets()
+# queue_packets DELAY SIDE...: keeps the packets of those hosts in their own qdiscs for DELAY.
+queue_packets()
 {
 	local wire
 
@@ -93,10 +96,11 @@ free_packets()
 	done | tc -force -batch - 2>/dev/null || true
 }
 
-# Some come a second late, behind their own repeats. Others are freed at the end.
-stick_packets()
+# Some packets arrive a second late, after their own retransmissions. The others are
+# freed with the qdisc.
+delay_packets()
 {
-	hold_packets 1s "$1"
+	queue_packets 1s "$1"
 	sleep 1.5
 	free_packets
 }
@@ -123,17 +127,17 @@ verbs_have_failed()
 	[ "$FAILURES" -ge "$1" ]
 }
 
-# A QP's path MTU cannot follow, so the QP must say so.
+# A connected QP cannot change its path MTU, so it must fail with an error.
 shrink_mtu()
 {
 	count_failures verbs-a verbs-b
-	ip link set "weir-$1" mtu $((SITE_MTU / 2))
+	ip link set "weir-$1" mtu $((TESTBED_MTU / 2))
 	wait_for "$PATIENCE" verbs_have_failed $((FAILURES + 1))
-	ip link set "weir-$1" mtu "$SITE_MTU"
+	ip link set "weir-$1" mtu "$TESTBED_MTU"
 }
 
-# Likewise it must not wait for ever.
-vanish()
+# When its peer stops answering, a QP must fail rather than wait for ever.
+stop_forwarding()
 {
 	count_failures verbs-a verbs-b
 	router sysctl -qw net.ipv4.ip_forward=0
@@ -141,8 +145,9 @@ vanish()
 	router sysctl -qw net.ipv4.ip_forward=1
 }
 
-# survive FAULT SIDE
-survive()
+# survive_fault FAULT SIDE: inflicts the fault, and expects every load to make progress
+# after it.
+survive_fault()
 {
 	local before
 
@@ -171,7 +176,8 @@ delete_netdev()
 	ip link del "weir-$1"
 }
 
-# The port and its link stay, for as long as that namespace does.
+# Moves the swdcb port's wire to a new namespace. The port and its RDMA link stay for as
+# long as that namespace does.
 move_wire_away()
 {
 	ip netns add "$NS_R-doomed"
@@ -208,11 +214,12 @@ remove()
 	! time_is_counted || expect "milliseconds for $1" "$TOOK" -le 5000
 }
 
-# remove_in_trouble REMOVAL SIDE: no packet leaves either host, and no program runs.
+# remove_in_trouble REMOVAL SIDE: as remove, while no packet can leave either host and
+# the verbs programs are stopped.
 remove_in_trouble()
 {
-	# An older tc takes little more.
-	hold_packets 270s a b
+	# An older tc accepts little more than this delay.
+	queue_packets 270s a b
 	sleep 0.2
 	kill -STOP "${LOAD_PID[verbs-a]}" "${LOAD_PID[verbs-b]}"
 	remove "$@"

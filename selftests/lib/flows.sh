@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Many flows at once, through stock qdiscs on a router.
+# Runs many flows at once with programs/flows, through stock qdiscs on a router.
 
 FLOWS=$SELFTESTS/programs/flows/flows
 
-# begin_flow_test TOOL...: A - router - B, in single packets.
+# begin_flow_test TOOL...: builds A - router - B, with hosts that send single packets
+# and no batches. Sets A_TO_B to the ends of a flow.
 begin_flow_test()
 {
 	begin_test ethtool "$FLOWS" "$@"
@@ -14,8 +15,9 @@ begin_flow_test()
 	A_TO_B=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B
 }
 
-# narrow PORT MBIT KILOBYTES red|tail: RED marks from an eighth to half of the buffer.
-narrow()
+# limit_rate PORT MBIT KILOBYTES red|tail: makes the router's port a bottleneck with that
+# rate and buffer. RED marks between an eighth and half of the buffer; "tail" only drops.
+limit_rate()
 {
 	local port=$1 rate=${2}mbit limit=$(($3 << 10)) size=$((${MTU:-1500} * 2 / 3))
 
@@ -27,14 +29,15 @@ narrow()
 			probability 0.1 bandwidth "$rate"
 }
 
-# lengthen PORT NETEM-OPTION...
-lengthen()
+# add_netem PORT NETEM-OPTION...: delays or loses what leaves the router's port.
+add_netem()
 {
 	on_r tc qdisc add dev "$1" root netem limit 100000 "${@:2}"
 	defer on_r tc qdisc del dev "$1" root
 }
 
-# run_flows WARM-UP TIME GROUP...: sets MBPS, the slowest flow's KBPS, and JAIN in 1/1000.
+# run_flows WARM-UP TIME GROUP...: sets MBPS to the total goodput, KBPS to the slowest
+# flow's, and JAIN to Jain's fairness index in 1/1000.
 run_flows()
 {
 	local rc=0
@@ -46,14 +49,14 @@ run_flows()
 		printf "%d %d %d\n", $5, $7 * 1000, $11 * 1000 }' "$TMP/flows")
 }
 
-# flow_mbps NAME: in the last run.
+# flow_mbps NAME: prints that flow's goodput in the last run.
 flow_mbps()
 {
 	awk -v name="$1" '$2 == name { printf "%d\n", $6 }' "$TMP/flows"
 }
 
-# dropped PORT: in 1/1000 of the packets that came to its qdisc, rounded up.
-dropped()
+# drop_permille PORT: prints the share of packets that its qdisc dropped, in 1/1000, rounded up.
+drop_permille()
 {
 	tc -n "$NS_R" -j -s qdisc show dev "$1" |
 		jq -e 'first | 1000 * .drops / (.drops + .packets) | ceil'

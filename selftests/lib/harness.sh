@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # KTAP, assertions, waiting and cleanup.
 
-# begin_script: a scratch directory in TMP, and deferred commands run at exit.
+# begin_script: makes the scratch directory TMP, and has deferred commands run at exit.
 begin_script()
 {
 	TMP=$(mktemp -d)
@@ -12,8 +12,8 @@ begin_script()
 	trap 'exit 143' TERM INT
 }
 
-# begin_test [TOOL...]: prints the KTAP header, unless NO_HEADER is set because
-# a program will print its own.
+# begin_test [TOOL...]: skips the test unless it has root and these tools, and loads the driver.
+# Prints the KTAP header, unless NO_HEADER is set because a program will print its own.
 # shellcheck disable=SC2120
 begin_test()
 {
@@ -45,7 +45,8 @@ bail()
 	exit 1
 }
 
-# defer COMMAND...: run at the end of this check, or else of the script; last first.
+# defer COMMAND...: runs the command when the current check ends or, outside a check,
+# when the script does. Deferred commands run in reverse order.
 defer()
 {
 	echo "${@@Q}" >>"$DEFERRED"
@@ -65,7 +66,7 @@ run_deferred()
 	return 0
 }
 
-# check DESCRIPTION COMMAND...: one result. The command runs in a subshell under
+# check DESCRIPTION COMMAND...: reports one result. The command runs in a subshell under
 # `set -e`, and its output is shown if it fails.
 check()
 {
@@ -73,7 +74,8 @@ check()
 
 	shift
 	rm -f "$TMP/skip"
-	# Not part of a condition or a list, where bash would ignore `set -e`.
+	# The subshell must not be part of a condition or a list, where bash would
+	# ignore `set -e`.
 	(
 		set -eE -o pipefail
 		shopt -s inherit_errexit
@@ -114,26 +116,26 @@ weir_only()
 	[ "$TYPE" = weir ] || skip "$TYPE has no $*"
 }
 
-# slow COMMAND...: for a check that only `make test-long` has time for.
+# slow COMMAND...: skips the check unless WEIR_LONG is set, as it is by `make test-long`.
 slow()
 {
 	[ -n "${WEIR_LONG:-}" ] || skip "slow: set WEIR_LONG=1"
 	"$@"
 }
 
-# kernel_is_before VERSION: for what the kernel itself has lacked.
+# kernel_is_before VERSION: lets a check allow for what older kernels lack.
 kernel_is_before()
 {
 	! printf '%s\n' "$1" "$(uname -r)" | sort -CV
 }
 
-# Only then does a deadline mean the same on every host.
+# Succeeds under the clocks in which a deadline means the same on every host.
 time_is_counted()
 {
 	[[ ${CLOCK:-} = @(counted|lockstep|virtual) ]]
 }
 
-# There computing takes no time, and a veth has no greatest rate.
+# In virtual time computing takes no time, so a veth is infinitely fast.
 time_is_virtual()
 {
 	[ "${CLOCK:-}" = virtual ]
@@ -144,7 +146,7 @@ kernel_is_uml()
 	[ -e /proc/exitcode ]
 }
 
-# reserve_huge_pages COUNT: of 2 MiB, if the kernel has them
+# reserve_huge_pages COUNT: adds COUNT pages of 2 MiB to the pool, if the kernel has one.
 reserve_huge_pages()
 {
 	local pool=/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages
@@ -154,7 +156,7 @@ reserve_huge_pages()
 	echo $(($(<$pool) + $1)) >"$pool"
 }
 
-# mount_cgroups DIRECTORY: until the check ends.
+# mount_cgroups DIRECTORY: mounts cgroup2 there until the check ends.
 mount_cgroups()
 {
 	mkdir -p "$1"
@@ -162,19 +164,20 @@ mount_cgroups()
 	defer umount "$1"
 }
 
-# note TEXT: a diagnostic that is shown even if the check passes.
+# note TEXT: prints a diagnostic that is shown even if the check passes.
 note()
 {
 	echo "# $*" >&3
 }
 
-# expect WHAT VALUE OPERATOR VALUE, with an operator of test(1).
+# expect WHAT VALUE OPERATOR VALUE: fails the check unless test(1) finds the comparison true.
 expect()
 {
 	test "$2" "$3" "$4" || fail "$1: expected $3 '$4', got '$2'"
 }
 
-# exits STATUS TEXT COMMAND...: with one line of complaint that holds TEXT, and no output.
+# exits STATUS TEXT COMMAND...: expects that exit status, no standard output, and one
+# line of standard error that contains TEXT.
 exits()
 {
 	local status=0 lines
@@ -185,13 +188,14 @@ exits()
 		fail "${*:3}: expected $1 and '$2', got $status and '${lines[*]}'"
 }
 
-# not COMMAND...: `set -e` ignores a command negated with "!".
+# not COMMAND...: use this in place of "!", since `set -e` ignores a command negated with that.
 not()
 {
 	! "$@"
 }
 
-# wait_for SECONDS COMMAND...: tries ten times a second at first, and then less often.
+# wait_for SECONDS COMMAND...: repeats the command until it succeeds, ten times a second
+# at first and then once a second.
 wait_for()
 {
 	local deadline=$((SECONDS + $1)) tries=0 pause=0.1
@@ -202,7 +206,8 @@ wait_for()
 			echo "gave up waiting for: $*" >&2
 			return 1
 		fi
-		# A sleep that starts no process: nothing is ever typed on a new terminal.
+		# This sleeps without starting a process: nothing is ever typed on a new
+		# terminal.
 		read -rt "$pause" </dev/ptmx || true
 		((++tries < 50)) || pause=1
 	done

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Making the modules' allocations, and their copies to and from programs, fail.
+# Uses the kernel's fault injection to fail the modules' allocations, and their copies
+# to and from user space.
 
 SLAB=/sys/kernel/debug/failslab
 PAGES=/sys/kernel/debug/fail_page_alloc
 COPIES=/sys/kernel/debug/fail_usercopy
 FAULT_BUDGET=1000000000
-# The last is what the kernel says if it cannot make a socket.
+# The errors that a failed allocation may cause. The kernel gives the last when it
+# cannot make a socket.
 EXCUSES='allocate memory|No buffer space|open files in system'
-# Stack frames: enough for a module's own allocations, or for those of what it calls too
+# Depths of stack to search: NEAR finds a module's own allocations, and FAR also those
+# of the kernel functions that it calls.
 # shellcheck disable=SC2034
 NEAR=6 FAR=32
 
@@ -34,8 +37,8 @@ set_all_faults()
 	set_faults "$COPIES" "$@"
 }
 
-# confine_faults DEPTH FROM TO: to calls with such an address among so many innermost
-# frames. Nothing fails yet, but in a task that asks for it.
+# confine_faults DEPTH FROM TO: confines faults to calls that have an address between FROM
+# and TO among their DEPTH innermost frames. Only a task that asks for faults gets any.
 confine_faults()
 {
 	local from=$2 to=$3
@@ -48,20 +51,21 @@ confine_faults()
 	set_faults "$PAGES" ignore-gfp-wait=N ignore-gfp-highmem=N min-order=0
 }
 
-# confine_to_module DEPTH MODULE|any: "any" takes in those that are yet to be loaded.
+# confine_to_module DEPTH MODULE|any: "any" includes modules that are yet to be loaded.
 confine_to_module()
 {
 	local first last
 
 	if [ "$2" = any ]; then
-		# Their area is above the kernel, and starts at a multiple of 512 MiB.
+		# The modules' area is above the kernel, and starts at a multiple of 512 MiB.
 		read -r first </sys/module/rdma_weir/sections/.text
 		confine_faults "$1" $((first >> 29 << 29)) -1
 		return
 	fi
 	read -r first last < <(grep " [tT] .*\[$2\]" /proc/kallsyms | sort | sed -n '1p; $p' |
 			       cut -d ' ' -f 1 | xargs)
-	# A guard page follows, so this reaches into the last function and no other module.
+	# A guard page follows the module, so the range covers the start of its last
+	# function and no other module.
 	confine_faults "$1" $((0x$first)) $((0x$last + 4096))
 }
 
@@ -70,7 +74,8 @@ stop_faults()
 	set_all_faults probability=0
 }
 
-# aim_faults MODULE SECTION OFFSET [LAST-OFFSET]: confines them to the calls that return there.
+# aim_faults MODULE SECTION OFFSET [LAST-OFFSET]: confines faults to the calls that
+# return to that offset, or to that range of offsets.
 aim_faults()
 {
 	local base
@@ -79,8 +84,9 @@ aim_faults()
 	confine_faults "$FAR" $((base + 0x$3)) $((base + 0x${4:-$3} + 1))
 }
 
-# spare FUNCTION: nothing fails in that one of the kernel's, nor in what it calls.
-spare()
+# spare_function FUNCTION: injects no fault in that function of the kernel, nor in what
+# it calls.
+spare_function()
 {
 	local from to
 
@@ -89,13 +95,13 @@ spare()
 	defer set_all_faults reject-start=0 reject-end=0
 }
 
-# fail_atomic DIRECTORY PERCENT [TIMES]: allocations that cannot wait, in any context.
+# fail_atomic DIRECTORY PERCENT [TIMES]: fails allocations that cannot sleep, in any context.
 fail_atomic()
 {
 	set_faults "$1" ignore-gfp-wait=Y "probability=$2" "times=${3:-$FAULT_BUDGET}" task-filter=N
 }
 
-# count_faults [DIRECTORY...]: sets FAULTS to how many there have been since confine_faults.
+# count_faults [DIRECTORY...]: sets FAULTS to the number injected since confine_faults.
 count_faults()
 {
 	local kind left
@@ -108,8 +114,9 @@ count_faults()
 	done
 }
 
-# failing COMMAND...: with all its allocations failing, or within a sweep the NTH. It may
-# fail only for want of memory.
+# failing COMMAND...: runs the command with all of its allocations failing or, within
+# sweep_allocations, only the NTH. The command may succeed, or fail for lack of memory;
+# any other error fails the check.
 failing()
 {
 	local before rc=0
@@ -135,9 +142,10 @@ failing()
 	return 1
 }
 
-# sweep DEPTH MODULE STRIDE ATTEMPT...: with one allocation failing, and then a later one, until
-# that is not reached. The seed picks the first.
-sweep()
+# sweep_allocations DEPTH MODULE STRIDE ATTEMPT...: repeats the attempt with one
+# allocation failing, each time STRIDE allocations later, until the attempt ends before
+# that allocation. The seed picks the first.
+sweep_allocations()
 {
 	local stride=$3 NTH REACHED=1 REFUSALS=0 count=-1
 
@@ -150,8 +158,9 @@ sweep()
 	expect "failures" "$count" -gt 0
 }
 
-# with_reports_of_no_memory COMMAND...: the kernel's have a stack trace, which on the
-# console would pass for a fault. Errors still go there, and warnings are sought here.
+# with_reports_of_no_memory COMMAND...: the kernel reports a failed allocation with a
+# stack trace, which the lab would take for a splat. So only errors go to the console
+# meanwhile, and this function searches the log for warnings itself.
 with_reports_of_no_memory()
 {
 	local level mark="weir-$BASHPID: reports of no memory are expected"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What every selftest sources. A test reads:
+# Every selftest sources this file. A test looks like this:
 #
 #	# lab: stable counted	(optional: also run under QEMU, in counted time)
 #	. "$(dirname "$0")/../lib/lib.sh"

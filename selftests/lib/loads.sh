@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The verified loads of selftests/programs/load, on a site. Call these under `set -e`.
+# Starts and watches the loads of programs/load/, which verify all the data that they
+# move. They run on a testbed (testbed.sh). Call these under `set -e`.
 
-# Seconds. Consumers take up to half a minute to give up on a connection.
+# The seconds that a load may take to recover. Kernel consumers take up to half a minute
+# to give up on a connection.
 RECOVERY=$(time_is_counted && echo 45 || echo "$PATIENCE")
 LOADS=()
 declare -A LOAD_PID
@@ -17,7 +19,7 @@ start_load()
 	defer kill -KILL $!
 }
 
-# read_load NAME: sets DONE and FAILED.
+# read_load NAME: sets DONE and FAILED to the load's counts of operations and of failures.
 read_load()
 {
 	kill -0 "${LOAD_PID[$1]}" 2>/dev/null || fail "the $1 load has ended"
@@ -69,7 +71,8 @@ has_done()
 	[ "$DONE" -ge "$2" ]
 }
 
-# More than were in flight, so that new requests have worked too.
+# Waits until each load has completed more operations than it had in flight, which shows
+# that new requests work too.
 expect_progress()
 {
 	local load
@@ -96,7 +99,8 @@ count_failures()
 	done
 }
 
-# Each has a last look at its data. A disk that is cut off must first fail its requests.
+# Each load verifies its data once more as it exits. A disk that is cut off must be
+# disconnected first, so that its pending requests fail.
 stop_loads()
 {
 	local load

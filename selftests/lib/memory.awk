@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-# From /proc/meminfo and /proc/zoneinfo, two numbers of bytes: what vmalloc holds,
-# as both drivers' rings are; and all else that is neither free nor a program's
-# or a file's. Counting from what is free misses no allocator.
+# Reads /proc/meminfo and /proc/zoneinfo, and prints two numbers of bytes. The first is
+# what vmalloc holds, which includes the rings of weir and of rxe. The second is all
+# other memory that is not free and belongs to no program or file. Subtracting from the
+# total misses no allocator.
 
 /^MemTotal:/ { rest += $2 }
 /^(MemFree|Buffers|Cached|AnonPages):/ { rest -= $2 }

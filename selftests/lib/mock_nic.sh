@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Another driver's RDMA device, from programs/kmod/.
+# Adds a mock of another driver's RDMA device, from programs/kmod/.
 
 MOCK_NIC=$SELFTESTS/programs/kmod/weir_mock_nic.ko
 
-# add_mock_nic NAMESPACE DEVICE NETDEV roce|iwarp: until the check ends
+# add_mock_nic NAMESPACE DEVICE NETDEV roce|iwarp: the device lasts until the check ends.
 add_mock_nic()
 {
 	[ -f "$MOCK_NIC" ] || skip "programs/kmod/${MOCK_NIC##*/} is not built"

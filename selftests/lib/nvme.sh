@@ -16,10 +16,10 @@ make_directory()
 	mkdir "$1" && defer rmdir "$1"
 }
 
-# If a command overtakes the CM's last message, nvmet takes its configuration lock
-# inside that connection's handler_mutex. Closing a port takes the listener's, of
-# the same class, the other way round, and lockdep objects. A listener that has
-# lost its device is closed without that lock.
+# This avoids a lockdep report about nvmet. If a command overtakes the CM's last
+# message, nvmet takes its configuration lock inside that connection's handler_mutex.
+# Closing a port takes the listener's handler_mutex, which is of the same class, in the
+# opposite order. A listener that has lost its device is closed without that lock.
 replace_link_b()
 {
 	on_b rdma link del "$DEV_B" || return 0
@@ -39,7 +39,7 @@ export_disk()
 	export_device "$loop"
 }
 
-# export_device DEVICE [TRANSPORT [HOST-NQN]]: to any host, if none is named.
+# export_device DEVICE [TRANSPORT [HOST-NQN]]: exports it to that host, or else to any.
 export_device()
 {
 	local subsystem=$NVMET/subsystems/$NQN port=$NVMET/ports/4791
@@ -66,7 +66,7 @@ export_device()
 	[ ! -e /proc/lockdep ] || defer replace_link_b
 }
 
-# By name, since the machine may have NVMe disks of its own.
+# Finds the disk by its NQN, since the machine may have NVMe disks of its own.
 find_disk()
 {
 	local block
@@ -99,7 +99,7 @@ write_and_verify()
 		--eta=never --output-format=json --output="$TMP/fio.json"
 }
 
-# fio_result PATH: such as read.io_bytes.
+# fio_result PATH: prints a member of fio's report, such as read.io_bytes.
 fio_result()
 {
 	jq -e ".jobs[0].$1" "$TMP/fio.json"

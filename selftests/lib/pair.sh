@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Any server on B with its client on A, and proof that their data used the wire.
+# Runs a server on B with its client on A, and checks that their data crossed the wire.
 
 # run_pair READY SERVER... -- CLIENT...: the client starts once the command READY,
 # split at spaces, succeeds. Output is left in $TMP/server and $TMP/client.
@@ -23,19 +23,20 @@ run_pair()
 	finish_pair "$pid" "$rc"
 }
 
-# says SIDE PATTERN: the output of the "server" or the "client" has such a line.
+# says server|client PATTERN: expects a line with the pattern in that side's output.
 says()
 {
 	grep -qE "$2" "$TMP/$1" || fail "$(tail -n 15 "$TMP/$1")"$'\n'"the $1 never said: $2"
 }
 
-# never_says PATTERN: some tools report bad data and still exit with 0.
+# never_says PATTERN: expects the pattern in neither side's output. Some tools report
+# bad data and still exit with 0.
 never_says()
 {
 	not grep -iE "$1" "$TMP/server" "$TMP/client"
 }
 
-# Bytes that have gone towards A, and towards B.
+# Prints the bytes that have gone towards A, and then those towards B.
 wire_bytes()
 {
 	if [ -e "/run/netns/$NS_R" ]; then
@@ -45,7 +46,8 @@ wire_bytes()
 	fi
 }
 
-# crosses TO-A TO-B COMMAND...: at least so many bytes go each way as it runs.
+# crosses TO-A TO-B COMMAND...: expects at least TO-A bytes to go to A while the command
+# runs, and TO-B bytes to B.
 crosses()
 {
 	local old new

@@ -4,15 +4,16 @@
 #
 #	this initial namespace - router - cable - peer
 #
-# The lab sets WEIR_PEER to the ADDRESS/PORT of scripts/lab/guest/agent there,
-# and WEIR_PEER_NETDEV to the name that the cable has at both ends. The names are
-# those of topology.sh, but `on_a` and `on_b` can run shell functions too.
+# The lab sets WEIR_PEER to the ADDRESS/PORT of scripts/lab/guest/agent in the peer, and
+# WEIR_PEER_NETDEV to the name that the cable has at both ends. The variables are those
+# of topology.sh, but here `on_a` and `on_b` can run shell functions too.
 
-# What a function that runs in the peer may read.
+# The variables that a function sees when it runs in the peer.
 PEER_VARIABLES=(TMP DEFERRED PATIENCE IP{4,6}_{A,B})
 PEER_IS=B
 
-# on_peer COMMAND...: its output comes when it ends.
+# on_peer COMMAND...: runs a program or a function in the peer. The output appears when
+# the command ends.
 on_peer()
 {
 	local script=${*@Q}
@@ -117,7 +118,8 @@ topo_peer()
 	DEV_HERE=$DEV_A PORT_HERE=$IF_RA PORT_PEER=$IF_RB
 }
 
-# peer_as client|server COMMAND...: for a check. The client is always A.
+# peer_as client|server COMMAND...: gives the peer that role for one check. The client
+# is always A, so "client" swaps the variables of A and B.
 peer_as()
 {
 	local name a b
@@ -137,7 +139,7 @@ lossy()
 {
 	local port seeded
 
-	# Seeded where tc can, so that no run happens to lose nothing.
+	# The losses are seeded if tc can do that, so that no run happens to lose nothing.
 	seeded=$(tc qdisc add netem help 2>&1 | grep -w seed) || true
 	impair "$IF_RA" loss 1% ${seeded:+seed 1}
 	impair "$IF_RB" loss 1% ${seeded:+seed 2}

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Stock queueing disciplines that make a port slow, lossy or marking.
 
-# add_bottleneck ROUTER-PORT: 200 Mb/s, marking as a switch does.
+# add_bottleneck ROUTER-PORT: limits the port to 200 Mb/s, and marks with ECN as a switch does.
 add_bottleneck()
 {
 	on_r tc qdisc add dev "$1" root handle 1: tbf rate 200mbit burst 16k limit 400k &&
@@ -11,8 +11,8 @@ add_bottleneck()
 			min 30k max 120k avpkt 1000 burst 60 probability 0.1 bandwidth 200mbit
 }
 
-# impair ROUTER-PORT NETEM-OPTION...: RoCE only, so that a test's TCP and ARP
-# are spared.
+# impair ROUTER-PORT NETEM-OPTION...: applies netem to RoCE only, so that a test's TCP
+# and ARP are spared.
 impair()
 {
 	local port=$1

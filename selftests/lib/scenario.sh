@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# For tests marked "host". They run outside any guest, and boot their own with
-# `make scenario`, so they must load no module.
+# Helpers for the tests marked "host". Those run outside any guest and boot their own
+# with `make scenario`, so they must load no module.
 
 begin_host_test()
 {
@@ -16,16 +16,18 @@ begin_host_test()
 	unset MAKEFLAGS SUDO_UID SUDO_GID
 }
 
-# scenario NAME OPTION...: the functions below then read its files.
+# scenario NAME OPTION...: runs a scenario. The functions below read the files of the last one.
 scenario()
 {
 	make -s -C "$SELFTESTS/.." scenario "NAME=$1" "OUT=$TMP/out/last" "${@:2}"
 }
 
-# figure TABLE RUN FLOW-OR-PORT COLUMN: from TABLE.csv. Of runs.csv, the third is "-".
+# figure TABLE RUN FLOW-OR-PORT COLUMN: prints one value of TABLE.csv. For runs.csv,
+# FLOW-OR-PORT is "-".
 figure()
 {
-	# A label with a comma is quoted, and is no figure.
+	# A label that contains a comma is quoted. Drop it, so that awk splits the
+	# fields rightly.
 	sed 's/"[^"]*"//' "$TMP/out/last/$1.csv" | awk -F , -v run="$2" -v row="$3" -v name="$4" '
 		NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
 		$1 == run && (row == "-" || $2 == row) && name in column { value = $column[name] }
@@ -53,7 +55,8 @@ expect_goodput()
 	expect_figure flows "$1" "$2" goodput_mbps "$3" "$4"
 }
 
-# expect_lossless RUN...: and that the links set the rates, not the guest's CPU.
+# expect_lossless RUN...: expects no drop and no failed QP, and that the links limited
+# the rates rather than the guest's CPU.
 expect_lossless()
 {
 	local run

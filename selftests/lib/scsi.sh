@@ -34,7 +34,7 @@ add_lun()
 	make_symlink "$store" "$1/lun/lun_0/disk"
 }
 
-# By model, since the machine may have SCSI disks of its own.
+# Finds the disk by its model, since the machine may have SCSI disks of its own.
 find_scsi_disk()
 {
 	local block
@@ -72,7 +72,8 @@ export_iser()
 	[ -d "$LIO/iscsi" ] || make_directory "$LIO/iscsi"
 	make_directory "${group%/*}"
 	make_directory "$group"
-	# LIO frees what a session still uses, if its group goes while it is closing.
+	# If a portal group is removed while a session is closing, LIO frees memory that
+	# the session still uses.
 	defer wait_for 20 not pgrep -x 'iscsi_t[rt]x'
 	add_lun "$group" "$2"
 	make_directory "$portal"
@@ -112,6 +113,7 @@ login_iser()
 	defer "${node[@]}" --logout
 	iscsiadm -m session | grep "^iser: .* $IQN " >&2
 	DISK=$(wait_for 30 find_scsi_disk)
-	# Left to the logout, Linux 6.12 may warn of a flush from its work queue.
+	# If the logout has to delete the disk, Linux 6.12 may warn of a flush from its
+	# workqueue.
 	defer delete_scsi_disk "$DISK"
 }

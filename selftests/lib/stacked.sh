@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A and B with their addresses on a netdev that is stacked on a cable, named "port" at
-# both ends. Call these under `set -e`.
+# Builds hosts A and B with their addresses on a stacked netdev, such as a VLAN or a
+# bond. The cable below it is named "port" at both ends. Call these under `set -e`.
 
 # shellcheck disable=SC2034
 STACKED_KINDS=(vlan bond bridge macvlan vxlan)
@@ -10,11 +10,12 @@ USO_NIC_FILE=$SELFTESTS/programs/kmod/$USO_NIC.ko
 
 add_veth_cable()
 {
-	# With room for VXLAN's headers
+	# The larger MTU leaves room for VXLAN's headers.
 	MTU=$((${MTU:-1500} + 50)) add_veth "$NS_A" port "$NS_B" port
 }
 
-# add_nic_cable [PARAMETER=VALUE...]: between the two NICs of programs/kmod/uso_nic.c.
+# add_nic_cable [PARAMETER=VALUE...]: the cable's ends are the two mock NICs of
+# programs/kmod/uso_nic.c.
 add_nic_cable()
 {
 	[ -f "$USO_NIC_FILE" ] || skip "programs/kmod/$USO_NIC.ko is not built"
@@ -24,8 +25,9 @@ add_nic_cable()
 	ip link set uso1 netns "$NS_B" name port
 }
 
-# stack KIND NAMESPACE NETDEV HOST PEER: the last two are 1 and 2, either way round.
-stack()
+# add_stacked_netdev KIND NAMESPACE NETDEV HOST PEER: HOST and PEER are 1 and 2, in
+# either order, and number the ends of a VXLAN tunnel.
+add_stacked_netdev()
 {
 	local add="link add $3 mtu ${MTU:-1500}"
 
@@ -62,8 +64,8 @@ topo_stacked()
 
 	add_hosts
 	"${@:2}"
-	stack "$1" "$NS_A" "$IF_A" 1 2
-	stack "$1" "$NS_B" "$IF_B" 2 1
+	add_stacked_netdev "$1" "$NS_A" "$IF_A" 1 2
+	add_stacked_netdev "$1" "$NS_B" "$IF_B" 2 1
 	configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A"
 	configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B"
 	add_links

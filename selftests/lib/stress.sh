@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What the tests of faults under load source, after lib.sh.
+# The tests that inflict faults under load source this file, after lib.sh.
 
 # shellcheck source=selftests/lib/scsi.sh
 . "$SELFTESTS/lib/scsi.sh"
@@ -17,12 +17,13 @@ begin_stress_test()
 		"$SELFTESTS"/programs/{load/verbs,pfc/stream}
 	[ "$TYPE" = weir ] || skip_all "$TYPE cannot be taken from its programs"
 	prepare_for_loads || skip_all "needs the loop, nvme-rdma and nvmet-rdma modules"
-	prepare_for_sites || skip_all "needs the bonding, bridge and vrf modules"
+	prepare_for_testbeds || skip_all "needs the bonding, bridge and vrf modules"
 	RANDOM=${WEIR_SEED:-1}
 	note "seed ${WEIR_SEED:-1}; $(has_iser && echo with || echo "this kernel has no") iSER"
 }
 
-# pick VALUE...: sets PICK. A subshell would not follow the seed.
+# pick VALUE...: sets PICK to one of the values at random. Printing it would need a
+# subshell, whose RANDOM does not follow the seed.
 pick()
 {
 	shift $((RANDOM % $#))

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2034
-# Small networks of namespaces. Each has hosts A and B, and sets for A:
+# Builds small networks of namespaces. Each has hosts A and B, and sets these for A:
 #
 #	NS_A		its namespace; `on_a COMMAND` runs there
 #	IF_A, DEV_A	its netdev, and the RDMA device on that
 #	IP4_A, IP6_A	its addresses
 #	GID4_A, GID6_A	their indices in the GID table
 #
-# and the same for B. A router is NS_R (`on_r`), with ports IF_RA and IF_RB.
-# MTU is that of every netdev. All is removed when the check or the script ends.
+# and the same for B. A router is NS_R (`on_r`), with ports IF_RA and IF_RB. Set MTU beforehand
+# to change that of every netdev. Everything is removed when the check or the script ends.
 
 NS_A=weir-a-$$ NS_B=weir-b-$$ NS_R=weir-r-$$
 IF_A=weir-a IF_B=weir-b IF_RA=to-a IF_RB=to-b
@@ -74,8 +74,9 @@ is_up()
 	[[ $(ip -n "$1" link show dev "$2") = *" state "@(UP|UNKNOWN)" "* ]]
 }
 
-# wait_until_up NAMESPACE NETDEV: it drops packets until the kernel has seen to its
-# carrier, which may take a second. A recent kernel does so when it is asked.
+# wait_until_up NAMESPACE NETDEV: a netdev drops packets until the kernel has processed
+# its carrier event, which may take a second. A recent kernel does that as soon as it is
+# asked for the netdev's state.
 wait_until_up()
 {
 	wait_for 20 is_up "$@"
@@ -132,8 +133,8 @@ wait_for_router()
 	wait_until_up "$NS_R" "$IF_RA" && wait_until_up "$NS_R" "$IF_RB"
 }
 
-# rxe fails its first accept behind a router unless the neighbours are known.
-# weir gets no such help.
+# rxe fails its first accept behind a router unless the neighbours are known, so ping
+# them. weir must work without this.
 introduce_neighbours()
 {
 	local address
@@ -185,7 +186,8 @@ topo_routed()
 	} || bail "cannot build the routed network"
 }
 
-# force_wire NETDEV SOURCE DESTINATION [GATEWAY]
+# force_wire NETDEV SOURCE DESTINATION [GATEWAY]: sends packets between two local
+# addresses through NETDEV rather than the loopback device.
 force_wire()
 {
 	sysctl -qw "net.ipv4.conf.$1."{accept_local=1,rp_filter=0,arp_ignore=1} &&
@@ -200,7 +202,8 @@ demote_local_table()
 		ip rule del pref 0 && defer ip rule add pref 0 lookup local
 }
 
-# local_table_after_vrfs -4|-6: or a VRF would take any local address for its own.
+# local_table_after_vrfs -4|-6: moves the local table's rule behind those of VRFs.
+# Otherwise a VRF would take any local address for its own.
 local_table_after_vrfs()
 {
 	ip "$1" rule add pref 32765 lookup local && defer ip "$1" rule del pref 32765 &&
@@ -229,7 +232,8 @@ topo_routed_init_net()
 	} || bail "cannot build the routed network"
 }
 
-# pace_hosts RATE: as their NICs would. Else in virtual time they have no greatest rate.
+# pace_hosts RATE: limits both hosts to RATE, as their NICs would. In virtual time they
+# are otherwise infinitely fast.
 pace_hosts()
 {
 	local qdisc=(root tbf rate "$1" burst 64k limit 16m)
@@ -238,7 +242,7 @@ pace_hosts()
 		tc -n "$NS_B" qdisc add dev "$IF_B" "${qdisc[@]}"
 }
 
-# Hosts send single packets, as on a real wire, where veth would pass a batch whole.
+# Makes the hosts send single packets, as on a real wire. A veth would pass a batch whole.
 segment_on_hosts()
 {
 	on_a ethtool -K "$IF_A" tx-udp-segmentation off &&

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Stock programs run from A, the client, to B.
+# Runs rping and perftest from A, the client, to B.
 
-# Emulated under KASAN, a program can take this many seconds.
+# The seconds to allow a program, which can be this slow when emulated under KASAN.
 PATIENCE=120
 
 rdma_cm_listens()
@@ -61,8 +61,9 @@ run_perftest()
 	finish_pair "$pid" "$rc"
 }
 
-# perftest_result COLUMN: 2 is the iterations. For bandwidth, 4 is Gb/s and 5 is
-# millions of messages a second; for latency, 5 is the median in microseconds.
+# perftest_result COLUMN: prints a column of the client's report. Column 2 is the
+# iterations. For bandwidth, 4 is Gb/s and 5 is millions of messages a second; for
+# latency, 5 is the median in microseconds.
 perftest_result()
 {
 	awk -v column="$1" '
@@ -71,7 +72,8 @@ perftest_result()
 		END { exit !found }' "$TMP/client"
 }
 
-# start_flow TOOL OPTION...: perftest over IPv4, until the check ends.
+# start_flow TOOL OPTION...: runs perftest over IPv4 until the check ends. Sets
+# FLOW_PIDS to the server and the client.
 start_flow()
 {
 	local command=("$@" -F -n 5000000) before
@@ -99,7 +101,7 @@ netdev_bytes_exceed()
 	[ "$(netdev_bytes)" -gt "$1" ]
 }
 
-# A zombie has closed its files, and so holds no QP.
+# A zombie counts as exited: it has closed its files, and so holds no QP.
 has_exited()
 {
 	local stat
@@ -113,7 +115,7 @@ stop_process()
 	wait_for 30 has_exited "$1"
 }
 
-# megabits GIGABITS: perftest's figure as an integer.
+# megabits GIGABITS: converts perftest's Gb/s to a whole number of Mb/s.
 megabits()
 {
 	awk -v rate="$1" 'BEGIN { printf "%.0f\n", rate * 1000 }'

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Runs the programs of programs/verbs/ on a topology of lib.sh.
+# Runs the programs of programs/verbs/ on a network of topology.sh.
 
-# verbs FAMILY SUBJECT [PATTERN]: A is the requester and B the responder.
+# verbs FAMILY SUBJECT [PATTERN]: runs the cases of SUBJECT_test whose names match the
+# pattern. A is the requester and B the responder.
 verbs()
 {
 	local gid_a=GID$1_A gid_b=GID$1_B program=$SELFTESTS/programs/verbs/$2_test rc=0 line

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What the service level, the static rate and the device's traffic class do to a QP.
+# Tests what the service level, the static rate and the device's traffic class do to a QP.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -12,8 +12,8 @@
 # shellcheck source=selftests/lib/stacked.sh
 . "$SELFTESTS/lib/stacked.sh"
 
-# sends NETDEV PATTERN PERFTEST-OPTION...: tcpdump's line for each of A's packets, as it
-# arrives at B's NETDEV, has the pattern.
+# sends NETDEV PATTERN PERFTEST-OPTION...: captures A's packets as they arrive at B's
+# NETDEV, and expects the pattern in tcpdump's line for each.
 sends()
 {
 	start_capture b "$1" -Q in
@@ -40,14 +40,15 @@ sl_on_vlan()
 	on_a ip link set "$IF_A" type vlan egress-qos-map 3:1
 	sends port 'vlan 100, p 1,' -S 3
 
-	# Only RoCE is touched: this has priority 6, which the map leaves at 0.
+	# Other traffic must be left alone. This ping has priority 6, which the map
+	# leaves at PCP 0.
 	start_capture b port -Q in
 	on_a ping -q -c 1 -Q 0x10 "$IP4_B"
 	stop_capture
 	captured -e 'icmp or (vlan and icmp)' | grep 'vlan 100, p 0,'
 }
 
-# The link comes first here.
+# Here the RDMA link exists before the VLAN does.
 vlan_comes_and_goes()
 {
 	topo_stacked none
@@ -66,7 +67,7 @@ vlan_comes_and_goes()
 	done
 }
 
-# arrives_at PRIORITY PERFTEST-OPTION...: both ports count A's data there.
+# arrives_at PRIORITY PERFTEST-OPTION...: expects both ports to count A's data at that priority.
 arrives_at()
 {
 	local sent received
@@ -109,7 +110,7 @@ default_class()
 	sends "$IF_B" 'tos 0x22,' --tclass=32
 }
 
-# Not perftest's --rate_limit_type=HW, which refuses every Ethernet port.
+# This uses flows, because perftest's --rate_limit_type=HW refuses every Ethernet port.
 static_rate()
 {
 	local group operation

@@ -11,9 +11,9 @@
 
 WARNING='IPv4 batches go unanswered while single packets pass'
 
-# move FAMILY OPTIONS: from A to B. Sets JOINED to the percentage of A's packets that
-# followed another in a batch.
-move()
+# transfer FAMILY OPTIONS: moves data from A to B. Sets JOINED to the percentage of A's
+# packets that followed another in a batch.
+transfer()
 {
 	local from=GID$1_A to=GID$1_B packets batches
 
@@ -24,13 +24,14 @@ move()
 	JOINED=$((100 * (packets - batches) / packets))
 }
 
-# batched WHAT: in the last move. On a busy host the window spreads many packets out.
+# batched WHAT: expects that the last transfer used batches. The bar is low because on a
+# busy host the window spreads many packets out.
 batched()
 {
 	expect "percentage of $1 that joined a batch" "$JOINED" -ge 25
 }
 
-# delivers BYTES: in the last move.
+# delivers BYTES: expects that the last transfer delivered exactly BYTES.
 delivers()
 {
 	expect "bytes delivered" "$(awk '$1 == "total" { print $3 }' "$TMP/flows")" = "$1"
@@ -44,10 +45,10 @@ warnings()
 on_stacked()
 {
 	topo_stacked "$1"
-	move 4 messages=32
+	transfer 4 messages=32
 	delivers $((32 << 16))
 	batched "RC packets"
-	move 4 service=uc,messages=8
+	transfer 4 service=uc,messages=8
 	delivers $((8 << 16))
 	batched "UC packets"
 	expect "bad ICRCs" "$(counter "$DEV_B" rx_icrc_encapsulated)" = 0
@@ -56,19 +57,20 @@ on_stacked()
 on_sound_nic()
 {
 	topo_stacked none add_nic_cable
-	move 4 messages=64
+	transfer 4 messages=64
 	batched "requests"
-	move 4 op=read,messages=64
+	transfer 4 op=read,messages=64
 	batched "responses"
 }
 
-# Nothing would tell them that the NIC spoils their packets.
+# UC and UD get no acknowledgements, so they could never learn that the NIC corrupts
+# their batches.
 unreliable_on_bad_nic()
 {
 	topo_stacked "$1" add_nic_cable fixed_ids=1
-	move 4 service=uc,messages=4
+	transfer 4 service=uc,messages=4
 	delivers $((4 << 16))
-	move 4 service=ud,messages=16
+	transfer 4 service=ud,messages=16
 	delivers $((16 << 10))
 	expect "bad ICRCs" "$(counter "$DEV_B" rx_icrc_encapsulated)" = 0
 }
@@ -80,20 +82,20 @@ falls_back()
 
 	before=$(warnings)
 	topo_stacked none add_nic_cable "$1=1"
-	move 4 "op=$2,messages=64"
+	transfer 4 "op=$2,messages=64"
 	delivers $((64 << 16))
 	expect "lines in the log" "$(warnings)" = $((before + 1))
 
-	# A new QP need not find it out again.
+	# The port remembers the fault, so a new QP loses nothing to it.
 	repeats=$(counter "$DEV_A" retransmitted_packets)
-	move 4 "op=$2,messages=8"
+	transfer 4 "op=$2,messages=8"
 	expect "packets sent again" "$(counter "$DEV_A" retransmitted_packets)" = "$repeats"
 	expect "percentage that joined a batch" "$JOINED" = 0
 
-	move 6 "op=$2,messages=16"
+	transfer 6 "op=$2,messages=16"
 	batched "IPv6 packets"
 	on_a ethtool -K "$IF_A" tx-udp-segmentation off
-	move 4 "op=$2,messages=16"
+	transfer 4 "op=$2,messages=16"
 	batched "packets that Linux cuts apart"
 }
 
@@ -106,7 +108,7 @@ loss_is_no_fault()
 	topo_routed
 	impair "$IF_RB" loss 10%
 	for operation in send read; do
-		move 4 "op=$operation,messages=100"
+		transfer 4 "op=$operation,messages=100"
 	done
 	expect "batches lost" "$(qdisc_counter "$NS_R" "$IF_RB" netem drops)" -gt 50
 	expect "lines in the log" "$(warnings)" = "$before"
@@ -118,12 +120,12 @@ ktap_set_plan $((${#STACKED_KINDS[@]} + 8))
 for kind in "${STACKED_KINDS[@]}"; do
 	check "a $kind takes batches" on_stacked "$kind"
 done
-check "a NIC that segments well takes RC's" on_sound_nic
-check "UC and UD give a NIC none" unreliable_on_bad_nic none
+check "a NIC that segments well takes batches of RC" on_sound_nic
+check "UC and UD give a NIC no batches" unreliable_on_bad_nic none
 check "nor through a VLAN" unreliable_on_bad_nic vlan
 check "a NIC that repeats IDs spoils requests: the port falls back" falls_back fixed_ids send
-check "likewise responses" falls_back fixed_ids read
-check "a NIC that loses batches of requests: likewise" falls_back drop_batches send
-check "likewise responses" falls_back drop_batches read
-check "loss alone is not taken for that" loss_is_no_fault
+check "it falls back for spoiled responses too" falls_back fixed_ids read
+check "a NIC loses batches of requests: the port falls back" falls_back drop_batches send
+check "it falls back for lost batches of responses too" falls_back drop_batches read
+check "loss alone is not taken for a faulty NIC" loss_is_no_fault
 ktap_finished

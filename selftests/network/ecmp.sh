@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# 64 QPs over four equal-cost paths that are hashed on the 5-tuple.
+# Runs 64 QPs over four equal-cost paths that are hashed on the 5-tuple.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -11,8 +11,8 @@
 NS_FAR=weir-far-$$
 PATHS=(1 2 3 4)
 
-# The router sends B's traffic round a second one. The paths' delays differ, so a
-# QP that changed paths would overtake itself.
+# The router sends B's traffic on a detour through a second router. The paths' delays
+# differ, so a QP that changed paths would reorder its own packets.
 add_paths()
 {
 	local n hops=()
@@ -25,7 +25,7 @@ add_paths()
 		configure "$NS_FAR" "path$n" "198.18.$n.2" "2001:db8:$n::2"
 	done
 	for n in "${PATHS[@]}"; do
-		lengthen "path$n" delay "${n}ms" rate 50mbit
+		add_netem "path$n" delay "${n}ms" rate 50mbit
 		hops+=(nexthop via "198.18.$n.2")
 	done
 	on_r sysctl -qw net.ipv4.fib_multipath_hash_policy=1 net.ipv4.conf.path0.accept_local=1
@@ -39,7 +39,7 @@ spreads_in_order()
 	local n packets=()
 
 	add_paths
-	# The first packets must not wait for neighbours.
+	# This first run resolves the neighbours, so that no packet of the second waits for one.
 	run_flows 0 20ms "$A_TO_B,mtu=1024,size=1k,depth=1,qps=64"
 	run_flows 0 200ms "$A_TO_B,mtu=1024,size=4k,depth=2,qps=64"
 	for n in "${PATHS[@]}"; do

@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# GRO joins the packets that are for a link, and not those that its host only forwards.
+# GRO joins the packets that are addressed to an RDMA link, and not those that its host
+# only forwards.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/flows.sh
 . "$SELFTESTS/lib/flows.sh"
 
-# A veth gives GRO only what comes from a peer without TSO.
+# A veth passes packets to GRO only if its peer has TSO off.
 use_gro()
 {
 	add_link "$NS_R" weir_r "$IF_RA" &&

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Links come and go, and follow their netdev.
+# Tests adding and deleting RDMA links, and that a link follows its netdev's addresses,
+# state and MTU.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -14,7 +15,7 @@ has_link()
 	rdma link show "$DEV_A/1" >/dev/null 2>&1
 }
 
-# add_port [init]: a link on a veth, in a new namespace or in the initial one.
+# add_port [init]: adds an RDMA link on a veth, in a new namespace or in the initial one.
 add_port()
 {
 	if [ "${1:-}" = init ]; then
@@ -83,7 +84,8 @@ logged()
 	[[ $(dmesg) = *"$1"* ]]
 }
 
-# The last index works. An address beyond it gets no GID, until it is added again.
+# The table's last index works. An address that finds the table full gets no GID until
+# the address is added again.
 full_table()
 {
 	local i gids=/sys/class/infiniband/$DEV_A/ports/1/gids
@@ -111,7 +113,8 @@ full_table()
 	expect "the freed index" "$(wait_for 20 gid_index "$NS_A" "$DEV_A" 198.18.1.0)" = 7
 }
 
-# state_follows NETDEV: the port's own, or its peer, which takes the carrier.
+# state_follows NETDEV: NETDEV is the port's own, or else its veth peer, without which
+# the port has no carrier.
 state_follows()
 {
 	add_port
@@ -168,7 +171,7 @@ excludes()
 {
 	local before
 
-	weir_only "rival to keep out"
+	weir_only "check that keeps the other driver out"
 	modinfo rdma_rxe >/dev/null || skip "this kernel has no rdma_rxe"
 	defer load_driver
 	defer rmmod rdma_rxe

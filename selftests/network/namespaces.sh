@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The RDMA core's two namespace modes, and what a namespace takes with it.
+# Tests the RDMA core's two namespace modes, and what is deleted with a namespace.
 # lab: stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -18,7 +18,8 @@ sees()
 	ip netns exec "$1" rdma link show "$2/1" >/dev/null 2>&1
 }
 
-# Refused while another namespace exists, and those of past checks die slowly.
+# The core refuses this while another namespace exists, and those of earlier checks take
+# a while to go.
 set_mode()
 {
 	wait_for 20 rdma system set netns "$1"
@@ -36,7 +37,8 @@ enter_mode()
 	name_init_netns "$NS_INIT"
 }
 
-# hand_over NAMESPACE DEVICE NETDEV: the core may create it in the initial one.
+# hand_over NAMESPACE DEVICE NETDEV: adds a link, and moves its device to NAMESPACE if
+# the core created it in the initial one.
 hand_over()
 {
 	add_link "$@"
@@ -115,7 +117,7 @@ append()
 	echo "$2" >>"$1"
 }
 
-# Nothing can look into a namespace that is gone, so watch the sockets close.
+# A deleted namespace cannot be inspected, so use kprobes to watch its sockets close.
 trace_closes()
 {
 	local root=/sys/kernel/tracing function
@@ -151,7 +153,7 @@ delete_with_sockets()
 	wait_for 20 has_closed "$count"
 }
 
-# deleted MODE: on a dummy device, so that no other namespace's sockets close.
+# deleted MODE: the link is on a dummy device, so that no other namespace's sockets close.
 deleted()
 {
 	modprobe -q dummy || skip "this kernel has no dummy"
@@ -166,7 +168,7 @@ deleted()
 	wait_for 20 not sees "$NS_INIT" "$DEV_A"
 }
 
-# A has a macvlan of its host's port, and uses the host's link.
+# A is a container with a macvlan on its host's port, and uses the host's RDMA link.
 container()
 {
 	modprobe -q macvlan || skip "this kernel has no macvlan"

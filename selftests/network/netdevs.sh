@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Links on the kinds of netdev that people stack on their ports.
+# Tests RDMA links on the kinds of netdev that people stack on their ports.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -11,13 +11,13 @@ IP4_A=192.0.2.1 IP6_A=2001:db8:a::1
 IP4_B=192.0.2.2 IP6_B=2001:db8:a::2
 PINGS=5 PING_SIZE=20000
 
-# need KIND: a type of `ip link`, by its module.
+# need MODULE: skips the check if the kernel lacks the module for a type of `ip link`.
 need()
 {
 	modprobe -q "$1" || skip "this kernel has no $1"
 }
 
-# add_cable NETDEV NETDEV: in A and in B, up and without addresses.
+# add_cable NETDEV NETDEV: adds a veth pair between A and B, up and without addresses.
 add_cable()
 {
 	add_veth "$NS_A" "$1" "$NS_B" "$2"
@@ -31,7 +31,8 @@ add_addresses()
 	configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B"
 }
 
-# add_links_on NETDEV NETDEV: the addresses stay where they are.
+# add_links_on NETDEV NETDEV: adds the RDMA links on these netdevs, while the addresses
+# stay on IF_A and IF_B.
 add_links_on()
 {
 	IF_A=$1 IF_B=$2 add_links
@@ -69,7 +70,7 @@ on_dummy()
 	run_rping "$IP6_A" "$IP6_A" "$PINGS" "$PING_SIZE"
 }
 
-# The core's RDMA CM refuses loopback addresses, so this is plain verbs.
+# The core's RDMA CM refuses loopback addresses, so this check uses plain verbs.
 on_lo()
 {
 	add_netns "$NS_A"
@@ -121,7 +122,7 @@ logged()
 	dmesg | grep -cF "$1" || true
 }
 
-# on_vlan NETDEV: the one that A names. B names the parent.
+# on_vlan NETDEV: A adds its link on NETDEV, the VLAN or its parent. B always names the parent.
 on_vlan()
 {
 	local before
@@ -151,7 +152,7 @@ has_sent()
 	[ "$(netdev_counter "$NS_A" "$1" tx_bytes)" -gt "$2" ]
 }
 
-# fail_over FROM TO: pulls the cable, and the flow must carry on.
+# fail_over FROM TO: takes the cable FROM down, and expects the flow to carry on through TO.
 fail_over()
 {
 	local before pid
@@ -159,7 +160,8 @@ fail_over()
 	expect "active slave" "$(active_slave)" = "$1"
 	before=$(netdev_counter "$NS_A" "$2" tx_bytes)
 	ip -n "$NS_B" link set "$1" down
-	# More than all that was outstanding, sent again at each retry
+	# This is more than retransmissions alone could send, with all that was
+	# outstanding repeated at each retry.
 	wait_for 30 has_sent "$2" $((before + 4000000))
 	for pid in "${FLOW_PIDS[@]}"; do
 		not has_exited "$pid"

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The sender's own qdisc holds it back. What that drops all the same is lost, like any other.
+# A sender waits for its own qdisc rather than overflow it. A packet that the qdisc
+# drops all the same is recovered like any other lost packet.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -10,7 +11,7 @@
 # shellcheck source=selftests/lib/stacked.sh
 . "$SELFTESTS/lib/stacked.sh"
 
-# waits KIND NETDEV: the qdisc is on that one. It cuts batches up.
+# waits KIND NETDEV: puts a slow qdisc on NETDEV. That qdisc, TBF, splits batches.
 waits()
 {
 	local flow group groups=()
@@ -28,7 +29,7 @@ waits()
 	expect "drops of all together" "$(qdisc_counter "$NS_A" "$2" tbf drops)" = 0
 }
 
-# HTB takes batches whole, so each one that leaves frees much of the allowance.
+# HTB takes batches whole, so each one that leaves frees much of the transmit queue's limit.
 waits_for_whole_batches()
 {
 	local service
@@ -47,7 +48,8 @@ waits_for_whole_batches()
 	done
 }
 
-# One DSCP's packets never leave, as those for a paused VM. Both flows have priority 0.
+# The packets of one DSCP never leave, as if they were for a paused VM. Both flows have
+# priority 0, and so share a transmit queue.
 stuck_packets_are_written_off()
 {
 	local ends=mtu=1024
@@ -76,7 +78,8 @@ has_overflowed()
 	[ "$(qdisc_counter "$NS_A" "$IF_A" tbf drops)" -gt 0 ]
 }
 
-# The qdisc all but stops until its packets are written off, which overflows it.
+# The qdisc almost stops, so weir writes its packets off as stuck, sends more, and
+# overflows it. Once the qdisc is fast again, the drops must end.
 stall_is_forgotten()
 {
 	local tbf=(dev "$IF_A" root tbf burst 16k limit 64k rate) drops
@@ -88,15 +91,16 @@ stall_is_forgotten()
 	wait_for 60 has_overflowed
 	tc -n "$NS_A" qdisc change "${tbf[@]}" 10mbit
 
-	# So many packets take a second.
+	# At 10 Mb/s, 1,200 packets take a second.
 	wait_for 60 has_sent_more $(($(counter "$DEV_A" tx_packets) + 1200))
 	drops=$(qdisc_counter "$NS_A" "$IF_A" tbf drops)
 	wait_for 60 has_sent_more $(($(counter "$DEV_A" tx_packets) + 300))
 	expect drops "$(qdisc_counter "$NS_A" "$IF_A" tbf drops)" = "$drops"
 }
 
-# rate_in_slots SPEED: of UC, where the netdev gives its packets back only every 16 ms.
-# A slot that ended on a tick of the virtual clock would also take the refill.
+# rate_in_slots SPEED: measures UC on a netdev that frees its packets only every 16 ms.
+# The slot is 1 us longer, because one that ended on a tick of the virtual clock would
+# also take the packets that refill the queue.
 rate_in_slots()
 {
 	topo_stacked none add_nic_cable "speed=$1"
@@ -105,22 +109,22 @@ rate_in_slots()
 	note "$MBPS Mb/s"
 }
 
-# The least allowance and a turn are 48 KiB, which would give 25 Mb/s.
-allowance_grows()
+# The smallest limit and one quantum are 48 KiB together, which would give only 25 Mb/s.
+limit_grows()
 {
 	rate_in_slots 5000
 	expect "Mb/s" "$MBPS" -ge 200
 }
 
-# 128 KiB and a turn give 82 Mb/s.
-allowance_follows_speed()
+# A limit of 128 KiB and one quantum give 82 Mb/s.
+limit_follows_speed()
 {
 	rate_in_slots 100
 	expect "Mb/s" "$MBPS" -ge 40
 	expect "Mb/s" "$MBPS" -le 90
 }
 
-# backs_off SERVICE: the queue is shorter than the least allowance, so it must drop some.
+# backs_off SERVICE: the qdisc holds less than the smallest limit, so it must drop some packets.
 backs_off()
 {
 	local sent
@@ -134,7 +138,7 @@ backs_off()
 	expect tx_dropped "$(counter "$DEV_A" tx_dropped)" -le $((20 * sent))
 }
 
-# overflows A|B TOOL: where the data is sent from.
+# overflows A|B TOOL: the first argument is the host that sends the data.
 overflows()
 {
 	local ns=NS_$1 netdev=IF_$1 device=DEV_$1
@@ -149,15 +153,15 @@ overflows()
 }
 
 begin_test ib_send_bw ib_read_bw jq ss "$FLOWS"
-[ "$TYPE" = weir ] || skip_all "$TYPE has neither an allowance nor tolerance of local drops"
+[ "$TYPE" = weir ] || skip_all "$TYPE neither limits its queueing nor tolerates local drops"
 ktap_set_plan 11
 check "no service overflows a slow qdisc" waits none "$IF_A"
 check "nor one below its netdev" waits vlan port
 check "nor one that keeps batches whole" waits_for_whole_batches
 check "packets that are stuck hold up nobody for long" stuck_packets_are_written_off
 check "and after a stall the qdisc is spared again" stall_is_forgotten
-check "the allowance grows to keep a fast netdev busy" allowance_grows
-check "but only as far as the netdev's speed needs" allowance_follows_speed
+check "the limit grows to keep a fast netdev busy" limit_grows
+check "but only as far as the netdev's speed needs" limit_follows_speed
 check "UD backs off from a queue that is too short" backs_off ud
 check "so does UC" backs_off uc
 check "requests survive a queue that is too short" overflows A ib_send_bw

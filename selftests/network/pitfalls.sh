@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What users of Soft-RoCE trip on when they set up or change a network.
+# Tests the pitfalls that users of Soft-RoCE meet when they set up or change a network.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -12,7 +12,8 @@ has_link_local()
 	[ -n "$(ip -n "$1" address show dev "$2" scope link -tentative)" ]
 }
 
-# bounce NAMESPACE NETDEV IPV6: going down drops the IPv6 addresses.
+# bounce NAMESPACE NETDEV IPV6: takes the netdev down and up, and restores the IPv6
+# address that this drops.
 bounce()
 {
 	ip -n "$1" -batch - <<-EOF
@@ -53,8 +54,8 @@ with_link_local()
 	index_zero 'works_@(rc|ud)'
 }
 
-# set_link_local NAMESPACE NETDEV DEVICE [ADDRESS]: network managers often give a
-# netdev one that is not made from its MAC address.
+# set_link_local NAMESPACE NETDEV DEVICE [ADDRESS]: replaces or removes the link-local
+# address. Network managers often assign one that is not made from the MAC address.
 set_link_local()
 {
 	ip -n "$1" -6 address flush dev "$2" scope link

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Links on a netdev and on those above it hold the same GIDs, and all of them work.
+# RDMA links on a netdev and on the netdevs above it hold the same GIDs, and all of
+# those links must work.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -25,7 +26,7 @@ pings()
 	run_rping "${!source}" "${!destination}" 2 5000
 }
 
-# exchange DEVICE DEVICE: verbs between the addresses of A and B, on these devices.
+# exchange DEVICE DEVICE: runs verbs between the addresses of A and B, on these devices.
 exchange()
 {
 	local DEV_A=$1 DEV_B=$2 GID4_A GID4_B
@@ -35,14 +36,14 @@ exchange()
 	VERBS_OPS=10 verbs 4 mixed both_ways
 }
 
-# add_upper NAMESPACE NETDEV IPV4 IPV6 KIND MODE: on the port of the host, R
+# add_upper NAMESPACE NETDEV IPV4 IPV6 KIND MODE: stacks a netdev on the port of the host, R.
 add_upper()
 {
 	on_r ip link add "$2" link port netns "$1" type "$5" mode "$6"
 	configure "${@:1:4}"
 }
 
-# add_containers KIND MODE: A and B, after the host's own link
+# add_containers KIND MODE: adds the host's own RDMA link, and then the containers A and B.
 add_containers()
 {
 	need "$1"
@@ -62,7 +63,7 @@ containers()
 	exchange "$DEV_A" "$DEV_B"
 	exchange "$LOWER" "$DEV_B"
 
-	# A host reaches its containers only by a netdev like theirs.
+	# A host reaches its containers only through a netdev of the same kind as theirs.
 	add_upper "$NS_R" own "$IP4_R" "$IP6_R" "$@"
 	wait_gid "$NS_R" "$LOWER" "$IP6_R"
 	NS_A=$NS_R IP6_A=$IP6_R pings 6
@@ -88,7 +89,8 @@ other_order()
 	pings
 }
 
-# one_namespace OPTION...: B has links on a port, and then on its master of this type.
+# one_namespace OPTION...: B adds a link on a port, and then another on the port's
+# master. The options give the master's type.
 one_namespace()
 {
 	add_hosts
@@ -117,20 +119,23 @@ on_bond()
 	one_namespace bond mode active-backup
 }
 
-# Refused while another namespace exists, and those of past checks die slowly.
+# The core refuses this while another namespace exists, and those of earlier checks take
+# a while to go.
 set_mode()
 {
 	wait_for 20 rdma system set netns "$1"
 }
 
-# hand_over NAMESPACE DEVICE NETDEV: the core may create it in the initial one.
+# hand_over NAMESPACE DEVICE NETDEV: adds a link, and moves its device to NAMESPACE if
+# the core created it in the initial one.
 hand_over()
 {
 	add_link "$@"
 	ip netns exec "$1" rdma link show "$2/1" || rdma dev set "$2" netns "$1"
 }
 
-# The host's device is the oldest and has the containers' GIDs, but is not theirs to use.
+# The host's device is the oldest and holds the containers' GIDs too, but in exclusive
+# mode they must not use it.
 exclusive()
 {
 	set_mode exclusive || skip "other namespaces exist, so the mode cannot change"
@@ -141,7 +146,7 @@ exclusive()
 	pings
 }
 
-# A uses the device below its own, and the router's MTU is too small.
+# A sends by the RDMA device of the netdev below its macvlan, and the router's MTU is too small.
 too_big()
 {
 	need macvlan

@@ -1,14 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A router with a smaller MTU than the hosts': a prompt, named error and no stall.
+# A router with a smaller MTU than the hosts' must cause a prompt error that names the
+# cause, and no stall.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/verbs.sh
 . "$SELFTESTS/lib/verbs.sh"
 
-# narrow_path FAMILY MTU: by routes, since a veth would drop in silence what is
-# too big to come in.
+# narrow_path FAMILY MTU: sets the MTU on the router's routes, since a veth would
+# silently drop a packet that is too big to come in.
 narrow_path()
 {
 	local a=IP$1_A b=IP$1_B device
@@ -26,7 +27,8 @@ narrow_path()
 	done
 }
 
-# Linux learns an MTU from an error about a ping, which weir has no reason to believe.
+# Linux learns a path MTU from an ICMP error about a ping. weir has no reason to believe
+# that error, and must ignore the MTU.
 stray_error()
 {
 	local a=IP$1_A b=IP$1_B
@@ -56,9 +58,9 @@ begin_test ib_send_bw ping rping ss
 MTU=4200 topo_routed
 ktap_set_plan 6
 check "IPv4: an error about another protocol fails no QP" stray_error 4
-check "IPv6: likewise" stray_error 6
+check "IPv6: an error about another protocol fails no QP" stray_error 6
 check "IPv4: the route's own MTU refuses a packet" narrow_route 4
-check "IPv6: likewise" narrow_route 6
+check "IPv6: the route's own MTU refuses a packet" narrow_route 6
 check "IPv4: fragmentation needed" narrow_path 4 1400
 check "IPv6: packet too big" narrow_path 6 1300
 ktap_finished

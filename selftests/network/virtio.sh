@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weir on two machines, with virtio's default offloads: IPv4 goes in batches.
+# Runs weir on two machines. With virtio's default offloads, IPv4 must go in batches.
 # lab: peer stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -41,24 +41,24 @@ connect_machines()
 		GID4_B=$(on_peer use_cable "$DEV_B" "$IP4_B" "$IP6_B")
 }
 
-# tally DEVICE: its packets and batches sent, and its bad ICRCs.
-tally()
+# traffic_counters DEVICE: prints the packets and batches sent, and the bad ICRCs received.
+traffic_counters()
 {
 	echo "$(counter "$1" tx_packets) $(counter "$1" tx_batches) $(counter "$1" rx_icrc_encapsulated)"
 }
 
-# in_batches HOSTS COMMAND...: those among A and B send its data so.
+# in_batches A|B|AB COMMAND...: expects the named hosts to send the command's data in batches.
 in_batches()
 {
 	local host device packets batches bad old
 	local -A before
 
-	before=([A]=$(tally "$DEV_A") [B]=$(on_b tally "$DEV_B"))
+	before=([A]=$(traffic_counters "$DEV_A") [B]=$(on_b traffic_counters "$DEV_B"))
 	"${@:2}"
 	for host in A B; do
 		device=DEV_$host
 		read -ra old <<<"${before[$host]}"
-		read -r packets batches bad < <(on_host "$host" tally "${!device}")
+		read -r packets batches bad < <(on_host "$host" traffic_counters "${!device}")
 		expect "bad ICRCs at $host" "$bad" = 0
 		[[ $1 = *$host* ]] || continue
 		packets=$((packets - old[0])) batches=$((batches - old[1]))

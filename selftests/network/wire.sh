@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What is on the wire, as tshark and scapy read it.
+# Checks what is on the wire, as tshark and scapy read it.
 #
-# Both take long to start, so all captures are made first and read once, into a
+# Both tools take long to start, so all captures are made first and read once, into a
 # table with a row for each frame.
 
 # shellcheck source=selftests/lib/lib.sh
@@ -11,7 +11,7 @@
 CHECKSUM=/sys/module/rdma_weir/parameters/udp_checksum
 CAPTURES=(ipv4 ipv6 mixed marked zero)
 
-# Pairs of a variable for the conditions below and the field that fills it.
+# Each pair is an awk variable for the conditions below, and the tshark field that fills it.
 FIELDS=(
 	capture frame.interface_id	size frame.len
 	src4 ip.src			src6 ipv6.src
@@ -40,7 +40,7 @@ batches_reach_the_veth()
 	expect tx_batches "$(counter "$DEV_A" tx_batches)" -gt 0
 }
 
-# Five packets a message, the last one padded.
+# Each message is five packets long, and the last packet is padded.
 send_five()
 {
 	run_perftest ib_send_bw -e -s 4501 -n 5 "$@"
@@ -83,7 +83,8 @@ traffic_zero()
 	FAMILY=6 send_five
 }
 
-# All UDP, so that a wrong port would show.
+# capture NAME: captures traffic_NAME. The filter takes all UDP, so that a wrong port
+# would show.
 capture()
 {
 	local pid
@@ -150,7 +151,7 @@ frames()
 		$1" "$TMP/frames"
 }
 
-# every WHICH CONDITION: there are such frames, and it holds for them all.
+# every WHICH CONDITION: expects some frames to match WHICH, and all of those to meet CONDITION.
 every()
 {
 	frames "$1 { seen++; if (!($2)) { if (bad++ < 5) print } }

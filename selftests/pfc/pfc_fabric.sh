@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Switches of swdcb ports: back-pressure, deadlock, storms and boundaries.
+# Tests switches made of swdcb ports: back-pressure, deadlock, storms and boundaries.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -36,8 +36,8 @@ spreads_hop_by_hop()
 	expect_stat rt br rx_prio3_pause -gt 0
 }
 
-# Each host sends two hops round the ring, so each link waits for the next. Smaller
-# buffers there let the hosts' traffic crowd out what is on its way through.
+# Each host sends two hops round the ring, so each link waits for the next. The ring's ports
+# have smaller buffers, so that the hosts' traffic crowds out the traffic in transit.
 build_ring()
 {
 	local n next
@@ -60,7 +60,7 @@ build_ring()
 	done
 }
 
-# ring_stat REGEX: over the three ports that send round the ring.
+# ring_stat REGEX: sums a counter over the three ports that send round the ring.
 ring_stat()
 {
 	echo $(($(port_stat s0 s1 "$1") + $(port_stat s1 s2 "$1") + $(port_stat s2 s0 "$1")))
@@ -97,7 +97,7 @@ ring_deadlocks()
 	local n next gap drops
 
 	build_ring
-	# It may deadlock by itself, and then a short pause would replace a long one.
+	# The ring may deadlock by itself, and the stray pause would then replace a longer one.
 	sleep 0.5
 	[ "$(ring_stat prio3_storms_detected)" != 0 ] || disturb_ring
 	sleep 0.5
@@ -124,7 +124,8 @@ ring_deadlocks()
 	not ring_stands_still
 }
 
-# add_flows SWITCH: its host s sends RoCE to its host i, and UDP to the mad host m.
+# add_flows SWITCH: the switch's host s sends RoCE to the innocent host i, and UDP to
+# the host m, which will raise the storm.
 add_flows()
 {
 	add_host s "$1" 1 rate 100mbit prio 3 watchdog off
@@ -165,7 +166,7 @@ storm_is_contained()
 	sleep 0.1
 	expect_innocent_flow sw
 
-	# And from the start of a storm, with every port's watchdog on
+	# Repeat from the start of a storm, with every port's watchdog on.
 	stop_process "$STORM"
 	wait_for 5 stat_is sw m prio3_storms_restored = 1
 	set_port sw s prio 3 watchdog drop
@@ -176,7 +177,7 @@ storm_is_contained()
 	expect_stat sw m prio3_storms_detected = 2
 }
 
-# m - far - near, where s and i are. No watchdog is on.
+# m - far - near, with s and i attached to near. No watchdog is on.
 boundary_confines()
 {
 	local MTU=4200
@@ -194,7 +195,8 @@ boundary_confines()
 	expect_stat far m tx_prio3_buf_discard -gt 0
 	expect_stat near far rx_pause_ctrl_phy = 0
 
-	# Without the setting the storm crosses, until the other end has it.
+	# Without "boundary" the storm crosses the link, until the port at the other end
+	# gets the setting.
 	set_port far near boundary off
 	sleep 0.5
 	port_rates near i 0.3

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# An 8:1 incast with DCQCN off, with PFC and without.
+# Runs an 8:1 incast with DCQCN off, with PFC and without.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -20,8 +20,8 @@ incast_drops()
 	done | awk '{ sum += $1 } END { print sum }'
 }
 
-# Eight hosts send to r through one switch, all at 100 Mb/s. It lasts for three checks.
-# One QP's window might keep its host below XOFF, so each has four.
+# Eight hosts send to r through one switch, all at 100 Mb/s, for the length of all three
+# checks. One QP's window might keep its host below XOFF, so each host has four QPs.
 start_incast()
 {
 	local n MTU=4200

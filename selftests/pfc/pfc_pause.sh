@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# One port and its pauses: those that it obeys and sends, and its defences.
+# Tests one port: the pauses that it obeys, those that it sends, and its defences
+# against too many.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -11,7 +12,7 @@
 declare -A FRAME
 LOSSLESS="udp and ip[1] = $TOS_LOSSLESS" LOSSY='udp and ip[1] = 0'
 
-# Node n has a port of 100 Mb/s, where a quantum is 5.12 us, to the bare host x.
+# Node n has a port of 100 Mb/s to the bare host x. At that rate a pause quantum is 5.12 us.
 network()
 {
 	add_nodes n
@@ -26,7 +27,8 @@ sending_network()
 	has_sent n x 3
 }
 
-# watch_frames MICROSECONDS NAME...: what leaves while those frames come.
+# watch_frames MICROSECONDS NAME...: captures what the port sends while it receives the
+# named frames, MICROSECONDS apart.
 watch_frames()
 {
 	local name frames=()
@@ -40,8 +42,8 @@ watch_frames()
 	stop_capture
 }
 
-# expect_pause MICROSECONDS: from the first pause frame to the next packet at
-# priority 3, with priority 0 going on meanwhile.
+# expect_pause MICROSECONDS: expects that time between the first pause frame and the
+# next packet at priority 3, and that priority 0 went on meanwhile.
 expect_pause()
 {
 	local took others
@@ -55,7 +57,7 @@ expect_pause()
 		}')
 	note "paused for $took us of $1"
 	expect_near "us paused" "$took" "$1"
-	# One is sent every 586 us.
+	# Priority 0 sends a packet every 586 us.
 	expect "packets at priority 0" "$others" -ge $(($1 / 586 - 2))
 }
 
@@ -186,7 +188,8 @@ stuck_host_lets_go()
 	expect_stat n s 'prio3_stalls_(detected|restored)' = 2
 }
 
-# storm_meets ACTION: leaves the storm running, and TX measured under it.
+# storm_meets ACTION: starts a storm against a watchdog with that action, and measures
+# TX under it. The storm keeps running.
 storm_meets()
 {
 	sending_network prio 3 watchdog "$1"
@@ -248,7 +251,7 @@ alarms_are_raised()
 
 	start_storm x n
 	expect_event "to-x: alarm-time prio 3 dir rx from $PAUSER"
-	# Nothing was waiting.
+	# No packet was waiting, so the watchdog saw no storm.
 	expect_stat n x prio3_storms_detected = 0
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# PFC between two machines, over virtio. Their clocks are real, so the link is slow.
+# Tests PFC between two machines, over virtio. They run in real time, so the link is made slow.
 # lab: peer stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -14,7 +14,8 @@
 IP4_A=198.18.1.1 IP4_B=198.18.1.2
 PEER_VARIABLES=(TMP DEFERRED PATH STREAM TOS_LOSSLESS WEIR_PEER_NETDEV)
 
-# add_cable_port ADDRESS: an emulated CPU can stall, which counts as delay.
+# add_cable_port ADDRESS: the port's delay is long because an emulated CPU can stall,
+# which has the effect of delay.
 add_cable_port()
 {
 	ip link set "$WEIR_PEER_NETDEV" up
@@ -35,7 +36,7 @@ cable_stat_is()
 	test "$(cable_stat "$1")" "$2" "$3"
 }
 
-# overload ADDRESS: until it has been paused and let go a few times.
+# overload ADDRESS: sends too fast, until the port has been paused and resumed a few times.
 overload()
 {
 	"$STREAM" udp "$1" 9 "$TOS_LOSSLESS" 3 >/dev/null 2>&1 &

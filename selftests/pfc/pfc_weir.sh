@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weir on a DCB port: its priorities, and what a pause does to its QPs.
+# Tests weir on a DCB port: its priorities, and what a pause does to its QPs.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -19,14 +19,14 @@ network()
 	add_rdma b a
 }
 
-hold_a()
+pause_a()
 {
 	start_storm b a
 	wait_for 5 stat_is a b tx_prio3_queued_bytes -gt 0
 	sleep 0.05
 }
 
-release_a()
+resume_a()
 {
 	stop_process "$STORM"
 	send_frames b a 0 "$(pause_frame 0)"
@@ -40,7 +40,7 @@ expect_flow()
 	expect "Mb/s at priority $1" "${TX[$1]}" -ge 40
 }
 
-# expect_tags NETDEV PCP: of the RoCE data that a sends there.
+# expect_tags NETDEV PCP: expects that PCP on the RoCE data that node a sends on NETDEV.
 expect_tags()
 {
 	local pcps
@@ -52,7 +52,8 @@ expect_tags()
 	expect "PCPs on $1" "$pcps" = "$2"
 }
 
-# expect_cnp_tags PCP: of the CNPs, of 32 bytes each, that b hands to its port.
+# expect_cnp_tags PCP: expects that PCP on the CNPs, of 32 bytes each, that node b hands
+# to its port.
 expect_cnp_tags()
 {
 	local pcps
@@ -64,7 +65,7 @@ expect_cnp_tags()
 	expect "PCPs of CNPs" "$pcps" = "$1"
 }
 
-# What reaches the port has the PCP that the VLAN made of weir's skb->priority.
+# A packet reaches the port with the PCP that the VLAN's map gives for weir's skb->priority.
 priority_and_pcp()
 {
 	local node
@@ -106,7 +107,7 @@ priority_and_pcp()
 	expect_cnp_tags 2
 }
 
-# The timeout is 67 ms, so several would be counted.
+# The QPs' timeout is 67 ms, so several would be counted in this pause if it used up retries.
 paused_qps_wait()
 {
 	local flow queued
@@ -116,7 +117,7 @@ paused_qps_wait()
 	start_roce a "$A" b "$B" "$TOS_LOSSLESS" -q 16 -u 14
 	flow=$SENDER
 	has_sent a b 3
-	hold_a
+	pause_a
 	before=$(counter weir_a local_ack_timeout_err)$(counter weir_a tx_packets)
 	sleep 1
 	queued=$(port_stat a b tx_prio3_queued_bytes)
@@ -125,7 +126,7 @@ paused_qps_wait()
 	expect "timeouts and packets" \
 		"$(counter weir_a local_ack_timeout_err)$(counter weir_a tx_packets)" = "$before"
 
-	release_a
+	resume_a
 	expect_flow 3
 	not has_exited "$flow"
 }
@@ -139,14 +140,14 @@ others_pass()
 	start_roce a "$A" b "$B" "$TOS_LOSSLESS" -q 4
 	flow=$SENDER
 	has_sent a b 3
-	hold_a
+	pause_a
 	expect_stat a b tx_prio3_queued_bytes -le 200000
 	start_roce a "$A" b "$B" 0
 	has_sent a b 0
 	expect_flow 0
 	stop_process "$SENDER"
 
-	# It does not go on waiting for a priority that it has left.
+	# A QP that moves to another priority must stop waiting for the paused one.
 	at a dcb app replace dev to-b dscp-prio 26:4
 	wait_for 5 stat_is a b tx_prio4_bytes -gt 0
 	at a dcb app replace dev to-b dscp-prio 26:3
@@ -160,19 +161,19 @@ others_pass()
 	expect_stat a b tx_prio3_queued_bytes -gt 0
 }
 
-# b marks all that it sends. a's data is paused, but marks must still be answered.
+# Node b marks all that it sends. Node a's data is paused, but a must still answer the marks.
 cnps_pass_paused_data()
 {
 	local handled
 
 	network
 	set_port b a prio 3 kmin 1 kmax 1
-	# Only a queue marks, so b must keep one.
+	# A port marks only when packets queue, so b must not slow down below the port's rate.
 	weirctl cc set dev weir_b rp_min_rate 100
 	start_roce a "$A" b "$B" "$TOS_LOSSLESS"
 	start_roce b "$B" a "$A" "$TOS_LOSSLESS" -c UC
 	has_sent b a 3
-	hold_a
+	pause_a
 	handled=$(counter weir_b rp_cnp_handled)
 	before=$(port_stat a b tx_prio3_packets)
 	sleep 0.05
@@ -181,7 +182,7 @@ cnps_pass_paused_data()
 	expect_stat a b tx_prio6_packets -gt 0
 }
 
-# changes DEVICE COUNTER: in 50 ms.
+# changes DEVICE COUNTER: succeeds if the counter changes within 50 ms.
 changes()
 {
 	local before

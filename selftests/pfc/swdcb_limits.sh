@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A neighbour or a container gets only so much of a port's memory, CPU, link and log.
+# A neighbour or a container gets only a bounded share of a port's memory, CPU, link and log.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -11,7 +11,7 @@
 N=198.18.1.2
 MIB=$((1 << 20))
 
-# No skb takes less than 512 bytes, and a buffer stands for 16 times its size.
+# An skb takes at least 512 bytes of memory, and a buffer may hold 16 times its size in memory.
 runts_fill_a_buffer()
 {
 	local sent=400 size=4096
@@ -38,8 +38,8 @@ add_cgroup()
 	defer rmdir "$CGROUP"
 }
 
-# Node n, whose own root has made its port to the bare host x. It routes
-# 198.18.9.0/24 back out of that port.
+# Node n is a container, whose unprivileged root makes its port to the bare host x. Node
+# n routes 198.18.9.0/24 back out of that port.
 add_container()
 {
 	local pid
@@ -107,8 +107,8 @@ container_is_served()
 	add_container
 	set_port n x rx-rate 100mbit
 	set_port n x rate 100mbit
-	# A maximum below the charge would call the OOM killer. So the charge must be at
-	# its least: what the commands left is freed, and the CPUs' stock taken back.
+	# A maximum below the charge would invoke the OOM killer. So first bring the charge to
+	# its least: wait until what the commands left is freed, and reclaim the CPUs' stock.
 	sleep 1
 	echo 0 >"$CGROUP/memory.high"
 	cat "$CGROUP/memory.current" >"$CGROUP/memory.max"
@@ -164,7 +164,8 @@ no_pause_from_above()
 	expect_stat b a rx_prio3_pause = 1
 }
 
-# logs_little TEXT COMMAND...: the kernel allows 10 lines in 5 seconds.
+# logs_little TEXT COMMAND...: expects TEXT in the log, but within the kernel's rate
+# limit of 10 lines in 5 seconds.
 logs_little()
 {
 	local before lines start
@@ -178,7 +179,7 @@ logs_little()
 	expect "lines" "$lines" -le $((((SECONDS - start + 1) / 5 + 1) * 10))
 }
 
-# Not as a batch, in which dcb loses track of the replies after a refusal
+# These are separate commands because in a batch dcb loses track of the replies after a refusal.
 refuse_often()
 {
 	for _ in {1..25}; do

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A port as a netdev, and as stock dcb sees it.
+# Tests an swdcb port as a netdev, and as stock dcb sees it.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -83,7 +83,8 @@ follows_the_lower_device()
 	set_port a b rate 250mbit
 	at a ethtool to-b | grep 'Speed: 250Mb/s'
 
-	# With an address of its own, and the lower device elsewhere
+	# The port still works with a MAC address of its own, and its lower device in
+	# another namespace.
 	add_nodes c
 	at a ip link set to-b address 02:00:00:00:00:0a
 	at a ip link set wire-b netns "weir-c-$$" up
@@ -104,7 +105,7 @@ carries_any_traffic()
 {
 	pair
 	carries_tcp
-	# Through both the transmit and the receive queues
+	# These settings send the traffic through both the transmit and the receive queues.
 	set_port a b rate 100mbit
 	at b dcb pfc set dev to-a prio-pfc 0:on
 	carries_tcp
@@ -203,7 +204,8 @@ bad_values_change_nothing()
 	expect "settings" "$(settings)" = "$before"
 }
 
-# expect_priority PRIORITY COMMAND...: of what that sends from a.
+# expect_priority PRIORITY COMMAND...: expects what the command sends from node a to
+# have that priority.
 expect_priority()
 {
 	local sent
@@ -241,7 +243,7 @@ classifies()
 	expect_priority 7 "$STREAM" frames to-b 0 1 "${tagged}200588b60000"
 }
 
-# Left to the kernel, both ports would get the same index.
+# The kernel keys APP entries by ifindex, and by itself would give both ports the same one.
 namespaces_share_no_entries()
 {
 	local index
@@ -255,7 +257,8 @@ namespaces_share_no_entries()
 	at b ip link set to-a netns "weir-a-$$"
 	has_dscps a to-a '10:1 20:2 26:3 48:6'
 
-	# The kernel would flush the entries of whoever else has that index.
+	# When a netdev goes, the kernel would flush the entries of any other netdev
+	# with its ifindex.
 	index=$(at a ip -j link show to-a | jq '.[0].ifindex')
 	at b ip link add spare type dummy
 	at b ip link add link spare name twin type swdcb

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What is set on a port takes effect: rates, classes, buffers and marks.
+# Checks that a port's settings take effect: rates, classes, buffers and marks.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -65,7 +65,8 @@ maxrate()
 	at n dcb maxrate set dev to-x tc-maxrate 2:30mbit
 	expect_rates 2:30 1:70
 
-	# This tool sends 320 kb/s as 40,000 bytes a second.
+	# Where the unit is kb/s, dcb's 320kbit means 40 Mb/s, since dcb sends it as
+	# 40,000 bytes a second.
 	echo 1 >"$parameter"
 	defer sh -c "echo 0 >$parameter"
 	at n dcb maxrate set dev to-x tc-maxrate 2:320kbit
@@ -105,7 +106,7 @@ buffers()
 	expect_stat n x tx_prio0_buf_discard -gt 0
 }
 
-# marked_share SETTING...: per cent of packets at priority 1 that leave with CE.
+# marked_share SETTING...: prints the percentage of packets at priority 1 that leave with CE.
 marked_share()
 {
 	set_port n x prio 1 "$@"
@@ -115,7 +116,7 @@ marked_share()
 	echo $((100 * $(count_captured 'ip[1] & 3 = 3') / $(count_captured)))
 }
 
-# The sender overflows a buffer of 40,000 bytes, so 36 to 38 kB stay behind each packet.
+# The sender overflows a buffer of 40,000 bytes, so 36 to 38 kB are queued behind each packet.
 marking()
 {
 	local share
@@ -140,7 +141,8 @@ others_are_not_marked()
 	expect "without ECT" "$(marked_share kmin 1k kmax 2k)" = 0
 }
 
-# VLAN 101 inside VLAN 5, ECN-capable, through a bridge. Its tag is no IP header.
+# ECN-capable frames with VLAN 101 inside VLAN 5 cross a bridge. The port must not take
+# the inner tag for the IP header when it marks them.
 inner_tags_survive()
 {
 	local tagged=02000000000202000000000188a80005810000650800

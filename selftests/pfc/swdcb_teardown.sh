@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Taking things away from a switch that is paused and full. The kernel's log judges.
+# Removes ports, namespaces and modules from a switch that is paused and full. A fault
+# shows as a splat in the kernel's log.
 # lab: long-stable arm64
 
 # shellcheck source=selftests/lib/lib.sh
@@ -8,8 +9,8 @@
 # shellcheck source=selftests/lib/fabric.sh
 . "$SELFTESTS/lib/fabric.sh"
 
-# s - sw - m, who pauses without end. So s is paused too.
-fill()
+# s - sw - m. Host m pauses the switch without end, so the switch fills and pauses s.
+fill_switch()
 {
 	add_nodes sw
 	add_host s sw 1 rate 10mbit prio 3 watchdog off
@@ -38,10 +39,11 @@ expect_sender_freed()
 	wait_for 30 stat_is s sw tx_prio3_queued_bytes -lt 20000
 }
 
-# What the way out held is released, and so the way in lets its neighbour go.
-way_out_goes()
+# When the egress port goes its packets are freed, so the ingress port stops pausing its
+# neighbour.
+egress_port_goes()
 {
-	fill
+	fill_switch
 	at sw ip link set to-m down
 	wait_for 30 stat_is sw s rx_prio3_held_bytes = 0
 	at sw ip link set to-m up
@@ -54,10 +56,11 @@ way_out_goes()
 	expect_sender_freed
 }
 
-# Its packets stay in the other port, and are released long after it has gone.
-way_in_goes()
+# The ingress port's packets stay in the egress port, and are freed long after the
+# ingress port has gone.
+ingress_port_goes()
 {
-	fill
+	fill_switch
 	at sw ip link del to-s
 	expect_sender_freed
 	expect_stat sw m tx_prio3_queued_bytes -gt 0
@@ -73,7 +76,7 @@ has_no_port()
 
 namespace_goes()
 {
-	fill
+	fill_switch
 	set_port sw s rx-rate 1kbit
 	stop_process "$FLOW"
 	ip netns del "weir-sw-$$"
@@ -105,8 +108,8 @@ modules_go()
 
 begin_port_test ib_send_bw ping ss
 ktap_set_plan 4
-check "the port that holds the packets goes down, then its lower device goes" way_out_goes
-check "the port that they came in by goes" way_in_goes
+check "the port that holds the packets goes down, then its lower device goes" egress_port_goes
+check "the port that they came in by goes" ingress_port_goes
 check "the switch's namespace goes" namespace_goes
 check "both modules go, under paused QPs" modules_go
 ktap_finished

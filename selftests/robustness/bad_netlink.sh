@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Netlink attributes that are missing, short or out of range: see programs/netlink/cases.c.
+# Sends netlink attributes that are missing, short or out of range. The cases are in
+# programs/netlink/cases.c.
 # An argument is a pattern for the names of the cases to run.
 # lab: stress
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
-# As programs/netlink/netdev.h lists them
+# These netdevs are the ones that programs/netlink/netdev.h lists.
 network()
 {
 	defer ip netns del "$NS_A"
@@ -20,7 +21,8 @@ network()
 	add_link "$NS_A" "$DEV_A" served
 }
 
-# Some reasons are only in the log. swdcb_limits.sh tests its limit.
+# Some refusals give their reason only in the log, so lift its rate limit.
+# swdcb_limits.sh tests that limit.
 unlimit_log()
 {
 	local cost=/proc/sys/net/core/message_cost

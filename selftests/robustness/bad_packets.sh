@@ -1,14 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Packets with a valid ICRC and wrong contents: see programs/pktgen/cases.c.
+# Sends packets with a valid ICRC and wrong contents. The cases are in programs/pktgen/cases.c.
 # An argument is a pattern for the names of the cases to run.
 # lab: arm64 stress
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
-# Both ends of the veth are in A. The hosts that the program plays, as programs/pktgen/frame.h
-# lists them, exist only as A's neighbours.
+# Both ends of the veth are in A. The hosts that the program plays, which
+# programs/pktgen/frame.h lists, exist only as A's neighbour entries.
 network()
 {
 	local host
@@ -28,7 +28,7 @@ network()
 		done
 	} | ip -n "$NS_A" -batch - || return
 
-	# So that its frames come as a wire would carry them
+	# With the offloads off, the program sees A's frames as a wire would carry them.
 	on_a ethtool -K "$IF_A" tx off tx-udp-segmentation off >/dev/null &&
 		add_link "$NS_A" "$DEV_A" "$IF_A"
 }
@@ -36,7 +36,7 @@ network()
 NO_HEADER=1 begin_test ethtool "$SELFTESTS/programs/pktgen/pktgen_test"
 [ "$TYPE" = weir ] || skip_all "$TYPE has other counters, and some of these packets crash it"
 network || bail "cannot build the network"
-# On a slow machine, alpha would be back at 0 before anybody looked.
+# On a slow machine, alpha would otherwise decay to 0 before the program read it.
 weirctl cc set dev "$DEV_A" rp_dce_tcp_rtt 100ms || bail "cannot set alpha's period"
 
 [ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A CPU goes and comes back under verified NVMe-oF, iSER and verbs load.
+# Unplugs a CPU and plugs it back, under verified NVMe-oF, iSER and verbs load.
 # lab: qemu stable debug lockstep
 
 # shellcheck source=selftests/lib/lib.sh
@@ -11,9 +11,9 @@
 no_qp_fails()
 {
 	[ -e "$SECOND_CPU" ] || skip "needs a second CPU that can be unplugged"
-	topo_site a
+	topo_testbed a
 	start_loads
-	survive unplug_cpu a
+	survive_fault unplug_cpu a
 	stop_loads
 }
 

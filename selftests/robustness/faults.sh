@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Faults and removals under verified NVMe-oF, iSER and verbs load.
+# Inflicts faults and removals under verified NVMe-oF, iSER and verbs load.
 # lab: stress lockstep
 
 # shellcheck source=selftests/lib/lib.sh
@@ -8,30 +8,31 @@
 # shellcheck source=selftests/lib/stress.sh
 . "$SELFTESTS/lib/stress.sh"
 
-# scene BONDED SIDE "FAULT..." remove|remove_in_trouble REMOVAL
-scene()
+# run_faults BONDED SIDE "FAULT..." remove|remove_in_trouble REMOVAL
+run_faults()
 {
 	local fault
 
-	topo_site "$1"
+	topo_testbed "$1"
 	start_loads
 	for fault in $3; do
 		echo "$fault"
-		survive "$fault" "$2"
+		survive_fault "$fault" "$2"
 	done
 	"$4" "$5" "$2"
 	note "$5: $TOOK ms"
 	stop_loads
 }
 
-# play "FAULT..." HOW REMOVAL BONDED SIDE: the initiators are on a.
-play()
+# check_faults "FAULT..." HOW REMOVAL BONDED SIDE: reports one run_faults. The storage
+# initiators are always on side a.
+check_faults()
 {
-	check "bond on $4, at $5: ${1:+$1, then }$3${2#remove}" scene "$4" "$5" "$1" "$2" "$3"
+	check "bond on $4, at $5: ${1:+$1, then }$3${2#remove}" run_faults "$4" "$5" "$1" "$2" "$3"
 }
 
-# Every fault and every removal once, at a side that the seed picks
-each()
+# Runs every fault and every removal once, at a side that the seed picks.
+check_each_once()
 {
 	local faults="${MILD_FAULTS[*]} ${HARSH_FAULTS[*]}" removal bonded
 
@@ -39,13 +40,13 @@ each()
 	for removal in "${REMOVALS[@]}"; do
 		pick a b && bonded=$PICK
 		pick a b
-		play "$faults" remove_in_trouble "$removal" "$bonded" "$PICK"
+		check_faults "$faults" remove_in_trouble "$removal" "$bonded" "$PICK"
 		faults=
 	done
 }
 
-# At both sides, and with the network sound as well
-all()
+# Runs every fault and removal at both sides, and each removal on a working network too.
+check_combinations()
 {
 	local faults side removal
 
@@ -53,9 +54,9 @@ all()
 	for side in a b; do
 		faults="${MILD_FAULTS[*]} ${HARSH_FAULTS[*]}"
 		for removal in "${REMOVALS[@]}"; do
-			play "$faults" remove "$removal" "${OTHER[$side]}" "$side"
+			check_faults "$faults" remove "$removal" "${OTHER[$side]}" "$side"
 			faults=${faults:+fail_over}
-			play "$faults" remove_in_trouble "$removal" "$side" "$side"
+			check_faults "$faults" remove_in_trouble "$removal" "$side" "$side"
 			faults=
 		done
 	done
@@ -63,8 +64,8 @@ all()
 
 begin_stress_test
 if [ -n "${WEIR_LONG:-}" ]; then
-	all
+	check_combinations
 else
-	each
+	check_each_once
 fi
 ktap_finished

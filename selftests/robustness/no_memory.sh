@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Whichever allocation of either module fails, there is a clean error or none. The
-# modules' code is searched for calls of allocators, and each is made to fail.
+# A failed allocation in either module must cause a clean error, or none. The build
+# searches the modules' code for calls of allocators, the allocation sites, and this
+# test makes each of them fail.
 # lab: stress
 
 # shellcheck source=selftests/lib/lib.sh
@@ -19,8 +20,9 @@ SITES=$SELFTESTS/programs/alloc_sites/list
 LOWER=weir-lower PORT=weir-port DEV=weir_own
 IF_A=to-b IF_B=to-a
 
-# plan_for MODULE:SOURCE:CALLER:CALLEE: the check that takes this site, and how it gets
-# there. A caller is named only if it cannot be inlined.
+# plan_for MODULE:SOURCE:CALLER:CALLEE: sets PLAN to the check that covers this
+# allocation site, and the command that reaches the site. A pattern names a caller only
+# if the compiler cannot inline it.
 plan_for()
 {
 	case $1 in
@@ -72,7 +74,8 @@ plan_for()
 	esac
 }
 
-# Leaves "NAME MODULE SECTION OFFSET ATTEMPT..." in a file for each check.
+# Writes a file for each check, with a line "NAME MODULE SECTION OFFSET ATTEMPT..." for
+# each of its allocation sites.
 plan_sites()
 {
 	local module source caller callee section offset kind attempt name reasons
@@ -90,8 +93,9 @@ plan_sites()
 	done
 }
 
-# at_sites KIND: makes the attempt of each, with nothing else failing.
-at_sites()
+# fail_at_sites KIND: runs the attempt of each allocation site of that check, with only
+# that site failing.
+fail_at_sites()
 {
 	local sites site words
 
@@ -107,19 +111,20 @@ at_sites()
 	note "${#sites[@]} sites failed"
 }
 
-# load NAME FILE: an attempt that is not refused leaves it loaded.
+# load NAME FILE: tries to load the module. If that succeeds, the module stays loaded.
 load()
 {
 	[ ! -d "/sys/module/$1" ] || rmmod "$1"
 	failing insmod "$2" || [ ! -d "/sys/module/$1" ]
 }
 
-# loading NAME FILE: its code has no address yet, so no site can be aimed at.
+# loading NAME FILE: a module that is not loaded has no addresses to aim at, so this
+# fails each allocation in turn.
 loading()
 {
-	# If it fails, it leaks the cache's name.
-	spare sysfs_slab_add
-	with_reports_of_no_memory sweep "$FAR" any 1 load "$@"
+	# The kernel leaks the cache's name if this function fails.
+	spare_function sysfs_slab_add
+	with_reports_of_no_memory sweep_allocations "$FAR" any 1 load "$@"
 }
 
 same_speed()
@@ -136,7 +141,8 @@ add_own_port()
 	[ ! -e "/sys/class/net/$PORT" ]
 }
 
-# A packet that is to wait in its port is copied, or else dropped and counted.
+# A container's packet that has to wait in its port is copied. If the copy fails, the
+# packet is dropped and counted.
 send_from_container()
 {
 	failing unshare --map-root-user --net sh -ec "
@@ -195,7 +201,8 @@ add_app()
 	unchanged port_settings not failing dcb app add dev "$PORT" dscp-prio 20:2
 }
 
-# It cannot refuse to arrive, and lists its entries again after the next move.
+# A port cannot refuse to enter a namespace. It registers its APP entries again after
+# the next move.
 move_there_and_back()
 {
 	failing ip link set "$PORT" netns "$NS_A"
@@ -212,7 +219,7 @@ show_port()
 	not failing weirctl port show dev "$PORT"
 }
 
-# The port has no PFC, so a pause is worth an event.
+# The port has no PFC, so a pause frame raises a mismatch event.
 lose_event()
 {
 	weirctl monitor >"$TMP/events" 2>&1 &
@@ -239,7 +246,7 @@ edit_cc()
 	unchanged cc_settings not failing weirctl cc set dev "$DEV_A" dcqcn off
 }
 
-# To the core's bookkeeping, QP1 has its port in its number.
+# In the core's resource tracking, QP1's number includes its port.
 bind_counter()
 {
 	not failing rdma statistic qp bind link "$DEV_A/1" lqpn $((1 << 24 | 1))
@@ -249,7 +256,7 @@ bind_counter()
 settings()
 {
 	dcb app add dev "$PORT" dscp-prio 10:1
-	at_sites setting
+	fail_at_sites setting
 }
 
 kernel_case()
@@ -257,7 +264,8 @@ kernel_case()
 	failing run_case "$1" || true
 }
 
-# with_consumer COMMAND...: afterwards its verbs still work.
+# with_consumer COMMAND...: runs the command with the kernel consumer loaded, and checks
+# that the consumer's verbs still work afterwards.
 with_consumer()
 {
 	load_consumer
@@ -275,13 +283,13 @@ user_verbs()
 {
 	confine_to_module "$FAR" rdma_weir
 	user_case 4 '*'
-	# Whether post_many allocates depends on how many skbs the CPU has at hand.
+	# Whether post_many allocates depends on how many skbs the CPU has cached.
 	expect "verbs that never failed" "$(sed -n '/post_many/d; /SKIP/p' "$TMP/verbs")" = ""
 	count_faults
 	note "$FAULTS failures"
 }
 
-# add_end NAMESPACE NETDEV IPV4 IPV6: a port on wire-NETDEV.
+# add_end NAMESPACE NETDEV IPV4 IPV6: adds an swdcb port on wire-NETDEV.
 add_end()
 {
 	ip -n "$1" -batch - <<-EOF &&
@@ -304,9 +312,9 @@ topo_ports()
 	} || bail "cannot build the network"
 }
 
-# harassed COMMAND...: gives every allocation of the data path a reason. From A to B,
-# packets are lost, repeated, marked and paused, and a slow mirror keeps clones of them.
-harassed()
+# with_impaired_path COMMAND...: makes the data path reach all of its allocations. From A to B,
+# packets are lost, duplicated, marked and paused, and a slow mirror keeps clones of them.
+with_impaired_path()
 {
 	on_a weirctl qos set dev "$IF_A" pfc 0
 	on_b weirctl qos set dev "$IF_B" pfc 0
@@ -324,7 +332,8 @@ harassed()
 	"$@"
 }
 
-# under_traffic COMMAND...: every kind of RC request, with every result checked.
+# under_traffic COMMAND...: runs the command during RC requests of every kind, with
+# every result checked.
 under_traffic()
 {
 	local pid
@@ -339,7 +348,7 @@ under_traffic()
 	wait "$pid"
 }
 
-# has_failed DIRECTORY: as often as it was to.
+# has_failed DIRECTORY: succeeds once all the faults that were asked for have been injected.
 has_failed()
 {
 	local left
@@ -355,15 +364,16 @@ fail_in_traffic()
 	wait_for 10 has_failed "$SLAB"
 }
 
-# Some XOFF gets through and its XON does not. The pause must still end.
+# Some XOFF frame is sent and its XON frame is not. The pause must still end.
 lose_pauses()
 {
 	fail_in_traffic 50 20
 	expect_stat a b prio0_storms_detected = 0
 }
 
-# The calls try a large page and then a small one, so they are aimed at together. Twice
-# both fail, and then only the first. It takes CPUs that have yet to send anything.
+# The driver tries a large page and then a small one, so both calls are aimed at
+# together. Twice both fail, and then only the first does. This check must run before
+# any CPU has sent a packet and kept its pages.
 no_pages()
 {
 	local sites first last
@@ -383,7 +393,8 @@ fail_at_a_miss()
 	has_failed "$SLAB"
 }
 
-# The process's page tables and pages, and the MR's table
+# Fails the allocations of a page fault: the process's page tables and pages, and the
+# MR's table.
 fail_in_page_faults()
 {
 	local from to
@@ -404,7 +415,7 @@ faults_reach()
 	[ "$FAULTS" -ge "$1" ]
 }
 
-# This takes in what the stack allocates on the modules' behalf.
+# These faults also hit what the network stack allocates on the modules' behalf.
 fail_at_random()
 {
 	local module
@@ -418,7 +429,7 @@ fail_at_random()
 	done
 }
 
-# They allocate too, and give up for good if they cannot.
+# The kernel's checkers allocate too, and turn themselves off for good if they cannot.
 checkers_are_on()
 {
 	! grep -qw kmemleak=off /proc/cmdline || skip "they were off from the start"
@@ -426,7 +437,7 @@ checkers_are_on()
 }
 
 begin_test dcb ethtool nsenter unshare weirctl "$STREAM"
-[ "$TYPE" = weir ] || skip_all "the sites are weir's"
+[ "$TYPE" = weir ] || skip_all "the allocation sites are weir's"
 can_inject_faults || skip_all "this kernel has no fault injection"
 [ -s "$SITES" ] || skip_all "programs/alloc_sites/list is not built"
 defer stop_faults
@@ -442,24 +453,24 @@ ip -batch - <<EOF || bail "cannot add a veth"
 link add $LOWER up type veth peer name $LOWER-peer
 link set $LOWER-peer up
 EOF
-check "adding a port, at each site" at_sites port
-check "adding a port, at each allocation" sweep "$NEAR" swdcb 1 add_own_port
-check "a container's port, at each site" at_sites container
+check "adding a port, at each site" fail_at_sites port
+check "adding a port, at each allocation" sweep_allocations "$NEAR" swdcb 1 add_own_port
+check "a container's port, at each site" fail_at_sites container
 ip link add link "$LOWER" name "$PORT" up type swdcb || bail "cannot add a port"
-check "adding a device, at each site" at_sites device
-check "adding a device, at chance allocations" sweep "$NEAR" rdma_weir 3 add_own_device
+check "adding a device, at each site" fail_at_sites device
+check "adding a device, at chance allocations" sweep_allocations "$NEAR" rdma_weir 3 add_own_device
 
 topo_ports
 check "traffic without pages" no_pages
 check "settings, counters and events, at each site" settings
-check "a kernel consumer's verbs, at each site" with_consumer at_sites kernel
+check "a kernel consumer's verbs, at each site" with_consumer fail_at_sites kernel
 check "a kernel consumer's verbs, at chance allocations" \
-	with_consumer sweep "$NEAR" rdma_weir 2 kernel_case dma_rkey
-check "a program's verbs, at each site" at_sites user
+	with_consumer sweep_allocations "$NEAR" rdma_weir 2 kernel_case dma_rkey
+check "a program's verbs, at each site" fail_at_sites user
 check "a program's verbs, at each allocation" user_verbs
-check "traffic, at each site" harassed under_traffic at_sites traffic
+check "traffic, at each site" with_impaired_path under_traffic fail_at_sites traffic
 check "traffic, at random" under_traffic fail_at_random
-check "packets that wait for a page" at_sites paging
+check "packets that wait for a page" fail_at_sites paging
 check "page faults" fail_in_page_faults
 check "the kernel's checkers have survived" checkers_are_on
 ktap_finished

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Both modules are loaded, carry traffic and are unloaded under it, round after round.
+# Loads both modules, runs traffic, and unloads them under it, round after round.
 # lab: stress
 
 # shellcheck source=selftests/lib/lib.sh
@@ -10,16 +10,17 @@
 
 ROUNDS=${WEIR_STRESS:+200}
 ROUNDS=${ROUNDS:-9}
-# Caches fill in the first rounds.
+# The kernel's caches fill in the first rounds, so those do not count.
 SETTLING=$((ROUNDS / 3))
 
 IP4_A=192.0.2.1 IP4_B=192.0.2.2
 
-# kB of whole pages, which kmemleak does not track: a CPU's transmit pages are 32 each.
+# Prints the kB in whole pages, which kmemleak does not track. Each of a CPU's transmit
+# pages is 32 kB.
 pages_in_use()
 {
 	echo 3 >/proc/sys/vm/drop_caches
-	# Each CPU keeps some of its counts to itself.
+	# Each CPU keeps some of its counts to itself until this is written.
 	echo 1 >/proc/sys/vm/stat_refresh
 	{
 		awk -f "$SELFTESTS/lib/memory.awk" /proc/meminfo /proc/zoneinfo
@@ -32,7 +33,7 @@ pages_in_use()
 		END { printf "%.0f\n", kb }'
 }
 
-# copy_module NAME FILE: into memory, from where it loads faster.
+# copy_module NAME FILE: copies the module into memory, from where it loads faster.
 copy_module()
 {
 	cp "$2" "$TMP/$1.ko" 2>/dev/null || cp "$(modinfo -n "$1")" "$TMP/$1.ko"
@@ -48,7 +49,7 @@ round()
 	nsenter "--net=/run/netns/$NS_B" rdma link add "$DEV_B" type "$TYPE" netdev "$IF_B"
 	kill -CONT "${LOAD_PID[@]}"
 	expect_progress
-	# It keeps its QPs and their requests, and takes no CPU looking for a device.
+	# A stopped load keeps its QPs and their requests, and uses no CPU looking for a device.
 	kill -STOP "${LOAD_PID[@]}"
 	if (($1 % 2)); then
 		rmmod "rdma_$TYPE" swdcb

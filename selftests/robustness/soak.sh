@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Site after site, with random faults, some of them at once, and a random end.
+# Builds one testbed after another. Each gets random faults, some of them at once, and
+# ends with a random removal.
 # lab: long stress parallel smp
 
 # shellcheck source=selftests/lib/lib.sh
@@ -16,26 +17,26 @@ random_fault()
 
 	pick "${MILD_FAULTS[@]}" "${HARSH_FAULTS[@]}" && fault=$PICK
 	pick a b && side=$PICK
-	# These two get in no other's way.
-	pick stick_packets unplug_cpu true true && other=${PICK/"$fault"/true}
+	# These two faults can run beside any other.
+	pick delay_packets unplug_cpu true true && other=${PICK/"$fault"/true}
 	[ -e "$SECOND_CPU" ] || other=${other/unplug_cpu/true}
 
 	echo "$fault at $side, with $other"
 	"$other" "${OTHER[$side]}" &
-	survive "$fault" "$side"
+	survive_fault "$fault" "$side"
 	wait $!
 	FAULTS=$((FAULTS + 1))
 	[ "$other" = true ] || FAULTS=$((FAULTS + 1))
 }
 
-# epoch SEED
-epoch()
+# soak_testbed SEED
+soak_testbed()
 {
 	local count how removal load checked=0 FAULTS=0
 
 	RANDOM=$1
 	pick a b
-	topo_site "$PICK"
+	topo_testbed "$PICK"
 	start_loads
 	for ((count = RANDOM % 12; count; count--)); do
 		random_fault
@@ -56,8 +57,8 @@ epoch()
 
 begin_stress_test
 end=$((SECONDS + ${DURATION:-120}))
-for ((sites = 0; SECONDS < end; sites++)); do
-	check "site $((sites + 1))" epoch "$RANDOM"
+for ((testbeds = 0; SECONDS < end; testbeds++)); do
+	check "testbed $((testbeds + 1))" soak_testbed "$RANDOM"
 done
-ktap_set_plan "$sites"
+ktap_set_plan "$testbeds"
 ktap_finished

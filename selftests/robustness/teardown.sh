@@ -1,12 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Things are taken away from under programs that hold busy QPs.
+# Removes links, netdevs, namespaces and the module from under programs that hold busy QPs.
 # lab: long-stable stress parallel
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
-# Seconds. Without help from the driver, removal would wait for the programs.
+# The seconds that a removal may take. Without help from the driver, it would wait for
+# the programs.
 PROMPTLY=20
 
 link_is_gone()
@@ -24,7 +25,7 @@ delete_netdev()
 	on_a ip link del "$IF_A"
 }
 
-# The programs hold the namespace, so its end begins with theirs.
+# The program in A holds its namespace, which therefore goes only once the program is killed.
 delete_namespace()
 {
 	ip netns del "$NS_A"
@@ -50,8 +51,8 @@ under_traffic()
 	start_flow "$2" -e -q 2 -u 20
 	expect "RC QPs" "$(rdma resource show qp link "$DEV_A/1" | grep -c 'type RC')" = 2
 
-	# Stopped, they cannot let go by exiting at the first error; what they
-	# posted takes seconds more to cross.
+	# Stopped programs cannot release the device by exiting at the first error, and
+	# the requests that they have posted take seconds more to cross.
 	kill -STOP "${FLOW_PIDS[@]}"
 	start=${EPOCHREALTIME/./}
 	"$1"
@@ -66,7 +67,7 @@ under_traffic()
 	done
 }
 
-# The veth's other end, and so B's link, goes with it.
+# Deleting A's namespace deletes both ends of the veth, and so B's link too.
 orphaned_namespace()
 {
 	topo_direct

@@ -11,7 +11,7 @@
 . "$SELFTESTS/lib/verbs.sh"
 
 NOBODY=(setpriv --reuid=65534 --regid=65534 --clear-groups)
-# Root in namespaces of its own, which anyone may be
+# This runs a command as root in namespaces of its own, which any user may do.
 OWN_ROOT=("${NOBODY[@]}" unshare --map-root-user --net)
 PORT=weir-port DEV=weir_own
 
@@ -24,7 +24,7 @@ refused()
 	[[ $text =~ $1 ]] || fail "${*:2}: $text"
 }
 
-# The device is on a port, in the initial namespace.
+# Adds an RDMA device on an swdcb port, in the initial namespace.
 add_own_device()
 {
 	modprobe -q dummy || skip "this kernel has no dummy"
@@ -74,8 +74,9 @@ settings()
 	done
 }
 
-# doors NODE: says which ways to the device are open. It runs as nobody.
-doors()
+# open_interfaces NODE: prints the interfaces through which the device can be reached.
+# This runs as the user nobody.
+open_interfaces()
 {
 	{ : <>"$1"; } 2>/dev/null && echo -n "uverbs "
 	[ -e "/sys/class/infiniband/$DEV" ] && echo -n "sysfs "
@@ -85,14 +86,15 @@ doors()
 	echo tried
 }
 
-doors_for()
+interfaces_for()
 {
 	local node
 
 	for node in /sys/class/infiniband_verbs/uverbs*; do
 		[ "$(<"$node/ibdev")" != "$DEV" ] || break
 	done
-	"$@" "${NOBODY[@]}" bash -c "DEV=$DEV; $(declare -f doors); doors /dev/infiniband/${node##*/}"
+	"$@" "${NOBODY[@]}" bash -c "DEV=$DEV; $(declare -f open_interfaces)
+		open_interfaces /dev/infiniband/${node##*/}"
 }
 
 exclusive()
@@ -101,15 +103,16 @@ exclusive()
 
 	read -r _ mode _ < <(rdma system show)
 	if [ "$mode" = shared ]; then
-		# Refused while another namespace exists, and they die slowly.
+		# The core refuses this while another namespace exists, and a deleted
+		# one takes a while to go.
 		wait_for 20 rdma system set netns exclusive ||
 			skip "other namespaces exist, so the mode cannot change"
 		defer wait_for 20 rdma system set netns shared
 	fi
 	ip netns add "$NS_A"
 	defer ip netns del "$NS_A"
-	expect "at home" "$(doors_for env)" = "uverbs sysfs rdma dump get tried"
-	expect "from outside" "$(doors_for on_a)" = tried
+	expect "at home" "$(interfaces_for env)" = "uverbs sysfs rdma dump get tried"
+	expect "from outside" "$(interfaces_for on_a)" = tried
 }
 
 # with_own_device COMMAND...
@@ -119,7 +122,7 @@ with_own_device()
 	"$@"
 }
 
-# slow_down NAMESPACE NETDEV: keeps packets in flight, and loses some of one class.
+# slow_down NAMESPACE NETDEV: keeps packets in flight, and loses some of one traffic class.
 slow_down()
 {
 	tc -n "$1" -batch - <<-EOF

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# open-iscsi and LIO over iSER, with both copies of the data compared.
+# Runs open-iscsi and LIO over iSER, and compares both copies of the data.
 # lab: long-stable
 
 # shellcheck source=selftests/lib/lib.sh

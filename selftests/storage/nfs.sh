@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The kernel's NFS client and server over RDMA, with both copies compared.
+# Runs the kernel's NFS client and server over RDMA, and compares both copies of the data.
 # lab: stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -49,7 +49,7 @@ mounted()
 {
 	local name=file.$BASHPID
 
-	# `ip netns exec` would keep the mount to itself.
+	# `ip netns exec` has a mount namespace of its own, where the mount would stay.
 	timeout "$PATIENCE" nsenter --net="/run/netns/$NS_A" \
 		mount -t nfs -o "port=20049,soft,$2" "$1" "$TMP/mount"
 	defer umount "$TMP/mount"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The kernel's NVMe-oF host and target, with fio verifying every block.
+# Runs the kernel's NVMe-oF host and target, with fio verifying every block.
 # lab: long-stable backports
 
 # shellcheck source=selftests/lib/lib.sh

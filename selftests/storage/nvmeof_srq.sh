@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# NVMe-oF with many queues that share the target's receive queues.
+# Runs NVMe-oF with many queues that share the target's receive queues.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -14,14 +14,14 @@ reload_target()
 	rmmod nvmet_rdma && modprobe nvmet_rdma "$@"
 }
 
-# resources KIND [FILTER...]: how many the target's device has.
+# resources KIND [FILTER...]: prints how many of these the target's device has.
 resources()
 {
 	rdma -j resource show "$@" | jq "map(select(.ifname == \"$DEV_B\")) | length"
 }
 
-# A controller gets no more queues of a kind than there are CPUs, so it takes
-# several, as paths to one disk.
+# A controller gets no more queues of a kind than there are CPUs, so connect several
+# controllers, as paths to one disk.
 connect_many()
 {
 	local i request=transport=rdma,traddr=$IP4_B,trsvcid=4420,host_traddr=$IP4_A,nqn=$NQN

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# NVMe-oF and iSER with stock rxe on another machine, as initiator and as target.
+# Runs NVMe-oF and iSER with stock rxe on another machine, as initiator and as target.
 # lab: peer stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -50,7 +50,8 @@ target()
 	echo "$BACKING"
 }
 
-# initiator PROTOCOL ADDRESS: prints the checksum, and leaves before the target does.
+# initiator PROTOCOL ADDRESS: runs the workload, prints the checksum, and logs out
+# before the target goes.
 initiator()
 (
 	DEFERRED=$TMP/deferred.initiator
@@ -70,8 +71,8 @@ verified()
 	expect "checksum on the target" "$(on_b checksum "$file")" = "$(<"$TMP/sum")"
 }
 
-# When rxe sends a request again, it repeats the fast registrations behind it,
-# finds their MRs in use and fails its own QP. So it gets no queue under loss.
+# When rxe retransmits a request, it repeats the fast registrations after it, finds
+# their MRs in use and fails its own QP. So under loss rxe gets one request at a time.
 serially()
 {
 	WORKLOAD=serial_round_trip
@@ -83,7 +84,8 @@ topo_peer
 prepare || skip_all "needs the modules of NVMe-oF, iSER and their targets"
 on_peer prepare || bail "the peer cannot serve NVMe-oF and iSER"
 ktap_set_plan 8
-# Each family meets each role, and each protocol, with and without loss.
+# Between them, these checks run each address family with each role and each protocol,
+# with and without loss.
 check "NVMe-oF to rxe, IPv4" slow peer_as server verified nvme 4
 check "NVMe-oF to rxe, IPv6, 1 % loss" peer_as server lossy verified nvme 6
 check "NVMe-oF from rxe, IPv6" slow peer_as client verified nvme 6

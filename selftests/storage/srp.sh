@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The kernel's SRP initiator and LIO, with both copies of the data compared.
+# Runs the kernel's SRP initiator and LIO, and compares both copies of the data.
 # lab: stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -43,7 +43,7 @@ login_srp()
 {
 	local guid
 
-	# The target goes by the GUID of the first device that it saw.
+	# The target identifies itself by the GUID of the first device that it saw.
 	guid=$(</sys/module/ib_srpt/parameters/srpt_service_guid)
 	guid=${guid#0x}
 	echo -n "id_ext=$guid,ioc_guid=$guid,src=$IP4_A,dest=$IP4_B:$PORT" \
@@ -71,7 +71,8 @@ verified()
 }
 
 begin_test
-# Loaded, these make QPs and an SRQ on every device, which other tests would count.
+# While loaded, these modules keep QPs and an SRQ on every device, which other tests
+# would count.
 [ -d /sys/module/ib_srpt ] || defer modprobe -r ib_srpt ib_srp
 load_lio ib_srpt ib_srp || skip_all "needs the ib_srp, ib_srpt and target_core_file modules"
 topo_routed_init_net

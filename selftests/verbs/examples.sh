@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# rdma-core's example programs: the pingpongs, ucmatose, udaddy and mckey.
+# Runs rdma-core's example programs: the pingpongs, ucmatose, udaddy and mckey.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -15,7 +15,7 @@ over_ipv6()
 	FAMILY=6 "$@"
 }
 
-# cm_example TOOL CONNECTIONS SIZE: these count completions, and read no data.
+# cm_example TOOL CONNECTIONS SIZE: these tools count completions, and do not check the data.
 cm_example()
 {
 	local command=("$1" -c "$2" -C "$COUNT" -S "$3") bytes=$(($2 * COUNT * $3))

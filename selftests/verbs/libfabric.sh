@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# libfabric's verbs provider with no FI_ variable set, comparing the data.
+# Runs libfabric's verbs provider with no FI_ variable set, and compares the data.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"

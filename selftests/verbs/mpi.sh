@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Open MPI over UCX and IPv4, with neither TCP nor shared memory to fall back on.
+# Runs Open MPI over UCX and IPv4, with neither TCP nor shared memory to fall back on.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -10,7 +10,7 @@
 ALLREDUCE=$SELFTESTS/programs/mpi/allreduce
 ELEMENTS=262144
 
-# RoCE alone counts, since mpirun talks to B's rank over the same wire.
+# This counts only RoCE's bytes, since mpirun talks to B's rank over the same wire.
 received()
 {
 	ip netns exec "$1" rdma statistic show link "$2/1" | grep -oP '\brx_bytes \K\d+'

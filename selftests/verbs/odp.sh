@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# On-demand paging, explicit and implicit.
+# Tests on-demand paging, explicit and implicit.
 # lab: stable oldstable backports debug
 
 # shellcheck source=selftests/lib/lib.sh
@@ -16,7 +16,7 @@ operations()
 	verbs 4 odp
 }
 
-# paged FAMILY SUBJECT...: cases that were written for pinned buffers
+# paged FAMILY SUBJECT...: runs cases that were written for pinned buffers on paged ones.
 paged()
 {
 	local subject
@@ -50,7 +50,8 @@ disk_reserve()
 	VERBS_DISK=$TMP/disk verbs 4 odp_limits disk_reserve
 }
 
-# under_hugetlb_limit COMMAND...: of two pages, in a cgroup above the command's own
+# under_hugetlb_limit COMMAND...: runs the command with a limit of two huge pages, which
+# is set on the parent of its cgroup.
 under_hugetlb_limit()
 {
 	local root=$TMP/cgroup
@@ -76,7 +77,7 @@ endless_advice()
 
 begin_test busybox ibv_devinfo ibv_rc_pingpong ib_write_bw ss
 [ "$TYPE" = weir ] || skip_all "$TYPE has no implicit MRs"
-# More than a workqueue runs at once
+# This is more stuck faults than a workqueue runs at once.
 [ -z "${WEIR_LONG:-}" ] || [ -e /proc/lockdep ] || export VERBS_STUCK=2100
 topo_direct
 ktap_set_plan 13

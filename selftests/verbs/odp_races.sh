@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Pages that are invalidated, again and again, under verified traffic.
+# Invalidates pages again and again under verified traffic.
 # lab: stable debug stress parallel smp
 
 # shellcheck source=selftests/lib/lib.sh

@@ -6,7 +6,8 @@
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
-# runs ROUTER-PORT SIZE COUNT TOOL OPTION...: the data leaves by that port.
+# runs ROUTER-PORT SIZE COUNT TOOL OPTION...: expects the tool's data to leave the
+# router by that port.
 runs()
 {
 	local port=$1 size=$2 count=$3 before after options=()
@@ -26,7 +27,8 @@ spins_on_memory()
 	"$@"
 }
 
-# The tool polls its CQ, and reads the CPU's time-stamp counter. Headers take 5 %.
+# The tool polls its CQ and reads the CPU's time-stamp counter, so this tests how the
+# lab handles both in virtual time. Headers take 5 % of the link.
 measures_the_link()
 {
 	time_is_virtual || skip "needs virtual time"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# rdma-core's own tests, as Debian's python3-pyverbs ships them.
+# Runs rdma-core's own tests, as Debian's python3-pyverbs ships them.
 # lab: long-stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -16,7 +16,7 @@ reserve_huge_pages 8
 cp -r "$SUITE" "$TMP/tests"
 find "$TMP/tests" -name '*.gz' -exec gunzip {} +
 
-# rdma-core 44's suite looks for the netdev below a parent, which no software device has.
+# rdma-core 44's suite looks for the netdev below a parent device, which no software device has.
 mkdir -p "$TMP/net/$DEV_A/$IF_A"
 sed -i "s|/sys/class/infiniband/{}/device/net/|$TMP/net/{}/|" "$TMP/tests/base.py"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# RDMA CM, SEND, READ and WRITE between two subnets, with the data compared.
+# Tests RDMA CM, SEND, READ and WRITE between two subnets, and compares the data.
 # lab: stable oldstable backports arm64
 
 # shellcheck source=selftests/lib/lib.sh
@@ -17,7 +17,7 @@ through_router()
 	expect "bytes forwarded" $((after - before)) -ge $((count * $3))
 }
 
-# Short enough for the debug kernel, where it shows DCQCN's locks to lockdep.
+# This check is short enough for the debug kernel, where it lets lockdep see DCQCN's locks.
 marked()
 {
 	weir_only "congestion control"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Stock rxe on another machine as client and as server: RC, UD, loss and marks.
+# Runs stock rxe on another machine as client and as server: RC, UD, loss and marks.
 # lab: peer stable
 
 # shellcheck source=selftests/lib/lib.sh
@@ -31,7 +31,8 @@ pings()
 	crosses $(($2 * size)) $(($2 * size)) run_rping "${!from}" "${!to}" "$2" "$size"
 }
 
-# measures FAMILY TO-A TO-B TOOL OPTION...: so many bytes for each iteration.
+# measures FAMILY TO-A TO-B TOOL OPTION...: expects TO-A and TO-B bytes to cross for
+# each iteration.
 measures()
 {
 	local count=200
@@ -45,7 +46,8 @@ datagrams()
 	FAMILY=$1 pingpong ud 1024 20
 }
 
-# rxe's packets are not ECN-capable, so a queue would drop them: rewrite them.
+# rxe's packets are not ECN-capable, so a marking queue would drop them. The router
+# rewrites their ECN field to CE instead.
 marked()
 {
 	local sent
@@ -61,8 +63,8 @@ marked()
 	expect "CNPs from rxe" "$(counter "$DEV_HERE" rp_cnp_handled)" = 0
 }
 
-# Of the first READ, responses 3 and 6 are lost, and then the next to come. rxe ignores
-# a repeat that begins before the last one did, so 6 must not have been asked for alone.
+# The first READ loses responses 3 and 6, and then the next response to come. rxe ignores a
+# repeated READ that begins before the last one did, so weir must not have asked for 6 alone.
 two_holes()
 {
 	local gaps
@@ -110,6 +112,6 @@ for role in server client; do
 	as_peer "$role" "SENDs, paged on demand" slow measures 4 0 8192 ib_send_bw -s 8192 -e --odp
 	as_peer "$role" "READs, paged on demand" slow measures 6 8192 0 ib_read_bw -s 8192 -e --odp
 done
-as_peer server "a READ that loses two responses and a repair" two_holes
+as_peer server "a READ that loses two responses and a retransmission" two_holes
 check "every ICRC from rxe was right" nothing_garbled
 ktap_finished

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What idle QPs cost, and how busy ones share a CPU.
+# Measures what idle QPs cost, and how busy ones share a CPU.
 # lab: qemu stable counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -8,7 +8,8 @@
 # shellcheck source=selftests/lib/flows.sh
 . "$SELFTESTS/lib/flows.sh"
 
-# memory_with CONNECTIONS: what the kernel holds, but for rings.
+# memory_with CONNECTIONS: prints the bytes that the kernel holds with that many
+# connections, without their rings.
 memory_with()
 {
 	"$FLOWS" -x "awk -f $SELFTESTS/lib/memory.awk /proc/meminfo /proc/zoneinfo >$TMP/memory" \
@@ -16,7 +17,7 @@ memory_with()
 	cut -d ' ' -f 2 "$TMP/memory"
 }
 
-# So many that what the kernel allocates only once is a small share.
+# With this many connections, what the kernel allocates only once is a small share.
 idle_qps_are_small()
 {
 	local connections=2500 few many each
@@ -29,7 +30,7 @@ idle_qps_are_small()
 	expect "bytes for each QP" "$each" -le 4096
 }
 
-# start_flows SETTINGS: in a process of their own, until the check ends.
+# start_flows SETTINGS: runs flows in a process of their own, until the check ends.
 start_flows()
 {
 	"$FLOWS" -t 10s -x "echo >$TMP/began" "$A_TO_B,$1" >/dev/null &
@@ -62,13 +63,15 @@ idle_qps_have_no_timer()
 	expect "QPs" "$(on_a rdma resource show qp link "$DEV_A/1" | grep -c 'RC.* RTS')" = 8
 }
 
-# small_beside OPERATION: one READ at a time, of 64 bytes; one each ms makes 512 kb/s.
+# small_beside OPERATION: runs one 64-byte READ at a time beside a flood of OPERATION.
+# One READ each millisecond makes 512 kb/s.
 small_beside()
 {
 	local before
 
 	start_flows "op=$1,size=1m"
-	# There a program of ksoftirqd's weight waits out its slices, whatever the driver does.
+	# From Linux 7.0, a program with ksoftirqd's weight waits out ksoftirqd's time
+	# slices, whatever the driver does.
 	if ! kernel_is_before 7.0; then
 		renice -n -10 -p "$BASHPID" >/dev/null
 		note "at nice -10"

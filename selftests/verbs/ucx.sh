@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# UCX over verbs, with neither TCP nor shared memory to fall back on.
+# Runs UCX over verbs, with neither TCP nor shared memory to fall back on.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -25,7 +25,7 @@ io_demo_verifies()
 
 begin_test io_demo ping
 topo_direct
-# The core misses an ARP reply that comes at once, and UCX would spin for its ten seconds.
+# The core misses an ARP reply that comes at once, and UCX would then spin for ten seconds.
 on_a ping -q -c 1 "$IP4_B" >/dev/null || bail "cannot reach B"
 ktap_set_plan 1
 check "io_demo reads and writes, comparing the data" crosses 262144 262144 io_demo_verifies

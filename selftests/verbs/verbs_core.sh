@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What the InfiniBand specification demands of each verb, across a router.
+# Tests what the InfiniBand specification demands of each verb, across a router.
 # lab: long-stable arm64
 
 # shellcheck source=selftests/lib/lib.sh
@@ -8,7 +8,8 @@
 # shellcheck source=selftests/lib/verbs.sh
 . "$SELFTESTS/lib/verbs.sh"
 
-# datagrams FAMILY GATEWAY [PATTERN]: with a hop limit that is nobody's default.
+# datagrams FAMILY GATEWAY [PATTERN]: the route gets a hop limit that no layer has as
+# its default.
 datagrams()
 {
 	on_a ip route replace default via "$2" hoplimit 37

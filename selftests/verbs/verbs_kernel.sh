@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The verbs of kernel consumers: their requests, DMA keys, fast registration and drain.
+# Tests the verbs of kernel consumers: their requests, DMA keys, fast registration and drain.
 # lab: stable oldstable backports arm64
 
 # shellcheck source=selftests/lib/lib.sh

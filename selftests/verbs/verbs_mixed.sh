@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Every RC operation at once, each result checked and each atomic run once only,
-# on a good network and on a bad one.
+# Runs every RC operation at once, on a good network and on a bad one. Each result is
+# checked, and each atomic must be executed exactly once.
 # lab: long-stable stress parallel
 
 # shellcheck source=selftests/lib/lib.sh
@@ -9,7 +9,7 @@
 # shellcheck source=selftests/lib/verbs.sh
 . "$SELFTESTS/lib/verbs.sh"
 
-# Two QPs of one device, with one address.
+# Connects two QPs of one device, with one address.
 loopback()
 {
 	DEV_B=$DEV_A GID4_B=$GID4_A GID6_B=$GID6_A verbs "$1" mixed both_ways
@@ -20,8 +20,8 @@ drops()
 	on_r tc -s -j qdisc show dev "$1" root | jq '.[0].drops'
 }
 
-# impaired FAMILY BATCHES: netem takes a batch as one packet, so with BATCHES
-# "on" it loses and repeats whole runs.
+# impaired FAMILY on|off: turns batches on or off. netem takes a batch as one packet, so
+# with "on" it loses and duplicates whole batches.
 impaired()
 {
 	local port

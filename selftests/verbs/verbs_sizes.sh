@@ -1,13 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# SEND, WRITE and READ from 0 bytes to megabytes at each path MTU, data compared.
+# Tests SEND, WRITE and READ from 0 bytes to megabytes at each path MTU, and compares the data.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/verbs.sh
 . "$SELFTESTS/lib/verbs.sh"
 
-# What a real wire carries: batches are cut up before the receiver sees them.
+# As on a real wire, batches are split into packets before the receiving host sees them.
 segmented()
 {
 	segment_on_hosts

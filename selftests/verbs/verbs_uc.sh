@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Unreliable connections, on a good network and with one packet lost.
+# Tests unreliable connections, on a good network and with one packet lost.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/verbs.sh
 . "$SELFTESTS/lib/verbs.sh"
 
-# The router drops the packets that have one PSN, which is 36 bytes into IPv4.
+# The router drops the packets that have one chosen PSN. The PSN is 36 bytes into an
+# IPv4 packet.
 with_loss()
 {
 	local psn=0x00abcdef filter="filter add dev $IF_RB parent 1:"

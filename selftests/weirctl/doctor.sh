@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weirctl doctor on a host and its ports: each fault is found, and its command mends it.
+# Tests weirctl doctor on a host and its ports: doctor finds each fault, and the command
+# that it suggests mends the fault.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -50,7 +51,7 @@ rxe()
 	load_driver
 }
 
-# A new user's way, with a name that a shell must not take apart
+# Follows a new user's steps, with a netdev name that a shell must not take apart.
 from_nothing()
 {
 	local netdev="it's;\$x"
@@ -74,7 +75,8 @@ from_nothing()
 	finds ''
 }
 
-# The NIC's driver comes late, or the link could not be added.
+# Either the NIC's driver is loaded after weir's link was added, or it kept the link
+# from being added.
 native_roce()
 {
 	local ns=weir-lone-$$
@@ -107,11 +109,6 @@ iwarp()
 	finds ''
 }
 
-has_carrier()
-{
-	is_up "weir-$1-$$" "wire-$2" && is_up "weir-$1-$$" "to-$2"
-}
-
 container()
 {
 	HERE=inner
@@ -133,8 +130,8 @@ no_carrier()
 	finds netdev-down "$B"
 	left_out 'path delay'
 	mend here
-	wait_for 20 has_carrier a b
-	wait_for 20 has_carrier b a
+	wait_for_port a b
+	wait_for_port b a
 	finds '' "$B"
 }
 
@@ -180,7 +177,7 @@ reset_ports()
 	set_port b a boundary off
 }
 
-# qos NODE NEIGHBOUR SETTING...: until the check ends
+# qos NODE NEIGHBOUR SETTING...: changes the port's QoS settings until the check ends.
 qos()
 {
 	defer at "$1" weirctl qos set dev "to-$2" dscp 26:3,48:6 pfc 3
@@ -253,8 +250,8 @@ rate_differs()
 	left_out rate
 }
 
-# lengthen NODE NEIGHBOUR TIME: adds that to the link's round trip.
-lengthen()
+# add_delay NODE NEIGHBOUR TIME: adds TIME to the link's round trip.
+add_delay()
 {
 	at "$1" tc qdisc add dev "wire-$2" root netem delay "$3"
 	defer at "$1" tc qdisc del dev "wire-$2" root
@@ -264,14 +261,14 @@ headroom()
 {
 	time_is_counted || skip "needs counted time"
 	defer reset_ports
-	lengthen a b 3ms
+	add_delay a b 3ms
 	mends here low-headroom "$B"
 }
 
 long_link()
 {
 	defer reset_ports
-	lengthen a b 20ms
+	add_delay a b 20ms
 	finds 'pfc-long-link low-headroom' "$B"
 	mend here
 	# The other end still pauses. Once that is mended too, it is a healthy boundary.
@@ -289,10 +286,10 @@ long_by_setting()
 only_first_link()
 {
 	HERE=c
-	lengthen s d 20ms
+	add_delay s d 20ms
 	finds '' "$D"
 	left_out 'bits peer-settings'
-	lengthen s c 20ms
+	add_delay s c 20ms
 	finds 'pfc-long-link low-headroom' "$D"
 }
 

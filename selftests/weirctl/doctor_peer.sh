@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weirctl doctor across a router: faults of the path and the peer, and bad messages.
+# Tests weirctl doctor across a router: faults of the path and the peer, and bad messages.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -11,7 +11,7 @@
 MOCK=$SELFTESTS/programs/doctor/mock.py
 NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
-# over 4|6 COMMAND...: with A, B and R as the addresses of that family.
+# over 4|6 COMMAND...: runs the command with A, B and R set to the addresses of that family.
 over()
 {
 	if [ "$1" = 4 ]; then
@@ -23,14 +23,16 @@ over()
 	"${@:2}"
 }
 
-# until_done NODE COMMAND...: one that has "add", which "del" undoes when the check ends.
+# until_done NODE COMMAND...: runs a command that has the word "add", and undoes it with
+# "del" when the check ends.
 until_done()
 {
 	at "$@"
 	defer at "${@/#add/del}"
 }
 
-# on_roce NODE NETDEV ingress|egress ACTION...: for packets to UDP port 4791 only.
+# on_roce NODE NETDEV ingress|egress ACTION...: applies a tc action to packets for UDP
+# port 4791 only.
 on_roce()
 {
 	until_done "$1" tc qdisc add dev "$2" clsact
@@ -112,7 +114,7 @@ unprivileged()
 	finds path-mtu "$B"
 }
 
-# Silence means nothing if no packet was sent that must be answered.
+# Silence from the peer means nothing if doctor could send no packet that must be answered.
 nothing_to_ask_with()
 {
 	AS=("${NOBODY[@]}")
@@ -200,7 +202,7 @@ small_router()
 	mend here
 	finds '' "$B"
 
-	# Mend the path instead, and what Linux has learnt is still in the way.
+	# If the user mends the path instead, the MTU that Linux has learnt is still in the way.
 	on_a ip link set "$IF_A" mtu "$MTU"
 	not on_a ping -c 1 -w 1 -M "do" -s 4000 "$B"
 	on_r ip link set "$IF_RB" mtu "$MTU"
@@ -233,8 +235,8 @@ mtu_differs()
 	LISTEN=$A mends peer mtu-mismatch "$B"
 }
 
-# Below 1280 a netdev loses its IPv6 addresses, so no peer may talk this host into that.
-# B loses its own here, so this check comes last.
+# Below an MTU of 1280 a netdev loses its IPv6 addresses, so doctor must not advise copying
+# such an MTU from a peer. B loses its own addresses here, so this check comes last.
 tiny_mtu_there()
 {
 	set_mtu b "$IF_B" 1100
@@ -250,7 +252,7 @@ dcqcn_differs()
 	LISTEN=$A mends peer dcqcn-mismatch "$B"
 }
 
-# clear_bits MASK: sets CLEAR to the action.
+# clear_bits MASK: sets CLEAR to the tc action that clears those bits of the traffic class.
 clear_bits()
 {
 	if [ "$IP" = ip ]; then
@@ -300,7 +302,7 @@ both_sides()
 	until_done b ip address add 198.18.0.2/24 dev "$IF_B"
 	on_a ip address add 198.18.0.1/24 dev spare
 	finds prefix-clash "$B"
-	# That address may be the one by which the administrator is logged in.
+	# doctor suggests no command, since the administrator may be logged in by that address.
 	says '"where":"here","command":null'
 	on_a ip address del 198.18.0.1/24 dev spare
 
@@ -341,7 +343,8 @@ bad_questions()
 	EOF
 }
 
-# The mock serves these in turn. The first is sound, so each of the rest has just one flaw.
+# The mock peer serves these answers in turn. The first is valid, which shows that each
+# of the others has just one flaw.
 bad_answers()
 {
 	local flaw why

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The manual's examples, run as they are written, on one host.
+# Runs the manual's examples as they are written, on one host.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -40,7 +40,7 @@ add_weir0()
 	wait_for 20 has_gid_for 192.0.2.2
 }
 
-# reaches DISK FILE
+# reaches DISK FILE: checks that data written to DISK arrives in the target's FILE.
 reaches()
 {
 	head -c 64K /dev/urandom >"$TMP/data"

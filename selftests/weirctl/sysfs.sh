@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What monitoring tools read in sysfs, and that Prometheus's node exporter can.
+# Checks what monitoring tools read in sysfs, and that Prometheus's node exporter can read it.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -19,7 +19,7 @@ standard_is()
 	[ "$(standard "$1")" = "$2" ]
 }
 
-# traffic DEVICE: packets and words sent, then those received
+# traffic DEVICE: prints the packets and 32-bit words sent, and then those received.
 traffic()
 {
 	paste -d ' ' "/sys/class/infiniband/$1/ports/1/counters/port_"{xmit,rcv}_{packets,data}
@@ -33,8 +33,8 @@ names()
 	expect "hca_type" "$(<"$DEVICE/hca_type")" = weir
 }
 
-# A UC SEND gets no answer, and has 16 bytes of BTH and ICRC. A's QP is bound to a
-# set of counters, which has gone by the end.
+# A UC SEND gets no answer, and has 16 bytes of BTH and ICRC. A's QP is bound to a set
+# of counters of its own, which has been freed by the time that the port's are read.
 data()
 {
 	local words=$((COUNT * (SIZE + 16) / 4))
@@ -46,7 +46,7 @@ data()
 	expect "B's packets and words" "$(traffic "$DEV_B")" = "0 0 $COUNT $words"
 }
 
-# 12 is "unsupported method or attribute".
+# MAD status 12 is "unsupported method or attribute".
 from_network()
 {
 	local status data
@@ -67,7 +67,8 @@ errors()
 	expect "discards" "$(standard port_xmit_discards)" = 0
 	tc qdisc add dev "$IF_A" root pfifo limit 0
 	defer tc qdisc del dev "$IF_A" root
-	# Its connection request is dropped, so it would wait for long.
+	# rping's connection request is dropped and it would wait for long, so it runs
+	# in the background.
 	rping -c -a "$IP4_B" >/dev/null 2>&1 &
 	defer stop_process $!
 	wait_for 30 not standard_is port_xmit_discards 0

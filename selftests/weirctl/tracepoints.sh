@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The tracepoints of both modules.
+# Tests the tracepoints of both modules.
 # lab: qemu stable counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -10,7 +10,8 @@
 # shellcheck source=selftests/lib/flows.sh
 . "$SELFTESTS/lib/flows.sh"
 
-# start_trace SYSTEM: in an instance of its own, until the check ends.
+# start_trace SYSTEM: traces the system's events in an instance of its own, until the
+# check ends.
 start_trace()
 {
 	INSTANCE=$TMP/tracing/instances/weir-$$
@@ -40,8 +41,8 @@ congestion_and_loss()
 	start_trace weir
 	topo_routed
 	segment_on_hosts
-	narrow "$IF_RB" 20 64 red
-	lengthen "$IF_RA" delay 10ms loss 2%
+	limit_rate "$IF_RB" 20 64 red
+	add_netem "$IF_RA" delay 10ms loss 2%
 	run_flows 0 500ms "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024" \
 		"from=$DEV_B/$GID4_B,to=$DEV_A/$GID4_A,mtu=1024,stop=200ms"
 	expect_traced "weir_cnp: dev=$DEV_B .* dir=tx" "weir_cnp: dev=$DEV_A .* dir=rx" \

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weirctl: what it sets arrives, what it shows is true, and a refusal changes nothing.
+# Tests weirctl: what it sets arrives, what it shows is true, and a refusal changes nothing.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -8,20 +8,22 @@
 PORT=weir-dcb0 OTHER=weir-dcb1
 SENDER=02:00:00:00:00:01
 
-# add_port NAME LOWER: in the initial namespace, which spares each command an `ip netns exec`.
+# add_port NAME LOWER: the port is in the initial namespace, which spares each command
+# an `ip netns exec`.
 add_port()
 {
 	ip link add link "$2" name "$1" up type swdcb
 	defer ip link del "$1"
 }
 
-# shows FILTER JSON ARGUMENT...: what jq makes of `weirctl -j ARGUMENT...`.
+# shows FILTER JSON ARGUMENT...: expects jq's FILTER to make JSON of `weirctl -j ARGUMENT...`.
 shows()
 {
 	expect "$1" "$(weirctl -j "${@:3}" | jq -c "$1")" = "$2"
 }
 
-# says TEXT COMMAND...: its output, with any run of white space as one space.
+# says TEXT COMMAND...: expects the command to print TEXT, taking any run of white space
+# as one space.
 says()
 {
 	local words
@@ -307,7 +309,7 @@ cc_roles()
 	exits 2 "weir-none: " weirctl cc set dev weir-none dcqcn off
 }
 
-# Each number's name, least and most
+# Each line is a numeric setting's name, its minimum and its maximum.
 CC_RANGES="scale 1 10000
 rp_dce_tcp_g 0 1023
 rp_dce_tcp_rtt 1 131071
@@ -400,7 +402,8 @@ cc_traffic_class()
 	shows '.[].traffic_class' 104 cc
 }
 
-# mapping_mend ARGUMENT...: doctor's command for RoCE that misses the lossless priority.
+# mapping_mend ARGUMENT...: prints the command that doctor suggests when RoCE misses the
+# lossless priority.
 mapping_mend()
 {
 	{ weirctl -j doctor "$@" || [ $? = 3 ]; } |
@@ -415,7 +418,7 @@ doctor_knows_the_class()
 	add_port "$PORT" "$IF_A"
 	add_link "$NS_A" "$DEV_A" "$PORT"
 	weirctl qos set dev "$PORT" dscp 26:3 pfc 3
-	# The DSCP in place of the class is the likely mistake.
+	# The likely mistake is to give the DSCP where the traffic class is wanted.
 	weirctl cc set dev "$DEV_A" traffic-class 26
 	expect "the mend" "$(mapping_mend)" = "$mend"
 	expect "for programs with their own" "$(mapping_mend dscp AF31)" = ""
@@ -458,8 +461,8 @@ send_pause()
 	EOF
 }
 
-# A netlink socket's address is its owner's PID; 16 is generic netlink. Only the
-# first 32 groups show, so look for the controller's, which the monitor joins last.
+# A netlink socket's address is its owner's PID, and protocol 16 is generic netlink. /proc shows
+# only the first 32 groups, so look for the controller's group, which the monitor joins last.
 is_subscribed()
 {
 	grep -qE "^\S+ +16 +$1 +[0-9a-f]{4}[89a-f]" /proc/net/netlink

@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weirctl save and restore: all comes back, and a file that fails changes nothing.
+# Tests weirctl save and restore: every setting comes back, and a file that fails
+# changes nothing.
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
-# The samples name these, with IF_A and DEV_A.
+# The sample files in restore/ name these netdevs, and also IF_A and DEV_A.
 PORT=weir-dcb0 OTHER=weir-dcb1 IF_C=weir-c
 SAVED=$SELFTESTS/weirctl/restore/v1-saved.conf TYPED=$SELFTESTS/weirctl/restore/v1-typed.conf
 
@@ -15,7 +16,8 @@ remove_links()
 	ip -force -batch - <<<"link del $PORT"$'\n'"link del $OTHER" || true
 }
 
-# As other eyes than those of save see it. Indexes and carriers are left out.
+# Prints the settings as tools other than `weirctl save` show them, without ifindexes
+# and carrier states.
 snapshot()
 {
 	local object
@@ -31,7 +33,7 @@ snapshot()
 	} | sed -E 's/^[0-9]+: //; s/ (state|qdisc) \w+//g; s/NO-CARRIER,|,LOWER_UP|,M-DOWN//g'
 }
 
-# statements: standard input without its comments and blank lines.
+# statements: copies standard input without its comments and blank lines.
 statements()
 {
 	local line
@@ -41,7 +43,7 @@ statements()
 	done
 }
 
-# saves TEXT: save prints the statements of TEXT.
+# saves TEXT: expects `weirctl save` to print the statements of TEXT.
 saves()
 {
 	weirctl save >"$TMP/saved"
@@ -49,7 +51,8 @@ saves()
 		fail "expected:"$'\n'"$1"$'\n'"saved:"$'\n'"$(<"$TMP/saved")"
 }
 
-# restores ACTIONS ARGUMENT...: ACTIONS has a word for each device.
+# restores ACTIONS ARGUMENT...: runs `weirctl restore`, and expects it to report
+# ACTIONS, which has a word for each device.
 restores()
 {
 	local action actions=()
@@ -61,7 +64,8 @@ restores()
 	expect "restore ${*:2}" "${actions[*]}" = "$1"
 }
 
-# refuses STATUS TEXT COMMAND...: with one line of complaint that holds TEXT, and no output.
+# refuses STATUS TEXT COMMAND...: expects that exit status, no standard output, and one
+# line of standard error that contains TEXT.
 refuses()
 {
 	local status=0 lines
@@ -72,7 +76,8 @@ refuses()
 		fail "${*:3}: expected $1 and '$2', got $status and '${lines[*]}'"
 }
 
-# The sample's settings are commands, so the real tools can say what it means.
+# The sample's lines are commands, so running them with the real tools shows what the
+# sample means.
 made_by_hand()
 {
 	local words
@@ -134,7 +139,8 @@ link add $PORT type swdcb netdev $IF_A
 link add $OTHER type swdcb netdev $IF_C
 link add $DEV_A type weir netdev $PORT"
 
-# This shrinks a buffer below its thresholds, and then the way back does the reverse.
+# The first restore shrinks a buffer below its thresholds, and the second raises the
+# thresholds above that buffer.
 to_defaults_and_back()
 {
 	restores "change change change" - <<<"$BARE"
@@ -163,7 +169,7 @@ without_link_add()
 	[[ $(weirctl port show dev "$PORT" prio 3) = *" xoff 768k xon 640k "* ]]
 }
 
-# Only where two lines set the same thing does their order count.
+# The order of two lines matters only if they set the same thing.
 qos_on_several_lines()
 {
 	defer weirctl restore "$SAVED"
@@ -178,7 +184,8 @@ qos_on_several_lines()
 	saves "${BARE/$IF_A/$IF_A$'\n'qos set dev $PORT dscp 10:1,26:3,48:6 pfc 3,4}"
 }
 
-# bad_lines: each of standard input is STATUS|COMPLAINT|LINE, for the middle of a good file.
+# bad_lines: reads lines of STATUS|COMPLAINT|LINE. Puts each LINE in the middle of a
+# good file, and expects restore to refuse the file.
 bad_lines()
 {
 	local status text line
@@ -252,7 +259,8 @@ more_bad_files()
 	EOF
 }
 
-# Only the kernel knows that weir takes no tun device.
+# weir refuses a tun device, but only the kernel knows that, so restore cannot find it
+# out in advance.
 add_tun()
 {
 	[ -c /dev/net/tun ] || modprobe tun
@@ -260,7 +268,7 @@ add_tun()
 	defer ip link del weir-tun
 }
 
-# By the time of the refusal, all else has been done.
+# The last line is refused after all the others have been applied.
 undone()
 {
 	add_tun
@@ -385,8 +393,8 @@ late_netdev()
 	[[ $(<"$TMP/err") = *'stdin:2: there is no netdev "weir-never"' ]]
 }
 
-# The unit's own command, on a file with a netdev that is there, one that is late, one
-# that the kernel refuses, and a VLAN that can be made only once its port is there.
+# Runs the systemd unit's own command on a file with four netdevs: one that exists, one that is
+# late, one that the kernel refuses, and a VLAN that can be made only once its port exists.
 at_boot()
 {
 	local words pid status=0
@@ -430,7 +438,7 @@ partial()
 	restores "keep keep keep" "$TYPED" partial
 	refuses 1 "stdin:5: unexpected" weirctl restore - partial <<<"$BARE"$'\nnonsense'
 
-	# The weir device's fault keeps its port as it was, too.
+	# The error in the weir device's line keeps that device's port unchanged too.
 	weirctl -j restore - partial wait 200ms >"$TMP/json" 2>"$TMP/err" <<-EOF || status=$?
 	$BARE
 	link add weir-dcb2 type swdcb netdev weir-never
@@ -487,7 +495,8 @@ maxrate_in_kbps()
 	snapshot | diff "$TMP/by-hand" -
 }
 
-# B gets the same file, but for the names that must differ. RoCE's port has priority 3.
+# B restores the same file, except for the names that must differ. The file maps RoCE's
+# UDP port to priority 3.
 traffic()
 {
 	local text

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# weirctl show and top: what they say is what other tools say, and what is so.
+# Tests weirctl show and top: what they report agrees with other tools, and with what happens.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh
@@ -13,7 +13,8 @@
 A=198.18.1.1 B=198.18.2.1
 A_TO_B=from=weir_a/$A,to=weir_b/$B,mtu=1024
 
-# holds FILE FILTER [OPTION...]: jq's filter is true of the array of the file's values.
+# holds FILE FILTER [OPTION...]: expects jq's FILTER to be true of the array of the
+# file's values.
 holds()
 {
 	jq -es "${@:3}" "$2" "$1" >/dev/null || fail "not so: $2, of: $(tail -n 2 "$1" | cut -c -3000)"
@@ -52,7 +53,8 @@ usage()
 	exits 2 "cannot write" sh -c 'timeout 20 weirctl top interval 1ms >/dev/full'
 }
 
-# gids_are NODE DEVICE TEXT: each GID's address, netdev and state, in the order of their texts.
+# gids_are NODE DEVICE TEXT: succeeds if TEXT lists each GID's address, netdev and
+# state, sorted as text.
 gids_are()
 {
 	at "$1" weirctl -j show dev "$2" >"$TMP/json"
@@ -65,7 +67,8 @@ expect_gids()
 	wait_for 5 gids_are "$@" || fail "expected $3, in $(<"$TMP/json")"
 }
 
-# weir_c, on d0 in the node c, whose link-local address would be $FROM_MAC.
+# Adds the device weir_c on the netdev d0 of node c. FROM_MAC is the link-local address
+# that d0's MAC address would give.
 lone_device()
 {
 	FROM_MAC=fe80::ff:fe00:c
@@ -96,7 +99,7 @@ $FROM_MAC d0 no-address"
 	expect "the table" "$(jq -r '.[].gids[] |
 		"\(.index) \(if .family == "inet" then "::ffff:" else "" end)\(.address)"' \
 		"$TMP/json")" = "$(sed -nE 's/.*GID\[ *([0-9]+)\]:\s*(.*), RoCE v2/\1 \2/p' "$TMP/devinfo")"
-	# Which of the two comes first is the core's choice.
+	# The core chooses which of the two addresses gets the lower index.
 	holds "$TMP/json" '.[0][0] | .state == "active" and .netdev == "d0" and .suggested_gid ==
 		([.gids[] | select(.address == "192.0.2.1" or .address == "2001:db8::1").index] | min)'
 
@@ -107,7 +110,7 @@ $FROM_MAC d0 no-address"
 	has_line "$TMP/text" "^    gid $(jq '.[].suggested_gid' "$TMP/json") .* \(suggested"
 }
 
-# carries INDEX: weir_c can send to itself from that GID.
+# carries INDEX: succeeds if weir_c can send to itself from that GID.
 carries()
 {
 	at c "$FLOWS" -t 5s "from=weir_c/$1,to=weir_c/$1,mtu=1024,size=1k,messages=1" >"$TMP/flows" &&
@@ -149,7 +152,7 @@ mtu_and_state()
 	[[ $(at c weirctl show dev weir_c) = "weir_c: state down "* ]]
 }
 
-# b has a netdev of the same name as a's.
+# Node b has a netdev of the same name as node a's.
 other_namespaces()
 {
 	at b weirctl -j show >"$TMP/json"
@@ -173,7 +176,8 @@ duplicate_address()
 	holds "$TMP/json" '.[0][0].suggested_gid == null'
 }
 
-# connect_flows GROUP...: until the check ends. They send after release_flows.
+# connect_flows GROUP...: connects flows that last until the check ends. They start
+# sending at release_flows.
 connect_flows()
 {
 	rm -f "$TMP/connected"
@@ -194,7 +198,7 @@ has_samples()
 	[ "$(wc -l <"$1")" -ge "$2" ]
 }
 
-# await_samples FILE: until one has been taken wholly after now.
+# await_samples FILE: waits for a sample whose whole interval lies after this call.
 await_samples()
 {
 	wait_for 20 has_samples "$1" $(($(wc -l <"$1") + 3)) || fail "top said: $(<"$TMP/top.err")"
@@ -209,7 +213,8 @@ start_top()
 	wait_for 20 has_samples "$TMP/top.$1" 1
 }
 
-# counters NODE: its device's and its port's, as JSON under the names that top gives them.
+# counters NODE: prints the counters of the node's device and port as JSON, under the
+# names that top gives them.
 counters()
 {
 	{
@@ -250,7 +255,7 @@ watch_burst()
 	await_samples "$TMP/top.b"
 }
 
-# adds_up NODE KEY...: each has grown, and by just the sum of what top said of it.
+# adds_up NODE KEY...: expects each counter to have grown by exactly the sum of top's samples.
 adds_up()
 {
 	counters "$1" >"$TMP/after"
@@ -264,7 +269,8 @@ adds_up()
 	[ ! -s "$TMP/wrong" ] || fail "$(<"$TMP/wrong")"
 }
 
-# One burst that is marked, lost and paused. DCQCN is so slow that it then stands still.
+# One spell of traffic is marked, lost and paused. DCQCN's timers are made so slow that
+# its state stays constant afterwards.
 sums()
 {
 	weirctl cc set dev weir_a profile paper scale 10000 rp_min_rate 70000 rp_byte_reset 0 \
@@ -297,7 +303,7 @@ sums_of_reads()
 	adds_up b rx_bytes
 }
 
-# 20 Mb/s of packets that are 1,040 bytes of RoCE in 1,106 on the wire
+# The bottleneck carries 20 Mb/s, in packets that have 1,040 bytes of RoCE in 1,106 on the wire.
 bottleneck()
 {
 	connect_flows "$A_TO_B,tos=$TOS_LOSSLESS,qps=2" "$A_TO_B,qps=2,busy=1,start=999s"
@@ -330,7 +336,7 @@ bottleneck()
 	not grep -q $'\e' "$TMP/text"
 }
 
-# Its pauses are all that a priority without QPs has.
+# A priority that has no QPs shows only its pauses.
 held_by_a_storm()
 {
 	start_storm sw a
@@ -347,7 +353,7 @@ on_terminal()
 		tr -d '\r' >"$TMP/text"
 }
 
-# many_qps COUNT: at each end.
+# many_qps COUNT: connects COUNT QPs at each end.
 many_qps()
 {
 	local total=$((2 * $1 + 2))
@@ -378,7 +384,7 @@ odd_process_name()
 	holds "$TMP/json" '.[0].qps | map(.comm) | unique == ["a?[2J\"??", "ib_core"]'
 }
 
-# The last check: it takes the devices away.
+# This check must be the last, since it deletes the devices.
 comings_and_goings()
 {
 	start_top a interval 100ms
@@ -390,7 +396,7 @@ comings_and_goings()
 	await_samples "$TMP/top.a"
 	add_rdma a sw
 	await_samples "$TMP/top.a"
-	# top holds the module for the instant of a dump.
+	# top holds a reference to the module during each dump, so rmmod may have to try again.
 	wait_for 10 rmmod rdma_weir
 	defer load_driver
 	await_samples "$TMP/top.a"

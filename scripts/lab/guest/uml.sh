@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What init does in a guest of User-Mode Linux, beyond what it does in any.
+# The steps that init takes only in a guest of User-Mode Linux.
 
 prepare_virtual_time()
 {
 	echo /weir/scripts/lab/guest/poll/poll.so >/etc/ld.so.preload
-	# Every sleep would be 50 us late. Children inherit this.
+	# With the default slack every sleep would be 50 us late. Children inherit this setting.
 	echo 1 >/proc/$$/timerslack_ns
 	# A sender is infinitely fast, so veth's queue must take whatever a window allows.
 	echo 1000000 >/proc/sys/net/core/netdev_max_backlog
@@ -19,7 +19,8 @@ prepare_uml()
 	[ "$CLOCK" != virtual ] || prepare_virtual_time
 }
 
-# A packet that the backlog drops vanishes from a fabric that should lose none.
+# A packet that the kernel's receive backlog drops would vanish from a fabric that
+# should lose none, so that fails the run.
 check_backlog()
 {
 	local dropped

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Making a chroot pass for a running machine, and keeping track of its files.
+# Makes a chroot pass for a running machine, and keeps track of its files.
 
 PATH=$KIT/bin:/usr/lib/ccache:/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin
 export DEBIAN_FRONTEND=noninteractive
 
-# Oldest first.
+# Prints the installed kernels, oldest first.
 kernels()
 {
 	printf '%s\n' /boot/vmlinuz-* | cut -d - -f 2- | sort -V
@@ -35,7 +35,8 @@ set_up_chroot()
 		>/etc/systemd/network/10-lan.link
 }
 
-# Not the clone, nor what apt, dpkg and sudo keep for themselves, nor DKMS's key.
+# Lists the machine's files, except the clone, DKMS's key, and what apt, dpkg and sudo
+# keep for themselves.
 list_files()
 {
 	local path prune=()
@@ -52,8 +53,8 @@ note_files()
 	list_files >"$KIT/files"
 }
 
-# noting_changes COMMAND...: what it adds and removes is expected from now on,
-# but for the modules that it has DKMS build.
+# noting_changes COMMAND...: runs the command, and updates the list of expected files with
+# what it adds and removes. Modules that DKMS builds meanwhile are not added to the list.
 noting_changes()
 {
 	list_files >"$TMP/before"

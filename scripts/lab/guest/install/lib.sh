@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What the tests of installation share. They run from a kit: see install.sh.
+# Helpers for the tests of installation. Those run from a kit, a directory that make_kit
+# in scripts/lab/install.sh fills.
 
 HERE=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 KIT=$(readlink -f "$HERE/../../../..")
@@ -18,7 +19,7 @@ begin_checks()
 	ktap_set_plan "$1"
 }
 
-# manual HEADING N: the Nth block of commands under that heading of install.md.
+# manual HEADING N: prints the Nth block of commands under that heading of install.md.
 manual()
 {
 	awk -v heading="## $1" -v wanted="$2" '
@@ -29,7 +30,7 @@ manual()
 		END { exit !found }' "$KIT/Documentation/install.md"
 }
 
-# follow HEADING N [COMMAND...]: runs that block, with the command ahead of its shell.
+# follow HEADING N [COMMAND...]: runs that block in a shell, by way of COMMAND if one is given.
 follow()
 {
 	local commands

@@ -7,7 +7,8 @@ objects()
 	weirctl help | sed -nE '/^(COMMAND|OBJECT)/,/^$/s/^  ([a-z]+) .*/\1/p' | grep .
 }
 
-# keywords OBJECT: those of its synopsis and definitions, and any with an underscore.
+# keywords OBJECT: prints the words of the object's synopsis and definitions, and any
+# word of its help that has an underscore.
 keywords()
 {
 	local help
@@ -19,7 +20,7 @@ keywords()
 	} | tr -s ' ' '\n' | grep -xE '[a-z][a-z0-9_-]*' | grep -vxE "weirctl|$1" | sort -u || true
 }
 
-# man_section TITLE: as text, with no line broken.
+# man_section TITLE: prints that section as text, with no line broken.
 man_section()
 {
 	MANWIDTH=1000 man -l "$MAN_PAGE" |
@@ -50,7 +51,8 @@ man_page_is_whole()
 	done
 }
 
-# offers LINE: what a tab offers at its end, sorted. "(files)" is bash's own completion.
+# offers LINE: prints the completions at the end of LINE, sorted. "(files)" stands for
+# bash's own completion.
 offers()
 {
 	# shellcheck disable=SC2016

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Preloaded into every program in virtual time. Computing takes no time there,
- * and nothing preempts it, so a loop that makes no system call would stop the
- * clock for good. With this, polling an empty CQ or a held spin lock sleeps.
+ * This library is preloaded into every program in virtual time. Computing takes no
+ * time there, and nothing preempts it, so a loop that makes no system call would stop
+ * the clock for good. The library makes a poll of an empty CQ or a held spin lock sleep.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -17,13 +17,13 @@
 
 /*
  * Each sleep costs the host some ten microseconds, so each is longer than the last
- * by a 64th. A wait is then late by that part of its length, and FIRST_SLEEP_NS.
+ * by a 64th. A wait then ends late by a 64th of its length plus FIRST_SLEEP_NS.
  */
 #define FIRST_SLEEP_NS		250
 #define GROWTH			64
 #define LONGEST_SLEEP_NS	250000
 
-/* After so many readings of the clock in a row, a program is waiting for it. */
+/* A program that reads the clock this many times in a row is waiting for time to pass. */
 #define BUSY_READINGS		64
 #define READING_SLEEP_NS	50000
 
