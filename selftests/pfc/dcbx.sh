@@ -7,8 +7,9 @@
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/fabric.sh
 . "$SELFTESTS/lib/fabric.sh"
+# shellcheck source=selftests/lib/manual.sh
+. "$SELFTESTS/lib/manual.sh"
 
-MANUAL=$SELFTESTS/../Documentation/pfc.md
 ADVERTISE=1 ACCEPT=2 SHOW=3
 
 # run_example NODE NEIGHBOUR NUMBER: runs that block of the manual's DCBX section on a port.
@@ -16,10 +17,7 @@ run_example()
 {
 	local commands
 
-	commands=$(awk -v wanted="$3" '/^## / { within = $2 == "DCBX" }
-		/^```/ { taking = within && /sh$/ && ++n == wanted; next }
-		taking' "$MANUAL")
-	[ -n "$commands" ] || fail "the manual has no DCBX example $3"
+	commands=$(example_text pfc DCBX "$3") || return
 	at "$1" bash -ec "${commands//dcb0/to-$2}"
 }
 
@@ -128,7 +126,7 @@ changes_are_followed()
 }
 
 begin_port_test lldpad lldptool unshare
-[ -f "$MANUAL" ] || skip_all "needs the checkout's Documentation/pfc.md"
+[ -f "$MANUAL/pfc.md" ] || skip_all "needs the checkout's Documentation/pfc.md"
 ktap_set_plan 4
 check "the willing end adopts PFC, ETS and an APP entry" negotiate
 check "it obeys pauses on the priority that it learned, and nothing is lost" pauses_are_obeyed

@@ -313,7 +313,7 @@ static const struct limits {
 	u32 least, most;
 } limits[] = {
 #define SETTING(attr, field, least, most) \
-	[WEIR_A_##attr - WEIR_A_PROFILE] = { offsetof(struct weir_cc_params, field), least, most }
+	{ offsetof(struct weir_cc_params, field), least, most }
 #include "cc/limits.h"
 };
 

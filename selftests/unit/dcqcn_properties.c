@@ -16,7 +16,7 @@ static const struct setting {
 	u32 least, most;
 } settings[] = {
 #define SETTING(attr, field, least, most) \
-	[WEIR_A_##attr - WEIR_A_PROFILE] = { offsetof(struct weir_cc_params, field), least, most }
+	{ offsetof(struct weir_cc_params, field), least, most }
 #include "cc/limits.h"
 };
 

@@ -33,7 +33,7 @@ struct host {
 	u64 free_at;
 	struct weir_packet *early[WEIR_WINDOW_MAX];
 	u32 nr_early;
-	u32 early_turn;
+	u32 early_epsn;
 };
 
 struct message {
@@ -145,25 +145,25 @@ static void transmit(struct flow *flow, enum side to, const struct weir_packet *
 	}
 }
 
-static const struct weir_packet *ooo_find(struct host *host, u32 turn)
+static const struct weir_packet *ooo_find(struct host *host, u32 epsn)
 {
-	for (; host->nr_early && host->early_turn != turn; host->early_turn++) {
-		struct weir_packet **slot = &host->early[host->early_turn % WEIR_WINDOW_MAX];
+	for (; host->nr_early && host->early_epsn != epsn; host->early_epsn++) {
+		struct weir_packet **slot = &host->early[host->early_epsn % WEIR_WINDOW_MAX];
 
 		host->nr_early -= !!*slot;
 		free(*slot);
 		*slot = NULL;
 	}
-	host->early_turn = turn;
-	return host->early[turn % WEIR_WINDOW_MAX];
+	host->early_epsn = epsn;
+	return host->early[epsn % WEIR_WINDOW_MAX];
 }
 
-static bool ooo_add(struct host *host, const struct weir_packet *pkt, u32 turn)
+static bool ooo_add(struct host *host, const struct weir_packet *pkt, u32 epsn)
 {
-	u32 psn = weir_psn_expand(pkt->psn, turn);
+	u32 psn = weir_psn_expand(pkt->psn, epsn);
 
-	ooo_find(host, turn);
-	if (psn - turn >= WEIR_WINDOW_MAX)
+	ooo_find(host, epsn);
+	if (psn - epsn >= WEIR_WINDOW_MAX)
 		return false;
 	if (host->early[psn % WEIR_WINDOW_MAX])
 		return true;
@@ -549,7 +549,7 @@ static void clean_up(struct flow *flows)
 
 	for (int i = 0; i < sim.setup.flows; i++)
 		for (struct host *host = flows[i].host; host < flows[i].host + 2; host++)
-			ooo_find(host, host->early_turn + WEIR_WINDOW_MAX);
+			ooo_find(host, host->early_epsn + WEIR_WINDOW_MAX);
 	free(flows);
 }
 

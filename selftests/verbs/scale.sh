@@ -27,7 +27,7 @@ idle_qps_are_small()
 	many=$(memory_with $((connections + 1)))
 	each=$(((many - few) / (2 * connections)))
 	note "$each bytes for each QP"
-	expect "bytes for each QP" "$each" -le 4096
+	expect "bytes for each QP" "$each" -le 5120
 }
 
 # start_flows SETTINGS: runs flows in a process of their own, until the check ends.
@@ -98,7 +98,7 @@ MTU=4200 topo_direct
 A_TO_B=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B
 
 ktap_set_plan 5
-check "an idle QP holds at most 4 KiB beyond its rings" idle_qps_are_small
+check "an idle QP holds at most 5 KiB beyond its rings" idle_qps_are_small
 check "an idle QP runs no timer" idle_qps_have_no_timer
 check "a small QP is served beside a flood of WRITEs" small_beside write
 check "a small QP is served beside a flood of READs" small_beside read

@@ -6,19 +6,8 @@
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/scsi.sh
 . "$SELFTESTS/lib/scsi.sh"
-
-# example PAGE HEADING [NUMBER]: runs that sh block of the section, by default the first.
-example()
-{
-	local text
-
-	text=$(awk -v heading="$2" -v wanted="${3:-1}" '
-		/^```/ { fenced = !fenced; taking = within && /sh$/ && ++n == wanted; next }
-		/^#+ / && !fenced { sub(/^#+ /, ""); within = $0 == heading }
-		taking' "$SELFTESTS/../Documentation/$1.md")
-	[ -n "$text" ] || fail "$1.md has no such example under '$2'"
-	bash -ec "$text"
-}
+# shellcheck source=selftests/lib/manual.sh
+. "$SELFTESTS/lib/manual.sh"
 
 add_eth0()
 {
@@ -105,6 +94,30 @@ tuning()
 	expect profile "$(weirctl -j cc show dev weir0 | jq -r '.[0].profile')" = auto
 }
 
+marking_bottleneck()
+{
+	add_eth0
+	example congestion "DCQCN and its tuning"
+	tc qdisc show dev eth1 | grep '^qdisc red .* ecn'
+}
+
+monitoring()
+{
+	add_weir0
+	example monitoring Monitoring | grep np_cnp_sent
+	example monitoring "Traffic and congestion" >"$TMP/samples"
+	expect samples "$(jq -s length "$TMP/samples")" = 4
+}
+
+open_mpi()
+{
+	command -v mpirun >/dev/null || skip "needs Open MPI"
+	add_weir0
+	export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+	(cd "$SELFTESTS/.." && example mpi "Open MPI" 2) >"$TMP/ranks"
+	expect "ranks with the right sums" "$(grep -c 'the sums are right' "$TMP/ranks")" = 2
+}
+
 lossless()
 {
 	add_eth0
@@ -121,10 +134,13 @@ begin_test nvme iscsid jq
 { load_nvme && load_lio iscsi_target_mod; } || skip_all "needs the NVMe-oF and LIO modules"
 mount -t tmpfs none /var/tmp || bail "cannot mount /var/tmp"
 defer umount -l /var/tmp
-ktap_set_plan 6
+ktap_set_plan 9
 check "the README" first_screen
 check "addressing and routing" addressing
+check "a marking bottleneck" marking_bottleneck
 check "tuning DCQCN" tuning
+check "monitoring" monitoring
+check "Open MPI" open_mpi
 check "a lossless host, and a boundary" lossless
 check "NVMe-oF" nvme_over_fabrics
 check "iSER" iser
