@@ -28,7 +28,7 @@ find_work_dir()
 	oldstable) need_oldstable_root ;;
 	arm64) need_arm64_root ;;
 	debug) locked debug need_debug_kernel ;;
-	uml*) locked uml need_uml_kernel "$kernel" ;;
+	uml*) locked "kernel-$kernel" need_uml_kernel "$kernel" ;;
 	esac
 	RELEASE=$(kernel_release "$kernel")
 

@@ -27,6 +27,11 @@ fetch_uml_source()
 	touch "$ROOT$UML_SRC/unpacked"
 }
 
+need_uml_source()
+{
+	[ -e "$ROOT$UML_SRC/unpacked" ] || step "fetching Debian's newest kernel source" fetch_uml_source
+}
+
 # build_uml FLAVOUR CONFIG...: goes on from an earlier build, so a new option costs little.
 # All options of the last file must take effect, or a checker could go missing unnoticed.
 build_uml()
@@ -76,7 +81,7 @@ need_uml_kernel()
 	fi
 	rm -f "$stamp"
 
-	[ -e "$ROOT$UML_SRC/unpacked" ] || step "fetching Debian's newest kernel source" fetch_uml_source
+	locked uml-source need_uml_source
 	step "building the kernel $1 (about $minutes CPU-minutes the first time)" \
 		build_uml "$1" "${configs[@]}"
 	echo "$key" >"$stamp"
