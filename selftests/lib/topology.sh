@@ -49,10 +49,10 @@ name_init_netns()
 	ip netns attach "$1" $$ && defer ip netns del "$1"
 }
 
-# add_veth NAMESPACE NETDEV NAMESPACE NETDEV
+# add_veth NAMESPACE NETDEV NAMESPACE NETDEV [FIRST-INDEX]
 add_veth()
 {
-	ip link add "$2" netns "$1" mtu "${MTU:-1500}" type veth \
+	ip link add "$2" ${5:+index "$5"} netns "$1" mtu "${MTU:-1500}" type veth \
 		peer name "$4" netns "$3" mtu "${MTU:-1500}" &&
 		defer ip -n "$1" link del "$2"
 }
@@ -115,6 +115,8 @@ add_hosts()
 	add_netns "$NS_A" && add_netns "$NS_B"
 }
 
+# The router's netdevs get indexes that no host has. RDMA CM matches neighbours by index
+# and address, whatever their namespace, and would take the router's for a changed one.
 add_router()
 {
 	IP4_A=192.0.2.1 IP6_A=2001:db8:a::1 IP4_RA=192.0.2.254 IP6_RA=2001:db8:a::fe
@@ -122,8 +124,8 @@ add_router()
 
 	add_netns "$NS_R" &&
 		on_r sysctl -qw net.ipv4.ip_forward=1 net.ipv6.conf.all.forwarding=1 &&
-		add_veth "$NS_A" "$IF_A" "$NS_R" "$IF_RA" &&
-		add_veth "$NS_B" "$IF_B" "$NS_R" "$IF_RB" &&
+		add_veth "$NS_R" "$IF_RA" "$NS_A" "$IF_A" 900001 &&
+		add_veth "$NS_R" "$IF_RB" "$NS_B" "$IF_B" 900002 &&
 		configure "$NS_R" "$IF_RA" "$IP4_RA" "$IP6_RA" &&
 		configure "$NS_R" "$IF_RB" "$IP4_RB" "$IP6_RB"
 }

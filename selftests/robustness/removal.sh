@@ -7,6 +7,8 @@
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/consumer.sh
 . "$SELFTESTS/lib/consumer.sh"
+# shellcheck source=selftests/lib/loads.sh
+. "$SELFTESTS/lib/loads.sh"
 
 # goes_within SECONDS PID: a removal that hangs cannot be killed, but that process can.
 goes_within()
@@ -27,8 +29,21 @@ outstays()
 	topo_alone
 	load_consumer
 	hold_device
-	goes_within 5 "$HOLDER"
+	goes_within 1 "$HOLDER"
 	wait "$HOLDER"
+}
+
+# under_writes LOSS: the load checks that the target's disk has every acknowledged write.
+under_writes()
+{
+	load_nvme || skip "needs the nvme-rdma module"
+	topo_routed_init_net
+	impair "$IF_RA" delay 5ms
+	start_nvme_load
+	expect_progress
+	change_impairment "$IF_RA" delay 5ms loss "$1"
+	goes_within 1 "${LOAD_PID[nvme]}"
+	stop_loads
 }
 
 has_sent()
@@ -73,10 +88,34 @@ connects_to_a_sleeper()
 	not wait "$pid"
 }
 
-begin_test nvme rping
+# The core sends the event too, but only at the end of a removal. NVMe delays that end.
+tells_programs()
+{
+	local connect removal
+
+	load_nvme || skip "needs the nvme-rdma module"
+	topo_alone
+	ibv_asyncwatch -d "$DEV_A" >"$TMP/events" &
+	defer stop_process $!
+	wait_for 20 grep -q "async event FD" "$TMP/events"
+	nvme connect -t rdma -a 192.0.2.9 -s 4420 -n "$NQN" &
+	connect=$!
+	defer stop_process "$connect"
+	wait_for 20 has_sent 1
+	rdma link del "$DEV_A" &
+	removal=$!
+	wait_for 20 grep -q IBV_EVENT_DEVICE_FATAL "$TMP/events"
+	! has_exited "$connect" || fail "the event came only after the kernel consumer had let go"
+	wait "$removal"
+}
+
+begin_test nvme rping ibv_asyncwatch losetup "$SELFTESTS/programs/load/disk"
 [ "$TYPE" = weir ] || skip_all "$TYPE waits for its consumers"
-ktap_set_plan 3
+ktap_set_plan 6
 check "one whose peer answers, and which does not let go" outstays
+check "an NVMe host that is writing" under_writes 0%
+check "an NVMe host that is writing, and whose target has gone silent" under_writes 100%
 check "an NVMe host that is connecting to nobody" connects_to_nobody
 check "one whose peer has asked it to wait" connects_to_a_sleeper
+check "a program gets IBV_EVENT_DEVICE_FATAL at once" tells_programs
 ktap_finished

@@ -113,7 +113,8 @@ static int weir_enable_driver(struct ib_device *ibdev)
 	struct net_device *netdev = ib_device_get_netdev(ibdev, WEIR_PORT);
 	struct weir_device *dev = to_weir_device(ibdev);
 
-	weir_removal_done(dev);
+	/* To the core's clients, a move to another namespace was a removal. */
+	WRITE_ONCE(dev->going, false);
 
 	rtnl_lock();
 	if (netdev && netdev->reg_state == NETREG_REGISTERED &&
@@ -136,7 +137,6 @@ static void weir_dealloc_driver(struct ib_device *ibdev)
 	rtnl_lock();
 	weir_pcp_stop(&dev->adapter.port);
 	rtnl_unlock();
-	weir_removal_done(dev);
 	if (dev->ns)
 		weir_netns_put(dev->ns);
 	weir_device_cleanup(dev);
@@ -160,7 +160,6 @@ static int register_link(struct weir_device *dev, const char *name,
 	int err;
 
 	INIT_WORK(&dev->netdev_work, read_netdev);
-	weir_removal_init_device(dev);
 	err = weir_device_init(dev, netdev);
 	ib_set_device_ops(&dev->ibdev, &weir_link_device_ops);
 	if (err)
@@ -296,10 +295,16 @@ static struct notifier_block dcb_notifier = {
 
 int weir_link_init(void)
 {
-	int err = register_netdevice_notifier(&netdev_notifier);
+	int err = weir_removal_init();
 
 	if (err)
 		return err;
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err) {
+		weir_removal_exit();
+		return err;
+	}
 
 	/* This fails only for a block that is registered already. */
 	register_dcbevent_notifier(&dcb_notifier);
@@ -313,10 +318,11 @@ void weir_link_exit(void)
 	unsigned long index = 0;
 
 	rdma_link_unregister(&weir_link_ops);
-	while ((dev = weir_link_next(&index)))
-		weir_removal_prepare(&dev->ibdev);
-	weir_removal_wait();
-	/* In turn, or a consumer could be taking leave of a peer here that has just gone. */
+	/* Remove the devices in parallel, so that their waits for consumers do not add up. */
+	while ((dev = weir_link_next(&index))) {
+		ib_unregister_device_queued(&dev->ibdev);
+		ib_device_put(&dev->ibdev);
+	}
 	ib_unregister_driver(WEIR_ABI_DRIVER_ID);
 	weir_removal_exit();
 	unregister_dcbevent_notifier(&dcb_notifier);

@@ -74,8 +74,6 @@ static unsigned int qp_receive_packet(struct weir_qp *qp, const struct weir_rx *
 		weir_responder_input(qp, pkt, now);
 		return RUN_RESPONDER;
 	}
-	/* Only a response shows that the peer hears us. */
-	qp->unanswered = false;
 	if (rx->congested)
 		weir_response_marked(qp, rx, pkt);
 	weir_requester_input(qp, pkt, now);

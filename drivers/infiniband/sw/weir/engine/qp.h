@@ -75,8 +75,6 @@ struct weir_qp {
 	u32 remote_qpn;
 	u32 qkey;
 	u8 mtu_shift;		/* log2 of the path MTU; 0 on UD */
-	bool unanswered;	/* no response has come since a roll call */
-	bool muted;		/* takes no more requests; read without the lock */
 	struct weir_cc cc;
 	struct weir_pacer pacer;
 };

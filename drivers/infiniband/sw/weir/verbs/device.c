@@ -8,7 +8,6 @@
 #include "uabi/provider.h"
 #include "verbs/device.h"
 #include "verbs/gid.h"
-#include "verbs/removal.h"
 
 /* Below this are QP0, QP1 and numbers that some peers treat specially. */
 #define FIRST_QPN	16
@@ -196,8 +195,6 @@ static void weir_disassociate_ucontext(struct ib_ucontext *user)
 /* A PD is only an identity, which the core provides. */
 static int weir_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	if (!udata)
-		weir_removal_note_consumer();
 	return weir_quota_take(&to_weir_device(pd->device)->nr_pds, WEIR_MAX_PD);
 }
 

@@ -27,12 +27,12 @@ struct weir_device {
 	struct weir_netns *ns;
 	bool active;			/* as last reported; under RTNL */
 	bool warned_of_gid;		/* since the GIDs last changed */
-	bool going;			/* its consumers are being waited for */
+	bool going;			/* a removal has begun: see removal.c */
+	bool gsi_refuses_sends;		/* to end the CM's attempts to connect */
 	u32 link_downs;			/* changes from active; under RTNL */
 	u32 link_id;			/* 0 until it has one */
 	struct work_struct netdev_work;
-	struct delayed_work evict_work;
-	atomic_t own_clients;		/* see removal.c */
+	atomic_t own_clients;		/* how many of removal.c's clients it has */
 	struct xarray counter_sets;	/* by the ID of a struct rdma_counter */
 	struct weir_counters past_sets;	/* sums of those that have gone; under its lock */
 	u32 next_counter_id;
@@ -48,11 +48,17 @@ struct weir_ucontext {
 
 struct weir_pd {
 	struct ib_pd ibpd;
+	bool has_fast_mrs;		/* ib_alloc_mr() has been called on it */
 };
 
 static inline struct weir_device *to_weir_device(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct weir_device, ibdev);
+}
+
+static inline struct weir_pd *to_weir_pd(struct ib_pd *ibpd)
+{
+	return container_of(ibpd, struct weir_pd, ibpd);
 }
 
 static inline struct weir_adapter *to_weir_adapter(struct ib_device *ibdev)

@@ -8,6 +8,7 @@
 #include "mem/mw.h"
 #include "mem/odp/prefetch.h"
 #include "verbs/device.h"
+#include "verbs/removal.h"
 
 #define SUPPORTED_ACCESS	(IB_ACCESS_LOCAL_WRITE | WEIR_REMOTE_ACCESS | \
 				 IB_ACCESS_MW_BIND | IB_ACCESS_HUGETLB | \
@@ -65,7 +66,7 @@ static int weir_advise_mr(struct ib_pd *pd, enum ib_uverbs_advise_mr_advice advi
 
 	for (; num_sge && !err; num_sge--, sge++) {
 		/* A list can take hours, and a removal waits for it. */
-		if (READ_ONCE(to_weir_device(pd->device)->going))
+		if (weir_device_is_going(pd->device))
 			return -EIO;
 		err = weir_prefetch(&ctx, sge, advice, flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH);
 	}
@@ -85,6 +86,7 @@ static struct ib_mr *weir_alloc_mr(struct ib_pd *pd, enum ib_mr_type type,
 	if (max_pages > WEIR_MAX_FAST_PAGES)
 		return ERR_PTR(-EINVAL);
 
+	WRITE_ONCE(to_weir_pd(pd)->has_fast_mrs, true);
 	return to_ib_mr(weir_mr_create_fast(keys_of(pd->device), pd, max_pages,
 					    type == IB_MR_TYPE_SG_GAPS));
 }

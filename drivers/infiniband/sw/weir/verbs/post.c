@@ -11,6 +11,7 @@
 #include "uabi/recv_ring.h"
 #include "verbs/ah.h"
 #include "verbs/qp.h"
+#include "verbs/removal.h"
 
 static int copy_operands(struct weir_send_wqe *wqe, const struct ib_send_wr *wr)
 {
@@ -98,8 +99,11 @@ static int post_one_send(struct weir_qp *qp, const struct ib_send_wr *wr)
 
 	lockdep_assert_held(&qp->sq.post_lock);
 
-	if (!weir_qp_accepts_sends(qp) || READ_ONCE(qp->muted))
+	if (!weir_qp_accepts_sends(qp))
 		return -EINVAL;
+	/* At -EIO the NVMe host would retry without a pause, and at -ENOMEM SRP would warn. */
+	if (unlikely(weir_device_is_going(qp->ibqp->device)) && weir_removal_refuses_sends(qp))
+		return -EAGAIN;
 	if (!wqe)
 		return -ENOMEM;
 

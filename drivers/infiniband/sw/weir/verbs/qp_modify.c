@@ -5,6 +5,7 @@
 #include "engine/sq.h"
 #include "verbs/gid.h"
 #include "verbs/qp.h"
+#include "verbs/removal.h"
 
 #define MAX_TIMER_CODE	31
 #define MAX_RETRY_COUNT	7
@@ -87,6 +88,11 @@ static int check_transition(const struct weir_qp *qp,
 		return -EINVAL;
 	if (!ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
 		return -EINVAL;
+
+	/* On a device that is going, a QP can only be stopped. QP1 works to the end. */
+	if (weir_device_is_going(qp->ibqp->device) && qp->type != IB_QPT_GSI &&
+	    next != IB_QPS_ERR && next != IB_QPS_RESET)
+		return -EIO;
 
 	/* SQD is for changing attributes, but only once it has drained. */
 	if (qp->state == IB_QPS_SQD && next == IB_QPS_SQD && qp->req.draining)

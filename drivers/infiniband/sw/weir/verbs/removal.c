@@ -1,45 +1,180 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A device goes only when its kernel consumers have let go. They first finish
- * their I/O and take leave of their peers, and by then no longer heed errors: with
- * a peer that is out of reach, NVMe waits for up to a minute. So such a QP must
- * fail before its consumer hears of the removal.
+ * Removing a device. The core waits until every kernel consumer has let go, and a
+ * consumer may wait for a peer that will never answer. So a device that is going
+ * acts as an unplugged NIC does: it fails its QPs, lets no new QP start, and raises
+ * IB_EVENT_DEVICE_FATAL.
  *
- * One whose peer answers may still never let go. Built into the kernel, the NVMe
- * host is told after RDMA CM, which waits for it. So in the end every QP fails.
- *
- * One that is connecting must have failed even before RDMA CM hears, which from
- * then on tells it nothing, but waits for it.
- *
- * Not every core tells a driver that a removal begins. But all tell their clients,
- * the newest first. So we are a client, and register again behind each consumer.
+ * That must happen before the consumers hear of the removal. Once the NVMe host is
+ * deleting a controller it ignores failed QPs, and waits for its commands to time
+ * out. The core does not call a driver first, but it does call its clients, from
+ * the newest to the oldest. So weir is a client, and keeps itself the newest.
  */
 
-#include <linux/async.h>
 #include <linux/delay.h>
+#include <linux/module.h>
+#include <linux/rcupdate_wait.h>
 
-#include "engine/removal.h"
+#include "engine/cq.h"
+#include "engine/qp.h"
 #include "uabi/provider.h"
-#include "verbs/device.h"
 #include "verbs/removal.h"
 
-/* For a consumer to take the flushed requests from its CQ */
-#define NOTICE_MS	50
-/* For it to take leave of a peer that has answered */
-#define GRACE		(2 * HZ)
-/* For a connection that is being made */
-#define CONNECT_TIME	(HZ / 10)
-/* For the CM to repeat its request: after 4.6 s, or 66 s once Linux has sent it an MRA */
-#define REPEAT_TIME	(75 * HZ)
+/* After this much silence, an initiator's commands are taken to be complete or lost. */
+#define QUIET_MS	100
+#define DRAIN_TIMEOUT	(2 * HZ)
+/* A consumer that polls its CQ only while it expects a completion never sees the flush. */
+#define FLUSH_TIMEOUT	(HZ / 10)
+/* The CM repeats a REQ after 4.6 s, or after 66 s if a Linux peer has sent an MRA. */
+#define CM_TIMEOUT	(75 * HZ)
+#define POLL_MS		10
 
-static void register_again(struct work_struct *work);
-static DECLARE_WORK(client_work, register_again);
-static ASYNC_DOMAIN_EXCLUSIVE(roll_calls);
+static bool is_kernel_rc(const struct weir_qp *qp)
+{
+	return qp->mem_ctx.kernel && weir_qp_is_reliable(qp);
+}
 
-/* Belongs to the work item. Without memory, a removal is left to the consumers. */
-static struct ib_client *registered;
+/* A storage initiator registers memory for its commands. On RoCE, a target does not. */
+static bool is_initiator(const struct weir_qp *qp)
+{
+	return is_kernel_rc(qp) && READ_ONCE(to_weir_pd(qp->ibqp->pd)->has_fast_mrs);
+}
 
-static int client_add(struct ib_device *ibdev)
+static u32 is_connected_initiator(struct weir_qp *qp)
+{
+	return weir_qp_can_send(qp) && is_initiator(qp);
+}
+
+static u32 initiator_epsn(struct weir_qp *qp)
+{
+	return is_connected_initiator(qp) ? qp->resp.proto.epsn : 0;
+}
+
+/* RDMA CM keeps a QP in INIT until the peer has answered. */
+static u32 is_connecting(struct weir_qp *qp)
+{
+	return qp->state == IB_QPS_INIT && is_kernel_rc(qp);
+}
+
+/*
+ * Returns 1 if a kernel consumer has lost a connection. QP1 keeps working, so that
+ * the CM can tell the peers. A QP that is connecting is left to wait_for_cm().
+ */
+static u32 fail_qp(struct weir_qp *qp)
+{
+	if (qp->state == IB_QPS_RESET || qp->type == IB_QPT_GSI || is_connecting(qp))
+		return 0;
+
+	weir_qp_set_state(qp, IB_QPS_ERR);
+	return is_kernel_rc(qp);
+}
+
+static u32 count_unpolled(struct weir_qp *qp)
+{
+	unsigned long flags;
+	u32 count;
+
+	if (qp->state != IB_QPS_ERR || !is_kernel_rc(qp))
+		return 0;
+
+	spin_lock_irqsave(&qp->rq.cq->lock, flags);
+	count = weir_ring_count(&qp->rq.cq->ring);
+	spin_unlock_irqrestore(&qp->rq.cq->lock, flags);
+	return count;
+}
+
+/* Calls @fn for each QP, with the QP locked, and returns the sum of the results. */
+static u32 sum_over_qps(struct weir_device *dev, u32 (*fn)(struct weir_qp *qp))
+{
+	struct weir_qp *qp;
+	unsigned long qpn;
+	u32 sum = 0;
+
+	rcu_read_lock();
+	xa_for_each(&dev->adapter.qps.objects, qpn, qp) {
+		weir_qp_lock(qp);
+		sum += fn(qp);
+		weir_qp_unlock(qp);
+		cond_resched_rcu();
+	}
+	rcu_read_unlock();
+	return sum;
+}
+
+static void wait_for_none(struct weir_device *dev, u32 (*fn)(struct weir_qp *qp),
+			  unsigned long timeout)
+{
+	unsigned long deadline = jiffies + timeout;
+
+	do
+		msleep(POLL_MS);
+	while (sum_over_qps(dev, fn) && time_before(jiffies, deadline));
+}
+
+/* For a QP of a device that is going. ib_drain_qp() must be able to post in ERR. */
+bool weir_removal_refuses_sends(const struct weir_qp *qp)
+{
+	if (qp->type == IB_QPT_GSI)
+		return READ_ONCE(to_weir_device(qp->ibqp->device)->gsi_refuses_sends);
+	return is_initiator(qp) && READ_ONCE(qp->state) != IB_QPS_ERR;
+}
+
+/*
+ * SRP does not give up a command when its QP fails, and would hold the device until
+ * its own timers fire. So initiators, which can post nothing new by now, first get
+ * the responses that are on their way.
+ */
+static void drain_initiators(struct weir_device *dev)
+{
+	unsigned long deadline = jiffies + DRAIN_TIMEOUT;
+	u32 before;
+
+	if (!sum_over_qps(dev, is_connected_initiator))
+		return;
+
+	do {
+		before = sum_over_qps(dev, initiator_epsn);
+		msleep(QUIET_MS);
+	} while (sum_over_qps(dev, initiator_epsn) != before && time_before(jiffies, deadline));
+}
+
+/*
+ * Once RDMA CM has heard of the removal, it no longer reports how a connection attempt
+ * ends. The NVMe host would wait for that report for ever, and RDMA CM for the host.
+ * So the attempt must end first. The CM ignores a REQ that is flushed, but gives up
+ * when it cannot post the next one.
+ */
+static void wait_for_cm(struct weir_device *dev)
+{
+	if (!sum_over_qps(dev, is_connecting))
+		return;
+
+	ibdev_info(&dev->ibdev, "going away; giving up connections that are not yet made\n");
+	WRITE_ONCE(dev->gsi_refuses_sends, true);
+	wait_for_none(dev, is_connecting, CM_TIMEOUT);
+	WRITE_ONCE(dev->gsi_refuses_sends, false);
+}
+
+static void unplug_device(struct weir_device *dev)
+{
+	struct ib_event event = { .device = &dev->ibdev, .event = IB_EVENT_DEVICE_FATAL };
+	u32 connections;
+
+	/* weir_modify_qp() reads this under the QP's lock, so no QP starts behind fail_qp(). */
+	WRITE_ONCE(dev->going, true);
+	drain_initiators(dev);
+	connections = sum_over_qps(dev, fail_qp);
+	ib_dispatch_event(&event);
+	/* A consumer learns of the failure from its flushed receives. */
+	if (connections)
+		wait_for_none(dev, count_unpolled, FLUSH_TIMEOUT);
+	wait_for_cm(dev);
+}
+
+static void renew_client(struct work_struct *work);
+static DECLARE_WORK(renew_work, renew_client);
+
+static int weir_client_add(struct ib_device *ibdev)
 {
 	if (ibdev->ops.driver_id != WEIR_ABI_DRIVER_ID)
 		return -EOPNOTSUPP;
@@ -48,132 +183,65 @@ static int client_add(struct ib_device *ibdev)
 	return 0;
 }
 
-static bool refuse_if_connecting(struct ib_device *ibdev)
-{
-	struct weir_adapter *adapter = to_weir_adapter(ibdev);
-
-	if (weir_await_connections(adapter, CONNECT_TIME))
-		return false;
-
-	ibdev_info(ibdev, "going away; giving up connections that are not yet made\n");
-	weir_refuse_connections(adapter);
-	return true;
-}
-
-static void call_the_roll(struct ib_device *ibdev)
-{
-	struct weir_adapter *adapter = to_weir_adapter(ibdev);
-	bool refused = refuse_if_connecting(ibdev);
-	unsigned int failed = weir_roll_call(adapter);
-
-	if (failed) {
-		ibdev_info(ibdev, "going away; the peers of %u QPs did not answer\n", failed);
-		msleep(NOTICE_MS);
-	}
-
-	/* One may have begun to reconnect meanwhile. */
-	if (!refused && !refuse_if_connecting(ibdev))
-		return;
-	if (!weir_await_connections(adapter, REPEAT_TIME))
-		ibdev_info(ibdev, "going away; a kernel consumer is still connecting\n");
-}
-
-/* Again and again, for a consumer may reconnect. */
-static void evict(struct work_struct *work)
-{
-	struct weir_device *dev = container_of(work, struct weir_device, evict_work.work);
-	unsigned int failed = weir_dismiss_all(&dev->adapter);
-
-	if (failed)
-		ibdev_info(&dev->ibdev, "going away; %u QPs were not given up in time\n", failed);
-	queue_delayed_work(system_long_wq, &dev->evict_work, GRACE);
-}
-
-static void client_remove(struct ib_device *ibdev, void *data)
+static void weir_client_remove(struct ib_device *ibdev, void *data)
 {
 	struct weir_device *dev = to_weir_device(ibdev);
 	bool last = atomic_dec_and_test(&dev->own_clients);
 
-	/*
-	 * When the clients change, a device that stays has the other one, unless
-	 * the core is undoing the very first registration.
-	 */
-	if (current_work() == &client_work && (!last || !registered))
-		return;
-
-	WRITE_ONCE(dev->going, true);
-	call_the_roll(ibdev);
-	queue_delayed_work(system_long_wq, &dev->evict_work, GRACE);
+	/* renew_client() leaves each device a client, unless that device is going. */
+	if ((last || current_work() != &renew_work) && !weir_device_is_going(ibdev))
+		unplug_device(dev);
 }
 
-void weir_removal_init_device(struct weir_device *dev)
-{
-	INIT_DELAYED_WORK(&dev->evict_work, evict);
-}
-
-/* The consumers have let go, of a device that has gone or only moved. */
-void weir_removal_done(struct weir_device *dev)
-{
-	cancel_delayed_work_sync(&dev->evict_work);
-	WRITE_ONCE(dev->going, false);
-}
-
-/* They take turns, so that there is never a moment without one. */
+/* One is registered before the other is unregistered, so that no removal is missed. */
 static struct ib_client clients[] = {
-	{ .name = KBUILD_MODNAME, .add = client_add, .remove = client_remove },
-	{ .name = KBUILD_MODNAME, .add = client_add, .remove = client_remove },
+	{ .name = KBUILD_MODNAME, .add = weir_client_add, .remove = weir_client_remove },
+	{ .name = KBUILD_MODNAME, .add = weir_client_add, .remove = weir_client_remove },
 };
 
-static void register_again(struct work_struct *work)
-{
-	struct ib_client *next = &clients[registered == &clients[0]];
+static unsigned int registered;		/* an index into clients[]; renew_work owns it */
 
-	if (ib_register_client(next))
+static void renew_client(struct work_struct *work)
+{
+	if (ib_register_client(&clients[!registered]))
 		return;
 
-	/* If nobody came between, the old one will do, and the core's IDs do not grow. */
-	if (registered && next->client_id == registered->client_id + 1) {
-		ib_unregister_client(next);
-		return;
-	}
-	if (registered)
-		ib_unregister_client(registered);
-	registered = next;
-}
-
-static void call_and_put(void *ibdev, async_cookie_t cookie)
-{
-	call_the_roll(ibdev);
-	ib_device_put(ibdev);
+	ib_unregister_client(&clients[registered]);
+	registered = !registered;
 }
 
 /*
- * Before many devices go in turn, which would each take a second to find silent
- * peers. This takes the caller's reference. Then call weir_removal_wait().
+ * A consumer registers its client when its module loads. Renewing ours takes the core's
+ * locks, whose holder may be waiting for this very module, so a work item does it.
  */
-void weir_removal_prepare(struct ib_device *ibdev)
+static int weir_removal_module_event(struct notifier_block *nb, unsigned long state, void *module)
 {
-	async_schedule_domain(call_and_put, ibdev, &roll_calls);
+	if (state == MODULE_STATE_LIVE)
+		queue_work(system_highpri_wq, &renew_work);
+	return NOTIFY_DONE;
 }
 
-void weir_removal_wait(void)
+static struct notifier_block module_notifier = {
+	.notifier_call = weir_removal_module_event,
+};
+
+/* The notifier also reports this module, which covers a consumer that loads meanwhile. */
+int weir_removal_init(void)
 {
-	async_synchronize_full_domain(&roll_calls);
+	int err = ib_register_client(&clients[registered]);
+
+	if (err)
+		return err;
+
+	/* This fails only for a block that is registered already. */
+	register_module_notifier(&module_notifier);
+	return 0;
 }
 
-/*
- * The caller may hold the core's locks. A removal that begins before the work has
- * run is left to that consumer, so the work must not wait behind programs.
- */
-void weir_removal_note_consumer(void)
-{
-	queue_work(system_highpri_wq, &client_work);
-}
-
-/* When all devices have gone */
+/* All devices must have gone. */
 void weir_removal_exit(void)
 {
-	cancel_work_sync(&client_work);
-	if (registered)
-		ib_unregister_client(registered);
+	unregister_module_notifier(&module_notifier);
+	cancel_work_sync(&renew_work);
+	ib_unregister_client(&clients[registered]);
 }

@@ -2,14 +2,17 @@
 #ifndef WEIR_VERBS_REMOVAL_H
 #define WEIR_VERBS_REMOVAL_H
 
-struct ib_device;
-struct weir_device;
+#include "verbs/device.h"
 
-void weir_removal_init_device(struct weir_device *dev);
-void weir_removal_done(struct weir_device *dev);
-void weir_removal_prepare(struct ib_device *ibdev);
-void weir_removal_wait(void);
+struct weir_qp;
+
+int weir_removal_init(void);
 void weir_removal_exit(void);
-void weir_removal_note_consumer(void);
+bool weir_removal_refuses_sends(const struct weir_qp *qp);
+
+static inline bool weir_device_is_going(struct ib_device *ibdev)
+{
+	return READ_ONCE(to_weir_device(ibdev)->going);
+}
 
 #endif
