@@ -12,6 +12,24 @@ static int percent(double share)
 	return share * 100;
 }
 
+/*
+ * For a rate that depends on a few chance events. Return the mean of @used, and the worst
+ * of @least and @failed.
+ */
+static struct sim_result simulate_runs(unsigned int runs, struct sim_setup setup)
+{
+	struct sim_result all = { .least = 1 };
+
+	for (setup.seed = 0; setup.seed < runs; setup.seed++) {
+		struct sim_result one = simulate(&setup);
+
+		all.used += one.used / runs;
+		all.least = min(all.least, one.least);
+		all.failed = max(all.failed, one.failed);
+	}
+	return all;
+}
+
 FIXTURE(reliable) {};
 
 FIXTURE_VARIANT(reliable) {
@@ -52,11 +70,12 @@ TEST_F(reliable, only_holes_are_resent_unless_told_otherwise)
 {
 	struct sim_setup setup = {
 		.work = variant->work, .flows = 1, .mbps = 500, .rtt_us = 250, .buffer = 4096 * KB,
-		.loss = 0.01, .settle_ms = 20, .measure_ms = 500,
+		.loss = 0.01, .settle_ms = 20, .measure_ms = 10000,
 	};
 	struct sim_result selective = simulate(&setup), go_back_n;
 
 	setup.go_back_n = true;
+	setup.measure_ms = 500;
 	go_back_n = simulate(&setup);
 	EXPECT_GE(percent(selective.used), 80);
 	/* The READs behind a hole's own are done again. */
@@ -82,10 +101,10 @@ TEST_F(reliable, nor_does_a_long_lossy_path)
 		.work = variant->work, .flows = 1, .mbps = 1000, .rtt_us = 2000,
 		.buffer = 4096 * KB, .loss = 0.01, .settle_ms = 500, .measure_ms = 1500,
 	};
-	struct sim_result selective = simulate(&setup);
+	struct sim_result selective = simulate_runs(2, setup);
 
 	setup.go_back_n = true;
-	EXPECT_GE(percent(selective.used), percent(simulate(&setup).used) - 3);
+	EXPECT_GE(percent(selective.used), percent(simulate_runs(2, setup).used) - 3);
 }
 
 TEST_F(reliable, a_deep_buffer_holds_one_product_at_most)
@@ -102,7 +121,7 @@ TEST_F(reliable, a_deep_buffer_holds_one_product_at_most)
 TEST_F(reliable, a_stall_fails_no_qp)
 {
 	for (int keeps = 0; keeps <= 1; keeps++) {
-		struct sim_result result = simulate(&(struct sim_setup) {
+		struct sim_result result = simulate_runs(5, (struct sim_setup) {
 			.work = variant->work, .flows = 8, .mbps = 100, .rtt_us = 200,
 			.buffer = 128 * KB, .settle_ms = 200, .stall_ms = 1500,
 			.stall_keeps = keeps, .measure_ms = 1000,
@@ -135,7 +154,8 @@ static void check_point(struct __test_metadata *_metadata, struct sim_setup setu
 	setup.buffer = max(setup.mbps * setup.rtt_us / 32, 256U << setup.mtu_shift);
 	full_ms = (setup.rtt_us + setup.buffer * 8 / setup.mbps) / 1000;
 	setup.settle_ms = 60 * full_ms;
-	setup.measure_ms = max(40 * full_ms, 300);
+	/* One of many flows may lose a packet twice, and then rightly waits for 200 ms. */
+	setup.measure_ms = max(40 * full_ms, setup.flows > 16 && !setup.red ? 750 : 300);
 
 	result = simulate(&setup);
 	EXPECT_TRUE(result.used >= 0.8 && result.least >= 0.02 && !result.failed)
@@ -158,17 +178,19 @@ TEST_F_TIMEOUT(reliable, any_path_is_filled, 100)
 
 TEST(reads_recover_from_responders_that_ignore_some_repeats)
 {
-	for (unsigned int seed = 0; seed < 16; seed++) {
-		struct sim_result result = simulate(&(struct sim_setup) {
+	for (unsigned int kind = 0; kind < 16; kind++) {
+		/* Heavy loss may pass for congestion for seconds on end. */
+		struct sim_result result = simulate_runs(kind & 1 ? 6 : 1, (struct sim_setup) {
 			.work = SIM_READ, .flows = 1, .mbps = 500, .rtt_us = 250,
-			.buffer = 4096 * KB, .loss = seed & 1 ? 0.05 : 0.01, .ordinary_peer = true,
-			.repeats = seed & 2 ? SIM_TO_THE_END : SIM_NO_EARLIER,
-			.go_back_n = seed & 4, .max_rd_atomic = seed & 8 ? 16 : 1,
-			.settle_ms = 500, .measure_ms = 200, .seed = seed,
+			.buffer = 4096 * KB, .loss = kind & 1 ? 0.05 : 0.01, .ordinary_peer = true,
+			.repeats = kind & 2 ? SIM_TO_THE_END : SIM_NO_EARLIER,
+			.go_back_n = kind & 4, .max_rd_atomic = kind & 8 ? 16 : 1,
+			.settle_ms = 500, .measure_ms = 200,
 		});
 
-		EXPECT_GE(percent(result.used), seed & 1 ? 8 : 40)
-			TH_LOG("seed %u", seed);
+		EXPECT_TRUE(!result.failed && result.least > 0 &&
+			    percent(result.used) >= (kind & 1 ? 8 : 40))
+			TH_LOG("kind %u: used %.2f, %d failed", kind, result.used, result.failed);
 	}
 }
 
@@ -193,10 +215,10 @@ TEST(any_mix_survives_any_mishap)
 			.disorder = seed & 4 ? 0.05 : 0, .go_back_n = seed & 8,
 			.ordinary_peer = seed & 16, .ooo_limit = seed & 32 ? 5 : 0,
 			.max_rd_atomic = 1 << (seed >> 6) * 2, .repeats = seed % 3,
-			.settle_ms = 50, .measure_ms = 150, .seed = seed,
+			.messages = 200, .measure_ms = 60000, .seed = seed,
 		});
 
-		ASSERT_TRUE(!result.failed && result.used > 0)
+		ASSERT_TRUE(!result.failed && result.finished)
 			TH_LOG("seed %u", seed);
 	}
 }

@@ -106,6 +106,42 @@ TEST(a_stall_before_the_first_answer_does_not_put_off_later_probes)
 	EXPECT_LT(s.probe_at - now, 400 * NSEC_PER_MSEC);
 }
 
+/* A new QP that joins a full tail-drop queue can lose its first packet several times. */
+TEST(lost_first_packets_are_not_taken_for_a_long_round_trip)
+{
+	struct weir_req_state s = after_sends(1);
+	u64 now = 0;
+
+	s.retry_cnt = 7;
+	while (s.retries < 3) {
+		now = weir_req_wake_time(&s, now);
+		weir_req_on_timer(&s, false, now);
+	}
+	now = s.defer_until;
+	ASSERT_EQ(0, send_at(&s, 0, now));
+	weir_req_on_ack(&s, BASE, WEIR_AETH_ACK, now + SHORT_RTT);
+	EXPECT_EQ(SHORT_RTT, s.srtt);
+}
+
+TEST(a_guess_that_was_too_short_costs_no_window)
+{
+	struct weir_req_state s = after_sends(2);
+	u64 rtt = 80 * NSEC_PER_MSEC, now = 0;
+
+	s.retry_cnt = 7;
+	for (int answer = 1; answer <= 2; answer++) {
+		while ((now = weir_req_wake_time(&s, now)) < answer * rtt) {
+			weir_req_on_timer(&s, false, now);
+			while (weir_req_next_psn(&s) != s.snd_max)
+				send_at(&s, 0, now);
+		}
+		now = answer * rtt;
+		weir_req_on_ack(&s, (s.snd_max - 1) & WEIR_PSN_MASK, WEIR_AETH_ACK, now);
+		send_at(&s, 0, now);
+	}
+	EXPECT_GE(s.window.size, WEIR_WINDOW_BASE);
+}
+
 /* After the host has stood still, either the timer or the ACK may come first. */
 TEST(a_jump_of_our_clock_is_one_timeout_and_no_round_trip)
 {

@@ -553,6 +553,9 @@ static void clean_up(struct flow *flows)
 	free(flows);
 }
 
+/* A test's own seeds are below this, so each WEIR_SEED gives it different ones. */
+#define SEEDS_PER_RUN	1000
+
 struct sim_result simulate(const struct sim_setup *setup)
 {
 	u64 apart = (setup->messages ? 10 : 200) * NSEC_PER_USEC;
@@ -563,7 +566,7 @@ struct sim_result simulate(const struct sim_setup *setup)
 	sim.setup.mtu_shift = setup->mtu_shift ?: 10;
 	sim.setup.message = setup->message ?: 64;
 	weir_cc_load_profile(&sim.params, WEIR_PROFILE_AUTO);
-	srand48(setup->seed);
+	srand48(setup->seed + SEEDS_PER_RUN * (atol(getenv("WEIR_SEED") ?: "1") - 1));
 
 	for (int i = 0; i < setup->flows; i++)
 		start_flow(&flows[i], sim.now + 1 + i * apart);

@@ -33,6 +33,9 @@
  */
 #define DENSE_HOLES		4
 
+/* Random loss makes holes that dense too. Only twice as many count as a burst of losses. */
+#define BURST_HOLES		(2 * DENSE_HOLES)
+
 /*
  * A path counts as lossy for this long after a loss, plus 16 round trips so that the
  * time suits a long path too. Probes are sent sooner on a lossy path.
@@ -261,7 +264,7 @@ static void resend_hole(struct weir_req_state *s)
 /* A sequence NAK says that the request at @peer_epsn was lost. */
 static enum weir_req_verdict handle_sequence_nak(struct weir_req_state *s, u64 now)
 {
-	bool dense;
+	bool dense, burst;
 
 	if (s->recovering)
 		return WEIR_REQ_STALE;
@@ -278,7 +281,8 @@ static enum weir_req_verdict handle_sequence_nak(struct weir_req_state *s, u64 n
 	}
 
 	dense = update_hole_density(s);
-	record_loss(s, s->peer_epsn, dense ? DENSE_HOLES : 1, now);
+	burst = dense && s->hole_spacing <= s->window.size / BURST_HOLES;
+	record_loss(s, s->peer_epsn, burst ? DENSE_HOLES : 1, now);
 	if (s->testing_peer && !s->peer_queues_ooo) {
 		fall_back_to_go_back_n(s);
 	} else if (!s->selective || s->go_backs_left || dense || !s->timeout) {

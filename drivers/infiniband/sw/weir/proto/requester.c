@@ -381,7 +381,6 @@ static void record_next_sent(struct weir_req_state *s, u32 npsn, bool read, bool
 			s->timed_at = now;
 			s->timed_twice = false;
 		}
-		s->first_sent_at = s->first_sent_at ?: now;
 		s->snd_max += npsn;
 	}
 	s->snd_nxt += npsn;

@@ -129,7 +129,6 @@ struct weir_req_state {
 	u64 lossy_until;	/* the path counts as lossy until this time */
 
 	/* The round trip, which is measured on one packet at a time */
-	u64 first_sent_at;	/* when the connection's first packet left */
 	u64 srtt;		/* the smoothed round trip, or 0 before the first answer */
 	u64 rtt_var;		/* the mean deviation of the round trip */
 	u64 timed_at;		/* when @timed_psn left, or TIME_NEVER */

@@ -94,9 +94,31 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 		s->probe_at = TIME_NEVER;
 }
 
+/*
+ * Until there is a valid sample, the wait for the first answer stands in for the round
+ * trip. It counts from the last copy that was sent. Counting from the first would make a
+ * QP whose first packets were lost wait for many round trips after each later loss.
+ * If an earlier copy was answered after all, the probes' backoff makes up for the error.
+ */
+static void guess_rtt(struct weir_req_state *s, u64 now)
+{
+	s->srtt = min_t(u64, now - s->waiting_since, MAX_RTT_GUESS);
+	if (s->srtt == MAX_RTT_GUESS)
+		s->probe_backoff = 0;
+}
+
+/* With neither a sample nor a loss, silence may only mean that the guess was too short. */
+static bool path_is_unknown(const struct weir_req_state *s)
+{
+	return !s->window.rtt && !s->lossy_until;
+}
+
 /* Reset the retry counts and restart the timers, because @snd_una has moved. */
 void weir_timers_progress(struct weir_req_state *s, u64 now)
 {
+	if (!s->srtt)
+		guess_rtt(s, now);
+
 	/* Cancel the random delay that handle_timeout() put before a retry. */
 	if (s->retries > 1)
 		s->defer_until = 0;
@@ -105,12 +127,6 @@ void weir_timers_progress(struct weir_req_state *s, u64 now)
 	s->probes = 0;
 	s->probe_copies = 0;
 	s->was_local = false;
-
-	/* Until there is a valid sample, use the wait for the first answer as the round trip. */
-	if (!s->srtt) {
-		s->srtt = min_t(u64, now - s->first_sent_at, MAX_RTT_GUESS);
-		s->probe_backoff = 0;
-	}
 
 	weir_timers_stop(s);
 	if (weir_req_awaits_ack(s))
@@ -134,6 +150,10 @@ void weir_timers_sample(struct weir_req_state *s, u64 now)
 	 * every sample on a long path.
 	 */
 	s->probe_backoff = 0;
+
+	/* On a path that loses packets, a first copy that timed out was probably lost. */
+	if (s->timed_twice && s->lossy_until && s->srtt)
+		rtt = min(rtt, 2 * s->srtt);
 
 	if (s->window.rtt) {
 		s->rtt_var = (3 * s->rtt_var + max(rtt, s->srtt) - min(rtt, s->srtt)) / 4;
@@ -180,7 +200,7 @@ static void queue_oldest_and_newest(struct weir_req_state *s)
 
 static void start_probe(struct weir_req_state *s, u64 now)
 {
-	if (s->probes && s->srtt)
+	if (s->probes && !path_is_unknown(s))
 		weir_window_halve(&s->window);
 	else if (now < s->lossy_until || s->window.size < WEIR_WINDOW_INITIAL)
 		weir_req_on_loss(s, s->snd_una, 1, now);
@@ -214,6 +234,8 @@ static bool timeout_may_be_early(const struct weir_req_state *s, u64 now)
 {
 	if (!s->srtt)
 		return s->retries == 1 && s->probes;
+	if (path_is_unknown(s) && s->retries == 1)
+		return true;
 	return now - s->waiting_since < 2 * rtt_upper_bound(s);
 }
 
