@@ -3,9 +3,9 @@
  * A port's counters. Their names are ABI, and are mlx5's wherever mlx5 has one.
  *
  * To add a counter, add it to this enum, name it in counter_descs[] in verbs/stats.c,
- * and describe it in Documentation/counters.md. Count a QP's events with
- * weir_counters_add() on its flow's counters, so that they reach a bound counter set,
- * and other events with weir_count() on the port.
+ * and describe it in Documentation/counters.md. Count a QP's events with weir_qp_count(),
+ * or in net/ with weir_counters_add() on the flow's counters, so that they reach a bound
+ * counter set. Count other events with weir_count() on the port.
  */
 #ifndef WEIR_COUNTERS_H
 #define WEIR_COUNTERS_H
