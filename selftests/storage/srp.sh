@@ -11,6 +11,8 @@
 . "$SELFTESTS/lib/disk.sh"
 # shellcheck source=selftests/lib/scsi.sh
 . "$SELFTESTS/lib/scsi.sh"
+# shellcheck source=selftests/lib/loads.sh
+. "$SELFTESTS/lib/loads.sh"
 
 PORT=5555
 
@@ -61,6 +63,12 @@ logout_srp()
 			echo 1 >"/sys/class/srp_remote_ports/port-${host##*/host}:1/delete"
 		fi
 	done
+	wait_for 20 has_no_connection
+}
+
+has_no_connection()
+{
+	[[ $(rdma resource show qp link "$DEV_A/1" 2>&1) != *"type RC"* ]]
 }
 
 verified()
@@ -70,12 +78,33 @@ verified()
 	stores "$DISK" "$BACKING" 4
 }
 
-begin_test
+# SRP does not give up the commands of a QP that fails, so none may be left in flight.
+removed_under_writes()
+{
+	local start took
+
+	weir_only "removal under a consumer"
+	impair "$IF_RA" delay 5ms
+	export_srp 1
+	login_srp
+	start_load srp disk "$DISK" "$BACKING"
+	expect_progress
+
+	start=${EPOCHREALTIME/./}
+	rdma link del "$DEV_A"
+	took=$(((${EPOCHREALTIME/./} - start) / 1000))
+	note "$took ms"
+	! time_is_counted || expect milliseconds "$took" -le 1000
+	stop_loads
+}
+
+begin_test "$SELFTESTS/programs/load/disk"
 # While loaded, these modules keep QPs and an SRQ on every device, which other tests
 # would count.
 [ -d /sys/module/ib_srpt ] || defer modprobe -r ib_srpt ib_srp
 load_lio ib_srpt ib_srp || skip_all "needs the ib_srp, ib_srpt and target_core_file modules"
 topo_routed_init_net
-ktap_set_plan 1
+ktap_set_plan 2
 check "written, read back and seen on the wire" verified
+check "a link is deleted under writes" removed_under_writes
 ktap_finished

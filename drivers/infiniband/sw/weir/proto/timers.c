@@ -116,7 +116,8 @@ static bool path_is_unknown(const struct weir_req_state *s)
 /* Reset the retry counts and restart the timers, because @snd_una has moved. */
 void weir_timers_progress(struct weir_req_state *s, u64 now)
 {
-	if (!s->srtt)
+	/* No wait has begun unless a packet has asked for an ACK. */
+	if (!s->srtt && s->deadline != TIME_NEVER)
 		guess_rtt(s, now);
 
 	/* Cancel the random delay that handle_timeout() put before a retry. */

@@ -101,9 +101,6 @@ static int post_one_send(struct weir_qp *qp, const struct ib_send_wr *wr)
 
 	if (!weir_qp_accepts_sends(qp))
 		return -EINVAL;
-	/* At -EIO the NVMe host would retry without a pause, and at -ENOMEM SRP would warn. */
-	if (unlikely(weir_device_is_going(qp->ibqp->device)) && weir_removal_refuses_sends(qp))
-		return -EAGAIN;
 	if (!wqe)
 		return -ENOMEM;
 
@@ -138,6 +135,11 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	if (!qp->mem_ctx.kernel) {
 		*bad_wr = wr;
 		return wr ? -EINVAL : weir_doorbell_ring(qp);
+	}
+	/* Refuse a list whole, since RDS cannot handle a part. At -ENOMEM, SRP would warn. */
+	if (unlikely(weir_device_is_going(ibqp->device)) && wr && weir_removal_refuses(qp, wr)) {
+		*bad_wr = wr;
+		return -EAGAIN;
 	}
 
 	/* The stack cannot be called from there. */

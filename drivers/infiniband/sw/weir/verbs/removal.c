@@ -34,20 +34,24 @@ static bool is_kernel_rc(const struct weir_qp *qp)
 	return qp->mem_ctx.kernel && weir_qp_is_reliable(qp);
 }
 
-/* A storage initiator registers memory for its commands. On RoCE, a target does not. */
-static bool is_initiator(const struct weir_qp *qp)
+/*
+ * Could this be an SRP initiator? On RoCE only initiators register memory for their
+ * commands. Among them, the NVMe host keeps its MRs in the QP's pool.
+ */
+static bool may_be_srp(const struct weir_qp *qp)
 {
-	return is_kernel_rc(qp) && READ_ONCE(to_weir_pd(qp->ibqp->pd)->has_fast_mrs);
+	return is_kernel_rc(qp) && READ_ONCE(to_weir_pd(qp->ibqp->pd)->has_fast_mrs) &&
+	       list_empty(&qp->ibqp->rdma_mrs);
 }
 
-static u32 is_connected_initiator(struct weir_qp *qp)
+static u32 is_connected(struct weir_qp *qp)
 {
-	return weir_qp_can_send(qp) && is_initiator(qp);
+	return weir_qp_can_send(qp) && is_kernel_rc(qp);
 }
 
-static u32 initiator_epsn(struct weir_qp *qp)
+static u32 srp_epsn(struct weir_qp *qp)
 {
-	return is_connected_initiator(qp) ? qp->resp.proto.epsn : 0;
+	return is_connected(qp) && may_be_srp(qp) ? qp->resp.proto.epsn : 0;
 }
 
 /* RDMA CM keeps a QP in INIT until the peer has answered. */
@@ -111,31 +115,32 @@ static void wait_for_none(struct weir_device *dev, u32 (*fn)(struct weir_qp *qp)
 	while (sum_over_qps(dev, fn) && time_before(jiffies, deadline));
 }
 
-/* For a QP of a device that is going. ib_drain_qp() must be able to post in ERR. */
-bool weir_removal_refuses_sends(const struct weir_qp *qp)
+/* For a QP of a device that is going. ib_drain_qp() must be able to post its WRITE. */
+bool weir_removal_refuses(const struct weir_qp *qp, const struct ib_send_wr *wr)
 {
 	if (qp->type == IB_QPT_GSI)
 		return READ_ONCE(to_weir_device(qp->ibqp->device)->gsi_refuses_sends);
-	return is_initiator(qp) && READ_ONCE(qp->state) != IB_QPS_ERR;
+	return may_be_srp(qp) && wr->opcode != IB_WR_RDMA_WRITE;
 }
 
 /*
- * SRP does not give up a command when its QP fails, and would hold the device until
- * its own timers fire. So initiators, which can post nothing new by now, first get
- * the responses that are on their way.
+ * Some commands outlive the failure of their QP, and hold the device until their own
+ * timers fire: all of SRP's, and those with which the NVMe host sets up a controller.
+ * By now SRP can post nothing new and NVMe can start no queue, so wait for the responses
+ * that are on their way.
  */
-static void drain_initiators(struct weir_device *dev)
+static void wait_for_responses(struct weir_device *dev)
 {
 	unsigned long deadline = jiffies + DRAIN_TIMEOUT;
 	u32 before;
 
-	if (!sum_over_qps(dev, is_connected_initiator))
+	if (!sum_over_qps(dev, is_connected))
 		return;
 
 	do {
-		before = sum_over_qps(dev, initiator_epsn);
+		before = sum_over_qps(dev, srp_epsn);
 		msleep(QUIET_MS);
-	} while (sum_over_qps(dev, initiator_epsn) != before && time_before(jiffies, deadline));
+	} while (sum_over_qps(dev, srp_epsn) != before && time_before(jiffies, deadline));
 }
 
 /*
@@ -162,7 +167,7 @@ static void unplug_device(struct weir_device *dev)
 
 	/* weir_modify_qp() reads this under the QP's lock, so no QP starts behind fail_qp(). */
 	WRITE_ONCE(dev->going, true);
-	drain_initiators(dev);
+	wait_for_responses(dev);
 	connections = sum_over_qps(dev, fail_qp);
 	ib_dispatch_event(&event);
 	/* A consumer learns of the failure from its flushed receives. */

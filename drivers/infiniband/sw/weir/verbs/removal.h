@@ -8,7 +8,7 @@ struct weir_qp;
 
 int weir_removal_init(void);
 void weir_removal_exit(void);
-bool weir_removal_refuses_sends(const struct weir_qp *qp);
+bool weir_removal_refuses(const struct weir_qp *qp, const struct ib_send_wr *wr);
 
 static inline bool weir_device_is_going(struct ib_device *ibdev)
 {
