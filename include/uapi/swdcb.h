@@ -38,7 +38,7 @@ enum swdcb_attr {
 	SWDCB_A_BOUNDARY,	/* u32, 1 if the port neither sends nor obeys pauses */
 	SWDCB_A_ROCE_RATE,	/* u32, kb/s at which RoCE may leave; 0 for no limit */
 	SWDCB_A_SPEED,		/* u32, kb/s at which pause quanta are timed; read-only */
-	SWDCB_A_HEADROOM,	/* u32, bytes; read-only */
+	SWDCB_A_HEADROOM,	/* u32, bytes; 0 to follow the speed and the delay */
 	SWDCB_A_PRIO,		/* nest of enum swdcb_prio_attr; one for each priority */
 
 	/* An event has these four, and IFINDEX and IFNAME. */
@@ -47,18 +47,35 @@ enum swdcb_attr {
 	SWDCB_A_EVENT_DIR,	/* u32, enum swdcb_dir */
 	SWDCB_A_EVENT_MAC,	/* 6 bytes: the sender of the pause frames */
 
+	SWDCB_A_DERIVED,	/* u32, a bit mask like SWDCB_A_PRIO_DERIVED; read-only */
+	SWDCB_A_STALL_TIMEOUT,	/* u32, ms, or SWDCB_STALL_*; ethtool's pfc-prevention-tout */
+
+	/*
+	 * A namespace has one shared buffer. A size makes the port draw on it, and resizes
+	 * it for all ports that do. 0 gives the port its own buffers again.
+	 */
+	SWDCB_A_SHARED_BUFFER,	/* u32, bytes */
+	SWDCB_A_RESERVE,	/* u32, bytes that each queue has beside the shared buffer */
+	SWDCB_A_SHARED_USED,	/* u32, bytes; read-only, and only with a shared buffer */
+	SWDCB_A_SHARED_PEAK,	/* likewise */
+	SWDCB_A_CLEAR_PEAKS,	/* flag, in SET: the peaks start again from the present use */
+
 	__SWDCB_A_MAX
 };
 
 #define SWDCB_A_MAX	(__SWDCB_A_MAX - 1)
 
+#define SWDCB_STALL_OFF		0
+#define SWDCB_STALL_AUTO	0xffff	/* each priority's detection time */
+
 /*
  * The attributes of one priority. All are u32.
  *
  * GET returns the values in force, which can differ from those that were set.
- * A threshold that is set to 0 follows the size of the buffer, and a boundary
- * port marks packets even if ECN is set to 0. DERIVED has the bit
- * (1 << attribute) for each attribute that is set to 0 but has another value.
+ * A threshold that is set to 0 follows the size of the buffer, or for XOFF and
+ * XON what a shared buffer has free. A boundary port marks packets even if ECN
+ * is set to 0. DERIVED has the bit (1 << attribute) for each attribute that is
+ * set to 0 but has another value.
  */
 enum swdcb_prio_attr {
 	SWDCB_A_PRIO_UNSPEC,
@@ -84,6 +101,10 @@ enum swdcb_prio_attr {
 
 	SWDCB_A_PRIO_PMAX_PPM,		/* chance of a mark at KMAX in millionths; overrides PMAX */
 	SWDCB_A_PRIO_DERIVED,		/* a bit mask, described above; read-only */
+
+	SWDCB_A_PRIO_ALPHA,		/* in millionths, the multiple of free shared bytes */
+	SWDCB_A_PRIO_QUEUED_PEAK,	/* the most that QUEUED has been; read-only */
+	SWDCB_A_PRIO_HELD_PEAK,		/* the most that HELD has been; read-only */
 
 	__SWDCB_A_PRIO_MAX
 };

@@ -53,6 +53,10 @@ struct swdcb_status {
 	u64 pausing;		/* total ns pausing the neighbour */
 	u32 queued;		/* bytes in the egress */
 	u32 held;		/* bytes in the ingress account */
+	u32 queued_peak;
+	u32 held_peak;
+	u32 xoff;		/* the thresholds in force */
+	u32 xon;
 	u32 state;		/* SWDCB_STATE_* */
 };
 

@@ -12,13 +12,13 @@
 #define DCBX_MODE	(DCB_CAP_DCBX_HOST | DCB_CAP_DCBX_VER_IEEE)
 
 /*
- * struct ieee_maxrate is meant to hold kb/s, but the dcb tool of Debian 12 and 13
- * puts bytes a second there, and nothing in a request tells the two apart.
+ * struct ieee_maxrate holds kb/s. But the dcb tool of iproute2 before 6.18 puts bytes a
+ * second there, and nothing in a request tells the two apart.
  */
-static bool maxrate_kbps;
+static bool maxrate_kbps = true;
 module_param(maxrate_kbps, bool, 0644);
 MODULE_PARM_DESC(maxrate_kbps,
-		 "DCB maxrates are in kb/s, as from newer dcb tools; by default, in bytes a second");
+		 "DCB maxrates are in kb/s (default); 0 for the bytes a second of dcb before 6.18");
 
 /* The value in struct ieee_maxrate that stands for 1 kb/s */
 static u32 maxrate_unit(void)
@@ -232,6 +232,31 @@ static int swdcb_cee_setapp(struct net_device *dev, u8 type, u16 id, u8 prio)
 	return -EOPNOTSUPP;
 }
 
+#ifdef HAVE_DCB_APPTRUST
+static int swdcb_getapptrust(struct net_device *dev, u8 *selectors, int *count)
+{
+	const struct swdcb_apps *apps = &swdcb_config(netdev_priv(dev))->apps;
+
+	memcpy(selectors, apps->trusted, apps->nr_trusted);
+	*count = apps->nr_trusted;
+	return 0;
+}
+
+static int swdcb_setapptrust(struct net_device *dev, u8 *selectors, int count)
+{
+	struct swdcb_port *port = netdev_priv(dev);
+	struct swdcb_config *config = swdcb_port_copy_config(port);
+
+	if (!config)
+		return -ENOMEM;
+	if (!swdcb_apps_trust(&config->apps, selectors, count))
+		return swdcb_port_commit_config(port, config, NULL);
+
+	kfree(config);
+	return dcb_refuse(dev, -EINVAL, "An APP selector is unknown");
+}
+#endif
+
 #ifdef HAVE_DCB_REWRITE
 /*
  * Without this operation, the core would store rewrite entries that have no effect,
@@ -294,6 +319,10 @@ const struct dcbnl_rtnl_ops swdcb_dcb_ops = {
 	.ieee_setapp		= swdcb_setapp,
 	.ieee_delapp		= swdcb_delapp,
 	.setapp			= swdcb_cee_setapp,
+#ifdef HAVE_DCB_APPTRUST
+	.dcbnl_getapptrust	= swdcb_getapptrust,
+	.dcbnl_setapptrust	= swdcb_setapptrust,
+#endif
 #ifdef HAVE_DCB_REWRITE
 	.dcbnl_setrewr		= swdcb_setrewr,
 #endif

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The transmit path. A packet goes straight to the lower device if its priority has an
- * empty queue, no pause and no rate limit: that is the bypass. Any other packet is
- * segmented into single frames and queued. As with a qdisc, the CPU that finds the
- * scheduler idle runs it.
+ * empty queue, no pause and no rate limit, and that device has room: that is the bypass.
+ * Any other packet is queued. As with a qdisc, the CPU that finds the scheduler idle runs
+ * it.
+ *
+ * As on a real link, a frame arrives only with its last bit. So a port that has a rate
+ * holds each frame for the time that the frame takes, and no pause stops it by then.
  */
 
 #include <linux/etherdevice.h>
@@ -11,11 +14,12 @@
 #include <net/inet_ecn.h>
 
 #include "classify.h"
+#include "logic/buffer.h"
 #include "netlink.h"
-#include "port.h"
+#include "origin.h"
 #include "trace.h"
 
-/* The most steps in one run of the scheduler, after which the timer continues it */
+/* The most steps in one run of the scheduler, after which the work item continues it */
 #define RUN_BUDGET	64
 
 /*
@@ -57,14 +61,14 @@ static bool set_ecn_ce(struct sk_buff *skb)
 
 static void egress_mark_and_xmit(struct swdcb_port *port, struct sk_buff *skb, u32 prob)
 {
-	struct swdcb_skb_cb cb = *swdcb_skb_cb(skb);
+	u8 prio = swdcb_skb_cb(skb)->prio;
 
+	swdcb_ingress_release(swdcb_skb_cb(skb));
 	if (prob && reciprocal_scale(get_random_u32(), SWDCB_PROB_ONE) < prob && set_ecn_ce(skb)) {
-		trace_swdcb_mark(port->dev, cb.prio);
-		swdcb_count_prio(port, cb.prio, SWDCB_TX_MARKED, 1);
+		trace_swdcb_mark(port->dev, prio);
+		swdcb_count_prio(port, prio, SWDCB_TX_MARKED, swdcb_skb_packets(skb));
 	}
-	egress_xmit(port, skb, cb.prio);
-	swdcb_ingress_release(&cb);
+	egress_xmit(port, skb, prio);
 }
 
 static void egress_drop(struct swdcb_port *port, struct sk_buff *skb,
@@ -88,14 +92,42 @@ static u8 backlogged_prios(const struct swdcb_egress *egress)
 	return egress->uncapped.backlog | egress->capped.backlog;
 }
 
-static void egress_splice_queues(struct swdcb_egress *egress, u8 prios,
+static u32 queued_bytes(const struct swdcb_egress *egress, int prio)
+{
+	return egress->uncapped.bytes[prio] + egress->capped.bytes[prio];
+}
+
+/* Charged packets count against the shared buffer in their ingress account. */
+static u32 uncharged_bytes(const struct swdcb_egress *egress, int prio)
+{
+	return egress->uncapped.uncharged[prio] + egress->capped.uncharged[prio];
+}
+
+/* The queue of @prio has changed. */
+static void egress_update_usage(struct swdcb_port *port, int prio)
+{
+	struct swdcb_egress *egress = &port->egress;
+
+	lockdep_assert_held(&egress->lock);
+
+	egress->peak[prio] = max(egress->peak[prio], queued_bytes(egress, prio));
+	swdcb_pool_set_share(port->pool, &egress->pool_share[prio],
+			     swdcb_shared_bytes(swdcb_config(port), uncharged_bytes(egress, prio)));
+}
+
+static void egress_splice_queues(struct swdcb_port *port, unsigned long prios,
 				 struct sk_buff_head *list)
 {
+	struct swdcb_egress *egress = &port->egress;
+	int prio;
+
 	lockdep_assert_held(&egress->lock);
 
 	__skb_queue_head_init(list);
 	swdcb_queues_splice(&egress->uncapped, prios, list);
 	swdcb_queues_splice(&egress->capped, prios, list);
+	for_each_set_bit(prio, &prios, SWDCB_PRIOS)
+		egress_update_usage(port, prio);
 }
 
 static void egress_report_events(struct swdcb_port *port, const u8 *events)
@@ -158,7 +190,7 @@ static void egress_run_pfc(struct swdcb_port *port, u64 now)
 	u8 events[SWDCB_PRIOS];
 
 	egress_update_pfc(port, events, now);
-	egress_splice_queues(egress, egress->dropping, &dropped);
+	egress_splice_queues(port, egress->dropping, &dropped);
 
 	spin_unlock(&egress->lock);
 	egress_report_events(port, events);
@@ -167,25 +199,29 @@ static void egress_run_pfc(struct swdcb_port *port, u64 now)
 }
 
 /*
- * Send one frame, with the lock dropped meanwhile. If none may be sent now, return
- * false, and lower *@wake to the time when one may.
+ * Put the next frame on the wire. If none may start now, return false, and lower *@wake
+ * to the time to try again.
  */
-static bool egress_xmit_next(struct swdcb_port *port, u64 now, u64 *wake)
-	__must_hold(&port->egress.lock)
+static bool egress_dequeue(struct swdcb_port *port, u64 now, u64 *wake)
 {
 	const struct swdcb_config *config = swdcb_config(port);
 	struct swdcb_egress *egress = &port->egress;
 	u8 capped = egress->capped.backlog & ~egress->stopped;
 	u8 uncapped = egress->uncapped.backlog & ~egress->stopped;
 	struct swdcb_queues *queues = &egress->uncapped;
-	struct sk_buff *skb;
-	u32 bytes, prob;
+	u32 bytes;
 	int prio;
 
-	if (capped && egress->cap_free_at > now) {
-		*wake = min(*wake, egress->cap_free_at);
+	lockdep_assert_held(&egress->lock);
+
+	if ((capped || uncapped) && !swdcb_lower_poll(&egress->lower_poll, port->lower, now, wake)) {
 		capped = 0;
+		uncapped = 0;
 	}
+	swdcb_shaper_set_busy(&egress->cap, capped, now);
+	if (capped && !swdcb_sched_is_due(&egress->sched, &egress->cap, now, wake))
+		capped = 0;
+
 	prio = swdcb_sched_pick(&egress->sched, &config->tx, uncapped | capped, now, wake);
 	if (prio < 0)
 		return false;
@@ -193,16 +229,40 @@ static bool egress_xmit_next(struct swdcb_port *port, u64 now, u64 *wake)
 	/* If a priority has both capped and uncapped packets, they alternate. */
 	if (capped & ~(uncapped & egress->capped_last) & BIT(prio))
 		queues = &egress->capped;
-	skb = swdcb_queues_pop(queues, prio);
-	bytes = swdcb_wire_bytes(skb);
-	swdcb_sched_charge(&egress->sched, &config->tx, prio, bytes, now);
+	egress->on_wire = swdcb_queues_pop(queues, prio);
+	egress->on_wire_prob = swdcb_mark_probability(config, prio, queues->bytes[prio]);
+	egress_update_usage(port, prio);
+	atomic64_set(&egress->moved_at[prio], now);
 
+	bytes = swdcb_wire_bytes(egress->on_wire);
+	swdcb_sched_charge(&egress->sched, &config->tx, prio, bytes, now);
 	egress->capped_last &= ~BIT(prio);
 	if (queues == &egress->capped) {
 		egress->capped_last |= BIT(prio);
-		swdcb_shaper_charge(&egress->cap_free_at, config->roce_rate, bytes, now);
+		swdcb_shaper_charge(&egress->cap, config->roce_rate, bytes, now);
 	}
-	prob = swdcb_mark_probability(config, prio, queues->bytes[prio]);
+	return true;
+}
+
+/*
+ * Pass one frame to the lower device, with the lock dropped meanwhile. If none is due,
+ * return false, and lower *@wake to the time to try again.
+ */
+static bool egress_xmit_next(struct swdcb_port *port, u64 now, u64 *wake)
+	__must_hold(&port->egress.lock)
+{
+	struct swdcb_egress *egress = &port->egress;
+	struct sk_buff *skb;
+	u32 prob;
+
+	if (!egress->on_wire && !egress_dequeue(port, now, wake))
+		return false;
+	if (!swdcb_sched_is_due(&egress->sched, &egress->sched.link, now, wake))
+		return false;
+
+	skb = egress->on_wire;
+	prob = egress->on_wire_prob;
+	egress->on_wire = NULL;
 
 	spin_unlock(&egress->lock);
 	egress_mark_and_xmit(port, skb, prob);
@@ -221,6 +281,8 @@ static bool egress_restore_bypass(struct swdcb_port *port)
 
 	lockdep_assert_held(&egress->lock);
 
+	if (egress->on_wire)
+		bypass &= ~BIT(swdcb_skb_cb(egress->on_wire)->prio);
 	if (egress->pfc_rx_due && swdcb_tx_cpu_is_idle(&egress->tx_cpu))
 		WRITE_ONCE(egress->bypass, bypass);
 	else
@@ -244,7 +306,7 @@ static void egress_run(struct swdcb_port *port)
 	egress->running = true;
 	for (;;) {
 		now = ktime_get_ns();
-		wake = budget ? egress->pfc_rx_due : now;
+		wake = egress->pfc_rx_due;
 		if (!egress->open || !budget--)
 			break;
 		if (now >= egress->pfc_rx_due)
@@ -256,7 +318,12 @@ static void egress_run(struct swdcb_port *port)
 	if (!egress->open)
 		return;
 
-	swdcb_timer_arm(&egress->timer, egress_restore_bypass(port) ? wake : now, now);
+	if (!egress_restore_bypass(port))
+		wake = now;
+	if (budget < 0)
+		queue_work_on(smp_processor_id(), system_bh_wq, &egress->tx_cpu.work);
+	else
+		swdcb_timer_arm(&egress->timer, wake, now);
 }
 
 static void egress_work(struct work_struct *work)
@@ -280,14 +347,22 @@ static enum hrtimer_restart egress_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static bool egress_has_room(const struct swdcb_queues *queues,
-			    const struct swdcb_config *config, struct sk_buff *skb)
+static bool egress_has_room(struct swdcb_port *port, const struct swdcb_queues *queues,
+			    struct sk_buff *skb)
 {
+	const struct swdcb_config *config = swdcb_config(port);
 	const struct swdcb_skb_cb *cb = swdcb_skb_cb(skb);
+	u32 used = uncharged_bytes(&port->egress, cb->prio);
 
+	if (cb->account)
+		return true;
 	if (!skb->skb_iif && config->lossless & BIT(cb->prio))
 		return queues->uncharged[cb->prio] < HOST_LIMIT;
-	return swdcb_queues_have_room(queues, config, cb);
+	if (!config->shared)
+		return swdcb_queues_have_room(queues, config, cb);
+	return !queues->uncharged[cb->prio] ||
+	       used + cb->bytes <= swdcb_queue_limit(config, cb->prio, used,
+						     swdcb_pool_free(port->pool));
 }
 
 static bool egress_enqueue(struct swdcb_port *port, struct sk_buff *skb,
@@ -298,23 +373,27 @@ static bool egress_enqueue(struct swdcb_port *port, struct sk_buff *skb,
 	struct swdcb_queues *queues = class.capped ? &egress->capped : &egress->uncapped;
 	struct swdcb_port *from = NULL;
 	u8 bit = BIT(class.prio);
-	bool storm, admit;
+	bool storm, admit, first;
 
 	if (!swdcb_port_charge_memcg(port, skb, skb_queue_empty_lockless(&queues->fifo[class.prio]),
 				     SWDCB_TX_OTHER_DISCARD))
 		return false;
-	swdcb_skb_cb_init(skb, skb->len, class.prio, true);
+	swdcb_skb_cb_init(skb, skb->len, class.prio);
+	swdcb_skb_cb(skb)->moved_at = &egress->moved_at[class.prio];
 
 	/* Packets that wait at a boundary port must not pause the local data centre. */
 	if (!config->boundary)
-		from = swdcb_ingress_port(skb, dev_net(port->dev));
+		from = swdcb_origin_of(skb, dev_net(port->dev));
 	if (from && !swdcb_ingress_charge(from, skb))
 		return false;
 
 	spin_lock(&egress->lock);
 	storm = egress->dropping & bit;
-	admit = egress->open && !storm && egress_has_room(queues, config, skb);
-	if (admit && swdcb_queues_push(queues, skb)) {
+	admit = egress->open && !storm && egress_has_room(port, queues, skb);
+	first = admit && swdcb_queues_push(queues, skb);
+	if (admit)
+		egress_update_usage(port, class.prio);
+	if (first) {
 		WRITE_ONCE(egress->bypass, egress->bypass & ~bit);
 		/* A packet now waits behind a pause, so start the watchdog. */
 		if (egress->paused & bit)
@@ -328,15 +407,32 @@ static bool egress_enqueue(struct swdcb_port *port, struct sk_buff *skb,
 	return admit;
 }
 
-/* A queued GSO skb would be paced, paused and marked as a unit. Return NULL on failure. */
+static bool egress_may_bypass(struct swdcb_port *port, const struct sk_buff *skb, int prio)
+{
+	if (!(READ_ONCE(port->egress.bypass) & BIT(prio)))
+		return false;
+	/* A shaping qdisc may have no room for a whole GSO skb, even when it is empty. */
+	if (skb_is_gso(skb) && swdcb_config(port)->lossless &&
+	    swdcb_lower_queue(port->lower) == SWDCB_LOWER_SHAPES)
+		return false;
+	return swdcb_lower_room(port->lower) > 0;
+}
+
+/*
+ * A queued GSO skb is paced, paused and marked as a unit, so most are segmented. But if
+ * only a busy NIC holds them up, single frames would make it busier still.
+ */
+static bool egress_keeps_gso(struct swdcb_port *port, int prio)
+{
+	return swdcb_config(port)->unshaped & BIT(prio) && !port->memcg &&
+	       swdcb_lower_queue(port->lower) == SWDCB_LOWER_PLAIN;
+}
+
+/* Return NULL on failure. */
 static struct sk_buff *segment_gso_skb(struct sk_buff *skb)
 {
-	struct sk_buff *frames;
+	struct sk_buff *frames = skb_gso_segment(skb, netif_skb_features(skb) & ~NETIF_F_GSO_MASK);
 
-	if (!skb_is_gso(skb))
-		return skb;
-
-	frames = skb_gso_segment(skb, netif_skb_features(skb) & ~NETIF_F_GSO_MASK);
 	if (!frames)
 		return skb;
 	consume_skb(skb);
@@ -355,10 +451,11 @@ int swdcb_egress_send(struct swdcb_port *port, struct sk_buff *skb)
 		skb->vlan_tci = (skb->vlan_tci & ~VLAN_PRIO_MASK) |
 				class.prio << VLAN_PRIO_SHIFT;
 
-	if (READ_ONCE(port->egress.bypass) & BIT(class.prio))
+	if (egress_may_bypass(port, skb, class.prio))
 		return egress_xmit(port, skb, class.prio);
 
-	skb = segment_gso_skb(skb);
+	if (skb_is_gso(skb) && !egress_keeps_gso(port, class.prio))
+		skb = segment_gso_skb(skb);
 	if (!skb) {
 		swdcb_count(port, SWDCB_TX_OTHER_DISCARD);
 		return NET_XMIT_DROP;
@@ -382,6 +479,18 @@ static void egress_recheck_prios(struct swdcb_port *port, u8 prios)
 	egress_run(port);
 }
 
+/* The neighbour reports that its packets moved at most @ms ago, so ours will too. */
+static void egress_note_progress(struct swdcb_egress *egress, int prio, u16 ms, u64 now)
+{
+	u64 moved_at = now - min(swdcb_ms_to_ns(ms), now);
+
+	lockdep_assert_held(&egress->lock);
+
+	swdcb_pfc_rx_note_progress(&egress->pfc_rx[prio], moved_at);
+	if (moved_at > atomic64_read(&egress->moved_at[prio]))
+		atomic64_set(&egress->moved_at[prio], moved_at);
+}
+
 void swdcb_egress_handle_pause(struct swdcb_port *port, const struct swdcb_pause *pause)
 {
 	const struct swdcb_config *config = swdcb_config(port);
@@ -402,6 +511,8 @@ void swdcb_egress_handle_pause(struct swdcb_port *port, const struct swdcb_pause
 		WRITE_ONCE(egress->pause_source[prio], ether_addr_to_u64(pause->source));
 		events[prio] = swdcb_pfc_rx_handle_pause(&egress->pfc_rx[prio], config, prio,
 							 pause->quanta[prio], now);
+		if (pause->moved_ms[prio] && config->lossless & BIT(prio))
+			egress_note_progress(egress, prio, pause->moved_ms[prio], now);
 	}
 	egress_recheck_prios(port, prios & config->lossless);
 	spin_unlock(&egress->lock);
@@ -413,10 +524,13 @@ void swdcb_egress_handle_pause(struct swdcb_port *port, const struct swdcb_pause
 void swdcb_egress_reconfigure(struct swdcb_port *port)
 {
 	struct swdcb_egress *egress = &port->egress;
+	int prio;
 
 	spin_lock(&egress->lock);
-	memset(&egress->sched, 0, sizeof(egress->sched));
-	egress->cap_free_at = 0;
+	egress->sched = (struct swdcb_sched){ .slack = swdcb_timer_slack };
+	egress->cap = (struct swdcb_shaper){};
+	for (prio = 0; prio < SWDCB_PRIOS; prio++)
+		egress_update_usage(port, prio);
 	egress_recheck_prios(port, ~swdcb_config(port)->unshaped);
 	spin_unlock(&egress->lock);
 }
@@ -429,12 +543,23 @@ void swdcb_egress_status(struct swdcb_egress *egress, int prio,
 
 	spin_lock_bh(&egress->lock);
 	now = ktime_get_ns();
-	status->queued = egress->uncapped.bytes[prio] + egress->capped.bytes[prio];
+	status->queued = queued_bytes(egress, prio);
+	status->queued_peak = egress->peak[prio];
 	status->paused = swdcb_meter_total_time(&pfc_rx->meter, now);
 	if (swdcb_meter_paused(&pfc_rx->meter, now))
 		status->state |= SWDCB_STATE_PAUSED;
 	if (pfc_rx->storm)
 		status->state |= SWDCB_STATE_STORM;
+	spin_unlock_bh(&egress->lock);
+}
+
+void swdcb_egress_clear_peaks(struct swdcb_egress *egress)
+{
+	int prio;
+
+	spin_lock_bh(&egress->lock);
+	for (prio = 0; prio < SWDCB_PRIOS; prio++)
+		egress->peak[prio] = queued_bytes(egress, prio);
 	spin_unlock_bh(&egress->lock);
 }
 
@@ -470,7 +595,10 @@ void swdcb_egress_stop(struct swdcb_port *port)
 	WRITE_ONCE(egress->bypass, 0);
 	for (prio = 0; prio < SWDCB_PRIOS; prio++)
 		swdcb_meter_set_pause(&egress->pfc_rx[prio].meter, now, now);
-	egress_splice_queues(egress, U8_MAX, &dropped);
+	egress_splice_queues(port, U8_MAX, &dropped);
+	if (egress->on_wire)
+		__skb_queue_head(&dropped, egress->on_wire);
+	egress->on_wire = NULL;
 	spin_unlock(&egress->lock);
 
 	egress_drop_list(port, &dropped, SWDCB_TX_DISCARD);

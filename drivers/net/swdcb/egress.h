@@ -4,6 +4,7 @@
 
 #include "logic/frame.h"
 #include "logic/pfc_rx.h"
+#include "lower.h"
 #include "queues.h"
 #include "timer.h"
 #include "tx_cpu.h"
@@ -13,6 +14,9 @@ struct swdcb_status;
 
 struct swdcb_egress {
 	u8 bypass;		/* priorities that skip the queues; read locklessly */
+
+	/* When each priority's packets last moved, here or by the neighbour's report */
+	atomic64_t moved_at[SWDCB_PRIOS];
 
 	spinlock_t lock;	/* protects all below, and writes to @bypass */
 	bool open;
@@ -28,13 +32,18 @@ struct swdcb_egress {
 	u8 dropping;			/* those whose packets the watchdog drops */
 
 	struct swdcb_sched sched;
+	struct swdcb_lower_poll lower_poll;
+	struct sk_buff *on_wire;	/* dequeued, and leaves when @sched.link is free */
+	u32 on_wire_prob;		/* of an ECN mark */
+	u32 peak[SWDCB_PRIOS];
+	u32 pool_share[SWDCB_PRIOS];
 	struct swdcb_queues uncapped;
 	/*
 	 * RoCE packets under a rate cap (roce_rate) have queues of their own, so that
 	 * no other traffic waits behind them.
 	 */
 	struct swdcb_queues capped;
-	u64 cap_free_at;		/* when the cap allows the next packet */
+	struct swdcb_shaper cap;
 	u8 capped_last;			/* priorities whose last packet was capped */
 };
 
@@ -43,6 +52,7 @@ void swdcb_egress_start(struct swdcb_port *port);
 void swdcb_egress_stop(struct swdcb_port *port);
 void swdcb_egress_status(struct swdcb_egress *egress, int prio,
 			 struct swdcb_status *status);
+void swdcb_egress_clear_peaks(struct swdcb_egress *egress);
 
 /* Call these with bottom halves off. */
 int swdcb_egress_send(struct swdcb_port *port, struct sk_buff *skb);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ethtool: the port's speed and counters. The counters' names are ABI, and are mlx5's
- * where mlx5 has an equivalent.
+ * ethtool: the port's speed, counters and stall timeout. The counters' names are ABI, and
+ * are mlx5's where mlx5 has an equivalent.
  */
 
 #include <linux/ethtool.h>
@@ -19,6 +19,8 @@ enum prio_stat {
 	TX_PAUSE_DURATION,
 	RX_HELD,
 	TX_QUEUED,
+	RX_HELD_PEAK,
+	TX_QUEUED_PEAK,
 	NR_PRIO_STATS
 };
 
@@ -46,6 +48,8 @@ static const struct prio_name prio_names[NR_PRIO_STATS] = {
 	[TX_PAUSE_DURATION]	= { "tx_", "pause_duration" },
 	[RX_HELD]		= { "rx_", "held_bytes" },
 	[TX_QUEUED]		= { "tx_", "queued_bytes" },
+	[RX_HELD_PEAK]		= { "rx_", "held_peak" },
+	[TX_QUEUED_PEAK]	= { "tx_", "queued_peak" },
 };
 
 static const char *const port_names[SWDCB_NR_COUNTERS] = {
@@ -98,6 +102,8 @@ static void swdcb_get_ethtool_stats(struct net_device *dev,
 		data[TX_PAUSE_DURATION] = div_u64(status.pausing, NSEC_PER_USEC);
 		data[RX_HELD] = status.held;
 		data[TX_QUEUED] = status.queued;
+		data[RX_HELD_PEAK] = status.held_peak;
+		data[TX_QUEUED_PEAK] = status.queued_peak;
 	}
 }
 
@@ -115,6 +121,50 @@ static int swdcb_get_link_ksettings(struct net_device *dev,
 	return 0;
 }
 
+/* These flags are for whole-link PAUSE, which a port neither sends nor obeys. */
+static void swdcb_get_pauseparam(struct net_device *dev, struct ethtool_pauseparam *pause)
+{
+	pause->autoneg = AUTONEG_DISABLE;
+	pause->rx_pause = false;
+	pause->tx_pause = false;
+}
+
+/* As with mlx5, PFC frames count as pause frames. */
+static void swdcb_get_pause_stats(struct net_device *dev, struct ethtool_pause_stats *stats)
+{
+	stats->tx_pause_frames = swdcb_port_counter(netdev_priv(dev), SWDCB_TX_PAUSE_FRAMES);
+	stats->rx_pause_frames = swdcb_port_counter(netdev_priv(dev), SWDCB_RX_PAUSE_FRAMES);
+}
+
+static_assert(SWDCB_STALL_OFF == PFC_STORM_PREVENTION_DISABLE);
+static_assert(SWDCB_STALL_AUTO == PFC_STORM_PREVENTION_AUTO);
+
+static int swdcb_get_tunable(struct net_device *dev, const struct ethtool_tunable *tunable,
+			     void *value)
+{
+	if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT)
+		return -EOPNOTSUPP;
+
+	*(u16 *)value = swdcb_config(netdev_priv(dev))->stall_timeout;
+	return 0;
+}
+
+static int swdcb_set_tunable(struct net_device *dev, const struct ethtool_tunable *tunable,
+			     const void *value)
+{
+	struct swdcb_port *port = netdev_priv(dev);
+	struct swdcb_config *config;
+
+	if (tunable->id != ETHTOOL_PFC_PREVENTION_TOUT)
+		return -EOPNOTSUPP;
+	config = swdcb_port_copy_config(port);
+	if (!config)
+		return -ENOMEM;
+
+	config->stall_timeout = *(const u16 *)value;
+	return swdcb_port_commit_config(port, config, NULL);
+}
+
 static void swdcb_get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {
 	strscpy(info->driver, KBUILD_MODNAME, sizeof(info->driver));
@@ -124,6 +174,10 @@ const struct ethtool_ops swdcb_ethtool_ops = {
 	.get_drvinfo		= swdcb_get_drvinfo,
 	.get_link		= ethtool_op_get_link,
 	.get_link_ksettings	= swdcb_get_link_ksettings,
+	.get_pauseparam		= swdcb_get_pauseparam,
+	.get_pause_stats	= swdcb_get_pause_stats,
+	.get_tunable		= swdcb_get_tunable,
+	.set_tunable		= swdcb_set_tunable,
 	.get_sset_count		= swdcb_get_sset_count,
 	.get_strings		= swdcb_get_strings,
 	.get_ethtool_stats	= swdcb_get_ethtool_stats,

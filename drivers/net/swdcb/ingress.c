@@ -11,7 +11,6 @@
  * have no destructor.
  */
 
-#include <linux/if_vlan.h>
 #include <linux/kref.h>
 #include <linux/pkt_sched.h>
 
@@ -22,11 +21,13 @@
 #include "tx_cpu.h"
 
 /*
- * While a buffer is full, the timer repeats the pause even if no packets arrive, so
- * its rate needs a bound at any link speed. This one suffices for 100 Gb/s, where the
- * longest pause lasts 335 us.
+ * While a buffer is full, the timer repeats the pause even if no packets arrive, so its
+ * rate needs a bound at any link speed. The first suffices for 800 Gb/s, where the longest
+ * pause lasts 42 us. A container can make any number of ports, so its bound is longer, and
+ * suffices for 100 Gb/s.
  */
-#define MIN_TIMER_INTERVAL	(250 * NSEC_PER_USEC)
+#define MIN_INTERVAL		(20 * NSEC_PER_USEC)
+#define MIN_CONTAINER_INTERVAL	(250 * NSEC_PER_USEC)
 
 /* The most pause frames sent in a row, since other CPUs can keep making more of them due */
 #define PAUSE_BUDGET		16
@@ -37,8 +38,10 @@ struct swdcb_ingress {
 	spinlock_t lock;		/* protects all below */
 	struct swdcb_port *port;	/* NULL while the port is down */
 	bool sending;			/* a CPU is in send_due_pauses() */
-	u32 held[SWDCB_PRIOS];		/* the bytes that are charged */
-	u32 forwarded[SWDCB_PRIOS];	/* the part of @held that waits in an egress */
+	struct swdcb_usage usage;
+	struct list_head forwarded[SWDCB_PRIOS];	/* the skbs that wait in an egress */
+	u32 peak[SWDCB_PRIOS];
+	u32 pool_share[SWDCB_PRIOS];
 	struct swdcb_pfc_tx pfc_tx[SWDCB_PRIOS];
 	struct swdcb_timer timer;
 	struct swdcb_tx_cpu tx_cpu;
@@ -77,7 +80,8 @@ static bool send_pause(struct swdcb_port *port, struct swdcb_pause *pause)
 }
 
 /* Put all priorities that have an XOFF or XON due into @pause. Return false if none has. */
-static bool collect_due_pauses(struct swdcb_ingress *ingress, struct swdcb_pause *pause)
+static bool collect_due_pauses(struct swdcb_ingress *ingress, const struct swdcb_config *config,
+			       struct swdcb_pause *pause)
 {
 	int prio;
 
@@ -91,8 +95,10 @@ static bool collect_due_pauses(struct swdcb_ingress *ingress, struct swdcb_pause
 			continue;
 		pfc_tx->frame_due = false;
 		pause->prios |= BIT(prio);
-		if (swdcb_pfc_tx_pausing(pfc_tx))
-			pause->quanta[prio] = SWDCB_MAX_QUANTA;
+		if (!swdcb_pfc_tx_pausing(pfc_tx))
+			continue;
+		pause->quanta[prio] = SWDCB_MAX_QUANTA;
+		pause->moved_ms[prio] = swdcb_pfc_tx_moved_ms(pfc_tx, config, prio, ktime_get_ns());
 	}
 	return pause->prios;
 }
@@ -127,7 +133,7 @@ static void send_due_pauses(struct swdcb_ingress *ingress, struct swdcb_port *po
 		return;
 
 	ingress->sending = true;
-	while (built && collect_due_pauses(ingress, &pause)) {
+	while (built && collect_due_pauses(ingress, swdcb_config(port), &pause)) {
 		spin_unlock(&ingress->lock);
 		built = send_pause(port, &pause);
 		spin_lock(&ingress->lock);
@@ -144,6 +150,34 @@ static void send_due_pauses(struct swdcb_ingress *ingress, struct swdcb_port *po
 	if (!built)
 		retry_pause_later(ingress, pause.prios);
 	ingress->sending = false;
+}
+
+static u32 shared_free(const struct swdcb_ingress *ingress, const struct swdcb_config *config)
+{
+	return config->shared && ingress->port ? swdcb_pool_free(ingress->port->pool) : 0;
+}
+
+/*
+ * Tell @pfc_tx whether packets of @sharers wait in an egress, and when their queue moved.
+ * A queue outlives the skbs in it, and they leave the account under its lock.
+ */
+static void watch_egress_queues(struct swdcb_ingress *ingress, struct swdcb_pfc_tx *pfc_tx,
+				unsigned long sharers)
+{
+	const struct swdcb_skb_cb *oldest;
+	int prio;
+
+	lockdep_assert_held(&ingress->lock);
+
+	pfc_tx->forwarding = false;
+	for_each_set_bit(prio, &sharers, SWDCB_PRIOS) {
+		oldest = list_first_entry_or_null(&ingress->forwarded[prio], struct swdcb_skb_cb,
+						  node);
+		if (!oldest)
+			continue;
+		pfc_tx->forwarding = true;
+		swdcb_pfc_tx_note_movement(pfc_tx, atomic64_read(oldest->moved_at));
+	}
 }
 
 /*
@@ -172,17 +206,22 @@ static void update_pfc_and_unlock(struct swdcb_ingress *ingress, unsigned long p
 	config = swdcb_config(port);
 	for_each_set_bit(prio, &prios, SWDCB_PRIOS) {
 		struct swdcb_pfc_tx *pfc_tx = &ingress->pfc_tx[prio];
-		u8 sharers = config->limits[prio].sharers;
-		u32 level = swdcb_sum_prios(ingress->held, sharers);
+		struct swdcb_level level;
 
-		pfc_tx->forwarding = swdcb_sum_prios(ingress->forwarded, sharers);
+		swdcb_pool_set_share(port->pool, &ingress->pool_share[prio],
+				     swdcb_usage_shared(&ingress->usage, config, prio));
+		level = swdcb_usage_level(&ingress->usage, config, prio,
+					  shared_free(ingress, config));
+
+		watch_egress_queues(ingress, pfc_tx, config->limits[prio].sharers);
 		if (progress)
 			swdcb_pfc_tx_note_progress(pfc_tx, now);
 		events[prio] = swdcb_pfc_tx_update(pfc_tx, config, prio, level, now);
-		wake = min(wake, swdcb_pfc_tx_wake_time(pfc_tx, &config->prio[prio], now));
+		wake = min(wake, swdcb_pfc_tx_wake_time(pfc_tx, config, prio, now));
 		due |= pfc_tx->frame_due;
 	}
-	swdcb_timer_arm(&ingress->timer, max_t(u64, wake, now + MIN_TIMER_INTERVAL), now);
+	wake = max_t(u64, wake, now + (port->in_container ? MIN_CONTAINER_INTERVAL : MIN_INTERVAL));
+	swdcb_timer_arm(&ingress->timer, wake, now);
 	if (due && !ingress->sending && swdcb_tx_cpu_claim(&ingress->tx_cpu))
 		send_due_pauses(ingress, port);
 	spin_unlock(&ingress->lock);
@@ -193,20 +232,6 @@ static void update_pfc_and_unlock(struct swdcb_ingress *ingress, unsigned long p
 					    port->dev->dev_addr);
 }
 
-/* Return the port by which @skb came in, directly or through a VLAN, or else NULL. */
-struct swdcb_port *swdcb_ingress_port(const struct sk_buff *skb, struct net *net)
-{
-	struct net_device *dev;
-
-	if (!skb->skb_iif)
-		return NULL;
-
-	dev = dev_get_by_index_rcu(net, skb->skb_iif);
-	if (dev && is_vlan_dev(dev))
-		dev = vlan_dev_real_dev(dev);
-	return swdcb_port_of(dev);
-}
-
 /*
  * Charge @skb to @port's account, if its priority is lossless there. If the headroom
  * is used up, drop @skb and return false.
@@ -215,29 +240,31 @@ bool swdcb_ingress_charge(struct swdcb_port *port, struct sk_buff *skb)
 {
 	const struct swdcb_config *config = swdcb_config(port);
 	struct swdcb_skb_cb *cb = swdcb_skb_cb(skb);
-	const struct swdcb_limits *limits = &config->limits[cb->prio];
 	struct swdcb_ingress *ingress = port->ingress;
+	u8 prio = cb->prio;
 
-	if (!(config->lossless & BIT(cb->prio)))
+	if (!(config->lossless & BIT(prio)))
 		return true;
 
 	spin_lock(&ingress->lock);
-	if (swdcb_sum_prios(ingress->held, limits->sharers) + cb->bytes > limits->overrun) {
+	if (!swdcb_usage_add(&ingress->usage, config, prio, cb->bytes,
+			     shared_free(ingress, config))) {
 		spin_unlock(&ingress->lock);
-		swdcb_drop_skb(port, skb, cb->prio, SWDCB_RX_OVERRUN);
+		swdcb_drop_skb(port, skb, prio, SWDCB_RX_OVERRUN);
 		return false;
 	}
 
 	kref_get(&ingress->ref);
 	cb->account = ingress;
-	ingress->held[cb->prio] += cb->bytes;
-	if (cb->forwarded)
-		ingress->forwarded[cb->prio] += cb->bytes;
-	update_pfc_and_unlock(ingress, limits->sharers, false);
+	if (cb->moved_at)
+		list_add_tail(&cb->node, &ingress->forwarded[prio]);
+	ingress->peak[prio] = max(ingress->peak[prio], ingress->usage.held[prio]);
+	update_pfc_and_unlock(ingress, config->limits[prio].sharers, false);
 	return true;
 }
 
-void swdcb_ingress_release(const struct swdcb_skb_cb *cb)
+/* @cb may be a copy only if the skb waited in an rxq. */
+void swdcb_ingress_release(struct swdcb_skb_cb *cb)
 {
 	struct swdcb_ingress *ingress = cb->account;
 	u8 prio = cb->prio, sharers = 0;
@@ -246,14 +273,15 @@ void swdcb_ingress_release(const struct swdcb_skb_cb *cb)
 		return;
 
 	spin_lock(&ingress->lock);
-	ingress->held[prio] -= cb->bytes;
-	if (cb->forwarded)
-		ingress->forwarded[prio] -= cb->bytes;
+	swdcb_usage_sub(&ingress->usage, prio, cb->bytes);
+	if (cb->moved_at)
+		list_del(&cb->node);
 	if (ingress->port)
 		sharers = swdcb_config(ingress->port)->limits[prio].sharers;
 
 	/* A packet that leaves the rxq only to wait in an egress is not progress. */
-	update_pfc_and_unlock(ingress, sharers, cb->forwarded || !ingress->forwarded[prio]);
+	update_pfc_and_unlock(ingress, sharers,
+			      cb->moved_at || list_empty(&ingress->forwarded[prio]));
 	swdcb_ingress_put(ingress);
 }
 
@@ -283,12 +311,15 @@ static enum hrtimer_restart ingress_timer(struct hrtimer *timer)
 }
 
 void swdcb_ingress_status(struct swdcb_ingress *ingress, int prio,
-			  struct swdcb_status *status)
+			  const struct swdcb_config *config, struct swdcb_status *status)
 {
 	const struct swdcb_pfc_tx *pfc_tx = &ingress->pfc_tx[prio];
 
 	spin_lock_bh(&ingress->lock);
-	status->held = ingress->held[prio];
+	status->held = ingress->usage.held[prio];
+	status->held_peak = ingress->peak[prio];
+	status->xoff = swdcb_xoff(&ingress->usage, config, prio, shared_free(ingress, config));
+	status->xon = swdcb_xon(&ingress->usage, config, prio, shared_free(ingress, config));
 	status->pausing = swdcb_meter_total_time(&pfc_tx->meter, ktime_get_ns());
 	if (swdcb_pfc_tx_pausing(pfc_tx))
 		status->state |= SWDCB_STATE_PAUSING;
@@ -297,15 +328,25 @@ void swdcb_ingress_status(struct swdcb_ingress *ingress, int prio,
 	spin_unlock_bh(&ingress->lock);
 }
 
+void swdcb_ingress_clear_peaks(struct swdcb_ingress *ingress)
+{
+	spin_lock_bh(&ingress->lock);
+	memcpy(ingress->peak, ingress->usage.held, sizeof(ingress->peak));
+	spin_unlock_bh(&ingress->lock);
+}
+
 struct swdcb_ingress *swdcb_ingress_create(void)
 {
 	struct swdcb_ingress *ingress = kzalloc(sizeof(*ingress), GFP_KERNEL_ACCOUNT);
+	int prio;
 
 	if (!ingress)
 		return NULL;
 
 	kref_init(&ingress->ref);
 	spin_lock_init(&ingress->lock);
+	for (prio = 0; prio < SWDCB_PRIOS; prio++)
+		INIT_LIST_HEAD(&ingress->forwarded[prio]);
 	swdcb_timer_init(&ingress->timer, ingress_timer);
 	swdcb_tx_cpu_init(&ingress->tx_cpu, ingress_work);
 	return ingress;
@@ -339,8 +380,10 @@ void swdcb_ingress_stop(struct swdcb_port *port)
 	spin_lock_bh(&ingress->lock);
 	now = ktime_get_ns();
 	ingress->port = NULL;
-	for (prio = 0; prio < SWDCB_PRIOS; prio++)
+	for (prio = 0; prio < SWDCB_PRIOS; prio++) {
 		swdcb_pfc_tx_reset(&ingress->pfc_tx[prio], now);
+		swdcb_pool_set_share(port->pool, &ingress->pool_share[prio], 0);
+	}
 	send_due_pauses(ingress, port);
 	spin_unlock_bh(&ingress->lock);
 

@@ -12,12 +12,12 @@ void swdcb_ingress_put(struct swdcb_ingress *ingress);
 void swdcb_ingress_start(struct swdcb_port *port);
 void swdcb_ingress_stop(struct swdcb_port *port);
 void swdcb_ingress_status(struct swdcb_ingress *ingress, int prio,
-			  struct swdcb_status *status);
+			  const struct swdcb_config *config, struct swdcb_status *status);
+void swdcb_ingress_clear_peaks(struct swdcb_ingress *ingress);
 
 /* Call these with bottom halves off. */
-struct swdcb_port *swdcb_ingress_port(const struct sk_buff *skb, struct net *net);
 bool swdcb_ingress_charge(struct swdcb_port *port, struct sk_buff *skb);
-void swdcb_ingress_release(const struct swdcb_skb_cb *cb);
+void swdcb_ingress_release(struct swdcb_skb_cb *cb);
 void swdcb_ingress_update(struct swdcb_ingress *ingress);
 
 #endif

@@ -10,7 +10,7 @@
 #include <linux/module.h>
 
 #include "netlink.h"
-#include "port.h"
+#include "origin.h"
 
 /* If the lower device lacks one of these, the core emulates it when that device transmits. */
 #define OFFLOADS	(NETIF_F_SG | NETIF_F_FRAGLIST | NETIF_F_HW_CSUM | \
@@ -268,7 +268,7 @@ static int swdcb_netdev_event(struct notifier_block *nb, unsigned long event, vo
 
 	port = swdcb_port_of(dev);
 	if (port && event == NETDEV_REGISTER)
-		swdcb_dcb_enter_netns(port);
+		swdcb_port_enter_netns(port);
 	return NOTIFY_DONE;
 }
 
@@ -280,12 +280,16 @@ static int __init swdcb_module_init(void)
 {
 	int err;
 
+	swdcb_timer_calibrate();
 	err = bh_wq_init();
 	if (err)
 		return err;
-	err = swdcb_netlink_init();
+	err = swdcb_pool_init();
 	if (err)
 		goto err_wq;
+	err = swdcb_netlink_init();
+	if (err)
+		goto err_pool;
 	err = register_netdevice_notifier(&netdev_notifier);
 	if (err)
 		goto err_netlink;
@@ -298,6 +302,8 @@ err_notifier:
 	unregister_netdevice_notifier(&netdev_notifier);
 err_netlink:
 	swdcb_netlink_exit();
+err_pool:
+	swdcb_pool_exit();
 err_wq:
 	bh_wq_exit();
 	return err;
@@ -308,6 +314,8 @@ static void __exit swdcb_module_exit(void)
 	rtnl_link_unregister(&swdcb_link_ops);
 	unregister_netdevice_notifier(&netdev_notifier);
 	swdcb_netlink_exit();
+	swdcb_origin_exit();
+	swdcb_pool_exit();
 	bh_wq_exit();
 }
 

@@ -28,8 +28,12 @@ static int swdcb_open(struct net_device *dev)
 	struct swdcb_port *port = netdev_priv(dev);
 	int err = dev_set_promiscuity(port->lower, 1);
 
-	if (!err)
-		swdcb_port_start(port);
+	if (err)
+		return err;
+
+	err = swdcb_port_start(port);
+	if (err)
+		dev_set_promiscuity(port->lower, -1);
 	return err;
 }
 

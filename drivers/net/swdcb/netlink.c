@@ -19,6 +19,7 @@
 
 #define MAX_DELAY		USEC_PER_SEC
 #define MAX_WATCHDOG_TIME	(60 * MSEC_PER_SEC)
+#define MAX_ALPHA		(128 * SWDCB_ALPHA_ONE)
 
 static struct genl_family family;
 
@@ -30,6 +31,16 @@ static struct netlink_range_validation watchdog_range __ro_after_init = {
 	.min = 1,
 	.max = MAX_WATCHDOG_TIME,
 };
+
+static struct netlink_range_validation alpha_range __ro_after_init = { .min = 1, .max = MAX_ALPHA };
+
+static struct netlink_range_validation buffer_range __ro_after_init = { .max = SWDCB_MAX_BUFFER };
+
+static struct netlink_range_validation headroom_range __ro_after_init = {
+	.max = SWDCB_MAX_HEADROOM,
+};
+
+static struct netlink_range_validation stall_range __ro_after_init = { .max = SWDCB_STALL_AUTO };
 
 static const struct nla_policy prio_policy[] = {
 	[SWDCB_A_PRIO_INDEX]		= NLA_POLICY_MAX(NLA_U32, SWDCB_PRIOS - 1),
@@ -45,6 +56,7 @@ static const struct nla_policy prio_policy[] = {
 	[SWDCB_A_PRIO_ALARM_RATE]	= { .type = NLA_U32 },
 	[SWDCB_A_PRIO_ALARM_TIME]	= NLA_POLICY_MAX(NLA_U32, MSEC_PER_SEC),
 	[SWDCB_A_PRIO_PMAX_PPM]		= NLA_POLICY_FULL_RANGE(NLA_U32, &prob_range),
+	[SWDCB_A_PRIO_ALPHA]		= NLA_POLICY_FULL_RANGE(NLA_U32, &alpha_range),
 };
 
 static const struct nla_policy get_policy[] = {
@@ -58,7 +70,12 @@ static const struct nla_policy set_policy[] = {
 	[SWDCB_A_DELAY]		= NLA_POLICY_FULL_RANGE(NLA_U32, &delay_range),
 	[SWDCB_A_BOUNDARY]	= NLA_POLICY_MAX(NLA_U32, 1),
 	[SWDCB_A_ROCE_RATE]	= { .type = NLA_U32 },
+	[SWDCB_A_HEADROOM]	= NLA_POLICY_FULL_RANGE(NLA_U32, &headroom_range),
 	[SWDCB_A_PRIO]		= NLA_POLICY_NESTED(prio_policy),
+	[SWDCB_A_STALL_TIMEOUT]	= NLA_POLICY_FULL_RANGE(NLA_U32, &stall_range),
+	[SWDCB_A_SHARED_BUFFER]	= NLA_POLICY_FULL_RANGE(NLA_U32, &buffer_range),
+	[SWDCB_A_RESERVE]	= NLA_POLICY_FULL_RANGE(NLA_U32, &buffer_range),
+	[SWDCB_A_CLEAR_PEAKS]	= { .type = NLA_FLAG },
 };
 
 /* Return the value of SWDCB_A_PRIO_DERIVED. */
@@ -81,8 +98,8 @@ static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 	struct swdcb_status status = swdcb_prio_status(port, prio);
 	const u32 values[SWDCB_A_PRIO_MAX + 1] = {
 		[SWDCB_A_PRIO_INDEX]		= prio,
-		[SWDCB_A_PRIO_XOFF]		= limits->xoff,
-		[SWDCB_A_PRIO_XON]		= limits->xon,
+		[SWDCB_A_PRIO_XOFF]		= settings->xoff ?: status.xoff,
+		[SWDCB_A_PRIO_XON]		= settings->xon ?: status.xon,
 		[SWDCB_A_PRIO_ECN]		= swdcb_ecn_enabled(config, prio),
 		[SWDCB_A_PRIO_KMIN]		= limits->kmin,
 		[SWDCB_A_PRIO_KMAX]		= limits->kmax,
@@ -99,6 +116,9 @@ static int put_prio(struct sk_buff *msg, struct swdcb_port *port, int prio)
 		[SWDCB_A_PRIO_STATE]		= status.state,
 		[SWDCB_A_PRIO_PMAX_PPM]		= settings->pmax,
 		[SWDCB_A_PRIO_DERIVED]		= derived_attrs(config, prio),
+		[SWDCB_A_PRIO_ALPHA]		= settings->alpha,
+		[SWDCB_A_PRIO_QUEUED_PEAK]	= status.queued_peak,
+		[SWDCB_A_PRIO_HELD_PEAK]	= status.held_peak,
 	};
 	struct nlattr *nest = nla_nest_start(msg, SWDCB_A_PRIO);
 	int type;
@@ -122,6 +142,17 @@ static bool put_name(struct sk_buff *msg, const struct net_device *dev)
 	       nla_put_string(msg, SWDCB_A_IFNAME, name);
 }
 
+static bool put_shared_buffer(struct sk_buff *msg, const struct swdcb_port *port)
+{
+	const struct swdcb_pool *pool = port->pool;
+
+	if (!swdcb_config(port)->shared)
+		return nla_put_u32(msg, SWDCB_A_SHARED_BUFFER, 0);
+	return nla_put_u32(msg, SWDCB_A_SHARED_BUFFER, pool->size) ||
+	       nla_put_u32(msg, SWDCB_A_SHARED_USED, swdcb_pool_used(pool)) ||
+	       nla_put_u32(msg, SWDCB_A_SHARED_PEAK, READ_ONCE(pool->peak));
+}
+
 static int put_port(struct sk_buff *msg, u32 portid, u32 seq, int flags,
 		    struct swdcb_port *port)
 {
@@ -139,7 +170,11 @@ static int put_port(struct sk_buff *msg, u32 portid, u32 seq, int flags,
 	    nla_put_u32(msg, SWDCB_A_BOUNDARY, config->boundary) ||
 	    nla_put_u32(msg, SWDCB_A_ROCE_RATE, config->roce_rate) ||
 	    nla_put_u32(msg, SWDCB_A_SPEED, config->speed) ||
-	    nla_put_u32(msg, SWDCB_A_HEADROOM, config->headroom))
+	    nla_put_u32(msg, SWDCB_A_HEADROOM, config->headroom) ||
+	    nla_put_u32(msg, SWDCB_A_DERIVED, config->fixed_headroom ? 0 : BIT(SWDCB_A_HEADROOM)) ||
+	    nla_put_u32(msg, SWDCB_A_STALL_TIMEOUT, config->stall_timeout) ||
+	    nla_put_u32(msg, SWDCB_A_RESERVE, config->reserve) ||
+	    put_shared_buffer(msg, port))
 		goto cancel;
 	for (prio = 0; prio < SWDCB_PRIOS; prio++)
 		if (put_prio(msg, port, prio))
@@ -246,13 +281,14 @@ static int parse_prio(struct swdcb_config *config, const struct nlattr *nest,
 	update_u32(&settings->restore, tb[SWDCB_A_PRIO_RESTORE]);
 	update_u32(&settings->alarm_rate, tb[SWDCB_A_PRIO_ALARM_RATE]);
 	update_u32(&settings->alarm_time, tb[SWDCB_A_PRIO_ALARM_TIME]);
+	update_u32(&settings->alpha, tb[SWDCB_A_PRIO_ALPHA]);
 	return 0;
 }
 
 static int set_port(struct genl_info *info, struct swdcb_port *port)
 {
 	struct swdcb_config *config = swdcb_port_copy_config(port);
-	const struct nlattr *nest;
+	const struct nlattr *shared = info->attrs[SWDCB_A_SHARED_BUFFER], *nest;
 	int left, err;
 
 	if (!config)
@@ -263,6 +299,11 @@ static int set_port(struct genl_info *info, struct swdcb_port *port)
 	update_u32(&config->delay, info->attrs[SWDCB_A_DELAY]);
 	update_u32(&config->boundary, info->attrs[SWDCB_A_BOUNDARY]);
 	update_u32(&config->roce_rate, info->attrs[SWDCB_A_ROCE_RATE]);
+	update_u32(&config->fixed_headroom, info->attrs[SWDCB_A_HEADROOM]);
+	update_u32(&config->stall_timeout, info->attrs[SWDCB_A_STALL_TIMEOUT]);
+	update_u32(&config->reserve, info->attrs[SWDCB_A_RESERVE]);
+	if (shared)
+		config->shared = nla_get_u32(shared);
 
 	nlmsg_for_each_attr(nest, info->nlhdr, GENL_HDRLEN, left) {
 		if (nla_type(nest) != SWDCB_A_PRIO)
@@ -273,7 +314,15 @@ static int set_port(struct genl_info *info, struct swdcb_port *port)
 			return err;
 		}
 	}
-	return swdcb_port_commit_config(port, config, info->extack);
+	err = swdcb_port_commit_config(port, config, info->extack);
+	if (err)
+		return err;
+
+	if (shared && nla_get_u32(shared))
+		WRITE_ONCE(port->pool->size, nla_get_u32(shared));
+	if (info->attrs[SWDCB_A_CLEAR_PEAKS])
+		swdcb_port_clear_peaks(port);
+	return 0;
 }
 
 static int set_doit(struct sk_buff *skb, struct genl_info *info)

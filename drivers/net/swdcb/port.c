@@ -4,7 +4,7 @@
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 
-#include "port.h"
+#include "origin.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"
@@ -25,9 +25,11 @@ int swdcb_port_init(struct swdcb_port *port)
 	 * The root of a user namespace can create any number of ports and fill their
 	 * queues, so charge the queued packets to its memory cgroup.
 	 */
-	if (!ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN))
+	port->in_container = !ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN);
+	if (port->in_container)
 		port->memcg = get_mem_cgroup_from_mm(current->mm);
 
+	port->pool = swdcb_pool_of(dev_net(port->dev));
 	swdcb_config_init(config);
 	swdcb_egress_init(&port->egress);
 	swdcb_rxq_init(&port->rxq, port->dev);
@@ -52,14 +54,18 @@ static void reconfigure_port(struct swdcb_port *port)
 	local_bh_enable();
 }
 
-void swdcb_port_start(struct swdcb_port *port)
+int swdcb_port_start(struct swdcb_port *port)
 {
-	ASSERT_RTNL();
+	int err = swdcb_origin_add(port);
+
+	if (err)
+		return err;
 
 	swdcb_ingress_start(port);
 	swdcb_rxq_start(port);
 	swdcb_egress_start(port);
 	reconfigure_port(port);
+	return 0;
 }
 
 void swdcb_port_stop(struct swdcb_port *port)
@@ -69,6 +75,7 @@ void swdcb_port_stop(struct swdcb_port *port)
 	swdcb_egress_stop(port);
 	swdcb_rxq_stop(port);
 	swdcb_ingress_stop(port);
+	swdcb_origin_del(port);
 }
 
 /*
@@ -89,6 +96,22 @@ void swdcb_port_report_error(const struct swdcb_port *port, const char *reason,
 		swdcb_set_err_msg(extack, reason);
 	else
 		net_info_ratelimited("%s: refused: %s\n", port->dev->name, reason);
+}
+
+/*
+ * The port is down, and has been registered in a namespace. If it moved there, it brings
+ * the size of its shared buffer along, unless the namespace has one already.
+ */
+void swdcb_port_enter_netns(struct swdcb_port *port)
+{
+	struct swdcb_pool *pool = swdcb_pool_of(dev_net(port->dev));
+
+	ASSERT_RTNL();
+
+	if (swdcb_config(port)->shared && !pool->size)
+		WRITE_ONCE(pool->size, port->pool->size);
+	port->pool = pool;
+	swdcb_dcb_enter_netns(port);
 }
 
 /* Validate @config and put it into force. This consumes @config, even on failure. */
@@ -138,8 +161,20 @@ struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio)
 	struct swdcb_status status = {};
 
 	swdcb_egress_status(&port->egress, prio, &status);
-	swdcb_ingress_status(port->ingress, prio, &status);
+	rcu_read_lock();
+	swdcb_ingress_status(port->ingress, prio, rcu_dereference(port->config), &status);
+	rcu_read_unlock();
 	return status;
+}
+
+void swdcb_port_clear_peaks(struct swdcb_port *port)
+{
+	ASSERT_RTNL();
+
+	swdcb_egress_clear_peaks(&port->egress);
+	swdcb_ingress_clear_peaks(port->ingress);
+	if (swdcb_config(port)->shared)
+		WRITE_ONCE(port->pool->peak, swdcb_pool_used(port->pool));
 }
 
 /*

@@ -25,6 +25,9 @@
  *	swdcb_egress_send(B)   if it has to wait, queues it and charges A again
  *	egress_run(B)          passes it to B's lower device, and releases the charge
  *
+ * origin.c finds A from the packet, whatever netdevs lie between the two ports, and
+ * lower.c makes packets wait at B if B's lower device is the bottleneck.
+ *
  * So when B is paused or slow, A's account grows, and A pauses its own neighbour.
  * Lossy packets skip the rxq unless the port has a receive rate, and are never
  * charged. A pause frame goes from swdcb_receive() straight to the egress.
@@ -48,6 +51,7 @@
 #include "counters.h"
 #include "egress.h"
 #include "ingress.h"
+#include "pool.h"
 #include "rxq.h"
 
 struct swdcb_port {
@@ -59,6 +63,9 @@ struct swdcb_port {
 	struct swdcb_egress egress;
 	struct swdcb_rxq rxq;
 	struct mem_cgroup *memcg;		/* charged for queued skbs; may be NULL */
+	struct swdcb_pool *pool;		/* its namespace's */
+	u16 number;				/* while it is up; see origin.c */
+	bool in_container;			/* made by the root of a user namespace */
 
 	netdevice_tracker lower_tracker;
 	struct work_struct speed_work;
@@ -94,8 +101,9 @@ static inline void swdcb_count_prio(struct swdcb_port *port, int prio,
 
 int swdcb_port_init(struct swdcb_port *port);
 void swdcb_port_free(struct swdcb_port *port);
-void swdcb_port_start(struct swdcb_port *port);
+int swdcb_port_start(struct swdcb_port *port);
 void swdcb_port_stop(struct swdcb_port *port);
+void swdcb_port_enter_netns(struct swdcb_port *port);
 
 struct swdcb_config *swdcb_port_copy_config(struct swdcb_port *port);
 void swdcb_port_report_error(const struct swdcb_port *port, const char *reason,
@@ -107,6 +115,7 @@ u64 swdcb_port_counter(const struct swdcb_port *port, enum swdcb_counter counter
 u64 swdcb_prio_counter(const struct swdcb_port *port, int prio,
 		       enum swdcb_prio_counter counter);
 struct swdcb_status swdcb_prio_status(struct swdcb_port *port, int prio);
+void swdcb_port_clear_peaks(struct swdcb_port *port);
 
 bool swdcb_port_charge_memcg(struct swdcb_port *port, struct sk_buff *skb, bool first,
 			     enum swdcb_counter failure);

@@ -3,6 +3,7 @@
 #ifndef SWDCB_QUEUES_H
 #define SWDCB_QUEUES_H
 
+#include <linux/if_vlan.h>
 #include <linux/skbuff.h>
 
 #include "logic/config.h"
@@ -16,10 +17,12 @@
 /* What skb->cb holds while the skb is in one of a port's queues */
 struct swdcb_skb_cb {
 	struct swdcb_ingress *account;	/* referenced; NULL if the skb is not charged */
+	/* For an skb in an egress only: its place in the account, and its queue's @moved_at */
+	struct list_head node;
+	const atomic64_t *moved_at;
 	u32 len;			/* the frame's length */
 	u32 bytes;			/* the buffer space that it counts for */
 	u8 prio;
-	bool forwarded;			/* it waits in an egress, not in an rxq */
 };
 
 struct swdcb_queues {
@@ -39,13 +42,12 @@ static inline struct swdcb_skb_cb *swdcb_skb_cb(struct sk_buff *skb)
  * A runt, or a packet that IP has trimmed, pins far more memory than its length, so
  * the space that an skb counts for also depends on its truesize.
  */
-static inline void swdcb_skb_cb_init(struct sk_buff *skb, u32 len, u8 prio, bool forwarded)
+static inline void swdcb_skb_cb_init(struct sk_buff *skb, u32 len, u8 prio)
 {
 	*swdcb_skb_cb(skb) = (struct swdcb_skb_cb) {
 		.len		= len,
 		.bytes		= max(len, skb->truesize / SWDCB_MAX_TRUESIZE_RATIO),
 		.prio		= prio,
-		.forwarded	= forwarded,
 	};
 }
 
@@ -57,8 +59,9 @@ static inline u32 swdcb_skb_packets(const struct sk_buff *skb)
 /* The link time that a queued skb needs, in bytes */
 static inline u32 swdcb_wire_bytes(struct sk_buff *skb)
 {
-	return max_t(u32, swdcb_skb_cb(skb)->len, ETH_ZLEN) +
-	       swdcb_skb_packets(skb) * SWDCB_FRAME_OVERHEAD;
+	u32 overhead = SWDCB_FRAME_OVERHEAD + (skb_vlan_tag_present(skb) ? VLAN_HLEN : 0);
+
+	return max_t(u32, swdcb_skb_cb(skb)->len, ETH_ZLEN) + swdcb_skb_packets(skb) * overhead;
 }
 
 void swdcb_queues_init(struct swdcb_queues *queues);

@@ -8,12 +8,12 @@
 #include <linux/if_vlan.h>
 
 #include "classify.h"
-#include "port.h"
+#include "origin.h"
 
 static int parse_control(const struct sk_buff *skb, struct swdcb_pause *pause)
 {
-	unsigned int len = min(skb->len, SWDCB_FRAME_LEN - ETH_HLEN);
-	u8 frame[SWDCB_FRAME_LEN];
+	unsigned int len = min(skb->len, (unsigned int)ETH_ZLEN - ETH_HLEN);
+	u8 frame[ETH_ZLEN];
 
 	if (skb_vlan_tag_present(skb) || skb_copy_bits(skb, 0, frame + ETH_HLEN, len))
 		return -EBADMSG;
@@ -46,6 +46,7 @@ static void assign_skb_to_port(struct swdcb_port *port, struct sk_buff *skb)
 	const u8 *to = eth_hdr(skb)->h_dest;
 
 	skb->dev = port->dev;
+	swdcb_origin_set(skb, port);
 	if (!is_multicast_ether_addr(to))
 		skb->pkt_type = ether_addr_equal_64bits(to, port->dev->dev_addr) ?
 				PACKET_HOST : PACKET_OTHERHOST;

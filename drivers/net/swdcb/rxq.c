@@ -27,7 +27,7 @@ void swdcb_rxq_enqueue(struct swdcb_port *port, struct sk_buff *skb, int prio)
 	if (!swdcb_port_charge_memcg(port, skb, skb_queue_empty_lockless(&rxq->queues.fifo[prio]),
 				     SWDCB_RX_OTHER_DISCARD))
 		return;
-	swdcb_skb_cb_init(skb, ETH_HLEN + skb->len, prio, false);
+	swdcb_skb_cb_init(skb, ETH_HLEN + skb->len, prio);
 	if (!swdcb_ingress_charge(port, skb))
 		return;
 	skb_dst_force(skb);
@@ -102,7 +102,7 @@ void swdcb_rxq_reconfigure(struct swdcb_port *port)
 	struct swdcb_rxq *rxq = &port->rxq;
 
 	spin_lock(&rxq->lock);
-	memset(&rxq->sched, 0, sizeof(rxq->sched));
+	rxq->sched = (struct swdcb_sched){ .slack = swdcb_timer_slack };
 	if (rxq->queues.backlog)
 		napi_schedule(&rxq->napi);
 	spin_unlock(&rxq->lock);

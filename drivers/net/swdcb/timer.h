@@ -12,8 +12,13 @@
 
 #define SWDCB_TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 
-/* The shortest timeout, so that at high rates each interrupt sends several packets */
-#define SWDCB_MIN_SLEEP		(20 * NSEC_PER_USEC)
+/*
+ * The shortest sleep, in ns. A frame that is due sooner than this leaves at once, so at
+ * high rates each interrupt sends several.
+ */
+extern u32 swdcb_timer_slack;
+
+void swdcb_timer_calibrate(void);
 
 struct swdcb_timer {
 	struct hrtimer hrtimer;
@@ -34,7 +39,8 @@ static inline void swdcb_timer_init(struct swdcb_timer *timer,
 
 static inline void swdcb_timer_arm(struct swdcb_timer *timer, u64 when, u64 now)
 {
-	when = max_t(u64, when, now + SWDCB_MIN_SLEEP);
+	/* A handler that armed its timer for @now would run again before anything else. */
+	when = max(when, now + (swdcb_timer_slack ?: 1));
 	if (when < timer->at) {
 		timer->at = when;
 		hrtimer_start(&timer->hrtimer, ns_to_ktime(when), SWDCB_TIMER_MODE);

@@ -35,6 +35,9 @@ static void __maybe_unused probe(struct net_device *dev)
 #ifdef PROBE_DCB_REWRITE
 	(void)dev->dcbnl_ops->dcbnl_setrewr;
 #endif
+#ifdef PROBE_DCB_APPTRUST
+	(void)dev->dcbnl_ops->dcbnl_setapptrust;
+#endif
 #ifdef PROBE_NEWLINK_PARAMS
 	(void)rtnl_newlink_link_net;
 #endif

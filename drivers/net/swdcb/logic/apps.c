@@ -7,16 +7,35 @@
 #define MIN_ETHERTYPE	0x600
 #define PCP_VALUES	16
 
-/* How specifically an entry matches a frame; higher wins. A DSCP entry beats all of these. */
-enum match_rank {
-	MATCH_NONE,
-	MATCH_DEFAULT,
-	MATCH_TAG,	/* not an entry: the tag's own PCP, unless it is 0 */
-	MATCH_PCP,
-	MATCH_ETHERTYPE,
-	MATCH_ANY_PORT,
-	MATCH_PORT,
+static const u8 all_selectors[SWDCB_SELECTORS] = {
+	IEEE_8021QAZ_APP_SEL_DSCP,
+	IEEE_8021QAZ_APP_SEL_STREAM,
+	IEEE_8021QAZ_APP_SEL_DGRAM,
+	IEEE_8021QAZ_APP_SEL_ANY,
+	IEEE_8021QAZ_APP_SEL_ETHERTYPE,
+	DCB_APP_SEL_PCP,
 };
+
+void swdcb_apps_init(struct swdcb_apps *apps)
+{
+	memset(apps, 0, sizeof(*apps));
+	swdcb_apps_trust(apps, all_selectors, SWDCB_SELECTORS);
+}
+
+int swdcb_apps_trust(struct swdcb_apps *apps, const u8 *selectors, unsigned int count)
+{
+	unsigned int i;
+
+	if (count > SWDCB_SELECTORS)
+		return -EINVAL;
+	for (i = 0; i < count; i++)
+		if (!memchr(all_selectors, selectors[i], SWDCB_SELECTORS))
+			return -EINVAL;
+
+	memcpy(apps->trusted, selectors, count);
+	apps->nr_trusted = count;
+	return 0;
+}
 
 static bool app_is_valid(const struct dcb_app *app)
 {
@@ -82,55 +101,66 @@ int swdcb_apps_del(struct swdcb_apps *apps, const struct dcb_app *app)
 	return 0;
 }
 
-static enum match_rank rank_app(const struct dcb_app *app, const struct swdcb_headers *headers)
+/*
+ * Return the priority of the newest entry with @selector and @protocol, or SWDCB_ABSENT.
+ * The DCB core's lookup functions give other drivers the same answer.
+ */
+static int look_up(const struct swdcb_apps *apps, u8 selector, int protocol)
 {
-	bool port = app->protocol == headers->port;
+	unsigned int i = apps->others ? apps->count : 0;
 
-	switch (app->selector) {
-	case IEEE_8021QAZ_APP_SEL_ETHERTYPE:
-		if (!app->protocol)
-			return MATCH_DEFAULT;
-		return app->protocol == headers->ethertype ? MATCH_ETHERTYPE : MATCH_NONE;
+	for (; i; i--) {
+		const struct dcb_app *app = &apps->entries[i - 1];
+
+		if (app->selector == selector && app->protocol == protocol)
+			return app->priority;
+	}
+	return SWDCB_ABSENT;
+}
+
+/* Without an entry, a tag's PCP is the priority itself. A PCP of 0 decides nothing. */
+static int match_pcp(const struct swdcb_apps *apps, int pcp)
+{
+	int prio = look_up(apps, DCB_APP_SEL_PCP, pcp);
+
+	if (prio == SWDCB_ABSENT && pcp != SWDCB_ABSENT && pcp % SWDCB_PRIOS)
+		return pcp % SWDCB_PRIOS;
+	return prio;
+}
+
+static int match_selector(const struct swdcb_apps *apps, u8 selector,
+			  const struct swdcb_headers *headers)
+{
+	switch (selector) {
+	case IEEE_8021QAZ_APP_SEL_DSCP:
+		/* As in the DCB core, the highest of a DSCP's priorities wins. */
+		return headers->dscp == SWDCB_ABSENT ? SWDCB_ABSENT :
+						       fls(apps->by_dscp[headers->dscp]) - 1;
 	case IEEE_8021QAZ_APP_SEL_STREAM:
-		return port && headers->stream ? MATCH_PORT : MATCH_NONE;
+		return headers->stream ? look_up(apps, selector, headers->port) : SWDCB_ABSENT;
 	case IEEE_8021QAZ_APP_SEL_DGRAM:
-		return port && !headers->stream ? MATCH_PORT : MATCH_NONE;
+		return headers->stream ? SWDCB_ABSENT : look_up(apps, selector, headers->port);
 	case IEEE_8021QAZ_APP_SEL_ANY:
-		return port ? MATCH_ANY_PORT : MATCH_NONE;
-	case DCB_APP_SEL_PCP:
-		return app->protocol == headers->pcp ? MATCH_PCP : MATCH_NONE;
+		return look_up(apps, selector, headers->port);
+	case IEEE_8021QAZ_APP_SEL_ETHERTYPE:
+		/* The entry for EtherType 0 is the default. */
+		return look_up(apps, selector, headers->ethertype ?: SWDCB_ABSENT);
 	default:
-		return MATCH_NONE;
+		return match_pcp(apps, headers->pcp);
 	}
 }
 
-/*
- * Return the frame's priority. Among several entries for one DSCP the highest priority
- * wins, and among other entries of equal rank the newest. The DCB core's lookup
- * functions give other drivers the same answers.
- */
+/* Return the frame's priority: by the first trusted selector that matches, or the default. */
 int swdcb_apps_match(const struct swdcb_apps *apps,
 		     const struct swdcb_headers *headers)
 {
-	enum match_rank best = MATCH_DEFAULT;
-	unsigned int i;
-	int prio = 0;
+	int i, prio;
 
-	if (headers->dscp != SWDCB_ABSENT && apps->by_dscp[headers->dscp])
-		return fls(apps->by_dscp[headers->dscp]) - 1;
-
-	if (headers->pcp != SWDCB_ABSENT && headers->pcp % SWDCB_PRIOS) {
-		best = MATCH_TAG;
-		prio = headers->pcp % SWDCB_PRIOS;
+	for (i = 0; i < apps->nr_trusted; i++) {
+		prio = match_selector(apps, apps->trusted[i], headers);
+		if (prio != SWDCB_ABSENT)
+			return prio;
 	}
-	for (i = 0; apps->others && i < apps->count; i++) {
-		const struct dcb_app *app = &apps->entries[i];
-		enum match_rank rank = rank_app(app, headers);
-
-		if (rank >= best) {
-			best = rank;
-			prio = app->priority;
-		}
-	}
-	return prio;
+	prio = look_up(apps, IEEE_8021QAZ_APP_SEL_ETHERTYPE, 0);
+	return prio == SWDCB_ABSENT ? 0 : prio;
 }

@@ -15,7 +15,11 @@
 #define SWDCB_DSCPS	64
 #define SWDCB_ABSENT	(-1)
 
+#define SWDCB_SELECTORS	6
+
 struct swdcb_apps {
+	u8 trusted[SWDCB_SELECTORS];	/* the selectors that count, the strongest first */
+	u8 nr_trusted;
 	u8 by_dscp[SWDCB_DSCPS];	/* for each DSCP, its entries' priorities as a mask */
 	unsigned int others;		/* how many entries are not for a DSCP */
 	unsigned int count;
@@ -31,6 +35,8 @@ struct swdcb_headers {
 	bool stream;		/* TCP or SCTP, not UDP or DCCP */
 };
 
+void swdcb_apps_init(struct swdcb_apps *apps);
+int swdcb_apps_trust(struct swdcb_apps *apps, const u8 *selectors, unsigned int count);
 int swdcb_apps_add(struct swdcb_apps *apps, const struct dcb_app *app);
 int swdcb_apps_del(struct swdcb_apps *apps, const struct dcb_app *app);
 int swdcb_apps_match(const struct swdcb_apps *apps,

@@ -5,7 +5,8 @@
 
 #define DEFAULT_BUFFER	SZ_256K
 #define MIN_BUFFER	SZ_4K
-#define MAX_BUFFER	SZ_256M
+#define DEFAULT_RESERVE	SZ_4K
+#define DEFAULT_ALPHA	(SWDCB_ALPHA_ONE / 8)
 #define DEFAULT_SPEED	10000000	/* kb/s */
 
 /*
@@ -15,7 +16,6 @@
  */
 #define REACTION_TIME	2000
 #define FRAME_ALLOWANCE	(3 * SZ_64K)
-#define MAX_HEADROOM	SZ_256M
 
 /* All priorities start in one class, so that RoCE cannot starve ARP or a login. */
 void swdcb_config_init(struct swdcb_config *config)
@@ -23,6 +23,9 @@ void swdcb_config_init(struct swdcb_config *config)
 	int i;
 
 	memset(config, 0, sizeof(*config));
+	swdcb_apps_init(&config->apps);
+	config->stall_timeout = SWDCB_STALL_AUTO;
+	config->reserve = DEFAULT_RESERVE;
 	for (i = 0; i < SWDCB_PRIOS; i++) {
 		config->prio_buffer[i] = i;
 		config->buffer_size[i] = DEFAULT_BUFFER;
@@ -34,6 +37,7 @@ void swdcb_config_init(struct swdcb_config *config)
 			.restore	= 200,
 			.alarm_rate	= 1000,
 			.alarm_time	= 500,
+			.alpha		= DEFAULT_ALPHA,
 		};
 	}
 	swdcb_config_derive(config);
@@ -45,8 +49,7 @@ static u32 derive_headroom(const struct swdcb_config *config)
 	u64 time = 2ULL * config->delay + REACTION_TIME;
 	u64 bytes = div_u64(time * config->speed, SWDCB_BYTE_TIME / NSEC_PER_USEC);
 
-	return min_t(u64, bytes + config->pfc_delay / 8 + FRAME_ALLOWANCE,
-		     MAX_HEADROOM);
+	return min_t(u64, bytes + config->pfc_delay / 8 + FRAME_ALLOWANCE, SWDCB_MAX_HEADROOM);
 }
 
 static u32 derive_threshold(u32 setting, u32 buffer, u32 percent)
@@ -71,7 +74,8 @@ static const char *derive_limits(struct swdcb_config *config, int prio)
 	limits->xon = derive_threshold(settings->xon, limits->buffer, 50);
 	limits->kmin = derive_threshold(settings->kmin, limits->buffer, 20);
 	limits->kmax = derive_threshold(settings->kmax, limits->buffer, 60);
-	if (limits->xoff > limits->buffer || limits->kmax > limits->buffer)
+	limits->hysteresis = derive_threshold(0, limits->buffer, 20);
+	if (max(limits->xoff, limits->kmax) > (config->shared ? SWDCB_MAX_BUFFER : limits->buffer))
 		return "XOFF and Kmax must be within the buffer";
 	if (limits->xon >= limits->xoff)
 		return "XON must be below XOFF";
@@ -79,8 +83,8 @@ static const char *derive_limits(struct swdcb_config *config, int prio)
 		return "Kmin must not be above Kmax";
 
 	limits->overrun = max(limits->buffer, limits->xoff + config->headroom);
-	limits->sharers = 0;
-	for (i = 0; i < SWDCB_PRIOS; i++)
+	limits->sharers = BIT(prio);
+	for (i = 0; i < SWDCB_PRIOS && !config->shared; i++)
 		if (config->prio_buffer[i] == buffer)
 			limits->sharers |= BIT(i);
 	return NULL;
@@ -96,12 +100,12 @@ const char *swdcb_config_derive(struct swdcb_config *config)
 	int i;
 
 	config->speed = config->tx.rate ?: config->link_speed ?: DEFAULT_SPEED;
-	config->headroom = derive_headroom(config);
+	config->headroom = config->fixed_headroom ?: derive_headroom(config);
 	config->lossless = config->boundary ? 0 : config->pfc;
 	config->unshaped = 0;
 
 	for (i = 0; i < SWDCB_PRIOS && !reason; i++) {
-		if (config->buffer_size[i] > MAX_BUFFER)
+		if (config->buffer_size[i] > SWDCB_MAX_BUFFER)
 			return "A buffer holds at most 256 MiB";
 		if (!config->tx.rate && !config->roce_rate &&
 		    !config->tx.maxrate[config->tx.prio_tc[i]])

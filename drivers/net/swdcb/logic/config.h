@@ -20,6 +20,7 @@ struct swdcb_prio_config {
 	u32 restore;
 	u32 alarm_rate;
 	u32 alarm_time;
+	u32 alpha;		/* in millionths */
 };
 
 /* The limits in force for one priority, in bytes */
@@ -27,6 +28,7 @@ struct swdcb_limits {
 	u32 buffer;
 	u32 xoff;
 	u32 xon;
+	u32 hysteresis;		/* how far a dynamic XON is below XOFF */
 	u32 overrun;		/* the level above which lossless packets are dropped */
 	u32 kmin;
 	u32 kmax;
@@ -47,6 +49,10 @@ struct swdcb_config {
 	u32 boundary;		/* no pause is sent or obeyed, whatever @pfc says */
 	u32 roce_rate;
 	u32 link_speed;		/* the lower device's; 0 if unknown */
+	u32 fixed_headroom;	/* 0 to derive it */
+	u32 stall_timeout;	/* ms, or SWDCB_STALL_OFF or SWDCB_STALL_AUTO */
+	u32 reserve;		/* each queue's own bytes, beside a shared buffer */
+	bool shared;		/* the port draws on its namespace's shared buffer */
 
 	/* Set by swdcb_config_derive() */
 	u32 speed;		/* times the pauses, and sizes the headroom */
@@ -59,6 +65,12 @@ struct swdcb_config {
 /* Probabilities are in millionths. */
 #define SWDCB_PROB_ONE	1000000U
 #define SWDCB_PROB_PERCENT	(SWDCB_PROB_ONE / 100)
+
+#define SWDCB_ALPHA_ONE		1000000U
+
+/* These keep the sum of a buffer, a reserve and the headroom within 32 bits. */
+#define SWDCB_MAX_BUFFER	SZ_256M
+#define SWDCB_MAX_HEADROOM	SZ_1G
 
 void swdcb_config_init(struct swdcb_config *config);
 const char *swdcb_config_derive(struct swdcb_config *config);

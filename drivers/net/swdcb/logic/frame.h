@@ -15,6 +15,7 @@ struct swdcb_pause {
 	u8 source[ETH_ALEN];
 	u8 prios;			/* mask of the valid elements of @quanta */
 	u16 quanta[SWDCB_PRIOS];
+	u16 moved_ms[SWDCB_PRIOS];	/* see pfc_tx.c; 0 if the frame does not say */
 };
 
 int swdcb_frame_parse(struct swdcb_pause *pause, const u8 *frame, unsigned int len);

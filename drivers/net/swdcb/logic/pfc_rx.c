@@ -4,6 +4,9 @@
  * pause never ends. Once that has lasted for the detection time, the watchdog declares
  * a storm. The storm ends when there has been no pause for the restoration time.
  *
+ * Heavy congestion on a slow link can make a pause as long. A neighbour that is a swdcb
+ * port then reports that its packets still move, and the detection time starts again.
+ *
  * The watchdog's action applies only while a pause is running, so traffic moves again
  * as soon as dropping has broken a deadlock.
  */
@@ -25,6 +28,12 @@ u8 swdcb_pfc_rx_handle_pause(struct swdcb_pfc_rx *pfc_rx, const struct swdcb_con
 	else if (!config->boundary)
 		events |= swdcb_meter_raise_event(meter, SWDCB_EVENT_MISMATCH);
 	return events;
+}
+
+/* The neighbour has reported that its packets moved at @moved_at. */
+void swdcb_pfc_rx_note_progress(struct swdcb_pfc_rx *pfc_rx, u64 moved_at)
+{
+	pfc_rx->blocked_at = max(pfc_rx->blocked_at, moved_at);
 }
 
 /* Return when the watchdog will next declare a storm, or end the current one. */

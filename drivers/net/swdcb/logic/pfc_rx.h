@@ -19,11 +19,12 @@ struct swdcb_pfc_rx {
 	struct swdcb_meter meter;
 	bool blocked;		/* paused, with packets waiting */
 	bool storm;
-	u64 blocked_at;
+	u64 blocked_at;		/* the watchdog counts from here */
 };
 
 u8 swdcb_pfc_rx_handle_pause(struct swdcb_pfc_rx *pfc_rx, const struct swdcb_config *config,
 			     int prio, u16 quanta, u64 now);
+void swdcb_pfc_rx_note_progress(struct swdcb_pfc_rx *pfc_rx, u64 moved_at);
 u8 swdcb_pfc_rx_update(struct swdcb_pfc_rx *pfc_rx, const struct swdcb_config *config,
 		       int prio, bool backlog, u64 now);
 enum swdcb_pfc_rx_verdict swdcb_pfc_rx_verdict(const struct swdcb_pfc_rx *pfc_rx,

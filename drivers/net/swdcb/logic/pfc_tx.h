@@ -3,6 +3,7 @@
 #ifndef SWDCB_LOGIC_PFC_TX_H
 #define SWDCB_LOGIC_PFC_TX_H
 
+#include "logic/buffer.h"
 #include "logic/meter.h"
 
 struct swdcb_pfc_tx {
@@ -14,6 +15,7 @@ struct swdcb_pfc_tx {
 	u32 level_at_frame;	/* the buffer's level when the last frame became due */
 	u64 refresh_at;		/* when to repeat the XOFF */
 	u64 progress_at;	/* the watchdog counts from here */
+	u64 moved_at;		/* when the buffer's packets last moved */
 };
 
 static inline bool swdcb_pfc_tx_pausing(const struct swdcb_pfc_tx *pfc_tx)
@@ -22,10 +24,13 @@ static inline bool swdcb_pfc_tx_pausing(const struct swdcb_pfc_tx *pfc_tx)
 }
 
 void swdcb_pfc_tx_note_progress(struct swdcb_pfc_tx *pfc_tx, u64 now);
+void swdcb_pfc_tx_note_movement(struct swdcb_pfc_tx *pfc_tx, u64 moved_at);
+u16 swdcb_pfc_tx_moved_ms(const struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
+			  int prio, u64 now);
 void swdcb_pfc_tx_reset(struct swdcb_pfc_tx *pfc_tx, u64 now);
 u8 swdcb_pfc_tx_update(struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
-		       int prio, u32 level, u64 now);
+		       int prio, struct swdcb_level level, u64 now);
 u64 swdcb_pfc_tx_wake_time(const struct swdcb_pfc_tx *pfc_tx,
-			   const struct swdcb_prio_config *config, u64 now);
+			   const struct swdcb_config *config, int prio, u64 now);
 
 #endif

@@ -9,9 +9,6 @@
 
 #include "logic/sched.h"
 
-/* A shaper catches up by at most this much after a late timer. Idle time earns no more. */
-#define MAX_CREDIT	(250 * NSEC_PER_USEC)
-
 /* A class whose share is 0 is treated as having 1 / SHARE_SCALE per cent. */
 #define SHARE_SCALE	100
 
@@ -31,16 +28,6 @@ const char *swdcb_sched_check_config(const struct swdcb_sched_config *config)
 	return NULL;
 }
 
-/* Advance *@free_at, the earliest time for the next packet, by @bytes at @rate kb/s. */
-void swdcb_shaper_charge(u64 *free_at, u32 rate, u32 bytes, u64 now)
-{
-	if (!rate)
-		return;
-	if (*free_at + MAX_CREDIT < now)
-		*free_at = now - MAX_CREDIT;
-	*free_at += div_u64((u64)bytes * SWDCB_BYTE_TIME, rate);
-}
-
 static int pick_class(const struct swdcb_sched *sched,
 		      const struct swdcb_sched_config *config, u8 classes)
 {
@@ -57,30 +44,40 @@ static int pick_class(const struct swdcb_sched *sched,
 	return best;
 }
 
+/* Return the classes that have a priority in @ready, and whose maxrate lets them send. */
+static u8 due_classes(struct swdcb_sched *sched, const struct swdcb_sched_config *config,
+		      u8 ready, u64 now, u64 *wake)
+{
+	u8 waiting = 0, due = 0;
+	int i;
+
+	for (i = 0; ready >> i; i++)
+		if (ready & BIT(i))
+			waiting |= BIT(config->prio_tc[i]);
+
+	for (i = 0; (waiting | sched->waiting) >> i; i++) {
+		swdcb_shaper_set_busy(&sched->tc[i], waiting & BIT(i), now);
+		if (waiting & BIT(i) && swdcb_sched_is_due(sched, &sched->tc[i], now, wake))
+			due |= BIT(i);
+	}
+	sched->waiting = waiting;
+	return due;
+}
+
 /*
  * Return the priority in the mask @ready that sends next. If the rate limits let none
- * send now, return -1, and lower *@wake to the time when one may.
+ * send now, return -1, and lower *@wake to the time to try again. Call this with an empty
+ * mask too: that is how the shapers learn that they are idle.
  */
-int swdcb_sched_pick(const struct swdcb_sched *sched,
+int swdcb_sched_pick(struct swdcb_sched *sched,
 		     const struct swdcb_sched_config *config, u8 ready, u64 now,
 		     u64 *wake)
 {
-	u8 classes = 0;
+	u8 classes = due_classes(sched, config, ready, now, wake);
 	int prio, tc;
 
-	for (prio = 0; ready >> prio; prio++) {
-		u64 when;
-
-		if (!(ready & BIT(prio)))
-			continue;
-		tc = config->prio_tc[prio];
-		when = max(sched->free_at, sched->tc_free_at[tc]);
-		if (when <= now)
-			classes |= BIT(tc);
-		else
-			*wake = min(*wake, when);
-	}
-	if (!classes)
+	swdcb_shaper_set_busy(&sched->link, classes, now);
+	if (!classes || !swdcb_sched_is_due(sched, &sched->link, now, wake))
 		return -1;
 
 	tc = pick_class(sched, config, classes);
@@ -98,8 +95,8 @@ void swdcb_sched_charge(struct swdcb_sched *sched,
 	u8 tc = config->prio_tc[prio];
 
 	sched->last[tc] = prio;
-	swdcb_shaper_charge(&sched->free_at, config->rate, bytes, now);
-	swdcb_shaper_charge(&sched->tc_free_at[tc], config->maxrate[tc], bytes, now);
+	swdcb_shaper_charge(&sched->link, config->rate, bytes, now);
+	swdcb_shaper_charge(&sched->tc[tc], config->maxrate[tc], bytes, now);
 	if (!(config->ets & BIT(tc)))
 		return;
 

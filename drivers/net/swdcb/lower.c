@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * If the lower device is slower than the port, a backlog forms in its qdisc, which obeys
+ * no pause, knows no priority and drops when it is full. So the port lets that qdisc
+ * hold only a few packets, and keeps the rest in its own queues. A NIC stays busy
+ * meanwhile from its ring, and a token bucket saves its tokens.
+ *
+ * Nothing tells an upper device when a qdisc has room again. Taking over each skb's
+ * destructor would, but that would take the skb from its socket, and netem runs the
+ * destructor on entry. So the port polls, at an interval that adapts until some of the
+ * packets, but not all, leave between two polls.
+ *
+ * netem stands for the link itself, and its packets are on the wire. It may hold as many
+ * as its limit allows.
+ */
+
+#include <linux/hashtable.h>
+#include <net/sch_generic.h>
+
+#include "compat/compat.h"
+#include "lower.h"
+
+/* What a qdisc may hold, and what netem keeps free for pause frames and other CPUs */
+#define FEW_PACKETS	4
+
+/* The bounds of the interval. The longest is how late the port may notice that a stall is over. */
+#define MIN_INTERVAL	256U
+#define MAX_INTERVAL	((u32)NSEC_PER_MSEC)
+
+static const struct Qdisc *qdisc_of(const struct net_device *dev, unsigned int queue)
+{
+	return rcu_dereference_bh(netdev_get_tx_queue(dev, queue)->qdisc);
+}
+
+enum swdcb_lower_queue swdcb_lower_queue(const struct net_device *lower)
+{
+	const struct Qdisc *qdisc = qdisc_of(lower, 0);
+
+	if (!qdisc->enqueue)
+		return SWDCB_LOWER_NO_QUEUE;
+	return qdisc->flags & TCQ_F_CAN_BYPASS ? SWDCB_LOWER_PLAIN : SWDCB_LOWER_SHAPES;
+}
+
+static bool is_netem(const struct Qdisc *qdisc)
+{
+	return !strcmp(qdisc->ops->id, "netem");
+}
+
+/* Return the netem in @dev's hierarchy that holds the most packets, or NULL. */
+static const struct Qdisc *find_netem(const struct net_device *dev, const struct Qdisc *root)
+{
+	const struct Qdisc *qdisc, *netem = NULL;
+	int bucket;
+
+	if (is_netem(root))
+		return root;
+
+	swdcb_for_each_qdisc(dev, bucket, qdisc)
+		if (is_netem(qdisc) && (!netem || qdisc_qlen_sum(qdisc) > qdisc_qlen_sum(netem)))
+			netem = qdisc;
+	return netem;
+}
+
+/* A qdisc below netem, often tbf, is a queue like any other. */
+static int netem_room(const struct net_device *dev, const struct Qdisc *netem)
+{
+	int room = clamp_t(s64, (s64)READ_ONCE(netem->limit) - FEW_PACKETS, 1, INT_MAX);
+	const struct Qdisc *qdisc;
+	int bucket;
+
+	room -= qdisc_qlen_sum(netem);
+	swdcb_for_each_qdisc(dev, bucket, qdisc)
+		if (TC_H_MAJ(qdisc->parent) == netem->handle)
+			room = min(room, FEW_PACKETS - qdisc_qlen_sum(qdisc));
+	return room;
+}
+
+static int qdisc_room(const struct net_device *dev, const struct Qdisc *root)
+{
+	const struct Qdisc *netem;
+
+	if (!root->enqueue || qdisc_is_empty(root))
+		return FEW_PACKETS;
+
+	netem = find_netem(dev, root);
+	if (netem && qdisc_qlen_sum(netem))
+		return netem_room(dev, netem);
+	return FEW_PACKETS - qdisc_qlen_sum(root);
+}
+
+/* The stack picks a packet's queue only later, so the fullest one counts. */
+static int find_least_room(struct net_device *dev, struct netdev_nested_priv *priv)
+{
+	unsigned int i, queues = READ_ONCE(dev->real_num_tx_queues);
+	int *room = priv->data;
+
+	for (i = 0; i < queues; i++)
+		*room = min(*room, qdisc_room(dev, qdisc_of(dev, i)));
+	return 0;
+}
+
+/* Return how many more packets @lower and the devices below it should get, up to a few. */
+int swdcb_lower_room(struct net_device *lower)
+{
+	int room = FEW_PACKETS;
+	struct netdev_nested_priv priv = { .data = &room };
+
+	rcu_read_lock();
+	find_least_room(lower, &priv);
+	if (!list_empty(&lower->adj_list.lower))
+		netdev_walk_all_lower_dev_rcu(lower, find_least_room, &priv);
+	rcu_read_unlock();
+	return room;
+}
+
+/* Return true if @lower has room. Otherwise lower *@wake to the time of the next poll. */
+bool swdcb_lower_poll(struct swdcb_lower_poll *poll, struct net_device *lower, u64 now,
+		      u64 *wake)
+{
+	int room = swdcb_lower_room(lower);
+
+	if (poll->at && now >= poll->at) {
+		if (room <= 0)
+			poll->interval *= 2;
+		else if (room == FEW_PACKETS)
+			poll->interval /= 2;
+		poll->at = 0;
+	}
+	if (room > 0)
+		return true;
+
+	if (!poll->at) {
+		poll->interval = clamp(poll->interval, MIN_INTERVAL, MAX_INTERVAL);
+		poll->at = now + poll->interval;
+	}
+	*wake = min(*wake, poll->at);
+	return false;
+}

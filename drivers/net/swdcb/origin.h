@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the port by which a forwarded packet came in. */
+#ifndef SWDCB_ORIGIN_H
+#define SWDCB_ORIGIN_H
+
+#include "port.h"
+
+int swdcb_origin_add(struct swdcb_port *port);
+void swdcb_origin_del(struct swdcb_port *port);
+void swdcb_origin_exit(void);
+struct swdcb_port *swdcb_origin_of(const struct sk_buff *skb, struct net *net);
+
+static inline void swdcb_origin_set(struct sk_buff *skb, const struct swdcb_port *port)
+{
+	swdcb_set_tc_index(skb, READ_ONCE(port->number));
+}
+
+#endif
