@@ -22,6 +22,12 @@ struct frame {
 	__be16 quanta[8];
 };
 
+/* What swdcb puts at the start of the padding, to report progress */
+struct report {
+	u8 signature[4];
+	__be16 moved_ms[8];
+};
+
 static int expected_result(const struct frame *frame, size_t len)
 {
 	if (len < offsetof(struct frame, reserved))
@@ -33,13 +39,27 @@ static int expected_result(const struct frame *frame, size_t len)
 	return frame->source[0] & 1 ? -EBADMSG : 0;
 }
 
-static void check_rebuilt(const struct swdcb_pause *pause, struct frame frame)
+/* Padding that is cut short, or is not signed, reports nothing. */
+static struct report take_report(struct input *in)
 {
+	bool whole = in->left >= sizeof(struct report);
+	struct report report;
+
+	take_bytes(in, &report, sizeof(report));
+	return whole && !memcmp(report.signature, "swdc", 4) ? report : (struct report){};
+}
+
+static void check_rebuilt(const struct swdcb_pause *pause, struct frame frame,
+			  const struct report *report)
+{
+	static const __be16 none[8];
 	u8 built[ETH_ZLEN], expected[ETH_ZLEN] = {};
 
 	frame.type = htobe16(0x8808);
 	frame.reserved = 0;
 	memcpy(expected, &frame, sizeof(frame));
+	if (memcmp(report->moved_ms, none, sizeof(none)))
+		memcpy(expected + sizeof(frame), report, sizeof(*report));
 	memset(built, 0xa5, sizeof(built));
 	swdcb_frame_build(pause, built);
 	assert(!memcmp(built, expected, sizeof(built)));
@@ -81,6 +101,7 @@ int try_input(const u8 *data, size_t size)
 	u8 pfc = take(&in, 1);
 	size_t len = in.left;
 	struct swdcb_pause pause;
+	struct report report;
 	struct frame frame;
 	int err = swdcb_frame_parse(&pause, in.data, len);
 
@@ -90,9 +111,12 @@ int try_input(const u8 *data, size_t size)
 		return 0;
 
 	assert(pause.prios == frame.prios && !memcmp(pause.source, frame.source, ETH_ALEN));
-	for (int prio = 0; prio < SWDCB_PRIOS; prio++)
+	report = take_report(&in);
+	for (int prio = 0; prio < SWDCB_PRIOS; prio++) {
 		assert(pause.quanta[prio] == be16toh(frame.quanta[prio]));
-	check_rebuilt(&pause, frame);
+		assert(pause.moved_ms[prio] == be16toh(report.moved_ms[prio]));
+	}
+	check_rebuilt(&pause, frame, &report);
 	check_all_prios(&pause, speed, pfc);
 	return 0;
 }

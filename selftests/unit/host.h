@@ -17,6 +17,7 @@
 #define u64	__u64
 #define s32	__s32
 
+#define U16_MAX		UINT16_MAX
 #define S32_MAX		INT32_MAX
 #define U32_MAX		UINT32_MAX
 #define U64_MAX		UINT64_MAX
@@ -29,13 +30,14 @@
 #define SZ_16M		0x1000000
 #define SZ_64M		0x4000000
 #define SZ_256M		0x10000000
+#define SZ_1G		0x40000000
 
 #define noinline
 
 #define BIT(n)			(1UL << (n))
-#define fls(x)			(32 - __builtin_clz(x))
 #define min(a, b)		({ __auto_type a_ = (a); __auto_type b_ = (b); MIN(a_, b_); })
 #define max(a, b)		({ __auto_type c_ = (a); __auto_type d_ = (b); MAX(c_, d_); })
+#define min3(a, b, c)		min(min(a, b), c)
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 #define hash_64(x, bits)	((u32)((x) * 0x9e3779b97f4a7c15ULL >> (64 - (bits))))
@@ -47,9 +49,20 @@ static inline u64 div_u64(u64 dividend, u32 divisor)
 	return dividend / divisor;
 }
 
+static inline u64 div_u64_rem(u64 dividend, u32 divisor, u32 *remainder)
+{
+	*remainder = dividend % divisor;
+	return dividend / divisor;
+}
+
 static inline u64 div64_u64(u64 dividend, u64 divisor)
 {
 	return dividend / divisor;
+}
+
+static inline int fls(u32 x)
+{
+	return x ? 32 - __builtin_clz(x) : 0;
 }
 
 static inline u64 get_be(const void *p, int n)

@@ -59,8 +59,9 @@ static void limits_are_ordered_and_marks_grow_with_the_queue(void)
 	assert(limits->xon < limits->xoff && limits->xoff <= limits->buffer);
 	assert(limits->kmin <= limits->kmax && limits->kmax <= limits->buffer);
 	assert(limits->overrun >= limits->buffer && limits->overrun > limits->xoff + SZ_64K);
-	/* All priorities' bytes are summed in 32 bits. */
-	assert((u64)limits->overrun * SWDCB_PRIOS <= BIT(32));
+	assert(limits->overrun >= (u64)limits->xoff + config.headroom);
+	/* A buffer's level is summed in 32 bits, with the packet that asks to enter. */
+	assert(limits->overrun <= S32_MAX);
 
 	assert(!swdcb_mark_probability(&config, PRIO, limits->kmin));
 	for (u32 queued = limits->kmin; queued <= limits->kmax;
@@ -160,14 +161,14 @@ enum { SEND, PACKET, DRAIN, PFC_TX_TIMER, FRAME };
 static struct hop {
 	struct swdcb_pfc_rx pfc_rx;
 	struct swdcb_pfc_tx pfc_tx;
-	u64 free_at;
+	struct swdcb_shaper shaper;
+	struct swdcb_usage usage;
 	u64 send_at;
 	u64 pfc_tx_at;
 	u64 reaction;
 	u32 size;		/* of each packet */
 	u32 slowness;
 	u32 sent;
-	u32 level;
 	u32 delivered;
 } hop;
 
@@ -195,10 +196,10 @@ static void run_sender(void)
 		swdcb_pfc_rx_update(&hop.pfc_rx, &config, PRIO, true, now);
 		if (swdcb_pfc_rx_verdict(&hop.pfc_rx, settings, now) == SWDCB_PFC_WAIT)
 			return arm_timer(&hop.send_at, hop.pfc_rx.meter.until, SEND);
-		if (hop.free_at > now)
-			return arm_timer(&hop.send_at, hop.free_at, SEND);
+		if (hop.shaper.free_at > now)
+			return arm_timer(&hop.send_at, hop.shaper.free_at, SEND);
 
-		swdcb_shaper_charge(&hop.free_at, config.speed, hop.size, now);
+		swdcb_shaper_charge(&hop.shaper, config.speed, hop.size, now);
 		schedule_at(now + config.delay * NSEC_PER_USEC, PACKET, NULL);
 	}
 }
@@ -209,11 +210,13 @@ static void run_pfc_tx(void)
 	bool was_pausing = swdcb_pfc_tx_pausing(&hop.pfc_tx), pausing;
 	u8 *frame;
 
-	swdcb_pfc_tx_update(&hop.pfc_tx, &config, PRIO, hop.level, now);
-	arm_timer(&hop.pfc_tx_at, swdcb_pfc_tx_wake_time(&hop.pfc_tx, settings, now), PFC_TX_TIMER);
+	swdcb_pfc_tx_update(&hop.pfc_tx, &config, PRIO,
+			    swdcb_usage_level(&hop.usage, &config, PRIO, 0), now);
+	arm_timer(&hop.pfc_tx_at, swdcb_pfc_tx_wake_time(&hop.pfc_tx, &config, PRIO, now),
+		  PFC_TX_TIMER);
 	pausing = swdcb_pfc_tx_pausing(&hop.pfc_tx);
-	assert(pausing == (hop.level >= limits->xoff ||
-			   (was_pausing && hop.level > limits->xon)));
+	assert(pausing == (hop.usage.held[PRIO] >= limits->xoff ||
+			   (was_pausing && hop.usage.held[PRIO] > limits->xon)));
 	assert(pausing == was_pausing || hop.pfc_tx.frame_due);
 	pauses += pausing && !was_pausing;
 	if (!hop.pfc_tx.frame_due)
@@ -248,18 +251,17 @@ static void handle_event(const struct event *event)
 	case SEND:
 		return run_sender();
 	case PACKET:
-		if (!hop.level)
+		if (!hop.usage.held[PRIO])
 			drain_later();
-		hop.level += hop.size;
-		/* Above this level the port would drop the packet. */
-		assert(hop.level <= limits->overrun);
-		deep_pauses += hop.level > limits->xoff + config.headroom / 2;
+		assert(swdcb_usage_add(&hop.usage, &config, PRIO, hop.size, 0));
+		assert(hop.usage.held[PRIO] <= limits->overrun);
+		deep_pauses += hop.usage.held[PRIO] > limits->xoff + config.headroom / 2;
 		break;
 	case DRAIN:
-		hop.level -= hop.size;
+		swdcb_usage_sub(&hop.usage, PRIO, hop.size);
 		hop.delivered++;
 		swdcb_pfc_tx_note_progress(&hop.pfc_tx, now);
-		if (hop.level)
+		if (hop.usage.held[PRIO])
 			drain_later();
 		break;
 	}
@@ -273,6 +275,9 @@ static void a_lossless_link_delivers_every_byte(void)
 	/* On a slower link, the simulation would spend all its time repeating pauses. */
 	config.tx.rate = max(config.tx.rate, 10000U);
 	assert(!swdcb_config_derive(&config));
+	/* Likewise if reports were due hundreds of times in the longest pause. */
+	settings->detect = max_t(u64, settings->detect,
+				 swdcb_pause_time(&config, SWDCB_MAX_QUANTA / 8) / NSEC_PER_MSEC);
 
 	hop = (struct hop) {
 		.reaction	= random_extreme(0, 1750 * NSEC_PER_USEC),
@@ -285,7 +290,7 @@ static void a_lossless_link_delivers_every_byte(void)
 		now = event.at;
 		handle_event(&event);
 	}
-	assert(hop.delivered == PACKETS && !hop.level);
+	assert(hop.delivered == PACKETS && !hop.usage.held[PRIO]);
 	assert(!swdcb_meter_paused(&hop.pfc_rx.meter, now));
 	/* The sender has waited for as long as it was asked to. */
 	assert(swdcb_meter_total_time(&hop.pfc_rx.meter, now) ==

@@ -7,7 +7,6 @@
 #include "seeded.h"
 
 #define PACKETS		300
-#define MAX_CREDIT	(250 * NSEC_PER_USEC)
 
 static struct swdcb_sched_config config;
 static struct swdcb_sched sched;
@@ -39,10 +38,12 @@ static int send_one(u8 ready, u32 bytes)
 	u64 wake = TIME_NEVER;
 	int prio = swdcb_sched_pick(&sched, &config, ready, now, &wake);
 
-	if (prio < 0) {
+	/* Each class's maxrate, and the port's rate, may give a time to try again. */
+	for (int waits = 0; prio < 0 && waits <= SWDCB_PRIOS; waits++) {
 		assert(wake > now && wake != TIME_NEVER);
 		assert(swdcb_sched_pick(&sched, &config, ready, wake - 1, &wake) < 0);
 		now = wake;
+		wake = TIME_NEVER;
 		prio = swdcb_sched_pick(&sched, &config, ready, now, &wake);
 	}
 	assert(prio >= 0 && ready & BIT(prio));
@@ -63,9 +64,9 @@ static void charge_bucket(struct bucket *bucket, u32 rate, u32 bytes)
 
 	bucket->ahead = fmax(bucket->ahead - (now - bucket->at), 0);
 	bucket->at = now;
-	assert(bucket->ahead <= MAX_CREDIT);
-	/* Each charge is rounded down to a nanosecond. */
-	bucket->ahead += bytes * 8e6 / rate - 1;
+	/* The schedule is rounded to a nanosecond, and so is this sum of doubles. */
+	assert(bucket->ahead <= 250 * NSEC_PER_USEC + 2);
+	bucket->ahead += bytes * 8e6 / rate;
 }
 
 static void no_span_exceeds_a_rate(void)

@@ -39,7 +39,7 @@ TEST(headroom_covers_a_round_trip)
 	config.tx.rate = UINT32_MAX;
 	config.delay = 1000000;
 	ASSERT_EQ(NULL, swdcb_config_derive(&config));
-	EXPECT_EQ(SZ_256M, config.headroom);
+	EXPECT_EQ(SZ_1G, config.headroom);
 }
 
 TEST(indices_out_of_range_are_refused)
@@ -66,8 +66,9 @@ TEST(indices_out_of_range_are_refused)
 TEST(the_app_table_is_bounded)
 {
 	struct dcb_app app = { IEEE_8021QAZ_APP_SEL_ANY, 1, 1 };
-	struct swdcb_apps apps = {};
+	struct swdcb_apps apps;
 
+	swdcb_apps_init(&apps);
 	for (; app.protocol <= SWDCB_MAX_APPS; app.protocol++)
 		ASSERT_EQ(0, swdcb_apps_add(&apps, &app));
 	EXPECT_EQ(-ENOSPC, swdcb_apps_add(&apps, &app));
@@ -84,8 +85,9 @@ TEST(the_most_exact_entry_wins)
 		{ IEEE_8021QAZ_APP_SEL_DSCP, 1, 26 },
 		{ IEEE_8021QAZ_APP_SEL_DSCP, 2, 26 },
 	};
-	struct swdcb_apps apps = {};
+	struct swdcb_apps apps;
 
+	swdcb_apps_init(&apps);
 	EXPECT_EQ(7, swdcb_apps_match(&apps, &frame));
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
 		ASSERT_EQ(0, swdcb_apps_add(&apps, &entries[i]));
@@ -143,8 +145,10 @@ TEST(only_an_unbroken_pause_is_a_storm)
 static bool sends_frame(struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
 			u32 level, u64 now)
 {
+	struct swdcb_usage usage = { .held[PRIO] = level };
+
 	pfc_tx->frame_due = false;
-	swdcb_pfc_tx_update(pfc_tx, config, PRIO, level, now);
+	swdcb_pfc_tx_update(pfc_tx, config, PRIO, swdcb_usage_level(&usage, config, PRIO, 0), now);
 	return pfc_tx->frame_due;
 }
 
@@ -154,6 +158,8 @@ TEST(pfc_tx_has_hysteresis_and_repeats_its_pause)
 	const struct swdcb_limits *limits = &config.limits[PRIO];
 	struct swdcb_pfc_tx pfc_tx = {};
 
+	/* With a shorter detection time, a progress report would be due first. */
+	config.prio[PRIO].detect = 1000;
 	EXPECT_FALSE(sends_frame(&pfc_tx, &config, limits->xoff - 1, START));
 	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xoff, START));
 	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xoff + config.headroom / 2, START));
@@ -162,7 +168,7 @@ TEST(pfc_tx_has_hysteresis_and_repeats_its_pause)
 	EXPECT_TRUE(swdcb_pfc_tx_pausing(&pfc_tx));
 	EXPECT_TRUE(sends_frame(&pfc_tx, &config, limits->xon, START + 34 * MS));
 	EXPECT_FALSE(swdcb_pfc_tx_pausing(&pfc_tx));
-	EXPECT_EQ(TIME_NEVER, swdcb_pfc_tx_wake_time(&pfc_tx, &config.prio[PRIO], START + 34 * MS));
+	EXPECT_EQ(TIME_NEVER, swdcb_pfc_tx_wake_time(&pfc_tx, &config, PRIO, START + 34 * MS));
 }
 
 TEST(a_buffer_that_drains_slowly_is_not_stalled)
