@@ -7,7 +7,7 @@
 #include "output.h"
 
 /* A space may stand between a number and its unit, since no keyword is a unit. */
-static uint32_t parse_quantity(const struct type *type, struct args *args)
+uint32_t parse_quantity(const struct type *type, struct args *args)
 {
 	const char *word = args_value(args), *unit = args_peek(args), *problem;
 	char joined[2 * QUANTITY_TEXT_SIZE];
@@ -46,6 +46,34 @@ static void print_percent(const struct field *field, uint32_t ppm)
 	format_value(field->type, ppm, text);
 	text_pair(field->keyword, text);
 	json_fraction(field->key, (double)ppm / PERCENT);
+}
+
+/* A fraction is rounded, since a switch's usual least alpha, 1/128, is not whole millionths. */
+static uint32_t parse_multiple(const struct type *type, struct args *args)
+{
+	const char *text = args_peek(args);
+	uint64_t above, below, value;
+
+	if (!text || !strchr(text, '/'))
+		return parse_quantity(type, args);
+
+	args_value(args);
+	if (!scan_number(&text, UINT32_MAX, &above) || !scan_char(&text, '/') ||
+	    !scan_number(&text, UINT32_MAX, &below) || *text || !below)
+		args_invalid(args, "expected a fraction such as 1/8");
+	value = (above * MILLION + below / 2) / below;
+	if (value > UINT32_MAX)
+		args_invalid(args, "too large");
+	return value;
+}
+
+static void print_multiple(const struct field *field, uint32_t millionths)
+{
+	char text[QUANTITY_TEXT_SIZE];
+
+	format_value(field->type, millionths, text);
+	text_pair(field->keyword, text);
+	json_fraction(field->key, (double)millionths / MILLION);
 }
 
 /* To the kernel, a threshold of 0 bytes means "auto", so an explicit 0 is refused. */
@@ -191,6 +219,9 @@ const struct type type_ms		= { parse_quantity, print_quantity, &in_ms };
 const struct type type_ms_or_off	= { parse_quantity, print_quantity, &in_ms, "off" };
 const struct type type_size		= { parse_quantity, print_quantity, &in_bytes };
 const struct type type_threshold	= { parse_threshold, print_quantity, &in_bytes, "auto" };
+const struct type type_size_or_auto	= { parse_threshold, print_quantity, &in_bytes, "auto" };
+const struct type type_size_or_off	= { parse_quantity, print_quantity, &in_bytes, "off" };
+const struct type type_multiple		= { parse_multiple, print_multiple, &in_millionths };
 const struct type type_percent		= { parse_quantity, print_percent, &in_ppm };
 const struct type type_number		= { parse_quantity, print_quantity, &in_ones };
 const struct type type_number_or_off	= { parse_quantity, print_quantity, &in_ones, "off" };
@@ -206,6 +237,8 @@ void format_value(const struct type *type, uint32_t value, char text[QUANTITY_TE
 {
 	if (!value && type->zero)
 		snprintf(text, QUANTITY_TEXT_SIZE, "%s", type->zero);
+	else if (value && value == type->automatic)
+		snprintf(text, QUANTITY_TEXT_SIZE, "auto");
 	else if (type->quantity)
 		quantity_format(type->quantity, value, text);
 	else if (type->names)
@@ -218,6 +251,8 @@ uint32_t parse_value(const struct type *type, struct args *args)
 {
 	if (type->zero && args_match(args, type->zero))
 		return 0;
+	if (type->automatic && args_match(args, "auto"))
+		return type->automatic;
 	return type->parse(type, args);
 }
 

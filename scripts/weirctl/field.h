@@ -24,6 +24,7 @@ struct type {
 	const struct quantity *quantity;
 	const char *zero;		/* the word for 0, if it has one */
 	const char *const *names;	/* of an enumeration; ends with NULL */
+	uint32_t automatic;		/* the value of "auto", if that is not 0 */
 };
 
 #define FIELD_READ_ONLY	BIT(0)
@@ -48,9 +49,11 @@ struct change {
 
 extern const struct type type_rate, type_us, type_ms, type_ms_or_off, type_size,
 	type_threshold, type_percent, type_number, type_number_or_off, type_switch,
-	type_prios, type_prios_or_off;
+	type_prios, type_prios_or_off, type_size_or_off, type_size_or_auto, type_multiple;
 extern const struct type type_plain_rate, type_plain_us, type_plain_64_bytes, type_plain_percent;
 
+/* The parse and print operations for a number with a unit */
+uint32_t parse_quantity(const struct type *type, struct args *args);
 void print_quantity(const struct field *field, uint32_t value);
 
 /* The parse and print operations for an enumeration */

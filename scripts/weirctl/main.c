@@ -102,6 +102,8 @@ int main(int argc, char **argv)
 		args.object->show(&args);
 	else if (args_match(&args, "set"))
 		args.object->set(&args);
+	else if (args.object->clear && args_match(&args, "clear"))
+		args.object->clear(&args);
 	else
 		args_reject(&args);
 	return EXIT_SUCCESS;

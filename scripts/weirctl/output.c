@@ -154,11 +154,11 @@ void json_number(const char *key, uint64_t value)
 		printf("%ju", (uintmax_t)value);
 }
 
-/* Seven digits are enough for any count of millionths. */
+/* Ten digits are enough for any 32-bit count of millionths. */
 void json_fraction(const char *key, double value)
 {
 	if (begin_value(key))
-		printf("%.7g", value);
+		printf("%.10g", value);
 }
 
 void json_bool(const char *key, bool value)

@@ -11,17 +11,23 @@ static const char usage[] =
 	"       weirctl port set dev PORT [ rate { RATE | none } ]\n"
 	"               [ rx-rate { RATE | none } ] [ delay TIME ]\n"
 	"               [ boundary { on | off } ] [ roce-rate { RATE | none } ]\n"
+	"               [ headroom { SIZE | auto } ]\n"
+	"               [ stall-timeout { TIME | off | auto } ]\n"
+	"               [ shared-buffer { SIZE | off } ] [ reserve SIZE ]\n"
 	"               [ prio LIST SETTING... ]...\n"
+	"       weirctl port clear dev PORT\n"
 	"\n"
 	"SETTING := { xoff | xon | kmin | kmax } { SIZE | N% | auto } |\n"
-	"           ecn { on | off } | pmax N% |\n"
+	"           ecn { on | off } | pmax N% | alpha N |\n"
 	"           watchdog { off | drop | forward | alert } |\n"
 	"           detect TIME | restore TIME |\n"
 	"           alarm-rate { N | off } | alarm-time { TIME | off }\n"
 	"\n"
 	"LIST is like 3 or 3,4 or 0-2 or all; RATE like 200mbit, 200Mb/s or 1.5g;\n"
 	"TIME like 55us, 200ms or 1s; SIZE like 9000, 256k or 1MiB.\n"
-	"N% of a threshold is of the priority's present buffer.\n";
+	"N% of a threshold is of the priority's present buffer.\n"
+	"alpha is like 2, 0.125 or 1/8. A namespace's ports have one shared buffer.\n"
+	"clear starts the peaks again from the present use.\n";
 
 static const char *const actions[] = {
 	[SWDCB_ACTION_OFF]	= "off",
@@ -33,14 +39,34 @@ static const char *const actions[] = {
 
 static const struct type type_action = { parse_name, print_name, .names = actions };
 
+static uint32_t parse_stall(const struct type *type, struct args *args)
+{
+	uint32_t ms = parse_quantity(type, args);
+
+	if (ms >= SWDCB_STALL_AUTO)
+		args_fail(args, EXIT_USAGE, "stall-timeout must be 1ms to %ums, or off, or auto",
+			  SWDCB_STALL_AUTO - 1);
+	return ms;
+}
+
+static const struct type type_stall = {
+	parse_stall, print_quantity, &in_ms, "off", .automatic = SWDCB_STALL_AUTO
+};
+
 const struct field port_fields[] = {
 	{ SWDCB_A_RATE,		"rate",		"rate_kbps",	  &type_rate },
 	{ SWDCB_A_RX_RATE,	"rx-rate",	"rx_rate_kbps",	  &type_rate },
 	{ SWDCB_A_DELAY,	"delay",	"delay_us",	  &type_us },
 	{ SWDCB_A_SPEED,	"speed",	"speed_kbps",	  &type_rate, FIELD_READ_ONLY },
-	{ SWDCB_A_HEADROOM,	"headroom",	"headroom_bytes", &type_size, FIELD_READ_ONLY },
+	{ SWDCB_A_HEADROOM,	"headroom",	"headroom_bytes", &type_size_or_auto },
 	{ SWDCB_A_BOUNDARY,	"boundary",	"boundary",	  &type_switch },
 	{ SWDCB_A_ROCE_RATE,	"roce-rate",	"roce_rate_kbps", &type_rate },
+
+	{ SWDCB_A_STALL_TIMEOUT, "stall-timeout", "stall_timeout_ms", &type_stall, FIELD_NEW_LINE },
+	{ SWDCB_A_SHARED_BUFFER, "shared-buffer", "shared_buffer_bytes", &type_size_or_off },
+	{ SWDCB_A_RESERVE,	"reserve",	"reserve_bytes",     &type_size },
+	{ SWDCB_A_SHARED_USED,	"shared-used",	"shared_used_bytes", &type_size, FIELD_READ_ONLY },
+	{ SWDCB_A_SHARED_PEAK,	"shared-peak",	"shared_peak_bytes", &type_size, FIELD_READ_ONLY },
 	{}
 };
 
@@ -50,8 +76,12 @@ const struct field port_prio_fields[] = {
 	{ SWDCB_A_PRIO_BUFFER,	   "buffer",	 "buffer_bytes",  &type_size, FIELD_READ_ONLY },
 	{ SWDCB_A_PRIO_XOFF,	   "xoff",	 "xoff_bytes",	  &type_threshold },
 	{ SWDCB_A_PRIO_XON,	   "xon",	 "xon_bytes",	  &type_threshold },
+	{ SWDCB_A_PRIO_ALPHA,	   "alpha",	 "alpha",	  &type_multiple },
 	{ SWDCB_A_PRIO_QUEUED,	   "queued",	 "queued_bytes",  &type_size, FIELD_READ_ONLY },
 	{ SWDCB_A_PRIO_HELD,	   "held",	 "held_bytes",	  &type_size, FIELD_READ_ONLY },
+	{ SWDCB_A_PRIO_QUEUED_PEAK, "queued-peak", "queued_peak_bytes", &type_size,
+	  FIELD_READ_ONLY },
+	{ SWDCB_A_PRIO_HELD_PEAK,  "held-peak",	 "held_peak_bytes", &type_size, FIELD_READ_ONLY },
 	{ SWDCB_A_PRIO_ECN,	   "ecn",	 "ecn",		  &type_switch, FIELD_NEW_LINE },
 	{ SWDCB_A_PRIO_KMIN,	   "kmin",	 "kmin_bytes",	  &type_threshold },
 	{ SWDCB_A_PRIO_KMAX,	   "kmax",	 "kmax_bytes",	  &type_threshold },
@@ -109,7 +139,7 @@ static void print_state(uint32_t state)
 	}
 }
 
-static void print_prios(const struct nlmsghdr *nlh, uint32_t prios)
+static void print_prios(const struct nlmsghdr *nlh, uint32_t prios, bool with_alpha)
 {
 	const struct nlattr *attrs[SWDCB_A_PRIO_MAX + 1], *attr;
 
@@ -119,6 +149,8 @@ static void print_prios(const struct nlmsghdr *nlh, uint32_t prios)
 
 		if (prio < 0 || !(prios & BIT(prio)))
 			continue;
+		if (!with_alpha)
+			attrs[SWDCB_A_PRIO_ALPHA] = NULL;
 		json_open_object(NULL);
 		text_new_line(1);
 		fields_print(port_prio_fields, attrs);
@@ -132,12 +164,20 @@ static void print_port(const struct nlmsghdr *nlh, void *data)
 {
 	const struct nlattr *attrs[SWDCB_A_MAX + 1];
 	const uint32_t *prios = data;
+	bool in_full;
 
 	genl_parse(nlh, attrs, SWDCB_A_MAX);
+
+	/* The text leaves out the settings that have no effect without a shared buffer. */
+	in_full = output_is_json() ||
+		  (attrs[SWDCB_A_SHARED_BUFFER] && attr_u32(attrs[SWDCB_A_SHARED_BUFFER]));
+	if (!in_full)
+		attrs[SWDCB_A_RESERVE] = NULL;
+
 	record_open(attr_string(attrs[SWDCB_A_IFNAME]));
 	json_number("ifindex", attr_u32(attrs[SWDCB_A_IFINDEX]));
 	fields_print(port_fields, attrs);
-	print_prios(nlh, *prios);
+	print_prios(nlh, *prios, in_full);
 	record_close();
 }
 
@@ -263,6 +303,9 @@ static void store_port(const struct nlmsghdr *nlh, void *data)
 
 	genl_parse(nlh, port, SWDCB_A_MAX);
 	store_fields(port_fields, port, shown->port);
+	/* swdcb 1.0.0 does not send SWDCB_A_DERIVED, and always derives the headroom. */
+	shown->fixed_headroom = port[SWDCB_A_DERIVED] &&
+				!(attr_u32(port[SWDCB_A_DERIVED]) & BIT(SWDCB_A_HEADROOM));
 	mnl_attr_for_each(attr, nlh, GENL_HDRLEN) {
 		int prio = parse_prio_nest(attr, attrs);
 
@@ -359,10 +402,31 @@ static void port_set(struct args *args)
 	genl_close(&genl);
 }
 
+static void port_clear(struct args *args)
+{
+	const char *dev = NULL;
+	struct nlmsghdr *nlh;
+	struct genl genl;
+
+	while (args_peek(args))
+		if (!args_match_dev(args, &dev, IF_NAMESIZE))
+			args_reject(args);
+	if (!dev)
+		args_missing(args, "\"dev\"");
+
+	genl_open(&genl, &swdcb_family);
+	nlh = genl_request(&genl, SWDCB_CMD_SET, 0);
+	mnl_attr_put_u32(nlh, SWDCB_A_IFINDEX, ifindex_of(dev));
+	mnl_attr_put(nlh, SWDCB_A_CLEAR_PEAKS, 0, "");
+	nl_must_talk(&genl.nl, dev, NULL, NULL);
+	genl_close(&genl);
+}
+
 const struct object port_object = {
 	.name		= "port",
 	.summary	= "a swdcb port's rates, thresholds, watchdog and alarms",
 	.usage		= usage,
 	.show		= port_show,
 	.set		= port_set,
+	.clear		= port_clear,
 };

@@ -16,6 +16,7 @@ struct port_changes {
 	/* Set only by port_read(): SWDCB_A_PRIO_DERIVED, if the driver sends it */
 	bool has_derived;
 	uint32_t derived[NR_PRIOS];
+	bool fixed_headroom;	/* likewise: the headroom was set, and is not derived */
 };
 
 extern const struct field port_fields[], port_prio_fields[];

@@ -57,6 +57,7 @@ static const struct unit sizes[] = {
 
 static const struct unit percent[] = { { "%", PERCENT }, {} };
 static const struct unit ones[] = { { "", 1 }, {} };
+static const struct unit multiples[] = { { "", MILLION }, {} };
 
 const struct quantity in_kbps = {
 	.units = rates, .step = KILO, .max = UINT32_MAX,
@@ -92,6 +93,12 @@ const struct quantity in_ones = {
 	.units = ones, .step = 1, .max = UINT32_MAX,
 	.expected = "expected a number",
 	.too_fine = "not a whole number",
+};
+
+const struct quantity in_millionths = {
+	.units = multiples, .step = 1, .max = UINT32_MAX,
+	.expected = "expected a number such as 2, 0.125 or 1/8",
+	.too_fine = "finer than 0.000001",
 };
 
 const struct quantity in_plain_mbps = {
@@ -198,7 +205,7 @@ const char *quantity_parse(const struct quantity *quantity, const char *text, ui
 		return quantity->expected;
 	if (*text == ',')
 		return "a comma may mean decimals or thousands; write 1.5 or 1500";
-	if (!*text && denominator == 1000)
+	if (!*text && denominator == 1000 && quantity->units != multiples)
 		return "the point may mean decimals or thousands; leave it out";
 
 	if (why_ambiguous(quantity, text))
@@ -237,7 +244,7 @@ void quantity_format(const struct quantity *quantity, uint32_t value,
 			best = unit;
 	end += sprintf(end, "%llu", total / best->factor);
 
-	/* Only a percentage can be finer than its least unit. */
+	/* Only a percentage or a multiple can be finer than its least unit. */
 	total %= best->factor;
 	if (total)
 		*end++ = '.';

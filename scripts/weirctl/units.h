@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Parses and formats rates, times and sizes with units. Nothing is ever rounded. */
+/* Parses and formats rates, times and sizes with units. Nothing is rounded here. */
 #ifndef WEIRCTL_UNITS_H
 #define WEIRCTL_UNITS_H
 
@@ -11,9 +11,10 @@ struct quantity;
 
 /* A percentage is kept in millionths. */
 #define PERCENT			10000
+#define MILLION			1000000
 
 /* Each is named for the unit that the kernel counts it in. */
-extern const struct quantity in_kbps, in_us, in_ms, in_bytes, in_ppm, in_ones;
+extern const struct quantity in_kbps, in_us, in_ms, in_bytes, in_ppm, in_ones, in_millionths;
 
 /* These also accept a bare number in the kernel's unit, and are printed as one. */
 extern const struct quantity in_plain_mbps, in_plain_us, in_plain_64_bytes, in_plain_percent;

@@ -31,6 +31,7 @@ struct object {
 	const char *usage;
 	void (*show)(struct args *args);
 	void (*set)(struct args *args);
+	void (*clear)(struct args *args);
 	void (*run)(struct args *args);
 };
 

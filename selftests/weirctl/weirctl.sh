@@ -36,7 +36,7 @@ help_everywhere()
 {
 	local words
 
-	for words in '' {port,qos,cc}{,' show',' set'} 'port set dev p prio 3 xoff' \
+	for words in '' {port,qos,cc}{,' show',' set'} 'port set dev p prio 3 xoff' 'port clear' \
 		'qos set dev p dscp' monitor save restore 'restore check'; do
 		# shellcheck disable=SC2086
 		weirctl $words help >"$TMP/out"
@@ -76,6 +76,17 @@ bad_usage()
 	too large|port set dev p prio 3 kmax 101%
 	too large|port set dev p prio 3 pmax 100.5%
 	finer than 0.0001%|port set dev p prio 3 pmax 0.00005%
+	above 0|port set dev p headroom 0
+	expected a size|port set dev p headroom 50%
+	expected a size|port set dev p shared-buffer auto
+	1ms to 65534ms|port set dev p stall-timeout 65535ms
+	such as 2, 0.125 or 1/8|port set dev p prio 3 alpha 5%
+	finer than 0.000001|port set dev p prio 3 alpha 0.0000005
+	expected a fraction|port set dev p prio 3 alpha 1/0
+	expected a fraction|port set dev p prio 3 alpha 1/8/2
+	too large|port set dev p prio 3 alpha 4295/1
+	"dev" is missing|port clear
+	unexpected "clear"|qos clear dev p
 	not a whole percentage|cc set dev d rp_min_dec_fac 0.5%
 	one of: off drop|port set dev p prio 3 watchdog on
 	expected priorities|port show prio 8
@@ -116,9 +127,11 @@ port_round_trip()
 		detect 1s restore 300ms alarm-rate 77 alarm-time 0.4s
 	shows '.[] | del(.ifindex, .headroom_bytes)' "$(jq -c . <<-EOF
 	{ "dev": "$PORT", "rate_kbps": 200000, "rx_rate_kbps": 1500000, "delay_us": 55,
-	  "speed_kbps": 200000, "boundary": false, "roce_rate_kbps": 0, "prios": [
+	  "speed_kbps": 200000, "boundary": false, "roce_rate_kbps": 0,
+	  "stall_timeout_ms": 65535, "shared_buffer_bytes": 0, "reserve_bytes": 4096, "prios": [
 	  { "prio": 3, "pfc": true, "buffer_bytes": 524288, "xoff_bytes": 262144,
-	    "xon_bytes": 100000, "queued_bytes": 0, "held_bytes": 0, "ecn": true,
+	    "xon_bytes": 100000, "alpha": 0.125, "queued_bytes": 0, "held_bytes": 0,
+	    "queued_peak_bytes": 0, "held_peak_bytes": 0, "ecn": true,
 	    "kmin_bytes": 10240, "kmax_bytes": 92160, "pmax_percent": 7, "watchdog": "alert",
 	    "detect_ms": 1000, "restore_ms": 300, "alarm_rate": 77, "alarm_time_ms": 400,
 	    "paused": false, "pausing": false, "storm": false, "stuck": false } ] }
@@ -166,6 +179,79 @@ boundary()
 	shows "$filter" '[true,50000]' port show dev "$PORT"
 	weirctl port set dev "$PORT" boundary off roce-rate none
 	shows "$filter" '[false,0]' port show dev "$PORT"
+}
+
+shared_buffer()
+{
+	local filter='.[] | [.shared_buffer_bytes, .reserve_bytes, .shared_used_bytes]'
+
+	add_port "$PORT" "$IF_A"
+	add_port "$OTHER" "$IF_B"
+	weirctl port set dev "$PORT" shared-buffer 2m reserve 9000 prio 0 alpha 2 \
+		prio 1 alpha 0.250 prio 2 alpha 1/64 prio 3 alpha 1/128 prio 4 alpha 127.999999
+	shows "$filter" '[2097152,9000,0]' port show dev "$PORT"
+	shows '[.[].prios[].alpha]' '[2,0.25,0.015625,0.007813,127.999999]' \
+		port show dev "$PORT" prio 0-4
+	weirctl port show dev "$PORT" >"$TMP/out"
+	grep " shared-buffer 2m reserve 9000 shared-used 0 shared-peak [0-9]" "$TMP/out"
+	says "2 0.25 0.015625 0.007813 127.999999 0.125 0.125 0.125" \
+		grep -Po 'alpha \K\S+' "$TMP/out"
+	exits 2 "alpha: integer out of range (0.000001 to 128)" \
+		weirctl port set dev "$PORT" prio 3 alpha 129
+
+	weirctl port set dev "$OTHER" shared-buffer 3m
+	shows "$filter" '[3145728,9000,0]' port show dev "$PORT"
+	weirctl port set dev "$PORT" shared-buffer off
+	shows "$filter" '[0,9000,null]' port show dev "$PORT"
+	weirctl port show dev "$PORT" >"$TMP/out"
+	grep " shared-buffer off$" "$TMP/out"
+	not grep alpha "$TMP/out"
+}
+
+headroom_and_stall_timeout()
+{
+	local derived setting
+
+	add_port "$PORT" "$IF_A"
+	derived=$(weirctl -j port show dev "$PORT" | jq '.[].headroom_bytes')
+	weirctl port set dev "$PORT" headroom 100k
+	shows '.[].headroom_bytes' 102400 port show dev "$PORT"
+	weirctl port set dev "$PORT" headroom auto
+	shows '.[].headroom_bytes' "$derived" port show dev "$PORT"
+
+	for setting in 65534ms=65534 off=0 2s=2000 auto=65535; do
+		weirctl port set dev "$PORT" stall-timeout "${setting%=*}"
+		shows '.[].stall_timeout_ms' "${setting#*=}" port show dev "$PORT"
+		[[ $(weirctl port show dev "$PORT") = *" stall-timeout ${setting%=*} "* ]]
+	done
+	ethtool --set-tunable "$PORT" pfc-prevention-tout 150
+	shows '.[].stall_timeout_ms' 150 port show dev "$PORT"
+}
+
+has_drained()
+{
+	weirctl -j port show dev "$PORT" | jq -e '.[] | .shared_used_bytes == 0 and .shared_peak_bytes > 0'
+}
+
+# The port's packet waits behind a pause, and then leaves.
+peaks()
+{
+	local filter='.[] | [.shared_peak_bytes, .prios[3].queued_peak_bytes] | map(. > 0)'
+
+	add_port "$PORT" "$IF_A"
+	# The port would send packets of its own for IPv6.
+	ip link set "$PORT" down addrgenmode none
+	ip link set "$PORT" up
+	dcb app add dev "$PORT" default-prio 3
+	weirctl qos set dev "$PORT" pfc 3
+	weirctl port set dev "$PORT" rate 320mbit shared-buffer 1m reserve 0
+	weirctl port clear dev "$PORT"
+	send_pause 0x08
+	wait_for 10 has_drained
+	shows "$filter" '[true,true]' port show dev "$PORT"
+	weirctl port clear dev "$PORT"
+	shows "$filter" '[false,false]' port show dev "$PORT"
+	exits 2 "$IF_A: Not a swdcb port" weirctl port clear dev "$IF_A"
 }
 
 groups_and_shares()
@@ -533,20 +619,23 @@ without_modules()
 	exits 2 "modprobe rdma_weir" weirctl cc show
 }
 
-begin_test weirctl dcb jq python3 setpriv
+begin_test weirctl dcb ethtool jq python3 setpriv
 load_swdcb || bail "cannot load swdcb"
 {
 	name_init_netns "$NS_A" && add_veth "$NS_A" "$IF_A" "$NS_A" "$IF_B" &&
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 24
+ktap_set_plan 27
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
 check "port: units and letter case as people type them" port_units
 check "port: a percentage may have decimals" fractions
 check "port: the boundary and its cap on RoCE" boundary
+check "port: the shared buffer, its reserve, and alpha in each spelling" shared_buffer
+check "port: the headroom, and the stall timeout that ethtool also sets" headroom_and_stall_timeout
+check "port: the peaks stay until they are cleared" peaks
 check "port: lists of priorities, shares of a buffer, and auto" groups_and_shares
 check "port and qos list this namespace's ports, whatever their names" lists_ports
 check "port: a refusal gives the kernel's reason and changes nothing" port_refusals

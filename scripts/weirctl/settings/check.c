@@ -5,6 +5,7 @@
 #include "plan.h"
 
 #define MIN_BUFFER	(4 << 10)
+#define MAX_HEADROOM	(1 << 30)
 
 /* A range that is left as zeros allows any value. */
 struct range {
@@ -38,12 +39,16 @@ static const struct range cc_ranges[WEIR_A_MAX + 1] = {
 
 static const struct range port_ranges[SWDCB_A_MAX + 1] = {
 	[SWDCB_A_DELAY]			= { 0, 1000000 },
+	[SWDCB_A_HEADROOM]		= { 0, MAX_HEADROOM },
+	[SWDCB_A_SHARED_BUFFER]		= { 0, MAX_BUFFER },
+	[SWDCB_A_RESERVE]		= { 0, MAX_BUFFER },
 };
 
 static const struct range prio_ranges[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_DETECT]		= { 1, 60000 },
 	[SWDCB_A_PRIO_RESTORE]		= { 1, 60000 },
 	[SWDCB_A_PRIO_ALARM_TIME]	= { 0, 1000 },
+	[SWDCB_A_PRIO_ALPHA]		= { 1, 128 * MILLION },
 };
 
 /*
@@ -87,14 +92,15 @@ static void check_order(const struct plan_dev *device, unsigned int prio, uint16
 	const struct change *changes = device->goal.port.prio[prio];
 	uint32_t below = state_threshold(&device->goal, prio, low);
 	uint32_t above = state_threshold(&device->goal, prio, high);
-	uint32_t buffer = state_buffer(&device->goal, prio);
+	const struct change *shared = &device->goal.port.port[SWDCB_A_SHARED_BUFFER];
+	uint32_t buffer = shared->value ? MAX_BUFFER : state_buffer(&device->goal, prio);
 	unsigned int later = MAX(changes[low].line, changes[high].line);
 	bool strict = low == SWDCB_A_PRIO_XON;
 
 	if (above > buffer)
-		refuse(device, changes[high].line ?: device->lines[VERB_BUFFER],
-		       "prio %u: %s (%u bytes) must be within the buffer (%u)",
-		       prio, high_name, above, buffer);
+		refuse(device, changes[high].line ?: shared->line ?: device->lines[VERB_BUFFER],
+		       "prio %u: %s (%u bytes) must be within the %s (%u)", prio, high_name, above,
+		       shared->value ? "largest buffer" : "buffer", buffer);
 	if (below > above || (strict && below == above))
 		refuse(device, later ?: device->lines[VERB_BUFFER],
 		       "prio %u: %s (%u bytes) must %s %s (%u)", prio, low_name, below,

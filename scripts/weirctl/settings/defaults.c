@@ -6,6 +6,11 @@
 #define DEFAULT_BUFFER	(256 << 10)
 #define NR_PROFILES	(WEIR_PROFILE_CONNECTX + 1)
 
+static const uint32_t whole_port_defaults[SWDCB_A_MAX + 1] = {
+	[SWDCB_A_STALL_TIMEOUT]		= SWDCB_STALL_AUTO,
+	[SWDCB_A_RESERVE]		= 4 << 10,
+};
+
 static const uint32_t prio_defaults[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_ECN]		= 1,
 	[SWDCB_A_PRIO_PMAX_PPM]		= 10 * PERCENT,
@@ -14,6 +19,7 @@ static const uint32_t prio_defaults[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_RESTORE]		= 200,
 	[SWDCB_A_PRIO_ALARM_RATE]	= 1000,
 	[SWDCB_A_PRIO_ALARM_TIME]	= 500,
+	[SWDCB_A_PRIO_ALPHA]		= MILLION / 8,
 };
 
 static const uint8_t auto_percent[SWDCB_A_PRIO_MAX + 1] = {
@@ -60,7 +66,10 @@ void port_defaults(struct state *state, const struct link_state *lower)
 	state->qos.has_pfc = true;
 
 	for (const struct field *field = port_fields; field->type; field++)
-		state->port.port[field->attr].wanted = !(field->flags & FIELD_READ_ONLY);
+		state->port.port[field->attr] = (struct change){
+			.wanted = !(field->flags & FIELD_READ_ONLY),
+			.value = whole_port_defaults[field->attr],
+		};
 
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
 		state->dcb.buffer.prio2buffer[prio] = prio;

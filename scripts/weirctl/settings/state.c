@@ -51,9 +51,11 @@ static bool is_derived(const struct state *state, unsigned int prio, uint16_t at
 	       auto_threshold(attr, state_buffer(state, prio));
 }
 
-/* The kernel reports the bytes in force even for an "auto" threshold. Turn those back into 0. */
+/* The kernel reports the bytes in force even for a size that is "auto". Turn those back into 0. */
 static void clear_derived(struct state *state)
 {
+	if (!state->port.fixed_headroom)
+		state->port.port[SWDCB_A_HEADROOM].value = 0;
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		for (uint16_t attr = 0; attr <= SWDCB_A_PRIO_MAX; attr++)
 			if (is_derived(state, prio, attr))

@@ -6,7 +6,6 @@
 
 /* The number of priorities, of traffic classes and of buffers */
 #define NR_KEYS		8
-#define MAX_BUFFER	(256 << 20)
 #define TSA_VENDOR	3	/* its place in algorithms[] */
 
 static const char *const group_names[NR_GROUPS] = {

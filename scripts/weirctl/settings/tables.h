@@ -7,6 +7,8 @@
 
 #include "state.h"
 
+#define MAX_BUFFER	(256 << 20)
+
 /* A group is what dcb(8) calls an object. The kernel takes each group as one structure. */
 enum group {
 	GROUP_PFC,

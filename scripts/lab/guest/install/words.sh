@@ -76,7 +76,7 @@ completes()
 	expect_offers '--p' --pretty
 	expect_offers '-j -p cc ' 'help set show'
 	expect_offers 'port show ' 'dev prio'
-	expect_offers 'port set dev dcb0 r' 'rate restore roce-rate rx-rate'
+	expect_offers 'port set dev dcb0 r' 'rate reserve restore roce-rate rx-rate'
 	expect_offers 'port set dev rate rate ' none
 	expect_offers 'port set dev dcb0 delay ' ''
 	expect_offers 'port set dev dcb0 prio 3 kmin ' auto
