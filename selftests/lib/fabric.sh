@@ -123,6 +123,16 @@ port_stat()
 			END { if (found) printf "%.0f\n", sum; exit !found }'
 }
 
+# node_stat NODE REGEX: the same, summed over all of the node's ports.
+node_stat()
+{
+	local port
+
+	for port in $(at "$1" ip -j link show type swdcb | jq -r '.[].ifname // empty'); do
+		port_stat "$1" "${port#to-}" "$2"
+	done | awk '{ sum += $1 } END { printf "%.0f\n", sum; exit !NR }'
+}
+
 # stat_is NODE NEIGHBOUR REGEX OPERATOR VALUE
 stat_is()
 {

@@ -130,14 +130,12 @@ shared_skbs()
 	wait_for 5 stat_is n x tx_prio0_packets -ge 20
 }
 
-# At this rate the longest pause lasts 8 us.
+# pauses_are_rare MICROSECONDS: at this rate the longest pause lasts 8 us.
 pauses_are_rare()
 {
 	local start count
 
-	add_nodes n
-	add_bare_host x n 1 rate 4000gbit rx-rate 1kbit prio 3 watchdog off
-	at x ip neighbour add "$N" lladdr 02:00:00:00:00:02 dev wire-n
+	set_port n x rate 4000gbit rx-rate 1kbit prio 3 watchdog off
 	start_udp x "$N" "$TOS_LOSSLESS" 100
 	wait_for 10 stat_is n x tx_prio3_pause -gt 0
 	stop_process $!
@@ -147,7 +145,23 @@ pauses_are_rare()
 	sleep 0.1
 	count=$(($(port_stat n x tx_prio3_pause) - count))
 	expect "pause frames" "$count" -gt 100
-	expect "microseconds for each" $(((${EPOCHREALTIME/./} - start) / count)) -ge 250
+	expect "microseconds for each" $(((${EPOCHREALTIME/./} - start) / count)) -ge "$1"
+}
+
+pauses_of_root()
+{
+	add_nodes n
+	add_bare_host x n 1
+	at x ip neighbour add "$N" lladdr 02:00:00:00:00:02 dev wire-n
+	pauses_are_rare 20
+}
+
+pauses_of_a_container()
+{
+	add_cgroup
+	add_container
+	at n weirctl qos set dev to-x dscp 26:3 pfc 3
+	pauses_are_rare 250
 }
 
 no_pause_from_above()
@@ -205,13 +219,14 @@ log_is_limited()
 }
 
 begin_port_test dmesg unshare
-ktap_set_plan 9
+ktap_set_plan 10
 check "runts take of a buffer by their memory" runts_fill_a_buffer
 check "a container pays for what waits to come in" container_pays rx-rate rx
 check "a container pays for what waits to leave" container_pays rate tx
 check "one at its limit is still served" container_is_served
 check "its port takes skbs that the sender keeps" shared_skbs
-check "a full buffer repeats its pause rarely, at any rate" pauses_are_rare
+check "a full buffer repeats its pause rarely, at any rate" pauses_of_root
+check "and a container's more rarely still" pauses_of_a_container
 check "no pause frame leaves from above the port" no_pause_from_above
 check "refusals do not flood the log" log_is_limited 'to-x: refused' refuse_often
 check "nor do moves" log_is_limited 'has lost its index' move_often

@@ -231,6 +231,9 @@ static bool egress_dequeue(struct swdcb_port *port, u64 now, u64 *wake)
 		queues = &egress->capped;
 	egress->on_wire = swdcb_queues_pop(queues, prio);
 	egress->on_wire_prob = swdcb_mark_probability(config, prio, queues->bytes[prio]);
+	if (queues->bytes[prio] <= config->limits[prio].host_kmin &&
+	    swdcb_origin_is_local(egress->on_wire))
+		egress->on_wire_prob = 0;
 	egress_update_usage(port, prio);
 	atomic64_set(&egress->moved_at[prio], now);
 
@@ -356,7 +359,7 @@ static bool egress_has_room(struct swdcb_port *port, const struct swdcb_queues *
 
 	if (cb->account)
 		return true;
-	if (!skb->skb_iif && config->lossless & BIT(cb->prio))
+	if (swdcb_origin_is_local(skb) && config->lossless & BIT(cb->prio))
 		return queues->uncharged[cb->prio] < HOST_LIMIT;
 	if (!config->shared)
 		return swdcb_queues_have_room(queues, config, cb);

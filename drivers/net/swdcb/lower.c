@@ -32,13 +32,36 @@ static const struct Qdisc *qdisc_of(const struct net_device *dev, unsigned int q
 	return rcu_dereference_bh(netdev_get_tx_queue(dev, queue)->qdisc);
 }
 
-enum swdcb_lower_queue swdcb_lower_queue(const struct net_device *lower)
+/* Call @fn for @lower and for each device below it, such as a bond's members. */
+static void walk_devices(struct net_device *lower,
+			 int (*fn)(struct net_device *dev, struct netdev_nested_priv *priv),
+			 void *data)
 {
-	const struct Qdisc *qdisc = qdisc_of(lower, 0);
+	struct netdev_nested_priv priv = { .data = data };
 
-	if (!qdisc->enqueue)
-		return SWDCB_LOWER_NO_QUEUE;
-	return qdisc->flags & TCQ_F_CAN_BYPASS ? SWDCB_LOWER_PLAIN : SWDCB_LOWER_SHAPES;
+	rcu_read_lock();
+	fn(lower, &priv);
+	if (!list_empty(&lower->adj_list.lower))
+		netdev_walk_all_lower_dev_rcu(lower, fn, &priv);
+	rcu_read_unlock();
+}
+
+static int find_queue(struct net_device *dev, struct netdev_nested_priv *priv)
+{
+	const struct Qdisc *qdisc = qdisc_of(dev, 0);
+	enum swdcb_lower_queue *queue = priv->data;
+
+	if (qdisc->enqueue && *queue != SWDCB_LOWER_SHAPES)
+		*queue = qdisc->flags & TCQ_F_CAN_BYPASS ? SWDCB_LOWER_PLAIN : SWDCB_LOWER_SHAPES;
+	return 0;
+}
+
+enum swdcb_lower_queue swdcb_lower_queue(struct net_device *lower)
+{
+	enum swdcb_lower_queue queue = SWDCB_LOWER_NO_QUEUE;
+
+	walk_devices(lower, find_queue, &queue);
+	return queue;
 }
 
 static bool is_netem(const struct Qdisc *qdisc)
@@ -61,20 +84,6 @@ static const struct Qdisc *find_netem(const struct net_device *dev, const struct
 	return netem;
 }
 
-/* A qdisc below netem, often tbf, is a queue like any other. */
-static int netem_room(const struct net_device *dev, const struct Qdisc *netem)
-{
-	int room = clamp_t(s64, (s64)READ_ONCE(netem->limit) - FEW_PACKETS, 1, INT_MAX);
-	const struct Qdisc *qdisc;
-	int bucket;
-
-	room -= qdisc_qlen_sum(netem);
-	swdcb_for_each_qdisc(dev, bucket, qdisc)
-		if (TC_H_MAJ(qdisc->parent) == netem->handle)
-			room = min(room, FEW_PACKETS - qdisc_qlen_sum(qdisc));
-	return room;
-}
-
 static int qdisc_room(const struct net_device *dev, const struct Qdisc *root)
 {
 	const struct Qdisc *netem;
@@ -83,9 +92,10 @@ static int qdisc_room(const struct net_device *dev, const struct Qdisc *root)
 		return FEW_PACKETS;
 
 	netem = find_netem(dev, root);
-	if (netem && qdisc_qlen_sum(netem))
-		return netem_room(dev, netem);
-	return FEW_PACKETS - qdisc_qlen_sum(root);
+	if (!netem || !qdisc_qlen_sum(netem))
+		return FEW_PACKETS - qdisc_qlen_sum(root);
+	return clamp_t(s64, (s64)READ_ONCE(netem->limit) - FEW_PACKETS, 1, INT_MAX) -
+	       qdisc_qlen_sum(netem);
 }
 
 /* The stack picks a packet's queue only later, so the fullest one counts. */
@@ -103,13 +113,8 @@ static int find_least_room(struct net_device *dev, struct netdev_nested_priv *pr
 int swdcb_lower_room(struct net_device *lower)
 {
 	int room = FEW_PACKETS;
-	struct netdev_nested_priv priv = { .data = &room };
 
-	rcu_read_lock();
-	find_least_room(lower, &priv);
-	if (!list_empty(&lower->adj_list.lower))
-		netdev_walk_all_lower_dev_rcu(lower, find_least_room, &priv);
-	rcu_read_unlock();
+	walk_devices(lower, find_least_room, &room);
 	return room;
 }
 

@@ -18,7 +18,7 @@ struct swdcb_lower_poll {
 };
 
 /* Call these with bottom halves off. */
-enum swdcb_lower_queue swdcb_lower_queue(const struct net_device *lower);
+enum swdcb_lower_queue swdcb_lower_queue(struct net_device *lower);
 int swdcb_lower_room(struct net_device *lower);
 bool swdcb_lower_poll(struct swdcb_lower_poll *poll, struct net_device *lower, u64 now,
 		      u64 *wake);

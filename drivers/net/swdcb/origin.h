@@ -15,4 +15,10 @@ static inline void swdcb_origin_set(struct sk_buff *skb, const struct swdcb_port
 	swdcb_set_tc_index(skb, READ_ONCE(port->number));
 }
 
+/* Did this host send @skb, rather than forward it? */
+static inline bool swdcb_origin_is_local(const struct sk_buff *skb)
+{
+	return !skb->skb_iif && (skb->sk || !swdcb_tc_index(skb));
+}
+
 #endif

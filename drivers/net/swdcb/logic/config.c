@@ -17,6 +17,12 @@
 #define REACTION_TIME	2000
 #define FRAME_ALLOWANCE	(3 * SZ_64K)
 
+/*
+ * To keep a netdev busy, a host's transports queue up to this many microseconds of packets
+ * in it. On a fast port that is far above the default Kmin, but it is not congestion.
+ */
+#define HOST_QUEUE_TIME	1000
+
 /* All priorities start in one class, so that RoCE cannot starve ARP or a login. */
 void swdcb_config_init(struct swdcb_config *config)
 {
@@ -43,11 +49,15 @@ void swdcb_config_init(struct swdcb_config *config)
 	swdcb_config_derive(config);
 }
 
+static u64 bytes_in(const struct swdcb_config *config, u64 microseconds)
+{
+	return div_u64(microseconds * config->speed, SWDCB_BYTE_TIME / NSEC_PER_USEC);
+}
+
 /* Return the bytes that can still arrive after the port has decided to send an XOFF. */
 static u32 derive_headroom(const struct swdcb_config *config)
 {
-	u64 time = 2ULL * config->delay + REACTION_TIME;
-	u64 bytes = div_u64(time * config->speed, SWDCB_BYTE_TIME / NSEC_PER_USEC);
+	u64 bytes = bytes_in(config, 2ULL * config->delay + REACTION_TIME);
 
 	return min_t(u64, bytes + config->pfc_delay / 8 + FRAME_ALLOWANCE, SWDCB_MAX_HEADROOM);
 }
@@ -74,6 +84,7 @@ static const char *derive_limits(struct swdcb_config *config, int prio)
 	limits->xon = derive_threshold(settings->xon, limits->buffer, 50);
 	limits->kmin = derive_threshold(settings->kmin, limits->buffer, 20);
 	limits->kmax = derive_threshold(settings->kmax, limits->buffer, 60);
+	limits->host_kmin = settings->kmin ?: bytes_in(config, HOST_QUEUE_TIME);
 	limits->hysteresis = derive_threshold(0, limits->buffer, 20);
 	if (max(limits->xoff, limits->kmax) > (config->shared ? SWDCB_MAX_BUFFER : limits->buffer))
 		return "XOFF and Kmax must be within the buffer";

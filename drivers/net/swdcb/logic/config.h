@@ -32,6 +32,7 @@ struct swdcb_limits {
 	u32 overrun;		/* the level above which lossless packets are dropped */
 	u32 kmin;
 	u32 kmax;
+	u32 host_kmin;		/* up to this level, the host's own packets get no mark */
 	u8 sharers;		/* the priorities that use the same buffer */
 };
 
