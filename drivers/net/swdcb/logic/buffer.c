@@ -65,7 +65,7 @@ bool swdcb_usage_add(struct swdcb_usage *usage, const struct swdcb_config *confi
 		     u32 bytes, u32 free)
 {
 	const struct swdcb_limits *limits = &config->limits[prio];
-	u32 level = swdcb_sum_prios(usage->held, limits->sharers) + bytes;
+	u64 level = (u64)swdcb_sum_prios(usage->held, limits->sharers) + bytes;
 
 	if (!config->shared) {
 		if (level > limits->overrun)

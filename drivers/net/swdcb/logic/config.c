@@ -139,13 +139,16 @@ u32 swdcb_mark_probability(const struct swdcb_config *config, int prio, u32 queu
 	return div_u64(peak * (queued - limits->kmin), limits->kmax - limits->kmin);
 }
 
-/* Add up the elements of the per-priority array @bytes that the mask @prios selects. */
+/*
+ * Add up the elements of the per-priority array @bytes that the mask @prios selects. The
+ * sum saturates, since priorities that have each filled a headroom may be given one buffer.
+ */
 u32 swdcb_sum_prios(const u32 *bytes, u8 prios)
 {
-	u32 sum = 0;
+	u64 sum = 0;
 
 	for (; prios; prios >>= 1, bytes++)
 		if (prios & 1)
 			sum += *bytes;
-	return sum;
+	return min_t(u64, sum, U32_MAX);
 }

@@ -122,7 +122,7 @@ static bool should_repeat(const struct swdcb_pfc_tx *pfc_tx,
 			  const struct swdcb_config *config, u32 level, u64 now)
 {
 	return now >= pfc_tx->refresh_at ||
-	       level > pfc_tx->level_at_frame + config->headroom / 4;
+	       level > (u64)pfc_tx->level_at_frame + config->headroom / 4;
 }
 
 /* Decide whether to pause, given the buffer's @level. Return a mask of events. */
