@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fuzz the PFC frame parser. The input is a port's speed, its lossless priorities and
- * a MAC control frame. The parser must agree with the reference in this file, and each
- * priority must then pause for as long as the frame says.
+ * Fuzz the PFC frame parser. The input is a port's speed, its lossless priorities, how
+ * much of each fixed field to put right, and a MAC control frame. The parser must agree with
+ * the reference in this file, and each priority must then pause for as long as the frame says.
  */
 
 #include "input.h"
 #include "logic/frame.h"
 #include "logic/pfc_rx.h"
 
-#define NOW	NSEC_PER_SEC
+#define NOW		NSEC_PER_SEC
+#define SIGNATURE	"swdc"
 
 /* The frame's layout in 802.1Qbb */
 struct frame {
@@ -46,7 +47,7 @@ static struct report take_report(struct input *in)
 	struct report report;
 
 	take_bytes(in, &report, sizeof(report));
-	return whole && !memcmp(report.signature, "swdc", 4) ? report : (struct report){};
+	return whole && !memcmp(report.signature, SIGNATURE, 4) ? report : (struct report){};
 }
 
 static void check_rebuilt(const struct swdcb_pause *pause, struct frame frame,
@@ -94,11 +95,8 @@ static void check_all_prios(const struct swdcb_pause *pause, u32 speed, u8 pfc)
 			check_pfc_rx(&config, prio, pause->quanta[prio]);
 }
 
-int try_input(const u8 *data, size_t size)
+static void check_frame(struct input in, u32 speed, u8 pfc)
 {
-	struct input in = { data, size };
-	u32 speed = take(&in, 4);
-	u8 pfc = take(&in, 1);
 	size_t len = in.left;
 	struct swdcb_pause pause;
 	struct report report;
@@ -108,7 +106,7 @@ int try_input(const u8 *data, size_t size)
 	take_bytes(&in, &frame, sizeof(frame));
 	assert(err == expected_result(&frame, len));
 	if (err)
-		return 0;
+		return;
 
 	assert(pause.prios == frame.prios && !memcmp(pause.source, frame.source, ETH_ALEN));
 	report = take_report(&in);
@@ -118,5 +116,29 @@ int try_input(const u8 *data, size_t size)
 	}
 	check_rebuilt(&pause, frame, &report);
 	check_all_prios(&pause, speed, pfc);
+}
+
+/* A short run would not find the values of the fixed fields by itself. */
+static void put_right(u8 *frame, size_t len, size_t at, const char *value, size_t bytes)
+{
+	if (at < len)
+		memcpy(frame + at, value, min(bytes, len - at));
+}
+
+int try_input(const u8 *data, size_t size)
+{
+	struct input in = { data, size };
+	u32 speed = take(&in, 4);
+	u8 pfc = take(&in, 1);
+	u8 destination = take(&in, 1), opcode = take(&in, 1), signature = take(&in, 1);
+	size_t len = in.left;
+	u8 *frame = malloc(len);
+
+	take_bytes(&in, frame, len);
+	put_right(frame, len, 0, "\x01\x80\xc2\x00\x00\x01", min(destination % 16, 6));
+	put_right(frame, len, offsetof(struct frame, opcode), "\x01\x01", min(opcode % 8, 2));
+	put_right(frame, len, sizeof(struct frame), SIGNATURE, min(signature % 8, 4));
+	check_frame((struct input){ frame, len }, speed, pfc);
+	free(frame);
 	return 0;
 }

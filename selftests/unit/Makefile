@@ -13,7 +13,7 @@ CFLAGS += -isystem $(KSFT_DIR)
 paths_test: obj/sim.o obj/events.o
 rc_test: $(call objects,$(wildcard rc/*.c)) obj/events.o obj/seeded.o
 $(filter %_properties_test,$(TESTS)): obj/seeded.o
-pfc_properties_test: obj/events.o
+pfc_properties_test progress_properties_test: obj/events.o
 # These have the driver's inline arithmetic in them.
 obj/%_properties.o: private EXTRA = $(NO_WRAP)
 $(filter-out rc_test,$(TESTS)): %_test: obj/%.o

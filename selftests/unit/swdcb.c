@@ -95,6 +95,79 @@ TEST(the_most_exact_entry_wins)
 	}
 }
 
+/* Each selector but STREAM has an entry that matches this frame, with its own priority. */
+static const struct swdcb_headers roce_frame = {
+	.pcp = 7, .ethertype = ETH_P_IP, .dscp = 26, .port = 4791,
+};
+
+static const struct dcb_app roce_entries[] = {
+	{ DCB_APP_SEL_PCP, 1, 7 },
+	{ IEEE_8021QAZ_APP_SEL_ETHERTYPE, 2, ETH_P_IP },
+	{ IEEE_8021QAZ_APP_SEL_ANY, 3, 4791 },
+	{ IEEE_8021QAZ_APP_SEL_DGRAM, 4, 4791 },
+	{ IEEE_8021QAZ_APP_SEL_DSCP, 5, 26 },
+};
+
+FIXTURE(trust) {
+	struct swdcb_apps apps;
+};
+
+FIXTURE_SETUP(trust)
+{
+	struct dcb_app tcp = { IEEE_8021QAZ_APP_SEL_STREAM, 7, 4791 };
+
+	swdcb_apps_init(&self->apps);
+	ASSERT_EQ(0, swdcb_apps_add(&self->apps, &tcp));
+	for (size_t i = 0; i < ARRAY_SIZE(roce_entries); i++)
+		ASSERT_EQ(0, swdcb_apps_add(&self->apps, &roce_entries[i]));
+}
+
+FIXTURE_TEARDOWN(trust)
+{
+}
+
+TEST_F(trust, the_first_selector_that_matches_wins)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(roce_entries); i++) {
+		for (size_t step = 1; step < ARRAY_SIZE(roce_entries); step++) {
+			size_t next = (i + step) % ARRAY_SIZE(roce_entries);
+			u8 order[] = { IEEE_8021QAZ_APP_SEL_STREAM, roce_entries[i].selector,
+				       roce_entries[next].selector };
+
+			ASSERT_EQ(0, swdcb_apps_trust(&self->apps, order, sizeof(order)));
+			EXPECT_EQ(roce_entries[i].priority,
+				  swdcb_apps_match(&self->apps, &roce_frame));
+		}
+	}
+}
+
+TEST_F(trust, an_empty_order_leaves_only_the_default)
+{
+	struct dcb_app fallback = { IEEE_8021QAZ_APP_SEL_ETHERTYPE, 6, 0 };
+	u8 unused = IEEE_8021QAZ_APP_SEL_DSCP;
+
+	ASSERT_EQ(0, swdcb_apps_trust(&self->apps, &unused, 0));
+	EXPECT_EQ(0, swdcb_apps_match(&self->apps, &roce_frame));
+	ASSERT_EQ(0, swdcb_apps_add(&self->apps, &fallback));
+	EXPECT_EQ(6, swdcb_apps_match(&self->apps, &roce_frame));
+}
+
+TEST_F(trust, a_refused_order_changes_nothing)
+{
+	static const u8 unknown[] = { 0, IEEE_8021QAZ_APP_SEL_DSCP + 1, DCB_APP_SEL_PCP - 1 };
+	struct swdcb_apps before = self->apps;
+	u8 order[SWDCB_SELECTORS + 1];
+
+	memset(order, DCB_APP_SEL_PCP, sizeof(order));
+	EXPECT_EQ(-EINVAL, swdcb_apps_trust(&self->apps, order, sizeof(order)));
+	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++) {
+		order[1] = unknown[i];
+		EXPECT_EQ(-EINVAL, swdcb_apps_trust(&self->apps, order, 2));
+	}
+	EXPECT_EQ(before.nr_trusted, self->apps.nr_trusted);
+	EXPECT_EQ(0, memcmp(before.trusted, self->apps.trusted, sizeof(before.trusted)));
+}
+
 TEST(ets_shares_bytes_and_saves_no_idle_time)
 {
 	struct swdcb_sched_config config = { .ets = 3, .share = { 25, 75 }, .prio_tc = { 0, 1 } };
@@ -191,6 +264,80 @@ TEST(a_buffer_that_drains_slowly_is_not_stalled)
 	EXPECT_TRUE(sends_frame(&pfc_tx, &config, full, now + MS));
 	EXPECT_TRUE(pfc_tx.stalled);
 	EXPECT_FALSE(swdcb_pfc_tx_pausing(&pfc_tx));
+}
+
+/* Return the ms after which a full buffer that never moves is stalled, or -1 if it is not. */
+static int ms_to_stall(u32 stall_timeout, u32 detect, bool forwarding)
+{
+	struct swdcb_config config = lossless_config();
+	struct swdcb_pfc_tx pfc_tx = { .forwarding = forwarding };
+
+	config.stall_timeout = stall_timeout;
+	config.prio[PRIO].detect = detect;
+	for (u64 now = START; now < START + 200000 * MS;
+	     now = swdcb_pfc_tx_wake_time(&pfc_tx, &config, PRIO, now)) {
+		sends_frame(&pfc_tx, &config, config.limits[PRIO].buffer, now);
+		if (pfc_tx.stalled)
+			return (now - START) / MS;
+	}
+	return -1;
+}
+
+TEST(the_stall_timeout_is_off_automatic_or_a_value)
+{
+	EXPECT_EQ(SWDCB_STALL_AUTO, lossless_config().stall_timeout);
+	EXPECT_EQ(-1, ms_to_stall(SWDCB_STALL_OFF, 200, false));
+	EXPECT_EQ(300, ms_to_stall(SWDCB_STALL_AUTO, 300, false));
+	EXPECT_EQ(600, ms_to_stall(SWDCB_STALL_AUTO, 300, true));
+	EXPECT_EQ(7, ms_to_stall(7, 200, false));
+	EXPECT_EQ(65534, ms_to_stall(65534, 200, false));
+	EXPECT_EQ(2 * 65534, ms_to_stall(65534, 200, true));
+}
+
+TEST(turning_the_stall_timeout_off_ends_a_stall)
+{
+	struct swdcb_config config = lossless_config();
+	u32 full = config.limits[PRIO].buffer;
+	struct swdcb_pfc_tx pfc_tx = {};
+
+	sends_frame(&pfc_tx, &config, full, START);
+	sends_frame(&pfc_tx, &config, full, START + 200 * MS);
+	ASSERT_TRUE(pfc_tx.stalled);
+
+	config.stall_timeout = SWDCB_STALL_OFF;
+	EXPECT_TRUE(sends_frame(&pfc_tx, &config, full, START + 201 * MS));
+	EXPECT_FALSE(pfc_tx.stalled);
+	EXPECT_TRUE(swdcb_pfc_tx_pausing(&pfc_tx));
+}
+
+static bool padding_is_zero(const struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
+			    u64 now)
+{
+	struct swdcb_pause pause = { .prios = BIT(PRIO), .quanta[PRIO] = SWDCB_MAX_QUANTA };
+	static const u8 zeros[ETH_ZLEN - SWDCB_FRAME_LEN];
+	u8 frame[ETH_ZLEN];
+
+	pause.moved_ms[PRIO] = swdcb_pfc_tx_moved_ms(pfc_tx, config, PRIO, now);
+	memset(frame, 0xa5, sizeof(frame));
+	swdcb_frame_build(&pause, frame);
+	return !memcmp(frame + SWDCB_FRAME_LEN, zeros, sizeof(zeros));
+}
+
+TEST(only_a_long_pause_in_which_packets_moved_has_a_report)
+{
+	struct swdcb_config config = lossless_config();
+	struct swdcb_pfc_tx pfc_tx = {};
+
+	swdcb_pfc_tx_note_progress(&pfc_tx, START - MS);
+	sends_frame(&pfc_tx, &config, config.limits[PRIO].buffer, START);
+	EXPECT_TRUE(padding_is_zero(&pfc_tx, &config, START));
+	EXPECT_TRUE(padding_is_zero(&pfc_tx, &config, START + 100 * MS));
+
+	swdcb_pfc_tx_note_progress(&pfc_tx, START + MS);
+	EXPECT_TRUE(padding_is_zero(&pfc_tx, &config, START + 25 * MS - 1));
+	EXPECT_FALSE(padding_is_zero(&pfc_tx, &config, START + 25 * MS));
+	EXPECT_EQ(25, swdcb_pfc_tx_moved_ms(&pfc_tx, &config, PRIO, START + 25 * MS));
+	EXPECT_EQ(U16_MAX, swdcb_pfc_tx_moved_ms(&pfc_tx, &config, PRIO, START + 70000 * MS));
 }
 
 TEST_HARNESS_MAIN
