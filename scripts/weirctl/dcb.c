@@ -7,6 +7,14 @@
 /* The kernel's DCB_ATTR_DCB_APP, which carries the selectors that IEEE does not define */
 #define ATTR_OTHER_APP	2
 
+/* The kernel's DCB_ATTR_DCB_APP_TRUST_TABLE, which the headers of Linux 6.1 lack */
+#define ATTR_TRUST	11
+
+static uint16_t attr_for_selector(uint8_t selector)
+{
+	return selector == APP_SEL_PCP ? ATTR_OTHER_APP : DCB_ATTR_IEEE_APP;
+}
+
 static struct nlmsghdr *dcb_request(struct nl *nl, const char *dev, uint8_t cmd)
 {
 	uint16_t type = cmd == DCB_CMD_IEEE_GET ? RTM_GETDCB : RTM_SETDCB;
@@ -44,12 +52,26 @@ static void read_app_table(const struct nlattr *table, struct dscp_map *map)
 	}
 }
 
+static void read_trust(const struct nlattr *table, struct dcb_trust *trust)
+{
+	const struct nlattr *attr;
+
+	trust->present = true;
+	mnl_attr_for_each_nested(attr, table) {
+		if (trust->count == DCB_MAX_TRUSTED)
+			malformed_reply();
+		trust->selectors[trust->count++] = attr_u8(attr);
+	}
+}
+
 static void read_config(const struct nlmsghdr *nlh, void *data)
 {
-	const struct nlattr *attrs[DCB_ATTR_IEEE_MAX + 1];
+	const struct nlattr *attrs[ATTR_TRUST + 1];
 	struct dcb_config *config = data;
 
-	attrs_of_nest(ieee_attr(nlh), attrs, DCB_ATTR_IEEE_MAX);
+	attrs_of_nest(ieee_attr(nlh), attrs, ATTR_TRUST);
+	if (attrs[ATTR_TRUST])
+		read_trust(attrs[ATTR_TRUST], &config->trust);
 	if (attrs[DCB_ATTR_IEEE_APP_TABLE])
 		read_app_table(attrs[DCB_ATTR_IEEE_APP_TABLE], &config->map);
 
@@ -139,6 +161,19 @@ int dcb_set_pfc(struct nl *nl, const char *dev, const struct ieee_pfc *pfc)
 	return dcb_set_struct(nl, dev, DCB_ATTR_IEEE_PFC, pfc, sizeof(*pfc));
 }
 
+int dcb_set_trust(struct nl *nl, const char *dev, const struct dcb_trust *trust)
+{
+	struct nlmsghdr *nlh = dcb_request(nl, dev, DCB_CMD_IEEE_SET);
+	struct nlattr *ieee = mnl_attr_nest_start(nlh, DCB_ATTR_IEEE);
+	struct nlattr *table = mnl_attr_nest_start(nlh, ATTR_TRUST);
+
+	for (size_t i = 0; i < trust->count; i++)
+		mnl_attr_put_u8(nlh, attr_for_selector(trust->selectors[i]), trust->selectors[i]);
+	mnl_attr_nest_end(nlh, table);
+	mnl_attr_nest_end(nlh, ieee);
+	return send_change(nl);
+}
+
 static int change_dscps(struct nl *nl, const char *dev, uint8_t cmd, const struct dscp_map *map)
 {
 	struct dcb_app app = { .selector = IEEE_8021QAZ_APP_SEL_DSCP };
@@ -172,8 +207,7 @@ static int change_apps(struct nl *nl, const char *dev, uint8_t cmd, const struct
 	struct nlattr *table = mnl_attr_nest_start(nlh, DCB_ATTR_IEEE_APP_TABLE);
 
 	for (const struct dcb_app *app = apps->entries; app < apps->entries + apps->count; app++)
-		mnl_attr_put(nlh, app->selector == APP_SEL_PCP ? ATTR_OTHER_APP : DCB_ATTR_IEEE_APP,
-			     sizeof(*app), app);
+		mnl_attr_put(nlh, attr_for_selector(app->selector), sizeof(*app), app);
 	mnl_attr_nest_end(nlh, table);
 	mnl_attr_nest_end(nlh, ieee);
 	return apps->count ? send_change(nl) : 0;

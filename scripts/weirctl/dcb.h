@@ -12,10 +12,24 @@ struct dscp_map {
 	uint8_t prios[NR_DSCPS];
 };
 
+/* The kernel lists each 8-bit selector at most once. */
+#define DCB_MAX_TRUSTED	256
+
+/*
+ * The APP selectors that a netdev trusts, the strongest first. Without @present, the netdev
+ * has no such list; or, in a goal, the list is a default, for a netdev that has one.
+ */
+struct dcb_trust {
+	bool present;
+	uint8_t selectors[DCB_MAX_TRUSTED];
+	size_t count;
+};
+
 struct dcb_config {
 	struct dscp_map map;
 	bool has_pfc;
 	struct ieee_pfc pfc;
+	struct dcb_trust trust;
 };
 
 /* The APP entries with any other selector, oldest first. DCB_MAX_APPS is swdcb's limit. */
@@ -43,6 +57,7 @@ int dcb_get_extras(struct nl *nl, const char *dev, struct dcb_extras *extras);
 /* Sets the structure that has this @type in DCB_ATTR_IEEE. */
 int dcb_set_struct(struct nl *nl, const char *dev, uint16_t type, const void *data, size_t size);
 int dcb_set_pfc(struct nl *nl, const char *dev, const struct ieee_pfc *pfc);
+int dcb_set_trust(struct nl *nl, const char *dev, const struct dcb_trust *trust);
 
 /* These stop at the first entry that is refused, and do not undo the earlier entries. */
 int dcb_add_dscps(struct nl *nl, const char *dev, const struct dscp_map *map);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * weirctl qos: DSCP to priority, PFC and the CNP's priority, on any DCB netdev.
+ * weirctl qos: DSCP to priority, PFC, the CNP's priority and trust, on any DCB netdev.
  *
  * DCB netlink has no transactions. qos_converge() therefore moves the device to the
  * wanted settings in several steps. If one fails, it is called again with the old
@@ -16,16 +16,20 @@
 #include "dscp.h"
 #include "output.h"
 #include "qos.h"
+#include "trust.h"
 #include "visible.h"
 
 static const char usage[] =
 	"Usage: weirctl qos show [ dev NETDEV ]\n"
 	"       weirctl qos set dev NETDEV [ dscp { DSCP:PRIO,... | none } ]\n"
 	"               [ pfc { LIST | off } ] [ cnp-prio PRIO [ cnp-dscp DSCP ] ]\n"
+	"               [ trust { SELECTOR,... | none } ]\n"
 	"\n"
 	"dscp replaces the whole map. cnp-prio maps the DSCP that CNPs carry: cnp-dscp,\n"
 	"or else that of the weir device on NETDEV, or else 48.\n"
 	"DSCP is a number from 0 to 63, or a name like AF31, CS6 or EF.\n"
+	"trust lists the kinds of APP entry that count, the strongest first. A SELECTOR\n"
+	"is ethtype, stream-port, dgram-port, port, dscp or pcp.\n"
 	"LIST is like 3 or 3,4 or 0-2 or all, or eight flags like 0,0,0,1,0,0,0,0.\n";
 
 static const struct field pfc_field = { 0, "pfc", "pfc", &type_prios_or_off };
@@ -96,6 +100,7 @@ static int show_netdev(struct nl *nl, const char *dev, uint32_t ifindex)
 	field_print(&pfc_field, config.pfc.pfc_en);
 	print_cnp_prio(config.map.prios[cnp_dscp]);
 	field_print(&cnp_dscp_field, cnp_dscp);
+	trust_print(&config.trust);
 	record_close();
 	return 0;
 }
@@ -175,6 +180,8 @@ struct qos_changes qos_parse(struct args *args)
 			changes.cnp_prio = parse_below(NR_PRIOS, args);
 		} else if (args_match(args, cnp_dscp_field.keyword)) {
 			changes.cnp_dscp = parse_dscp(args);
+		} else if (args_match(args, "trust")) {
+			changes.trust = trust_parse(args);
 		} else if (!args_match_dev(args, &changes.dev, IF_NAMESIZE)) {
 			args_reject(args);
 		}
@@ -184,7 +191,7 @@ struct qos_changes qos_parse(struct args *args)
 		args_missing(args, "\"dev\"");
 	if (changes.cnp_dscp >= 0 && changes.cnp_prio < 0)
 		args_missing(args, "a \"cnp-prio\" for \"cnp-dscp\"");
-	if (!changes.has_map && changes.pfc < 0 && changes.cnp_prio < 0)
+	if (!changes.has_map && changes.pfc < 0 && changes.cnp_prio < 0 && !changes.trust.present)
 		args_missing(args, "a setting");
 	return changes;
 }
@@ -237,6 +244,12 @@ void qos_edit_pfc(const struct args *args, const struct qos_changes *changes,
 		config->pfc.pfc_en = changes->pfc;
 }
 
+void qos_edit_trust(const struct qos_changes *changes, struct dcb_config *config)
+{
+	if (changes->trust.present)
+		config->trust = changes->trust;
+}
+
 static struct dscp_map map_without(const struct dscp_map *map, const struct dscp_map *other)
 {
 	struct dscp_map rest;
@@ -271,11 +284,18 @@ static int switch_pfc(struct nl *nl, const char *dev, const struct dcb_config *n
 	return dcb_set_pfc(nl, dev, &goal->pfc);
 }
 
+static int set_trust(struct nl *nl, const char *dev, const struct dcb_config *now,
+		     const struct dcb_config *goal)
+{
+	return trust_meets(&now->trust, &goal->trust) ? 0 : dcb_set_trust(nl, dev, &goal->trust);
+}
+
 /* The kernel reports success for a setting that the driver has no operation for. */
 static int verify_config(struct nl *nl, const char *dev, const struct dcb_config *now,
 			 const struct dcb_config *goal)
 {
-	if (now->pfc.pfc_en != goal->pfc.pfc_en || memcmp(&now->map, &goal->map, sizeof(now->map)))
+	if (now->pfc.pfc_en != goal->pfc.pfc_en || !trust_meets(&now->trust, &goal->trust) ||
+	    memcmp(&now->map, &goal->map, sizeof(now->map)))
 		return -EOPNOTSUPP;
 	return 0;
 }
@@ -289,7 +309,8 @@ static const struct {
 	{ add_entries,		"cannot add to the DSCP map" },
 	{ delete_entries,	"cannot delete from the DSCP map" },
 	{ switch_pfc,		"cannot set PFC" },
-	{ verify_config,		"the driver did not keep the settings" },
+	{ set_trust,		"cannot set trust" },
+	{ verify_config,	"the driver did not keep the settings" },
 };
 
 /* Each step rereads the settings: some drivers drop a DSCP's old entry when it gets a new one. */
@@ -300,7 +321,13 @@ int qos_converge(struct nl *nl, const char *dev, const struct dcb_config *goal,
 		struct dcb_config now;
 		int ret;
 
-		ret = dcb_get(nl, dev, &now) ?: steps[i].run(nl, dev, &now, goal);
+		ret = dcb_get(nl, dev, &now);
+		if (!ret && goal->trust.present && !now.trust.present) {
+			snprintf(why, REASON_SIZE,
+				 "trust needs Linux 6.3 or later, and a driver with APP trust");
+			return -EOPNOTSUPP;
+		}
+		ret = ret ?: steps[i].run(nl, dev, &now, goal);
 		if (ret) {
 			snprintf(why, REASON_SIZE, "%s: %s", steps[i].failure,
 				 nl_strerror(nl, ret));
@@ -326,6 +353,7 @@ static void qos_set(struct args *args)
 	goal = before;
 	qos_edit_map(args, &changes, cc_cnp_dscp(ifindex_of(dev)), &goal);
 	qos_edit_pfc(args, &changes, &goal);
+	qos_edit_trust(&changes, &goal);
 
 	if (qos_converge(&nl, dev, &goal, why)) {
 		warnx("%s: %s", dev, why);

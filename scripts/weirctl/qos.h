@@ -14,6 +14,7 @@ struct qos_changes {
 	int pfc;
 	int cnp_prio;
 	int cnp_dscp;
+	struct dcb_trust trust;
 };
 
 #define NO_QOS_CHANGES	((struct qos_changes){ .pfc = -1, .cnp_prio = -1, .cnp_dscp = -1 })
@@ -32,6 +33,7 @@ void qos_edit_map(const struct args *args, const struct qos_changes *changes, in
 		  struct dcb_config *config);
 void qos_edit_pfc(const struct args *args, const struct qos_changes *changes,
 		  struct dcb_config *config);
+void qos_edit_trust(const struct qos_changes *changes, struct dcb_config *config);
 
 /* Brings the netdev to @goal. Returns 0, or a negative errno with some steps perhaps done. */
 int qos_converge(struct nl *nl, const char *dev, const struct dcb_config *goal,

@@ -32,6 +32,12 @@ says()
 	expect "${*:2}" "${words[*]}" = "$1"
 }
 
+# Only some kernels have a trust list.
+qos_but_trust()
+{
+	weirctl qos show dev "$PORT" | sed 's/ trust .*//'
+}
+
 help_everywhere()
 {
 	local words
@@ -111,6 +117,10 @@ bad_usage()
 	a name such as AF31|cc set dev d np_cnp_dscp EFG
 	expected a byte|cc set dev d traffic-class 0x100
 	expected a byte|cc set dev d traffic-class AF3
+	expected a list of ethtype|qos set dev p trust dscp,
+	expected a list of ethtype|qos set dev p trust dscp,none
+	expected a list of ethtype|qos set dev p trust eth
+	a selector is named twice|qos set dev p trust pcp,dscp,pcp
 	two priorities|qos set dev p dscp 26:3,26:4
 	from 0 to 7|qos set dev p cnp-prio 8
 	"cnp-prio" for|qos set dev p cnp-dscp 40
@@ -312,7 +322,7 @@ qos_to_dcb()
 
 	weirctl qos set dev "$PORT" dscp none pfc off
 	says "default-prio 1" dcb -N app show dev "$PORT"
-	says "$PORT: dscp none pfc off cnp-prio none cnp-dscp 48" weirctl qos show dev "$PORT"
+	says "$PORT: dscp none pfc off cnp-prio none cnp-dscp 48" qos_but_trust
 }
 
 priority_flags()
@@ -333,7 +343,7 @@ dcb_to_qos()
 	add_port "$PORT" "$IF_A"
 	dcb app add dev "$PORT" dscp-prio 26:3 48:5 48:6
 	dcb pfc set dev "$PORT" prio-pfc 0:on 3:on
-	says "$PORT: dscp 26:3,48:5,48:6 pfc 0,3 cnp-prio 6 cnp-dscp 48" weirctl qos show dev "$PORT"
+	says "$PORT: dscp 26:3,48:5,48:6 pfc 0,3 cnp-prio 6 cnp-dscp 48" qos_but_trust
 	shows '.[] | [.dscp[0], .pfc, .cnp_prio, .cnp_dscp]' '[{"dscp":26,"prio":3},[0,3],6,48]' \
 		qos show dev "$PORT"
 }
@@ -363,6 +373,32 @@ dscp_names()
 	says "dscp-prio 0:1 1:2 44:3 46:4" dcb -N app show dev "$PORT"
 }
 
+trust()
+{
+	add_port "$PORT" "$IF_A"
+	[[ $(dcb apptrust show dev "$PORT") = *dscp* ]] || skip "this kernel or dcb has no apptrust"
+	weirctl qos set dev "$PORT" trust PCP,port,ethtype,dgram-port,stream-port
+	says "order: pcp port ethtype dgram-port stream-port" dcb apptrust show dev "$PORT"
+
+	dcb apptrust set dev "$PORT" order dscp pcp
+	weirctl qos set dev "$PORT" pfc 3
+	says "$PORT: dscp none pfc 3 cnp-prio none cnp-dscp 48 trust dscp,pcp" \
+		weirctl qos show dev "$PORT"
+	shows '.[].trust' '["dscp","pcp"]' qos show dev "$PORT"
+
+	weirctl qos set dev "$PORT" trust none
+	shows '.[].trust' '[]' qos show dev "$PORT"
+	[[ $(weirctl qos show dev "$PORT") = *" trust none" ]]
+}
+
+no_trust()
+{
+	add_port "$PORT" "$IF_A"
+	[[ $(weirctl qos show dev "$PORT") != *trust* ]] || skip "this kernel has APP trust"
+	exits 2 "trust needs Linux 6.3" weirctl qos set dev "$PORT" pfc 3 trust dscp
+	shows '.[] | [.pfc, has("trust")]' '[[],false]' qos show dev "$PORT"
+}
+
 qos_refusals()
 {
 	add_port "$PORT" "$IF_A"
@@ -373,7 +409,7 @@ qos_refusals()
 	# The port's table holds 256 entries, so the third new one is refused.
 	dcb app add dev "$PORT" dgram-port-prio {1..252}:1
 	exits 2 "No space left" weirctl qos set dev "$PORT" dscp 1:1,2:2,26:4 pfc 4
-	says "$PORT: dscp 10:1,26:3 pfc off cnp-prio none cnp-dscp 48" weirctl qos show dev "$PORT"
+	says "$PORT: dscp 10:1,26:3 pfc off cnp-prio none cnp-dscp 48" qos_but_trust
 }
 
 cc_roles()
@@ -626,7 +662,7 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 27
+ktap_set_plan 29
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
@@ -643,6 +679,8 @@ check "qos: dcb shows what was set, and the rest is kept" qos_to_dcb
 check "qos: eight flags mean what they do to mlnx_qos" priority_flags
 check "qos: shows what dcb set" dcb_to_qos
 check "qos and restore take DSCPs by the names that dcb prints" dscp_names
+check "qos: the trust list is the one that dcb apptrust has" trust
+check "qos: without APP trust, setting it is refused and changes nothing" no_trust
 check "qos: a failed step puts back the earlier ones" qos_refusals
 check "cc: each role by priority, and both at once" cc_roles
 check "cc: every parameter takes its range, and a refusal names it" cc_parameters

@@ -244,6 +244,12 @@ more_bad_files()
 	1|unexpected "help"|cc set help
 	1|prio 3: kmax (1048576 bytes) must be within|port set dev $PORT prio 3 kmax 1m
 	1|delay 2s is out of range (0us to 1s)|port set dev $PORT delay 2s
+	1|shared-buffer 257m is out of range (off to 256m)|port set dev $PORT shared-buffer 257m
+	1|reserve 257m is out of range (0 to 256m)|port set dev $PORT reserve 257m
+	1|headroom 2g is out of range (auto to 1g)|port set dev $PORT headroom 2g
+	1|alpha 129 is out of range (0.000001 to 128)|port set dev $PORT prio 3 alpha 129
+	1|alpha 0 is out of range|port set dev $PORT prio 3 alpha 0
+	1|prio 3: xoff (269484032 bytes)|port set dev $PORT shared-buffer 1m prio 3 xoff 257m
 	1|tc-bw: the shares|dcb ets set dev $PORT tc-tsa 1:ets tc-bw 1:99
 	1|prio-tc "8": out of range|dcb ets set dev $PORT prio-tc 1:8
 	1|prio 2: its buffer must|dcb buffer set dev $PORT buffer-size 2:1k
@@ -377,6 +383,75 @@ hidden_settings()
 	saves "$text"
 }
 
+SHARING="version 1
+link add $PORT type swdcb netdev $IF_A
+port set dev $PORT headroom 100k stall-timeout off shared-buffer 2m reserve 0
+port set dev $PORT prio 3 xoff 256m alpha 0.007813 kmax 256m
+link add $OTHER type swdcb netdev $IF_C
+port set dev $OTHER stall-timeout 150ms shared-buffer 2m
+link add $DEV_A type weir netdev $PORT"
+
+# The sample has other buffer sizes, so the thresholds and the buffers change together.
+shared_buffer()
+{
+	defer weirctl restore "$SAVED"
+	restores "change change change" - <<<"$SHARING"
+	saves "$SHARING"
+	restores "keep keep keep" - <<<"$SHARING"
+	refuses 1 "stdin:2: prio 3: xoff (268435456 bytes) must be within the buffer" \
+		weirctl restore - <<<$'version 1\n'"port set dev $PORT shared-buffer off"
+	restores "change change keep" - <<<"$BARE"
+	saves "$BARE"
+}
+
+one_shared_buffer()
+{
+	local two_sizes=${SHARING/150ms shared-buffer 2m/150ms shared-buffer 3m}
+	local complaint="stdin:6: a namespace has one shared buffer, and line 3 gives it another"
+
+	defer weirctl restore "$SAVED"
+	refuses 1 "$complaint" weirctl restore - <<<"$two_sizes"
+	refuses 1 "$complaint" weirctl restore - partial <<<"$two_sizes"
+	weirctl restore - <<<"$two_sizes"$'\n'"port set dev $OTHER shared-buffer 2m"
+	saves "$SHARING"
+
+	restores "change change" - <<-EOF
+	version 1
+	port set dev $PORT shared-buffer 4m
+	port set dev $OTHER stall-timeout 150ms
+	EOF
+	saves "${SHARING//buffer 2m/buffer 4m}"
+
+	# The new port resizes the buffer of two ports that the file does not name.
+	add_tun
+	refuses 2 "cannot add it" weirctl restore - <<-EOF
+	version 1
+	link add weir-dcb2 type swdcb netdev $IF_D
+	port set dev weir-dcb2 shared-buffer 8m
+	link add weir_tun type weir netdev weir-tun
+	EOF
+	saves "${SHARING//buffer 2m/buffer 4m}"
+}
+
+trust()
+{
+	local text=${BARE/$IF_A/$IF_A$'\n'qos set dev $PORT trust pcp,dscp}
+
+	text=${text/$IF_C/$IF_C$'\n'qos set dev $OTHER trust none}
+	[[ $(dcb apptrust show dev "$PORT") = *dscp* ]] || skip "this kernel or dcb has no apptrust"
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<<"$BARE"
+	dcb apptrust set dev "$PORT" order pcp dscp
+	dcb apptrust set dev "$OTHER" order
+	saves "$text"
+	restores "change change keep" - <<<"$BARE"
+	saves "$BARE"
+	remove_links
+	restores "add add add" - <<<"$text"
+	saves "$text"
+	restores "keep keep keep" - <<<"$text"
+}
+
 late_netdev()
 {
 	local text=$'version 1\nlink add weir-dcb2 type swdcb netdev weir-late' pid
@@ -482,16 +557,19 @@ pcp_entries()
 	[[ $(dcb app show dev "$OTHER") = *5nd:2*3de:1* ]]
 }
 
-maxrate_in_kbps()
+# The parameter starts with the value that suits this system's dcb, which snapshot runs.
+maxrate_in_either_unit()
 {
-	local parameter=/sys/module/swdcb/parameters/maxrate_kbps
+	local parameter=/sys/module/swdcb/parameters/maxrate_kbps usual
 
-	defer eval "echo 0 >$parameter"
-	echo 1 >"$parameter"
+	usual=$(<"$parameter")
+	defer eval "echo $usual >$parameter"
+	tr YN NY <<<"$usual" >"$parameter"
+	saves "$(<"$SAVED")"
 	weirctl restore - <<<"$BARE"
 	weirctl restore "$SAVED"
 	saves "$(<"$SAVED")"
-	echo 0 >"$parameter"
+	echo "$usual" >"$parameter"
 	snapshot | diff "$TMP/by-hand" -
 }
 
@@ -528,7 +606,7 @@ IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
 } || bail "cannot make the veth pairs"
 defer remove_links
 
-ktap_set_plan 26
+ktap_set_plan 29
 check "save writes the version 1 sample for what the tools set up" made_by_hand
 check "restore makes the same from nothing, and check makes nothing" from_nothing
 check "a second restore keeps the devices, and the file" twice
@@ -548,11 +626,14 @@ check "save to its own standard output keeps what is there" appending
 check "a profile is saved as its name alone" profiles
 check "the default traffic class is saved, and is 0 if it is left out" traffic_class
 check "ecn off at a boundary, and thresholds that equal auto, are saved and put back" hidden_settings
+check "the shared buffer, headroom and stall timeout are saved, and reset" shared_buffer
+check "the shared buffer has one size, which a failed restore puts back" one_shared_buffer
+check "a trust list that dcb set is saved, and reset" trust
 check "restore waits for a late netdev, but not for ever" late_netdev
 check "at boot, a netdev that is late or refused holds up no other" at_boot
 check "with partial, each netdev gets all of its lines or none" partial
 check "names in two cases, odd names, and a VLAN" odd_names
 check "APP entries for a PCP" pcp_entries
-check "a maxrate means the same with maxrate_kbps" maxrate_in_kbps
+check "a maxrate means the same with either value of maxrate_kbps" maxrate_in_either_unit
 check "RoCE runs at its priority between two restored hosts" traffic
 ktap_finished

@@ -263,8 +263,37 @@ static void undo_all(const struct plan *plan, struct host *host)
 				undo_device(host, device);
 }
 
+/* Returns the shared buffer's size and a port that draws on it, or 0 if none does. */
+static uint32_t read_shared_buffer(struct host *host, uint32_t *ifindex)
+{
+	struct port_changes shown;
+
+	for (size_t i = 0; i < host->nr_netdevs; i++) {
+		const struct host_netdev *netdev = &host->netdevs[i];
+		struct genl *genl = netdev->is_port ? host_genl(host, &swdcb_family) : NULL;
+
+		*ifindex = netdev->ifindex;
+		if (genl && !port_read(genl, *ifindex, &shown) &&
+		    shown.port[SWDCB_A_SHARED_BUFFER].value)
+			return shown.port[SWDCB_A_SHARED_BUFFER].value;
+	}
+	return 0;
+}
+
+/* A port of the plan may have resized the buffer for ports that the plan does not have. */
+static void undo_shared_buffer(struct host *host, uint32_t size)
+{
+	struct port_changes changes = { .port[SWDCB_A_SHARED_BUFFER] = { true, .value = size } };
+	uint32_t ifindex, now = read_shared_buffer(host, &ifindex);
+	char why[REASON_SIZE];
+
+	if (size && now && now != size && port_send(&host->swdcb, ifindex, &changes, why))
+		visible_warn("the shared buffer could not be put back as it was: %s", why);
+}
+
 bool plan_apply(const struct plan *plan, struct host *host)
 {
+	uint32_t ifindex, shared = read_shared_buffer(host, &ifindex);
 	sigset_t all, before;
 	bool done;
 
@@ -272,8 +301,10 @@ bool plan_apply(const struct plan *plan, struct host *host)
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
 	done = apply_all(plan, host);
-	if (!done)
+	if (!done) {
 		undo_all(plan, host);
+		undo_shared_buffer(host, shared);
+	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return done;
 }

@@ -22,6 +22,14 @@ static const uint32_t prio_defaults[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_ALPHA]		= MILLION / 8,
 };
 
+static const struct dcb_trust default_trust = {
+	.selectors = {
+		IEEE_8021QAZ_APP_SEL_DSCP, IEEE_8021QAZ_APP_SEL_STREAM, IEEE_8021QAZ_APP_SEL_DGRAM,
+		IEEE_8021QAZ_APP_SEL_ANY, IEEE_8021QAZ_APP_SEL_ETHERTYPE, APP_SEL_PCP,
+	},
+	.count = 6,
+};
+
 static const uint8_t auto_percent[SWDCB_A_PRIO_MAX + 1] = {
 	[SWDCB_A_PRIO_XOFF]	= 70,
 	[SWDCB_A_PRIO_XON]	= 50,
@@ -64,6 +72,7 @@ void port_defaults(struct state *state, const struct link_state *lower)
 	state->link = *lower;
 	state->link.up = true;
 	state->qos.has_pfc = true;
+	state->qos.trust = default_trust;
 
 	for (const struct field *field = port_fields; field->type; field++)
 		state->port.port[field->attr] = (struct change){

@@ -233,6 +233,25 @@ static void resolve_percentages(struct state *state)
 	port_resolve_percentages(&state->port, buffers);
 }
 
+/* A port that keeps its other settings must not bring back the shared buffer's old size. */
+static void spread_shared_buffer(const struct plan *plan)
+{
+	uint32_t size = 0;
+
+	for (struct plan_dev *device = plan->first; device; device = device->next) {
+		const struct change *shared = &device->goal.port.port[SWDCB_A_SHARED_BUFFER];
+
+		if (shared->line && shared->value)
+			size = shared->value;
+	}
+	for (struct plan_dev *device = plan->first; size && device; device = device->next) {
+		struct change *shared = &device->goal.port.port[SWDCB_A_SHARED_BUFFER];
+
+		if (shared->value)
+			shared->value = size;
+	}
+}
+
 /* Each pass depends on the earlier passes, so the order of the file's lines does not matter. */
 void plan_make(struct plan *plan, struct host *host, const struct script *script)
 {
@@ -272,6 +291,7 @@ void plan_make(struct plan *plan, struct host *host, const struct script *script
 		resolve_percentages(&device->goal);
 		device_check(device);
 	}
+	spread_shared_buffer(plan);
 }
 
 void plan_free(struct plan *plan)

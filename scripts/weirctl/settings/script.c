@@ -152,6 +152,7 @@ void statement_edit(const struct statement *statement, struct qos_changes *qos,
 	}
 	changes = qos_parse(&args);
 	qos_edit_pfc(&args, &changes, &state->qos);
+	qos_edit_trust(&changes, &state->qos);
 	qos_merge_map(qos, &changes);
 }
 
@@ -170,6 +171,34 @@ static void parse_statement(struct statement *statement, struct args args)
 		statement->dev = qos_parse(&args).dev;
 	else
 		statement->dev = parse_settings(statement->verb, &args, &scratch);
+	statement->shared_buffer = scratch.port.port[SWDCB_A_SHARED_BUFFER];
+}
+
+static bool has_last_shared_buffer(const struct statement *statement)
+{
+	for (const struct statement *later = statement->next; later; later = later->next)
+		if (later->shared_buffer.wanted && !strcmp(later->dev, statement->dev))
+			return false;
+	return true;
+}
+
+/* This is checked for the whole file, since "partial" plans each port without the others. */
+static void check_shared_buffer(const struct script *script)
+{
+	const struct statement *first = NULL;
+
+	for (const struct statement *each = script->first; each; each = each->next) {
+		uint32_t size = each->shared_buffer.value;
+
+		if (!size || (first && size == first->shared_buffer.value) ||
+		    !has_last_shared_buffer(each))
+			continue;
+		if (first)
+			args_fail(&each->args, EXIT_USAGE,
+				  "a namespace has one shared buffer, and line %u gives it another size",
+				  first->args.line);
+		first = each;
+	}
 }
 
 /* The version is checked before anything after it, since a later version may change any syntax. */
@@ -211,6 +240,7 @@ void script_read(struct script *script, const char *path)
 			errx(EXIT_REFUSED, "out of memory");
 		parse_statement(*tail, args);
 	}
+	check_shared_buffer(script);
 }
 
 void script_free(struct script *script)

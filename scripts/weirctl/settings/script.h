@@ -37,6 +37,7 @@ struct statement {
 	struct args args;	/* at the word after the verb */
 	const char *dev;
 	struct link_request link;
+	struct change shared_buffer;	/* of a "port set" */
 
 	/* Set by parts_find() */
 	char base[RDMA_NAME_SIZE];

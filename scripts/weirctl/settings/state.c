@@ -6,6 +6,7 @@
 #include "apps.h"
 #include "defaults.h"
 #include "tables.h"
+#include "trust.h"
 
 const char *kind_name(enum kind kind)
 {
@@ -18,10 +19,11 @@ const char *kind_name(enum kind kind)
 	return names[kind];
 }
 
+/* If the parameter cannot be read, as without /sys, it is taken to have its default. */
 uint32_t maxrate_unit(void)
 {
 	FILE *file = fopen("/sys/module/swdcb/parameters/maxrate_kbps", "re");
-	bool kbps = file && fgetc(file) == 'Y';
+	bool kbps = !file || fgetc(file) != 'N';
 
 	if (file)
 		fclose(file);
@@ -144,5 +146,6 @@ bool state_meets(enum kind kind, const struct state *now, const struct state *go
 		return cc_meets(&now->cc, &goal->cc);
 	return now->qos.pfc.pfc_en == goal->qos.pfc.pfc_en &&
 	       !memcmp(&now->qos.map, &goal->qos.map, sizeof(now->qos.map)) &&
+	       trust_meets(&now->qos.trust, &goal->qos.trust) &&
 	       (kind == KIND_NIC || port_meets(now, goal));
 }

@@ -6,6 +6,7 @@
 #include "defaults.h"
 #include "source.h"
 #include "tables.h"
+#include "trust.h"
 #include "write.h"
 
 /* A line that is written only if it gets a setting */
@@ -72,11 +73,15 @@ static void write_link(FILE *file, enum kind kind, const char *name,
 	fputc('\n', file);
 }
 
-/* "qos set" gets the highest priority of each DSCP. Any lower ones are added to @outranked. */
+/*
+ * "qos set" gets the highest priority of each DSCP. Any lower ones are added to @outranked.
+ * @usual is the default trust list, or NULL if that is not known.
+ */
 static void write_qos(FILE *file, const char *dev, const struct dcb_config *qos,
-		      struct dcb_apps *outranked)
+		      const struct dcb_trust *usual, struct dcb_apps *outranked)
 {
 	struct line line = { file, "qos", dev };
+	char trust[TRUST_TEXT_SIZE];
 
 	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++) {
 		for (unsigned int prio = 0; prio < NR_PRIOS; prio++) {
@@ -96,6 +101,11 @@ static void write_qos(FILE *file, const char *dev, const struct dcb_config *qos,
 	if (qos->pfc.pfc_en) {
 		begin_line(&line);
 		put_value(file, "pfc", &type_prios, qos->pfc.pfc_en);
+	}
+	if (qos->trust.present && !(usual && trust_meets(&qos->trust, usual))) {
+		begin_line(&line);
+		trust_format(&qos->trust, trust);
+		fprintf(file, " trust %s", trust);
 	}
 	end_line(&line);
 }
@@ -153,16 +163,17 @@ void write_device(FILE *file, enum kind kind, const char *name, const struct hos
 	struct dcb_apps apps = state->dcb.apps;
 	struct state defaults;
 
+	port_defaults(&defaults, &state->link);
 	if (lower)
 		write_link(file, kind, name, lower, &state->link);
 	if (kind == KIND_WEIR)
 		write_cc(file, name, &state->cc);
 	else
-		write_qos(file, name, &state->qos, &apps);
+		write_qos(file, name, &state->qos, kind == KIND_PORT ? &defaults.qos.trust : NULL,
+			  &apps);
 	if (kind != KIND_PORT)
 		return;
 
-	port_defaults(&defaults, &state->link);
 	defaults.qos.pfc.pfc_en = state->qos.pfc.pfc_en;
 	apps_write(file, name, &apps);
 	tables_write(file, name, state, &defaults);
