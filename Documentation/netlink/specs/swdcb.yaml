@@ -15,6 +15,16 @@ doc: |
 
 definitions:
   -
+    name: stall-off
+    type: const
+    value: 0
+    doc: The stall-timeout with which the port never stops sending pauses.
+  -
+    name: stall-auto
+    type: const
+    value: 0xffff
+    doc: The stall-timeout that stands for each priority's detection time.
+  -
     name: state
     type: flags
     enum-name:
@@ -148,8 +158,10 @@ attribute-sets:
         name: headroom
         type: u32
         doc: >-
-          Read-only. The room above xoff for what still arrives after the port
-          has sent a pause, in bytes.
+          The room above xoff for what still arrives after the port has sent a
+          pause, in bytes. Setting 0 makes it follow the speed and the delay.
+        checks:
+          max: 1073741824
       -
         name: prio
         type: nest
@@ -179,6 +191,54 @@ attribute-sets:
         doc: Read-only. The Ethernet address of the pause frames' sender.
         checks:
           exact-len: 6
+      -
+        name: derived
+        type: u32
+        doc: >-
+          Read-only. A mask with the bit (1 << attribute) for headroom, if that
+          is set to 0.
+      -
+        name: stall-timeout
+        type: u32
+        doc: >-
+          How long the port may pause its neighbour while its buffer does not
+          drain, in milliseconds, or stall-off or stall-auto. It is the same
+          setting as ethtool's tunable pfc-prevention-tout.
+        checks:
+          max: 65535
+      -
+        name: shared-buffer
+        type: u32
+        doc: >-
+          The size of the namespace's shared buffer, in bytes, or 0 if the port
+          has its own buffers. Setting a size makes the port draw on the shared
+          buffer, and resizes it for all ports that do.
+        checks:
+          max: 268435456
+      -
+        name: reserve
+        type: u32
+        doc: The bytes that each queue has beside the shared buffer.
+        checks:
+          max: 268435456
+      -
+        name: shared-used
+        type: u32
+        doc: >-
+          Read-only. The bytes that all ports have in the shared buffer. Only a
+          port that draws on it returns this.
+      -
+        name: shared-peak
+        type: u32
+        doc: >-
+          Read-only. The most that shared-used has been. Only a port that draws
+          on the shared buffer returns this.
+      -
+        name: clear-peaks
+        type: flag
+        doc: >-
+          Starts the port's peaks again from the present use, and also
+          shared-peak if the port draws on the shared buffer.
   -
     name: prio
     name-prefix: swdcb-a-prio-
@@ -197,14 +257,15 @@ attribute-sets:
         doc: >-
           The use of the buffer at which the port pauses its neighbour, in
           bytes. It must not exceed the buffer. Setting 0 makes it follow 70 %
-          of the buffer.
+          of the buffer. With a shared buffer, it may be up to 256 MiB and is a
+          bound on the dynamic threshold, and 0 sets no bound.
       -
         name: xon
         type: u32
         doc: >-
           The use of the buffer at which the port lets its neighbour resume, in
           bytes. It must be below xoff. Setting 0 makes it follow 50 % of the
-          buffer.
+          buffer, or with a shared buffer, the dynamic threshold.
       -
         name: ecn
         type: u32
@@ -224,8 +285,8 @@ attribute-sets:
         type: u32
         doc: >-
           The length of the queue above which every packet is marked, in bytes.
-          It must not exceed the buffer. Setting 0 makes it follow 60 % of the
-          buffer.
+          It must not exceed the buffer, or with a shared buffer, 256 MiB.
+          Setting 0 makes it follow 60 % of the priority's buffer.
       -
         name: pmax
         type: u32
@@ -312,6 +373,23 @@ attribute-sets:
           Read-only. A mask with the bit (1 << attribute) for each of xoff, xon,
           kmin, kmax and ecn that is set to 0 but is returned with another
           value. To bring such a setting back later, set it to 0.
+      -
+        name: alpha
+        type: u32
+        doc: >-
+          With a shared buffer, the multiple of its free bytes that the priority
+          may take, in millionths.
+        checks:
+          min: 1
+          max: 128000000
+      -
+        name: queued-peak
+        type: u32
+        doc: Read-only. The most that queued has been.
+      -
+        name: held-peak
+        type: u32
+        doc: Read-only. The most that held has been.
 
 operations:
   enum-name: swdcb-cmd
@@ -338,6 +416,12 @@ operations:
             - speed
             - headroom
             - prio
+            - derived
+            - stall-timeout
+            - shared-buffer
+            - reserve
+            - shared-used
+            - shared-peak
       dump:
         reply: *get-reply
     -
@@ -354,7 +438,12 @@ operations:
             - delay
             - boundary
             - roce-rate
+            - headroom
             - prio
+            - stall-timeout
+            - shared-buffer
+            - reserve
+            - clear-peaks
     -
       name: event
       doc: A pause storm, an alarm or a mismatch on one priority of a port.

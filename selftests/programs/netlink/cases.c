@@ -25,6 +25,7 @@ const struct test_case cases[] = {
 	{ "swdcb: every setting of a port short, long or out of range", port_bad_numbers },
 	{ "swdcb: every setting of a priority short, long or out of range", port_bad_priorities },
 	{ "swdcb: thresholds that contradict each other", port_thresholds },
+	{ "swdcb: thresholds above the buffer need a shared one", port_shared_thresholds },
 	{ "swdcb: every setting takes its limits", port_limits },
 	{ "swdcb: a storm of garbled requests", port_storm },
 
@@ -32,7 +33,8 @@ const struct test_case cases[] = {
 	{ "DCB: every field at its limit and beyond", dcb_bad_fields },
 	{ "DCB: APP entries out of range, repeated or absent", dcb_bad_apps },
 	{ "DCB: a full APP table", dcb_full_table },
-	{ "DCB: other modes, CEE, rewriting and trust", dcb_other_commands },
+	{ "DCB: trust lists with unknown, repeated or short selectors", dcb_trust },
+	{ "DCB: other modes, CEE and rewriting", dcb_other_commands },
 	{ "DCB: a storm of garbled requests", dcb_storm },
 
 	{ "link: a lower device that is missing or unfit", link_bad_lowers },

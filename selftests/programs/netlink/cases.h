@@ -17,6 +17,7 @@ void port_bad_commands(long unused);
 void port_bad_numbers(long unused);
 void port_bad_priorities(long unused);
 void port_thresholds(long unused);
+void port_shared_thresholds(long unused);
 void port_limits(long unused);
 void port_storm(long unused);
 void record_ports(void);
@@ -26,6 +27,7 @@ void dcb_short_objects(long unused);
 void dcb_bad_fields(long unused);
 void dcb_bad_apps(long unused);
 void dcb_full_table(long unused);
+void dcb_trust(long unused);
 void dcb_other_commands(long unused);
 void dcb_storm(long unused);
 

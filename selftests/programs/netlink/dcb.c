@@ -15,9 +15,6 @@
 #define MIN_BUFFER	4096
 #define MAX_BUFFER	(256 << 20)
 
-/* In bytes a second */
-#define KBPS		125ULL
-
 /* The only error that the core lets setdcbx return */
 #define DCBX_REFUSED	1
 
@@ -47,7 +44,7 @@ static const struct sample {
 	{ .pfc = { .pfc_en = 0x08, .delay = 99 } },
 }, maxrate = {
 	DCB_ATTR_IEEE_MAXRATE, sizeof(struct ieee_maxrate),
-	{ .maxrate = { { 1000 * KBPS } } },
+	{ .maxrate = { { 1000 } } },
 }, buffer = {
 	DCB_ATTR_DCB_BUFFER, sizeof(struct dcbnl_buffer),
 	{ .buffer = { { 0, 0, 0, 0, 0, 0, 0, LAST }, { [0] = 65536, [LAST] = 65536 } } },
@@ -83,8 +80,8 @@ static const struct field {
 	  EOPNOTSUPP, "strict or ETS" },
 	{ &ets, AT(draft.ets.tc_reco_tsa[LAST]), IEEE_8021QAZ_TSA_ETS, 3, EINVAL, "reserved" },
 	{ &ets, AT(draft.ets.tc_reco_tsa[LAST]), IEEE_8021QAZ_TSA_VENDOR, 254, EINVAL, "reserved" },
-	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), KBPS, KBPS - 1, ERANGE, "A maxrate is" },
-	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), UINT32_MAX * KBPS, (1ULL << 32) * KBPS,
+	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), 1, 1ULL << 63, ERANGE, "A maxrate is" },
+	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), UINT32_MAX, 1ULL << 32,
 	  ERANGE, "A maxrate is" },
 	{ &maxrate, AT(draft.maxrate.tc_maxrate[LAST]), 0, UINT64_MAX, ERANGE, "A maxrate is" },
 	{ &buffer, AT(draft.buffer.prio2buffer[1]), LAST, LAST + 1, EINVAL },
@@ -293,6 +290,58 @@ void dcb_full_table(long unused)
 	expect_changed();
 }
 
+static void build_trust(const u8 *selectors, size_t count)
+{
+	step("trust in %zu selectors", count);
+	begin_ieee(DCB_CMD_IEEE_SET);
+	nest_start(ATTR_TRUST);
+	for (size_t i = 0; i < count; i++)
+		put_attr(selectors[i] == SEL_PCP ? ATTR_PCP_APP : DCB_ATTR_IEEE_APP,
+			 &selectors[i], 1);
+}
+
+static void expect_trusted(const u8 *selectors, size_t count)
+{
+	const struct nlattr *all = attr_of(get_all(), sizeof(struct dcbmsg), DCB_ATTR_IEEE), *attr;
+	const struct nlattr *table = attr_in(all, ATTR_TRUST);
+	size_t i = 0;
+
+	mnl_attr_for_each_nested(attr, table)
+		expect(i < count && mnl_attr_get_u8(attr) == selectors[i++]);
+	expect_eq(i, count);
+}
+
+void dcb_trust(long unused)
+{
+	static const u8 all[] = {
+		SEL_PCP, IEEE_8021QAZ_APP_SEL_ETHERTYPE, IEEE_8021QAZ_APP_SEL_STREAM,
+		IEEE_8021QAZ_APP_SEL_DGRAM, IEEE_8021QAZ_APP_SEL_ANY, IEEE_8021QAZ_APP_SEL_DSCP,
+	};
+	static const u8 bad[][2] = {
+		{ SEL_PCP, 0 }, { SEL_PCP, IEEE_8021QAZ_APP_SEL_DSCP + 1 },
+		{ SEL_PCP, SEL_PCP - 1 }, { SEL_PCP, SEL_PCP },
+	};
+
+	if (kernel_is_before(6, 3))
+		skip("this kernel has no APP trust");
+
+	open_port();
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		build_trust(bad[i], 2);
+		step("a second selector of %u", bad[i][1]);
+		expect_refused(EINVAL, NULL);
+	}
+	build_trust(all, 1);
+	put_attr(DCB_ATTR_IEEE_APP, NULL, 0);
+	expect_refused(EINVAL, NULL);
+
+	for (size_t count = 0; count <= ARRAY_SIZE(all); count++) {
+		build_trust(all, count);
+		expect_changed();
+		expect_trusted(all, count);
+	}
+}
+
 static void refuse_modes(void)
 {
 	static const u8 modes[] = {
@@ -326,16 +375,12 @@ void dcb_other_commands(long unused)
 	put_attr(DCB_APP_ATTR_PRIORITY, &priority, sizeof(priority));
 	expect_refused(EOPNOTSUPP, NULL);
 
-	/* An older core ignores the attributes below. */
+	/* An older core ignores the attribute below. */
 	if (kernel_is_before(6, 3))
 		return;
 
 	step("rewriting");
 	build_app(DCB_CMD_IEEE_SET, ATTR_REWRITE, an_app, sizeof(an_app));
-	expect_refused(EOPNOTSUPP, NULL);
-
-	step("trust");
-	build_app(DCB_CMD_IEEE_SET, ATTR_TRUST, an_app, sizeof(an_app.selector));
 	expect_refused(EOPNOTSUPP, NULL);
 }
 

@@ -51,6 +51,8 @@ void refuse_numbers(const struct numbers *numbers)
 	for (u16 type = 0; type <= numbers->max_type + 1; type++) {
 		if (find_number(numbers, type))
 			refuse_number(numbers, find_number(numbers, type));
+		else if (type && type == numbers->flag)
+			refuse_value(numbers, type, 1);
 		else if (type != numbers->key)
 			refuse_shape(numbers, type, 1, sizeof(u32));
 	}

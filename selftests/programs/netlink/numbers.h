@@ -22,6 +22,8 @@ struct numbers {
 	void (*begin_request)(void);
 	/* Returns a setting, as of the last time that the watched state was read. */
 	u32 (*get)(u16 type);
+
+	u16 flag;			/* an attribute that has no value, or 0 */
 };
 
 void refuse_numbers(const struct numbers *numbers);

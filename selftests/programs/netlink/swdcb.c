@@ -11,12 +11,19 @@
 #define PRIO	7
 #define BUFFER	(256 * 1024)
 
+#define MAX_BUFFER	(256 << 20)
+#define MAX_HEADROOM	(1 << 30)
+
 static const struct number port_table[] = {
 	{ SWDCB_A_RATE, 0, ANY },
 	{ SWDCB_A_RX_RATE, 0, ANY },
 	{ SWDCB_A_DELAY, 0, 1000000 },
 	{ SWDCB_A_BOUNDARY, 0, 1 },
 	{ SWDCB_A_ROCE_RATE, 0, ANY },
+	{ SWDCB_A_HEADROOM, 0, MAX_HEADROOM, .relative = true },
+	{ SWDCB_A_STALL_TIMEOUT, 0, SWDCB_STALL_AUTO },
+	{ SWDCB_A_SHARED_BUFFER, 0, MAX_BUFFER },
+	{ SWDCB_A_RESERVE, 0, MAX_BUFFER },
 	{}
 };
 
@@ -34,6 +41,7 @@ static const struct number prio_table[] = {
 	{ SWDCB_A_PRIO_ALARM_RATE, 0, ANY },
 	{ SWDCB_A_PRIO_ALARM_TIME, 0, 1000 },
 	{ SWDCB_A_PRIO_PMAX_PPM, 0, 1000000 },
+	{ SWDCB_A_PRIO_ALPHA, 1, 128000000 },
 	{}
 };
 
@@ -105,7 +113,7 @@ static void begin_set_prio(void)
 }
 
 static const struct numbers of_port = {
-	port_table, SWDCB_A_IFINDEX, SWDCB_A_MAX, begin_set, get_of_port,
+	port_table, SWDCB_A_IFINDEX, SWDCB_A_MAX, begin_set, get_of_port, SWDCB_A_CLEAR_PEAKS,
 };
 
 static const struct numbers of_prio = {
@@ -238,6 +246,49 @@ void port_thresholds(long unused)
 	}
 }
 
+static void build_threshold(u32 shared, u16 type, u32 value)
+{
+	step("attribute %u is %u, with a shared buffer of %u", type, value, shared);
+	begin_set();
+	put_u32(SWDCB_A_SHARED_BUFFER, shared);
+	begin_prio(PRIO);
+	put_u32(type, value);
+}
+
+/* The watched state has the shared buffer's size, which a refused request must not change. */
+void port_shared_thresholds(long unused)
+{
+	static const u16 types[] = { SWDCB_A_PRIO_XOFF, SWDCB_A_PRIO_KMAX };
+
+	open_port();
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		build_threshold(BUFFER, types[i], MAX_BUFFER);
+		expect_changed();
+		expect_eq(get_of_prio(types[i]), MAX_BUFFER);
+		build_threshold(2 * BUFFER, types[i], MAX_BUFFER + 1);
+		expect_refused(EINVAL, "within the buffer");
+		build_threshold(0, types[i], BUFFER + 1);
+		expect_refused(EINVAL, "within the buffer");
+		build_threshold(0, types[i], BUFFER);
+		expect_changed();
+	}
+}
+
+static void headroom_is_fixed_or_derived(void)
+{
+	static const u32 sizes[] = { 1, MAX_HEADROOM, 0 };
+	u32 derived = get_of_port(SWDCB_A_HEADROOM);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		step("a headroom of %u", sizes[i]);
+		begin_set();
+		put_u32(SWDCB_A_HEADROOM, sizes[i]);
+		expect_changed();
+		expect_eq(get_of_port(SWDCB_A_HEADROOM), sizes[i] ?: derived);
+		expect_eq(get_of_port(SWDCB_A_DERIVED), sizes[i] ? 0 : 1U << SWDCB_A_HEADROOM);
+	}
+}
+
 static void pmax_is_one_setting(void)
 {
 	step("Pmax in per cent");
@@ -262,6 +313,7 @@ void port_limits(long unused)
 	accept_limits(&of_prio);
 	accept_limits(&of_port);
 	pmax_is_one_setting();
+	headroom_is_fixed_or_derived();
 }
 
 static void build_random_request(void)
@@ -275,12 +327,16 @@ static void build_random_request(void)
 
 static void check_settings(void)
 {
+	bool shared = get_of_port(SWDCB_A_SHARED_BUFFER);
+
 	expect_within_limits(&of_port);
 	expect_within_limits(&of_prio);
-	expect(get_of_prio(SWDCB_A_PRIO_XON) < get_of_prio(SWDCB_A_PRIO_XOFF));
-	expect(get_of_prio(SWDCB_A_PRIO_XOFF) <= BUFFER);
+
+	/* A dynamic threshold is the reserve and a part of the shared buffer, and may be 0. */
+	expect(shared || get_of_prio(SWDCB_A_PRIO_XON) < get_of_prio(SWDCB_A_PRIO_XOFF));
+	expect(get_of_prio(SWDCB_A_PRIO_XOFF) <= (shared ? 2 * MAX_BUFFER : BUFFER));
 	expect(get_of_prio(SWDCB_A_PRIO_KMIN) <= get_of_prio(SWDCB_A_PRIO_KMAX));
-	expect(get_of_prio(SWDCB_A_PRIO_KMAX) <= BUFFER);
+	expect(get_of_prio(SWDCB_A_PRIO_KMAX) <= (shared ? MAX_BUFFER : BUFFER));
 }
 
 void port_storm(long unused)

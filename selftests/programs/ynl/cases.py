@@ -46,6 +46,10 @@ PORT_SETTINGS = {
     "delay": (55, "delay 55us", {"delay_us": 55}),
     "boundary": (1, "boundary on", {"boundary": True}),
     "roce-rate": (50_000, "roce-rate 50mbit", {"roce_rate_kbps": 50_000}),
+    "headroom": (102_400, "headroom 100k", {"headroom_bytes": 102_400}),
+    "stall-timeout": (150, "stall-timeout 150ms", {"stall_timeout_ms": 150}),
+    "shared-buffer": (1 << 21, "shared-buffer 2m", {"shared_buffer_bytes": 1 << 21}),
+    "reserve": (9000, "reserve 9000", {"reserve_bytes": 9000}),
 }
 PRIO_SETTINGS = {
     "xoff": (204_800, "xoff 200k", {"xoff_bytes": 204_800}),
@@ -60,6 +64,7 @@ PRIO_SETTINGS = {
     "alarm-rate": (77, "alarm-rate 77", {"alarm_rate": 77}),
     "alarm-time": (100, "alarm-time 100ms", {"alarm_time_ms": 100}),
     "pmax-ppm": (5000, "pmax 0.5%", {"pmax_percent": 0.5}),
+    "alpha": (250_000, "alpha 1/4", {"alpha": 0.25}),
 }
 
 CASES = []
@@ -133,9 +138,9 @@ def spec_is_valid(ynl):
     SpecFamily(spec_path(ynl.name), schema_path=str(KERNEL_SPECS / f"{ynl.proto}.yaml"))
 
     items = [*ynl.consts.values(), *ynl.attr_sets.values()]
-    items += [entry for enum in ynl.consts.values() for entry in enum.entries.values()]
+    items += [entry for enum in uapi.enums(ynl) for entry in enum.entries.values()]
     items += [attr for attrs in ynl.attr_sets.values() for attr in attrs.attrs.values()]
-    expect("items without a doc", [item.name for item in items if not item.get("doc")], [])
+    expect("items without a doc", [item["name"] for item in items if not item.get("doc")], [])
 
 
 @case("the uapi header has the spec's names and numbers", "weir", "swdcb")
@@ -188,6 +193,9 @@ def get_devices(ynl):
 
 @case("do and dump return the spec's attributes", "swdcb")
 def get_ports(ynl):
+    # Only a port with a shared buffer returns every attribute.
+    for ifindex in IFINDEX.values():
+        ynl.do("set", {"ifindex": ifindex, "shared-buffer": 1 << 20})
     for reply in check_get(ynl, "get", "ifindex", IFINDEX.values()):
         shown = weirctl_show(f"port show dev {reply['ifname']}")
         expect("ifindex", reply["ifindex"], shown["ifindex"])
@@ -197,6 +205,12 @@ def get_ports(ynl):
         for prio, prio_shown in zip(reply["prio"], shown["prios"], strict=True):
             expect("attributes of a priority", set(prio), set(ynl.attr_sets["prio"]))
             expect("buffer", prio["buffer"], prio_shown["buffer_bytes"])
+
+    for ifindex in IFINDEX.values():
+        ynl.do("set", {"ifindex": ifindex, "shared-buffer": 0, "clear-peaks": True})
+        absent = set(ynl.ops["get"]["do"]["reply"]["attributes"])
+        absent -= set(ynl.do("get", {"ifindex": ifindex}))
+        expect("absent without a shared buffer", absent, {"shared-used", "shared-peak"})
 
 
 def check_settings(settings, ynl_get, ynl_set, weirctl_get, weirctl_set):
@@ -245,7 +259,7 @@ def set_port(ynl):
     key = {"ifindex": IFINDEX["dcb0"]}
     writable = spec.writable(ynl.attr_sets["swdcb"])
 
-    expect("PORT_SETTINGS", {*PORT_SETTINGS, *key, "prio"}, set(writable))
+    expect("PORT_SETTINGS", {*PORT_SETTINGS, *key, "prio", "clear-peaks"}, set(writable))
     check_settings(
         PORT_SETTINGS,
         lambda: ynl.do("get", key),
@@ -281,6 +295,18 @@ def derived_thresholds(ynl):
     ynl.do("set", key | {"prio": [{"index": PRIO, "xoff": 0}]})
     prio = ynl.do("get", key)["prio"][PRIO]
     expect_part("xoff 0", prio, {"derived": others | bit["xoff"], "xoff": prio["buffer"] * 7 // 10})
+
+
+@case("derived has a bit for a headroom that follows the link", "swdcb")
+def derived_headroom(ynl):
+    key = {"ifindex": IFINDEX["dcb1"]}
+    bit = 1 << ynl.attr_sets["swdcb"]["headroom"].value
+    usual = ynl.do("get", key)["headroom"]
+
+    ynl.do("set", key | {"headroom": usual})
+    expect("derived", ynl.do("get", key)["derived"], 0)
+    ynl.do("set", key | {"headroom": 0})
+    expect_part("headroom 0", ynl.do("get", key), {"derived": bit, "headroom": usual})
 
 
 def check_unprivileged(ynl, get, change, key, values):

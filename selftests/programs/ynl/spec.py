@@ -26,6 +26,8 @@ def attr_policy(attr):
     if attr.type == "nest":
         attrs = nested_set(attr)
         return {"type": "nested", "policy": policy(attrs, writable(attrs))}
+    if attr.type == "flag":
+        return {"type": "flag"}
     if attr.type == "string":
         return {"type": "nul-string", "max-length": attr["checks"]["max-len"]}
     least, most = limits(attr)

@@ -30,6 +30,10 @@ def names_in_header(path):
     return names
 
 
+def enums(spec):
+    return [item for item in spec.consts.values() if item["type"] != "const"]
+
+
 def names_in_spec(spec):
     names = {}
 
@@ -46,7 +50,11 @@ def names_in_spec(spec):
     for group in spec.mcast_groups.values():
         add(group["c-define-name"], None, group.name)
 
-    for enum in spec.consts.values():
+    for const in spec["definitions"]:
+        if const["type"] == "const":
+            add(f"{spec.name}-{const['name']}", None, const["value"])
+
+    for enum in enums(spec):
         stem = f"{spec.name}-{enum.name}"
         for entry in enum.entries.values():
             add(f"{stem}-{entry.name}", enum.get("enum-name", stem), entry.user_value())
