@@ -25,6 +25,9 @@ COUNTERS = {
     "storms": ["prio3_storms_detected"],
 }
 
+# The port settings that keep swdcb's defaults unless they are given
+OPTIONAL = ("headroom", "stall-timeout", "shared-buffer", "reserve", "alpha")
+
 SAMPLES = 1000
 # In microseconds. Sampling a port more often would take much of the guest's CPU.
 INTERVAL_PER_PORT = 400
@@ -61,8 +64,10 @@ def port_setup(port: Port) -> Iterator[str]:
     delay, loss = chosen["delay"].number, chosen["loss"].number
     words = f"rate {chosen['rate'].number}kbit delay {delay}us boundary {chosen['boundary'].text}"
     words += f" prio 3 pmax {chosen['pmax'].text}"
+    words += "".join(f" {name} {chosen[name].text}" for name in OPTIONAL if name in chosen)
     words += "".join(f" {name} {chosen[name].text}" for name in ("ecn", "watchdog"))
-    words += "".join(f" {name} {sizes[name]}" for name in ("xoff", "xon", "kmin", "kmax"))
+    for name in "xoff", "xon", "kmin", "kmax":
+        words += f" {name} {sizes[name] or 'auto'}"
     pfc = 3 if chosen["pfc"].number else "off"
     yield command("configure_port", port.node, port.peer, pfc, sizes["buffer"], *words.split())
     if delay or loss:

@@ -34,6 +34,10 @@ class Port:
     def mac(self) -> str:
         return f"02:00:00:00:{self.link:02x}:{self.side:02x}"
 
+    @property
+    def shared_buffer(self) -> int:
+        return number(self.settings, "shared-buffer", 0)
+
     def thresholds(self) -> dict[str, int]:
         """The port's sizes in bytes. Those that were not set keep swdcb's default ratios."""
         given = self.settings
@@ -49,6 +53,8 @@ class Port:
             "kmax": kmax,
         }
         for low, high in ("xoff", "buffer"), ("kmax", "buffer"), ("kmin", "kmax"), ("xon", "xoff"):
+            if high == "buffer" and self.shared_buffer:
+                continue
             gap = int(low == "xon")
             if sizes[low] + gap > sizes[high]:
                 raise Mistake(
@@ -56,6 +62,9 @@ class Port:
                     f"{low} ({sizes[low]} bytes) must {'be below' if gap else 'not be above'} "
                     f"{high} ({sizes[high]}) at the port of {self.node} to {self.peer}",
                 )
+        # To swdcb, 0 means a dynamic threshold, of which any other value is an upper bound.
+        if self.shared_buffer and "xoff" not in given:
+            sizes |= {"xoff": 0, "xon": number(given, "xon", 0)}
         return sizes
 
 

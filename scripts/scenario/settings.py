@@ -29,7 +29,7 @@ Table = Mapping[str, tuple[Reader, str | None]]
 COMMAND_LINE = "the command line"
 SWITCH = values.one_of("off", "on")
 
-# A default of None is worked out from other settings.
+# A default of None is worked out from other settings, or left to swdcb.
 PORT: Table = {
     "rate": (values.rate("1mbit", "10gbit"), "100mbit"),
     "delay": (values.time("0", "1s"), "0"),
@@ -44,6 +44,11 @@ PORT: Table = {
     "kmin": (values.size("1", "256m"), None),
     "kmax": (values.size("1k", "256m"), None),
     "pmax": (values.share("0.0001%", "100%"), "10%"),
+    "headroom": (values.or_words(values.size("1", "1024m"), "auto"), None),
+    "stall-timeout": (values.or_words(values.milliseconds("1ms", "65534ms"), "off", "auto"), None),
+    "shared-buffer": (values.or_words(values.size("1", "256m"), "off"), None),
+    "reserve": (values.size("0", "256m"), None),
+    "alpha": (values.multiple("0.000001", "128"), None),
 }
 SPAN: Table = {
     "start": (values.time("0", "3600s"), None),

@@ -140,6 +140,16 @@ def apply_statement(net: Network, words: list[str], where: str) -> None:
     handler(net, words[1:], where)
 
 
+def check_shared_buffer(net: Network, port: Port) -> None:
+    for other in net.ports_of(port.node):
+        if 0 < other.shared_buffer < port.shared_buffer:
+            places = [each.settings["shared-buffer"].where for each in (port, other)]
+            raise Mistake(
+                places[0],
+                f"{port.node} has one shared buffer, and {places[1]} gives it another size",
+            )
+
+
 def check_whole(net: Network, end: str) -> None:
     """The checks that need all the statements. `end` is the location of the last statement."""
     if not net.flows:
@@ -148,5 +158,6 @@ def check_whole(net: Network, end: str) -> None:
         raise Mistake(locate(net.options, "warmup", "time"), "warmup must be shorter than time")
     for port in net.ports.values():
         port.thresholds()
+        check_shared_buffer(net, port)
     for flow in net.flows:
         net.round_trip(flow)

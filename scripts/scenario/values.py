@@ -9,6 +9,8 @@ from fractions import Fraction
 Reader = Callable[[str], int]
 
 NUMBER = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?)(.*)")
+FRACTION = re.compile(r"([0-9]{1,9})/([1-9][0-9]{0,8})")
+MILLION = 1000_000
 
 # In kb/s, microseconds, bytes and millionths
 RATES = {
@@ -55,6 +57,10 @@ def time(least: str, most: str) -> Reader:
     return Quantity("a time in us, ms or s", TIMES, least, most)
 
 
+def milliseconds(least: str, most: str) -> Reader:
+    return Quantity("a time in ms or s", {"ms": 1, "s": 1000}, least, most)
+
+
 def size(least: str, most: str) -> Reader:
     return Quantity("a size", SIZES, least, most)
 
@@ -65,6 +71,32 @@ def share(least: str, most: str) -> Reader:
 
 def count(least: int, most: int) -> Reader:
     return Quantity("a whole number", {"": 1}, str(least), str(most))
+
+
+def multiple(least: str, most: str) -> Reader:
+    """In millionths. As in weirctl, a fraction such as 1/128 is rounded."""
+    decimal = Quantity("a number or a fraction", {"": MILLION}, least, most)
+
+    def read(text: str) -> int:
+        if match := FRACTION.fullmatch(text):
+            above, below = int(match[1]), int(match[2])
+            whole, rest = divmod((above * MILLION + below // 2) // below, MILLION)
+            text = f"{whole}.{rest:06}"
+        return decimal(text)
+
+    return read
+
+
+def or_words(reader: Reader, *words: str) -> Reader:
+    """Each word has the value 0, so only the text tells them apart."""
+
+    def read(text: str) -> int:
+        try:
+            return 0 if text in words else reader(text)
+        except ValueError as wanted:
+            raise ValueError(f"{wanted}, or {' or '.join(words)}") from None
+
+    return read
 
 
 def one_of(*words: str) -> Reader:

@@ -39,6 +39,9 @@ MISTAKES = {
     "host c s qps 2": "f:6: there is no setting 'qps'",
     "host c s xoff 8k xon 8k": "f:6: xon (8192 bytes) must be below xoff (8192)",
     "set kmin 200k": "f:6: kmin (204800 bytes) must not be above kmax",
+    "set alpha 1/0": "f:6: alpha is '1/0'; it must be a number or a fraction from 0.000001 to 128",
+    "set stall-timeout 70s": "f:6: stall-timeout is '70s'; it must be a time in ms or s from 1ms",
+    "set shared-buffer 1m\nport s b shared-buffer 2m": "f:7: s has one shared buffer, and f:6",
     "link s s": "f:6: a link needs two different switches",
     "link s t\nlink t s": "f:7: t and s have a link already",
     "port s t pfc off": "f:6: no link above this line joins s and t",
@@ -145,6 +148,14 @@ def a_port_impairs_one_direction() -> None:
     same(impaired, ["impair_wire s b 1500us 0.25%"])
 
 
+def a_shared_buffer_has_dynamic_thresholds() -> None:
+    text = BASE + "port s a alpha 1/128 headroom 100k stall-timeout off\nport s b xoff 700k"
+    script = job.script(runs(text, "SHARED-BUFFER=2m", "RESERVE=0"))
+    words = "headroom 100k stall-timeout off shared-buffer 2m reserve 0 alpha 1/128"
+    assert f"{words} ecn on watchdog drop xoff auto xon auto " in script, script
+    assert " xoff 716800 xon 512000 " in script, script
+
+
 def main() -> int:
     cases: dict[str, Callable[[], None]] = {
         case.__name__.replace("_", " "): case
@@ -157,6 +168,7 @@ def main() -> int:
             windows_text_is_the_same,
             the_paper_is_scaled_to_the_rate,
             a_port_impairs_one_direction,
+            a_shared_buffer_has_dynamic_thresholds,
         )
     }
     wrong = [(text, message, BASE + text) for text, message in MISTAKES.items()]
