@@ -24,7 +24,7 @@ static uint8_t selector_named(const struct args *args, const char *name, size_t 
 		if (names[i] && strlen(names[i]) == length && !strncasecmp(name, names[i], length))
 			return i;
 	args_invalid(args,
-		     "expected a list of ethtype, stream-port, dgram-port, port, dscp and pcp, or none");
+		     "expected a list of ethtype, stream-port, dgram-port, port, dscp, pcp; or none");
 }
 
 struct dcb_trust trust_parse(struct args *args)

@@ -240,7 +240,8 @@ headroom_and_stall_timeout()
 
 has_drained()
 {
-	weirctl -j port show dev "$PORT" | jq -e '.[] | .shared_used_bytes == 0 and .shared_peak_bytes > 0'
+	weirctl -j port show dev "$PORT" |
+		jq -e '.[] | .shared_used_bytes == 0 and .shared_peak_bytes > 0'
 }
 
 # The port's packet waits behind a pause, and then leaves.

@@ -407,7 +407,7 @@ shared_buffer()
 one_shared_buffer()
 {
 	local two_sizes=${SHARING/150ms shared-buffer 2m/150ms shared-buffer 3m}
-	local complaint="stdin:6: a namespace has one shared buffer, and line 3 gives it another"
+	local complaint="stdin:6: line 3 gives the one shared buffer another size"
 
 	defer weirctl restore "$SAVED"
 	refuses 1 "$complaint" weirctl restore - <<<"$two_sizes"

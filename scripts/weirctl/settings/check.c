@@ -5,7 +5,7 @@
 #include "plan.h"
 
 #define MIN_BUFFER	(4 << 10)
-#define MAX_HEADROOM	(1 << 30)
+#define MAX_HEADROOM	(1024 << 20)
 
 /* A range that is left as zeros allows any value. */
 struct range {

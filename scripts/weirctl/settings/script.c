@@ -195,7 +195,7 @@ static void check_shared_buffer(const struct script *script)
 			continue;
 		if (first)
 			args_fail(&each->args, EXIT_USAGE,
-				  "a namespace has one shared buffer, and line %u gives it another size",
+				  "line %u gives the one shared buffer another size",
 				  first->args.line);
 		first = each;
 	}

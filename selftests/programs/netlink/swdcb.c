@@ -12,7 +12,7 @@
 #define BUFFER	(256 * 1024)
 
 #define MAX_BUFFER	(256 << 20)
-#define MAX_HEADROOM	(1 << 30)
+#define MAX_HEADROOM	(1024 << 20)
 
 static const struct number port_table[] = {
 	{ SWDCB_A_RATE, 0, ANY },
