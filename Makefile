@@ -46,11 +46,13 @@ uninstall: uninstall-modules uninstall-weirctl
 # signing key that is not there, and may skip depmod.
 install-modules: modules
 	install -D -m 644 -t "$(MODULE_DIR)" $(filter-out $(NOT_BUILT),$(MODULES))
+	$(if $(NOT_BUILT),,scripts/package/modprobe-rule install)
 	$(DEPMOD)
 
 uninstall-modules:
 	$(RM) $(foreach module,$(notdir $(MODULES)),"$(MODULE_DIR)/$(module)")
 	@rmdir "$(MODULE_DIR)" 2>/dev/null || true
+	scripts/package/modprobe-rule uninstall
 	$(if $(wildcard /lib/modules/$(KRELEASE)),$(DEPMOD))
 
 install-dkms uninstall-dkms:

@@ -17,11 +17,35 @@ load_module()
 	insmod "$WEIR_KO"
 }
 
+MAXRATE_KBPS=/sys/module/swdcb/parameters/maxrate_kbps
+
+# Prints what an installation's modprobe rule would pass to swdcb.
+swdcb_options()
+{
+	"$SELFTESTS/../scripts/package/swdcb-options"
+}
+
+# set_maxrate_kbps VALUE: sets the parameter until the check ends.
+set_maxrate_kbps()
+{
+	defer eval "echo $(<"$MAXRATE_KBPS") >$MAXRATE_KBPS"
+	echo "$1" >"$MAXRATE_KBPS"
+}
+
+# mock_dcb VERSION: for the rest of the check, dcb only prints that version.
+mock_dcb()
+{
+	printf '#!/bin/sh\necho "dcb utility, iproute2-%s"\n' "$1" |
+		install -D /dev/stdin "$TMP/mock/dcb"
+	defer rm -f "$TMP/mock/dcb"
+	PATH=$TMP/mock:$PATH
+}
+
 load_swdcb()
 {
 	[ ! -d /sys/module/swdcb ] || return 0
 	if [ -f "$SWDCB_KO" ]; then
-		insmod "$SWDCB_KO"
+		insmod "$SWDCB_KO" "$(swdcb_options)"
 	else
 		modprobe swdcb
 	fi

@@ -37,9 +37,11 @@ loads_by_itself()
 	add_wire a b
 	rmmod swdcb
 	defer load_swdcb
+	defer rmmod swdcb
 	defer sysctl -w "kernel.modprobe=$(</proc/sys/kernel/modprobe)"
 	sysctl -qw "kernel.modprobe=$TMP/modprobe"
 	at a ip link add link wire-b name to-b type swdcb
+	expect "maxrate_kbps by default" "$(<"$MAXRATE_KBPS")" = Y
 }
 
 # refuses TEXT COMMAND...
@@ -182,10 +184,12 @@ dcb_round_trips()
 
 bad_values_change_nothing()
 {
-	local before words
+	local before words tiny=
 
 	pair
 	set_port a b prio 3 xoff 200k
+	# A dcb that sends kb/s rounds this rate down to 0, which means no limit.
+	[ "$(<"$MAXRATE_KBPS")" = Y ] || tiny=$'\nmaxrate set tc-maxrate 1:80bit'
 	before=$(settings)
 	while read -ra words; do
 		dcb_refuses a "${words[@]:0:2}" dev to-b "${words[@]:2}" || fail "took: ${words[*]}"
@@ -193,8 +197,7 @@ bad_values_change_nothing()
 	ets set tc-tsa 1:cbs
 	ets set tc-tsa 1:vendor
 	ets set tc-tsa 1:ets tc-bw 1:60 2:40
-	maxrate set tc-maxrate 1:8mbit 2:5000gbit
-	maxrate set tc-maxrate 1:80bit
+	maxrate set tc-maxrate 1:8mbit 2:5000gbit$tiny
 	buffer set buffer-size 1:50000 2:100
 	buffer set buffer-size 2:300000000
 	buffer set buffer-size 3:100000

@@ -58,18 +58,19 @@ strict_and_ets()
 
 maxrate()
 {
-	local parameter=/sys/module/swdcb/parameters/maxrate_kbps
-
 	network
 	offer 120 1 2
 	at n dcb maxrate set dev to-x tc-maxrate 2:30mbit
 	expect_rates 2:30 1:70
 
-	# Where the unit is kb/s, dcb's 320kbit means 40 Mb/s, since dcb sends it as
-	# 40,000 bytes a second.
-	echo 1 >"$parameter"
-	defer sh -c "echo 0 >$parameter"
-	at n dcb maxrate set dev to-x tc-maxrate 2:320kbit
+	# If the module has the other unit than dcb, a limit is wrong by a factor of 125.
+	if [ "$(<"$MAXRATE_KBPS")" = N ]; then
+		set_maxrate_kbps 1
+		at n dcb maxrate set dev to-x tc-maxrate 2:320kbit
+	else
+		set_maxrate_kbps 0
+		at n dcb maxrate set dev to-x tc-maxrate 2:5gbit
+	fi
 	expect_rates 2:40 1:60
 }
 

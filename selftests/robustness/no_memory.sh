@@ -111,14 +111,14 @@ fail_at_sites()
 	note "${#sites[@]} sites failed"
 }
 
-# load NAME FILE: tries to load the module. If that succeeds, the module stays loaded.
+# load NAME FILE [OPTION]: tries to load the module. If that succeeds, the module stays loaded.
 load()
 {
 	[ ! -d "/sys/module/$1" ] || rmmod "$1"
-	failing insmod "$2" || [ ! -d "/sys/module/$1" ]
+	failing insmod "${@:2}" || [ ! -d "/sys/module/$1" ]
 }
 
-# loading NAME FILE: a module that is not loaded has no addresses to aim at, so this
+# loading NAME FILE [OPTION]: a module that is not loaded has no addresses to aim at, so this
 # fails each allocation in turn.
 loading()
 {
@@ -445,7 +445,7 @@ load_swdcb || bail "cannot load swdcb"
 ktap_set_plan 19
 
 check "every call of an allocator is accounted for" plan_sites
-check "loading swdcb" loading swdcb "$SWDCB_KO"
+check "loading swdcb" loading swdcb "$SWDCB_KO" "$(swdcb_options)"
 check "loading rdma_weir" loading rdma_weir "$WEIR_KO"
 
 defer ip link del "$LOWER"

@@ -42,7 +42,7 @@ copy_module()
 round()
 {
 	[ -d /sys/module/rdma_weir ] || insmod "$TMP/rdma_weir.ko"
-	[ -d /sys/module/swdcb ] || insmod "$TMP/swdcb.ko"
+	[ -d /sys/module/swdcb ] || insmod "$TMP/swdcb.ko" "$SWDCB_OPTIONS"
 	printf '%s\n' "link add link wire-a name $IF_A up type swdcb" \
 		"address add $IP4_A/24 dev $IF_A" | ip -n "$NS_A" -batch -
 	nsenter "--net=/run/netns/$NS_A" rdma link add "$DEV_A" type "$TYPE" netdev "$IF_A"
@@ -72,6 +72,7 @@ rounds()
 	load_swdcb
 	copy_module rdma_weir "$WEIR_KO"
 	copy_module swdcb "$SWDCB_KO"
+	SWDCB_OPTIONS=$(swdcb_options)
 	start_load verbs verbs "$DEV_A" "$IP4_A" "$DEV_B" "$IP4_B"
 	kill -STOP "${LOAD_PID[@]}"
 
