@@ -2,7 +2,8 @@
 /*
  * weirctl doctor: finds what is wrong, and prints the command that fixes it.
  *
- * The checks are in doctor/. host.c and lossless.c check this host. Given a peer,
+ * The checks are in doctor/. host.c and lossless.c check this host, forwarding.c the
+ * paths through it, drops.c its ports' drops, and maxrate.c its dcb. Given a peer,
  * survey.c measures the path and path.c draws the conclusions. If the peer runs a
  * listener, compare.c compares the two hosts' settings. report.c prints the findings.
  */
@@ -10,8 +11,11 @@
 #include <linux/rtnetlink.h>
 #include <stdlib.h>
 
+#include "doctor/drops.h"
+#include "doctor/forwarding.h"
 #include "doctor/listener.h"
 #include "doctor/lossless.h"
+#include "doctor/maxrate.h"
 #include "doctor/path.h"
 #include "doctor/report.h"
 #include "dscp.h"
@@ -80,6 +84,7 @@ static int run_checks(const struct in6_addr *peer, int dscp)
 {
 	struct route route = {};
 	const char *measured = "";
+	struct netdevs netdevs;
 	struct rdma_host host;
 
 	host_get(&host);
@@ -93,6 +98,12 @@ static int run_checks(const struct in6_addr *peer, int dscp)
 		not_checked("path", "The path and the other end: no peer was named.");
 	check_ports(&host, dscp, measured);
 
+	netdevs_get(&netdevs);
+	check_forwarding(&netdevs);
+	check_drops(&netdevs, measured);
+	check_maxrate_unit();
+
+	netdevs_free(&netdevs);
 	host_free(&host);
 	return report_print();
 }

@@ -80,7 +80,7 @@ mend()
 	expect "the place" "${BASH_REMATCH[1]}" = "$1"
 	command=${BASH_REMATCH[2]//\\\\/\\}
 	[ "$1" = here ] || node=$THERE
-	[ $# = 1 ] || command=${command/"$2"/$3}
+	[ $# = 1 ] || command=${command//"$2"/$3}
 	at "$node" sh -c "$command"
 }
 

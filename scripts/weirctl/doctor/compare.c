@@ -66,24 +66,10 @@ static void compare_pfc(const struct qos *here, const struct qos *peer)
 			  text_prios(model->pfc)));
 }
 
-/* The first DSCP whose priority differs between the ends and is lossless at either, or -1 */
-static int disputed_dscp(const struct qos *here, const struct qos *peer)
-{
-	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++) {
-		unsigned int ours = prio_of(&here->mapping, dscp);
-		unsigned int theirs = prio_of(&peer->mapping, dscp);
-
-		if (ours != theirs && (here->pfc & BIT(ours) || peer->pfc & BIT(theirs)))
-			return dscp;
-	}
-	return -1;
-}
-
 static void compare_mappings(const struct qos *here, const struct qos *peer)
 {
 	const struct qos *model = peer, *other = here;
 	int dscp = disputed_dscp(here, peer);
-	struct mapping mapping;
 
 	if (dscp < 0 || !here->has_dcb || !peer->has_dcb || here->boundary || peer->boundary)
 		return;
@@ -92,15 +78,11 @@ static void compare_mappings(const struct qos *here, const struct qos *peer)
 		model = here;
 		other = peer;
 	}
-	mapping = model->mapping;
-	for (unsigned int i = 0; i < NR_DSCPS; i++)
-		if (model->mapping.otherwise != other->mapping.otherwise)
-			mapping.by_dscp[i] = prio_of(&model->mapping, i);
 
 	add_finding("map-mismatch", here->netdev,
 		    "DSCP %d has priority %u here and %u at the peer, so a pause stops the wrong traffic.",
 		    dscp, prio_of(&here->mapping, dscp), prio_of(&peer->mapping, dscp));
-	suggest_fix(other == here ? HERE : AT_PEER, mapping_command(other->netdev, &mapping));
+	suggest_fix(other == here ? HERE : AT_PEER, copy_mapping_command(other, model));
 }
 
 /* PFC works hop by hop, so the ports are compared only if no router lies between them. */

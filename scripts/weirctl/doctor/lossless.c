@@ -160,17 +160,6 @@ static void report_long_link(const struct qos *qos, const char *evidence)
 				text_quoted(qos->netdev)));
 }
 
-/* The bytes that a lossless priority can still accept after sending a pause, in the worst case */
-static uint32_t room_above_xoff(const struct qos *qos)
-{
-	uint32_t room = UINT32_MAX;
-
-	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
-		if (qos->pfc & BIT(prio))
-			room = MIN(room, qos->prio[prio].buffer - qos->prio[prio].xoff);
-	return MAX(room, qos->headroom);
-}
-
 void check_delay(const struct qos *qos, uint32_t rtt)
 {
 	uint64_t needed = (uint64_t)qos->speed * rtt / (8 * MSEC) + BATCH_ROOM;
@@ -186,9 +175,7 @@ void check_delay(const struct qos *qos, uint32_t rtt)
 			    "In the link's round trip of %.1f ms, %ju KiB can still arrive after a pause, but there is room for %u.",
 			    (double)rtt / MSEC, (uintmax_t)needed >> 10,
 			    room_above_xoff(qos) >> 10);
-		suggest_fix(HERE, textf("weirctl port set dev %s delay %s",
-					text_quoted(qos->netdev),
-					text_quantity(&in_us, roundup(rtt / 2, 100))));
+		suggest_fix(HERE, delay_command(qos, roundup(rtt / 2, 100)));
 	}
 }
 

@@ -3,6 +3,7 @@
 #include <linux/rtnetlink.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cc.h"
 #include "dcb.h"
@@ -57,6 +58,7 @@ static void get_dcb(struct qos *qos)
 		return;
 
 	qos->pfc = config.pfc.pfc_en;
+	memcpy(qos->prio_buffer, extras.buffer.prio2buffer, sizeof(qos->prio_buffer));
 	read_apps(&extras.apps, qos);
 	/* Of several priorities for one DSCP, the highest counts. */
 	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++)
@@ -79,9 +81,13 @@ static void get_port(struct qos *qos)
 	qos->speed = shown.port[SWDCB_A_SPEED].value;
 	qos->delay = shown.port[SWDCB_A_DELAY].value;
 	qos->headroom = shown.port[SWDCB_A_HEADROOM].value;
+	qos->fixed_headroom = shown.fixed_headroom;
+	qos->shared = shown.port[SWDCB_A_SHARED_BUFFER].value;
 	if (qos->boundary)
 		qos->pfc = 0;
 
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		qos->detect[prio] = shown.prio[prio][SWDCB_A_PRIO_DETECT].value;
 	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
 		qos->prio[prio] = (struct thresholds){
 			.buffer	= shown.prio[prio][SWDCB_A_PRIO_BUFFER].value,
@@ -139,4 +145,44 @@ const char *mapping_command(const char *netdev, const struct mapping *mapping)
 			list = textf("%s,%u:%u", list, dscp, mapping->by_dscp[dscp]);
 	return textf("weirctl qos set dev %s dscp %s", text_quoted(netdev),
 		     *list ? list + 1 : "none");
+}
+
+int disputed_dscp(const struct qos *here, const struct qos *peer)
+{
+	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++) {
+		unsigned int ours = prio_of(&here->mapping, dscp);
+		unsigned int theirs = prio_of(&peer->mapping, dscp);
+
+		if (ours != theirs && (here->pfc & BIT(ours) || peer->pfc & BIT(theirs)))
+			return dscp;
+	}
+	return -1;
+}
+
+uint32_t room_above_xoff(const struct qos *qos)
+{
+	uint32_t room = UINT32_MAX;
+
+	if (qos->shared)
+		return qos->headroom;
+	for (unsigned int prio = 0; prio < NR_PRIOS; prio++)
+		if (qos->pfc & BIT(prio))
+			room = MIN(room, qos->prio[prio].buffer - qos->prio[prio].xoff);
+	return MAX(room, qos->headroom);
+}
+
+const char *copy_mapping_command(const struct qos *qos, const struct qos *model)
+{
+	struct mapping mapping = model->mapping;
+
+	for (unsigned int dscp = 0; dscp < NR_DSCPS; dscp++)
+		if (model->mapping.otherwise != qos->mapping.otherwise)
+			mapping.by_dscp[dscp] = prio_of(&model->mapping, dscp);
+	return mapping_command(qos->netdev, &mapping);
+}
+
+const char *delay_command(const struct qos *qos, uint32_t delay)
+{
+	return textf("weirctl port set dev %s delay %s%s", text_quoted(qos->netdev),
+		     text_quantity(&in_us, delay), qos->fixed_headroom ? " headroom auto" : "");
 }

@@ -37,6 +37,12 @@ struct qos {
 	uint32_t delay;		/* us, one way */
 	uint32_t headroom;
 	struct thresholds prio[NR_PRIOS];
+
+	/* A listener does not send these. */
+	bool fixed_headroom;
+	uint32_t shared;	/* the size of the shared buffer that the port draws on, or 0 */
+	uint32_t detect[NR_PRIOS];	/* ms */
+	uint8_t prio_buffer[NR_PRIOS];
 };
 
 struct dcqcn {
@@ -57,5 +63,17 @@ static inline unsigned int prio_of(const struct mapping *mapping, unsigned int d
 
 /* The command that gives @netdev the DSCP entries of @mapping */
 const char *mapping_command(const char *netdev, const struct mapping *mapping);
+
+/* The first DSCP whose priority differs between the ends and is lossless at either, or -1 */
+int disputed_dscp(const struct qos *here, const struct qos *peer);
+
+/* The bytes that a lossless priority can still accept after sending a pause, in the worst case */
+uint32_t room_above_xoff(const struct qos *qos);
+
+/* The command that makes @qos give each DSCP the priority that @model gives it */
+const char *copy_mapping_command(const struct qos *qos, const struct qos *model);
+
+/* The command that sizes the port's headroom for a one-way @delay, in us */
+const char *delay_command(const struct qos *qos, uint32_t delay);
 
 #endif
