@@ -38,9 +38,7 @@ load_swdcb || bail "cannot load swdcb"
 network || bail "cannot build the network"
 unlimit_log
 # The cases give maxrates in kb/s, the default, whatever suits this system's dcb.
-MAXRATE_KBPS=/sys/module/swdcb/parameters/maxrate_kbps
-defer eval "echo $(<"$MAXRATE_KBPS") >$MAXRATE_KBPS"
-echo 1 >"$MAXRATE_KBPS"
+set_maxrate_kbps 1
 
 [ -z "${WEIR_STRESS:-}" ] || export WEIR_LONG=1
 VERBS_DEV_A=$DEV_A VERBS_DEV_B=$DEV_A on_a "$SELFTESTS/programs/netlink/netlink_test" "$@"
