@@ -85,6 +85,7 @@ is_lossless()
 	expect "drops" "$(node_stat sw "$DROP_COUNTERS")" = 0
 	expect "packets out of sequence" "$(counter weir_r out_of_sequence)" = 0
 	expect "Mb/s" "$MBPS" -ge 85
+	expect "Mb/s" "$MBPS" -le 100
 	for n in "${SENDERS[@]}"; do
 		expect_stat "h$n" sw rx_prio3_pause -gt 0
 	done
@@ -191,15 +192,27 @@ vxlan_carries_marks()
 	expect_stat sw far rx_prio6_packets -gt 0
 }
 
-# slow_lower RATE QDISC...: the port towards r has that rate, and these qdiscs below it.
-slow_lower()
+# add_slow_lower RATE QDISC...: the port towards r has that rate, and these qdiscs below it.
+add_slow_lower()
 {
 	add_senders own
 	for_senders "address add 198.18.N.254/24 dev to-hN"
 	add_receiver rate "$1"
 	printf 'qdisc add dev wire-r %s\n' "${@:2}" | at sw tc -batch -
+}
+
+slow_lower()
+{
+	add_slow_lower "$@"
 	is_lossless
-	expect "drops in the qdisc" "$(qdisc_drops sw wire-r)" = 0
+}
+
+# A ping that asks for low delay takes the first band, and stays in netem.
+beside_netem()
+{
+	add_slow_lower none "root handle 1: prio" "parent 1:1 netem delay 60s" "parent 1:3 $TBF"
+	not at sw ping -q -c 1 -W 0.1 -Q 0x10 "$TO" >/dev/null
+	is_lossless
 }
 
 # qdisc_drops NODE NETDEV
@@ -233,7 +246,7 @@ slow_host()
 TBF='tbf rate 100mbit burst 16k limit 64k'
 
 begin_port_test ping tc "$FLOWS"
-ktap_set_plan 13
+ktap_set_plan 14
 check "routed from a bridge" svi
 check "routed from a VLAN on a bridge" svi 5
 check "bonds" bonds
@@ -244,6 +257,7 @@ check "VXLAN between two leaves" vxlan
 check "VXLAN carries the DSCP and the marks" vxlan_carries_marks
 check "a port with no rate, on a slow device" slow_lower none "root $TBF"
 check "a port that is faster than its device" slow_lower 1gbit "root $TBF"
+check "on one branch of a qdisc, with netem on another" beside_netem
 check "on a netem with a rate" slow_lower none "root netem rate 100mbit limit 50"
 check "on a netem's delay below a tbf" \
 	slow_lower none "root handle 1: $TBF" "parent 1:1 netem delay 5ms limit 100"

@@ -337,7 +337,30 @@ TEST(only_a_long_pause_in_which_packets_moved_has_a_report)
 	EXPECT_TRUE(padding_is_zero(&pfc_tx, &config, START + 25 * MS - 1));
 	EXPECT_FALSE(padding_is_zero(&pfc_tx, &config, START + 25 * MS));
 	EXPECT_EQ(25, swdcb_pfc_tx_moved_ms(&pfc_tx, &config, PRIO, START + 25 * MS));
-	EXPECT_EQ(U16_MAX, swdcb_pfc_tx_moved_ms(&pfc_tx, &config, PRIO, START + 70000 * MS));
+	EXPECT_EQ(0, swdcb_pfc_tx_moved_ms(&pfc_tx, &config, PRIO, START + 70000 * MS));
+}
+
+TEST(a_long_stall_leaves_no_more_lag_than_a_short_one)
+{
+	struct swdcb_shaper shaper = { .free_at = START, .busy = true };
+
+	swdcb_shaper_set_busy(&shaper, false, START + 10 * MS);
+	swdcb_shaper_set_busy(&shaper, true, START + 11 * MS);
+	EXPECT_EQ(START + 11 * MS, shaper.free_at);
+}
+
+TEST(a_shared_buffer_pauses_with_any_headroom_and_one_threshold)
+{
+	struct swdcb_config config = lossless_config();
+	struct swdcb_usage usage = {};
+
+	config.shared = true;
+	config.fixed_headroom = 1;
+	config.prio[PRIO].xoff = 1000;
+	EXPECT_EQ(NULL, swdcb_config_derive(&config));
+	EXPECT_TRUE(swdcb_usage_add(&usage, &config, PRIO, 1500, SZ_16M));
+	EXPECT_TRUE(swdcb_usage_level(&usage, &config, PRIO, SZ_16M).xoff);
+	EXPECT_FALSE(swdcb_usage_add(&usage, &config, PRIO, 1500, SZ_16M));
 }
 
 TEST_HARNESS_MAIN

@@ -26,8 +26,8 @@
  * pause lasts 42 us. A container can make any number of ports, so its bound is longer, and
  * suffices for 100 Gb/s.
  */
-#define MIN_INTERVAL		(20 * NSEC_PER_USEC)
-#define MIN_CONTAINER_INTERVAL	(250 * NSEC_PER_USEC)
+#define MIN_GAP			(20 * NSEC_PER_USEC)
+#define CONTAINER_GAP		(250 * NSEC_PER_USEC)
 
 /* The most pause frames sent in a row, since other CPUs can keep making more of them due */
 #define PAUSE_BUDGET		16
@@ -43,6 +43,7 @@ struct swdcb_ingress {
 	u32 peak[SWDCB_PRIOS];
 	u32 pool_share[SWDCB_PRIOS];
 	struct swdcb_pfc_tx pfc_tx[SWDCB_PRIOS];
+	u64 quiet_until;		/* the timer repeats no pause before this */
 	struct swdcb_timer timer;
 	struct swdcb_tx_cpu tx_cpu;
 };
@@ -220,8 +221,9 @@ static void update_pfc_and_unlock(struct swdcb_ingress *ingress, unsigned long p
 		wake = min(wake, swdcb_pfc_tx_wake_time(pfc_tx, config, prio, now));
 		due |= pfc_tx->frame_due;
 	}
-	wake = max_t(u64, wake, now + (port->in_container ? MIN_CONTAINER_INTERVAL : MIN_INTERVAL));
-	swdcb_timer_arm(&ingress->timer, wake, now);
+	if (due)
+		ingress->quiet_until = now + (port->in_container ? CONTAINER_GAP : MIN_GAP);
+	swdcb_timer_arm(&ingress->timer, max(wake, ingress->quiet_until), now);
 	if (due && !ingress->sending && swdcb_tx_cpu_claim(&ingress->tx_cpu))
 		send_due_pauses(ingress, port);
 	spin_unlock(&ingress->lock);

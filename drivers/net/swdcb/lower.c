@@ -11,7 +11,8 @@
  * packets, but not all, leave between two polls.
  *
  * netem stands for the link itself, and its packets are on the wire. It may hold as many
- * as its limit allows.
+ * as its limit allows. fq holds paced packets while the link is idle, so its backlog
+ * counts only while the driver is busy.
  */
 
 #include <linux/hashtable.h>
@@ -22,15 +23,12 @@
 
 /* What a qdisc may hold, and what netem keeps free for pause frames and other CPUs */
 #define FEW_PACKETS	4
+/* Fewer jumbo frames or GSO skbs than that would fill a small tbf, or make CoDel drop. */
+#define FEW_BYTES	SZ_16K
 
 /* The bounds of the interval. The longest is how late the port may notice that a stall is over. */
 #define MIN_INTERVAL	256U
 #define MAX_INTERVAL	((u32)NSEC_PER_MSEC)
-
-static const struct Qdisc *qdisc_of(const struct net_device *dev, unsigned int queue)
-{
-	return rcu_dereference_bh(netdev_get_tx_queue(dev, queue)->qdisc);
-}
 
 /* Call @fn for @lower and for each device below it, such as a bond's members. */
 static void walk_devices(struct net_device *lower,
@@ -48,7 +46,7 @@ static void walk_devices(struct net_device *lower,
 
 static int find_queue(struct net_device *dev, struct netdev_nested_priv *priv)
 {
-	const struct Qdisc *qdisc = qdisc_of(dev, 0);
+	const struct Qdisc *qdisc = rcu_dereference_bh(netdev_get_tx_queue(dev, 0)->qdisc);
 	enum swdcb_lower_queue *queue = priv->data;
 
 	if (qdisc->enqueue && *queue != SWDCB_LOWER_SHAPES)
@@ -64,38 +62,44 @@ enum swdcb_lower_queue swdcb_lower_queue(struct net_device *lower)
 	return queue;
 }
 
-static bool is_netem(const struct Qdisc *qdisc)
+static bool is_kind(const struct Qdisc *qdisc, const char *kind)
 {
-	return !strcmp(qdisc->ops->id, "netem");
+	return !strcmp(qdisc->ops->id, kind);
 }
 
-/* Return the netem in @dev's hierarchy that holds the most packets, or NULL. */
-static const struct Qdisc *find_netem(const struct net_device *dev, const struct Qdisc *root)
+static int netem_room(const struct Qdisc *netem)
 {
-	const struct Qdisc *qdisc, *netem = NULL;
-	int bucket;
-
-	if (is_netem(root))
-		return root;
-
-	swdcb_for_each_qdisc(dev, bucket, qdisc)
-		if (is_netem(qdisc) && (!netem || qdisc_qlen_sum(qdisc) > qdisc_qlen_sum(netem)))
-			netem = qdisc;
-	return netem;
+	return clamp_t(s64, (s64)READ_ONCE(netem->limit) - FEW_PACKETS, 1, INT_MAX) -
+	       qdisc_qlen_sum(netem);
 }
 
-static int qdisc_room(const struct net_device *dev, const struct Qdisc *root)
+static int queue_room(const struct net_device *dev, const struct netdev_queue *txq)
 {
-	const struct Qdisc *netem;
+	struct Qdisc *qdisc, *root = rcu_dereference_bh(txq->qdisc);
+	int bucket, room = FEW_PACKETS;
+	u32 packets, bytes;
 
 	if (!root->enqueue || qdisc_is_empty(root))
 		return FEW_PACKETS;
+	if (is_kind(root, "netem"))
+		return netem_room(root);
+	if (is_kind(root, "fq") && !netif_xmit_stopped(txq))
+		return FEW_PACKETS;
 
-	netem = find_netem(dev, root);
-	if (!netem || !qdisc_qlen_sum(netem))
-		return FEW_PACKETS - qdisc_qlen_sum(root);
-	return clamp_t(s64, (s64)READ_ONCE(netem->limit) - FEW_PACKETS, 1, INT_MAX) -
-	       qdisc_qlen_sum(netem);
+	qdisc_qstats_qlen_backlog(root, &packets, &bytes);
+	if (packets < FEW_PACKETS && bytes < FEW_BYTES)
+		return FEW_PACKETS - packets;
+
+	swdcb_for_each_qdisc(dev, bucket, qdisc) {
+		if (qdisc->dev_queue != root->dev_queue || !is_kind(qdisc, "netem"))
+			continue;
+		room = min(room, netem_room(qdisc));
+		packets -= min(packets, READ_ONCE(qdisc->q.qlen));
+		bytes -= min(bytes, READ_ONCE(qdisc->qstats.backlog));
+	}
+	if (packets >= FEW_PACKETS || bytes >= FEW_BYTES)
+		return 0;
+	return min_t(int, room, FEW_PACKETS - packets);
 }
 
 /* The stack picks a packet's queue only later, so the fullest one counts. */
@@ -104,8 +108,8 @@ static int find_least_room(struct net_device *dev, struct netdev_nested_priv *pr
 	unsigned int i, queues = READ_ONCE(dev->real_num_tx_queues);
 	int *room = priv->data;
 
-	for (i = 0; i < queues; i++)
-		*room = min(*room, qdisc_room(dev, qdisc_of(dev, i)));
+	for (i = 0; i < queues && *room > 0; i++)
+		*room = min(*room, queue_room(dev, netdev_get_tx_queue(dev, i)));
 	return 0;
 }
 

@@ -18,18 +18,21 @@
 /* The ports that are up. Numbers are global, since a packet keeps its own across a veth. */
 static DEFINE_XARRAY_ALLOC1(ports);
 
+/* Containers have half of the numbers, so that they cannot use up the host's. */
 int swdcb_origin_add(struct swdcb_port *port)
 {
-	static u32 next;
+	struct xa_limit limit = port->in_container ? XA_LIMIT(S16_MAX + 2, U16_MAX) :
+						     XA_LIMIT(1, S16_MAX);
+	static u32 next[2];
 	u32 number;
 	int err;
 
 	ASSERT_RTNL();
 
 	/* Packets of a port that has just gone may still be about, so do not reuse its number. */
-	err = xa_alloc_cyclic(&ports, &number, port, XA_LIMIT(1, U16_MAX), &next, GFP_KERNEL);
+	err = xa_alloc_cyclic(&ports, &number, port, limit, &next[port->in_container], GFP_KERNEL);
 	if (err == -EBUSY)
-		swdcb_port_report_error(port, "At most 65,535 ports can be up at once", NULL);
+		swdcb_port_report_error(port, "At most 32,767 ports can be up at once", NULL);
 	if (err < 0)
 		return err;
 

@@ -71,7 +71,8 @@ bool swdcb_usage_add(struct swdcb_usage *usage, const struct swdcb_config *confi
 		if (level > limits->overrun)
 			return false;
 	} else if (usage->excess[prio] || level > swdcb_xoff(usage, config, prio, free)) {
-		if (usage->excess[prio] + bytes > config->headroom)
+		/* The first packet always fits, or no pause would start. */
+		if (usage->excess[prio] && usage->excess[prio] + bytes > config->headroom)
 			return false;
 		usage->excess[prio] += bytes;
 	}

@@ -88,7 +88,8 @@ static const char *derive_limits(struct swdcb_config *config, int prio)
 	limits->hysteresis = derive_threshold(0, limits->buffer, 20);
 	if (max(limits->xoff, limits->kmax) > (config->shared ? SWDCB_MAX_BUFFER : limits->buffer))
 		return "XOFF and Kmax must be within the buffer";
-	if (limits->xon >= limits->xoff)
+	/* With a shared buffer, a threshold that is not set adapts to the other. */
+	if (limits->xon >= limits->xoff && (!config->shared || (settings->xon && settings->xoff)))
 		return "XON must be below XOFF";
 	if (limits->kmin > limits->kmax)
 		return "Kmin must not be above Kmax";

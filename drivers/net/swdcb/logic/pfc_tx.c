@@ -49,13 +49,13 @@ void swdcb_pfc_tx_note_movement(struct swdcb_pfc_tx *pfc_tx, u64 moved_at)
 
 static u64 report_interval(const struct swdcb_config *config, int prio)
 {
-	return swdcb_ms_to_ns(config->prio[prio].detect) / REPORTS;
+	return min_t(u64, swdcb_ms_to_ns(config->prio[prio].detect) / REPORTS, MAX_REFRESH);
 }
 
 /*
  * Return the report for an XOFF: an upper bound on the ms since the packets last moved,
  * as of the frame's arrival. Return 0 if the pause is too young to need one, or if
- * nothing has moved in it.
+ * nothing has moved in it for as long as a report can say.
  */
 u16 swdcb_pfc_tx_moved_ms(const struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
 			  int prio, u64 now)
@@ -65,7 +65,9 @@ u16 swdcb_pfc_tx_moved_ms(const struct swdcb_pfc_tx *pfc_tx, const struct swdcb_
 	if (!swdcb_pfc_tx_pausing(pfc_tx) || pfc_tx->moved_at <= pfc_tx->meter.since ||
 	    now < pfc_tx->meter.since + report_interval(config, prio))
 		return 0;
-	return min_t(u64, div_u64(age, NSEC_PER_MSEC) + 1, U16_MAX);
+
+	age = div_u64(age, NSEC_PER_MSEC) + 1;
+	return age <= U16_MAX ? age : 0;
 }
 
 /* End any pause now, and let the watchdog recover as if the buffer had drained. */
@@ -146,7 +148,7 @@ u8 swdcb_pfc_tx_update(struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *c
 
 		pfc_tx->frame_due = true;
 		pfc_tx->level_at_frame = level.bytes;
-		pfc_tx->refresh_at = now + min3(half, report_interval(config, prio), (u64)MAX_REFRESH);
+		pfc_tx->refresh_at = now + min(half, report_interval(config, prio));
 	}
 	return events;
 }

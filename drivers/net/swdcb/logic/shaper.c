@@ -12,6 +12,12 @@
 
 #include "logic/shaper.h"
 
+static void limit_lag(struct swdcb_shaper *shaper, u64 now)
+{
+	if (shaper->free_at + SWDCB_MAX_LAG < now)
+		shaper->free_at = now - SWDCB_MAX_LAG;
+}
+
 /* Say whether any frame is @busy waiting for this shaper. Call this before a charge. */
 void swdcb_shaper_set_busy(struct swdcb_shaper *shaper, bool busy, u64 now)
 {
@@ -19,11 +25,13 @@ void swdcb_shaper_set_busy(struct swdcb_shaper *shaper, bool busy, u64 now)
 		return;
 
 	shaper->busy = busy;
-	if (!busy)
+	if (!busy) {
+		limit_lag(shaper, now);
 		shaper->idle_since = now;
-	else if (shaper->free_at < now)
+	} else if (shaper->free_at < now) {
 		/* The idle time counts twice: it is lost itself, and shrinks the lag. */
 		shaper->free_at = min(now, shaper->free_at + 2 * (now - shaper->idle_since));
+	}
 }
 
 /* Add a frame of @bytes to the schedule, at @rate kb/s. A rate of 0 is no limit. */
@@ -31,9 +39,8 @@ void swdcb_shaper_charge(struct swdcb_shaper *shaper, u32 rate, u32 bytes, u64 n
 {
 	if (!rate)
 		return;
-	if (shaper->free_at + SWDCB_MAX_LAG < now)
-		shaper->free_at = now - SWDCB_MAX_LAG;
 
+	limit_lag(shaper, now);
 	/* At 800 Gb/s a short frame takes less than a nanosecond. */
 	shaper->free_at += div_u64_rem((u64)bytes * SWDCB_BYTE_TIME + shaper->remainder, rate,
 				       &shaper->remainder);
