@@ -389,6 +389,7 @@ port set dev $PORT headroom 100k stall-timeout off shared-buffer 2m reserve 0
 port set dev $PORT prio 3 xoff 256m alpha 0.007813 kmax 256m
 link add $OTHER type swdcb netdev $IF_C
 port set dev $OTHER stall-timeout 150ms shared-buffer 2m
+port set dev $OTHER prio 3 xoff 10k
 link add $DEV_A type weir netdev $PORT"
 
 # The sample has other buffer sizes, so the thresholds and the buffers change together.

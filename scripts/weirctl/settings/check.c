@@ -101,6 +101,9 @@ static void check_order(const struct plan_dev *device, unsigned int prio, uint16
 		refuse(device, changes[high].line ?: shared->line ?: device->lines[VERB_BUFFER],
 		       "prio %u: %s (%u bytes) must be within the %s (%u)", prio, high_name, above,
 		       shared->value ? "largest buffer" : "buffer", buffer);
+	/* With a shared buffer, an XOFF or XON that is not set adapts to the other. */
+	if (strict && shared->value && (!changes[low].value || !changes[high].value))
+		return;
 	if (below > above || (strict && below == above))
 		refuse(device, later ?: device->lines[VERB_BUFFER],
 		       "prio %u: %s (%u bytes) must %s %s (%u)", prio, low_name, below,
