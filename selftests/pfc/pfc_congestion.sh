@@ -65,7 +65,7 @@ a_standstill_is_one()
 	expect_stat s2 s3 prio3_storms_detected = 1
 }
 
-begin_port_test
+begin_port_test awk
 ktap_set_plan 2
 check "long pauses, three hops from a slow link, are no storm" long_pauses_are_no_storm
 check "when that link stops, the watchdog acts in its usual time" a_standstill_is_one

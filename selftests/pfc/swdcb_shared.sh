@@ -114,7 +114,7 @@ nothing_is_left_behind()
 	expect "the size at another port" "$(shown h3 .shared_buffer_bytes)" = $((2 << 20))
 }
 
-begin_port_test
+begin_port_test awk
 ktap_set_plan 4
 check "XOFF is alpha times what is free" xoff_follows_what_is_free
 check "lossy queues draw on it too, and cause no lossless drop" lossy_queues_share_it

@@ -45,7 +45,7 @@ keeps_time()
 	set_rates "$1"
 	for bytes in 4096 $(($2 / 16)) "$2"; do
 		took=$(read_time "$bytes")
-		wire=$(((bytes + bytes / 4096 * OVERHEAD) * 8000 / $1))
+		wire=$(((bytes + bytes * OVERHEAD / 4096) * 8000 / $1))
 		note "$bytes bytes: $took ns, and the wire needs $wire"
 		expect "ns for $bytes bytes" "$took" -ge "$wire"
 	done

@@ -309,11 +309,12 @@ TEST(a_shorter_monitor_period_applies_at_once)
 }
 
 static const struct limits {
+	int attr;
 	size_t offset;
 	u32 least, most;
 } limits[] = {
 #define SETTING(attr, field, least, most) \
-	{ offsetof(struct weir_cc_params, field), least, most }
+	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field), least, most }
 #include "cc/limits.h"
 };
 

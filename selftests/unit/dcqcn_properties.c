@@ -12,11 +12,12 @@
 #define MAX_SPEED	(U32_MAX / 1000)	/* Mb/s */
 
 static const struct setting {
+	int attr;
 	size_t offset;
 	u32 least, most;
 } settings[] = {
 #define SETTING(attr, field, least, most) \
-	{ offsetof(struct weir_cc_params, field), least, most }
+	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field), least, most }
 #include "cc/limits.h"
 };
 

@@ -214,7 +214,8 @@ static bool egress_dequeue(struct swdcb_port *port, u64 now, u64 *wake)
 
 	lockdep_assert_held(&egress->lock);
 
-	if ((capped || uncapped) && !swdcb_lower_poll(&egress->lower_poll, port->lower, now, wake)) {
+	if ((capped || uncapped) &&
+	    !swdcb_lower_poll(&egress->lower_poll, port->lower, now, wake)) {
 		capped = 0;
 		uncapped = 0;
 	}

@@ -73,10 +73,29 @@ static int netem_room(const struct Qdisc *netem)
 	       qdisc_qlen_sum(netem);
 }
 
-static int queue_room(const struct net_device *dev, const struct netdev_queue *txq)
+/* Take what netems below @root hold out of *@packets and *@bytes. Return their least room. */
+static int subtract_netems(const struct Qdisc *root, u32 *packets, u32 *bytes)
 {
-	struct Qdisc *qdisc, *root = rcu_dereference_bh(txq->qdisc);
-	int bucket, room = FEW_PACKETS;
+	int room = FEW_PACKETS;
+#ifdef CONFIG_NET_SCHED
+	const struct Qdisc *qdisc;
+	int bucket;
+
+	hash_for_each_rcu(qdisc_dev(root)->qdisc_hash, bucket, qdisc, hash) {
+		if (qdisc->dev_queue != root->dev_queue || !is_kind(qdisc, "netem"))
+			continue;
+		room = min(room, netem_room(qdisc));
+		*packets -= min(*packets, READ_ONCE(qdisc->q.qlen));
+		*bytes -= min(*bytes, READ_ONCE(qdisc->qstats.backlog));
+	}
+#endif
+	return room;
+}
+
+static int queue_room(const struct netdev_queue *txq)
+{
+	struct Qdisc *root = rcu_dereference_bh(txq->qdisc);
+	int room = FEW_PACKETS;
 	u32 packets, bytes;
 
 	if (!root->enqueue || qdisc_is_empty(root))
@@ -87,16 +106,8 @@ static int queue_room(const struct net_device *dev, const struct netdev_queue *t
 		return FEW_PACKETS;
 
 	qdisc_qstats_qlen_backlog(root, &packets, &bytes);
-	if (packets < FEW_PACKETS && bytes < FEW_BYTES)
-		return FEW_PACKETS - packets;
-
-	swdcb_for_each_qdisc(dev, bucket, qdisc) {
-		if (qdisc->dev_queue != root->dev_queue || !is_kind(qdisc, "netem"))
-			continue;
-		room = min(room, netem_room(qdisc));
-		packets -= min(packets, READ_ONCE(qdisc->q.qlen));
-		bytes -= min(bytes, READ_ONCE(qdisc->qstats.backlog));
-	}
+	if (packets >= FEW_PACKETS || bytes >= FEW_BYTES)
+		room = subtract_netems(root, &packets, &bytes);
 	if (packets >= FEW_PACKETS || bytes >= FEW_BYTES)
 		return 0;
 	return min_t(int, room, FEW_PACKETS - packets);
@@ -109,7 +120,7 @@ static int find_least_room(struct net_device *dev, struct netdev_nested_priv *pr
 	int *room = priv->data;
 
 	for (i = 0; i < queues && *room > 0; i++)
-		*room = min(*room, queue_room(dev, netdev_get_tx_queue(dev, i)));
+		*room = min(*room, queue_room(netdev_get_tx_queue(dev, i)));
 	return 0;
 }
 

@@ -69,9 +69,9 @@ struct swdcb_port *swdcb_origin_of(const struct sk_buff *skb, struct net *net)
 	struct swdcb_port *port = port_by_iif(skb, net);
 
 	/* A packet that has a socket was sent by this host. */
-	if (port || !swdcb_tc_index(skb) || skb->sk)
+	if (port || !swdcb_origin_number(skb) || skb->sk)
 		return port;
 
-	port = xa_load(&ports, swdcb_tc_index(skb));
+	port = xa_load(&ports, swdcb_origin_number(skb));
 	return port && net_eq(dev_net(port->dev), net) ? port : NULL;
 }

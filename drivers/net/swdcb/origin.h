@@ -12,13 +12,25 @@ struct swdcb_port *swdcb_origin_of(const struct sk_buff *skb, struct net *net);
 
 static inline void swdcb_origin_set(struct sk_buff *skb, const struct swdcb_port *port)
 {
-	swdcb_set_tc_index(skb, READ_ONCE(port->number));
+#ifdef CONFIG_NET_SCHED
+	skb->tc_index = READ_ONCE(port->number);
+#endif
+}
+
+/* Return the number of the port that last received @skb, or 0. */
+static inline u16 swdcb_origin_number(const struct sk_buff *skb)
+{
+#ifdef CONFIG_NET_SCHED
+	return skb->tc_index;
+#else
+	return 0;
+#endif
 }
 
 /* Did this host send @skb, rather than forward it? */
 static inline bool swdcb_origin_is_local(const struct sk_buff *skb)
 {
-	return !skb->skb_iif && (skb->sk || !swdcb_tc_index(skb));
+	return !skb->skb_iif && (skb->sk || !swdcb_origin_number(skb));
 }
 
 #endif

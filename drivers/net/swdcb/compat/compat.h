@@ -34,18 +34,6 @@ static inline void swdcb_set_lltx(struct net_device *dev)
 #endif
 }
 
-/* Without traffic control, a netdev has only default qdiscs and an skb has no tc_index. */
-#ifdef CONFIG_NET_SCHED
-#define swdcb_for_each_qdisc(dev, bucket, qdisc) \
-	hash_for_each_rcu((dev)->qdisc_hash, bucket, qdisc, hash)
-#define swdcb_tc_index(skb)		((skb)->tc_index)
-#define swdcb_set_tc_index(skb, index)	((skb)->tc_index = (index))
-#else
-#define swdcb_for_each_qdisc(dev, bucket, qdisc)	for (bucket = 0, qdisc = NULL; qdisc;)
-#define swdcb_tc_index(skb)		0
-#define swdcb_set_tc_index(skb, index)	((void)(index))
-#endif
-
 /* @message must outlive the request. */
 static inline void swdcb_set_err_msg(struct netlink_ext_ack *extack, const char *message)
 {
