@@ -72,7 +72,8 @@ find_disk()
 	local block
 
 	for block in /sys/block/nvme*; do
-		if [ -b "/dev/${block##*/}" ] && grep -qsxF "$NQN" "$block/device/subsysnqn"; then
+		if grep -qsxF "$NQN" "$block/device/subsysnqn" &&
+			(: <"/dev/${block##*/}") 2>/dev/null; then
 			echo "/dev/${block##*/}"
 			return
 		fi

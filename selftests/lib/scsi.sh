@@ -34,13 +34,15 @@ add_lun()
 	make_symlink "$store" "$1/lun/lun_0/disk"
 }
 
-# Finds the disk by its model, since the machine may have SCSI disks of its own.
+# Finds the disk by its model, since the machine may have SCSI disks of its own. A new
+# disk has its node a moment before it can be opened.
 find_scsi_disk()
 {
 	local block
 
 	for block in /sys/block/sd*; do
-		if [ -b "/dev/${block##*/}" ] && grep -qs "^$SCSI_MODEL" "$block/device/model"; then
+		if grep -qs "^$SCSI_MODEL" "$block/device/model" &&
+			(: <"/dev/${block##*/}") 2>/dev/null; then
 			echo "/dev/${block##*/}"
 			return
 		fi

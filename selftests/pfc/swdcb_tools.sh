@@ -30,9 +30,10 @@ shows_pauses()
 	build
 	stall_b
 	at b ip link set to-a down
+	# The JSON of ethtool 6.1 shows every flag as true.
+	expect "whole-link PAUSE" "$(at b ethtool -a to-a | tail -n +2 | xargs)" = \
+		"Autonegotiate: off RX: off TX: off"
 	shown=$(at b ethtool -I --json --show-pause to-a)
-	expect "whole-link PAUSE" "$(jq -c '.[0] | [.autonegotiate, .rx, .tx]' <<<"$shown")" = \
-		'[false,false,false]'
 	expect "frames sent" "$(jq '.[0].statistics.tx_pause_frames' <<<"$shown")" = \
 		"$(port_stat b a tx_pause_ctrl_phy)"
 	expect "frames received" \

@@ -34,6 +34,7 @@ plan_for()
 						PLAN="loading" ;;
 
 	swdcb:port.c:swdcb_port_charge_memcg:*)	PLAN="container send_from_container" ;;
+	swdcb:origin.c:*)			PLAN="container open_in_container" ;;
 	swdcb:port.c:*:kmemdup)			PLAN="setting edit_port" ;;
 	swdcb:port.c:* | swdcb:link.c:* | swdcb:ingress.c:*:__kmalloc*)
 						PLAN="port add_own_port" ;;
@@ -52,7 +53,7 @@ plan_for()
 	*:link.c:* | *:net/prio_txq.c:* | *:net/socket.c:* | *:verbs/device.c:* | \
 	*:weir_id_table_add_at:* | *:weir_alloc_hw_port_stats:*)
 						PLAN="device add_own_device" ;;
-	*:netlink.c:cc_get:*)			PLAN="setting show_cc" ;;
+	*:netlink.c:send_cc_reply:*)		PLAN="setting show_cc" ;;
 	*:netlink.c:*)				PLAN="setting edit_cc" ;;
 	*:verbs/stats.c:*)			PLAN="setting bind_counter" ;;
 	*:uabi/ring.c:*:__kvmalloc* | *:mem/mr.c:* | *:verbs/qp_modify.c:*)
@@ -154,6 +155,16 @@ send_from_container()
 		$STREAM frames $PORT 0 1 ffffffffffff02000000000188b5 || true
 		ethtool -S $PORT"
 	expect "drops" "$(awk '/tx_other_discard/ { print $2 }' "$TMP/failing")" = 1
+}
+
+# No other container has a port, so this one's number needs new nodes in the table.
+open_in_container()
+{
+	not failing unshare --map-root-user --net sh -ec "
+		ip link add $LOWER type veth peer name $LOWER-peer
+		ip link add link $LOWER name $PORT type swdcb
+		ip link set $PORT up"
+	grep -q "Cannot allocate memory" "$TMP/failing"
 }
 
 add_own_device()
