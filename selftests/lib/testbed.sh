@@ -4,7 +4,7 @@
 # fault can hit. Call these under `set -e`.
 #
 # BONDED and PORTED each name a host X, a or b. BONDED has its RDMA link on a bond of
-# wire-X0 and wire-X1. PORTED has its link on an swdcb port with PFC, over wire-X0. At
+# wire-X0 and wire-X1. PORTED has its link on a swdcb port with PFC, over wire-X0. At
 # the router the wires are named port-X0 and port-X1, and are in a bridge. The round
 # trip is 20 ms, which keeps packets in flight and leaves the CPUs mostly idle.
 #

@@ -60,7 +60,8 @@ a_standstill_is_one()
 	sleep 1
 	start_storm r s3
 	sleep 0.15
-	expect storms "$(total prio3_storms_detected)" = 0
+	# In counted time, reading the counters takes longer than the rest of the wait.
+	! time_is_virtual || expect storms "$(total prio3_storms_detected)" = 0
 	sleep 0.1
 	expect_stat s2 s3 prio3_storms_detected = 1
 }

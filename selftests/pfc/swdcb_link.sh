@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Tests an swdcb port as a netdev, and as stock dcb sees it.
+# Tests a swdcb port as a netdev, and as stock dcb sees it.
 # lab: counted
 
 # shellcheck source=selftests/lib/lib.sh

@@ -300,7 +300,7 @@ user_verbs()
 	note "$FAULTS failures"
 }
 
-# add_end NAMESPACE NETDEV IPV4 IPV6: adds an swdcb port on wire-NETDEV.
+# add_end NAMESPACE NETDEV IPV4 IPV6: adds a swdcb port on wire-NETDEV.
 add_end()
 {
 	ip -n "$1" -batch - <<-EOF &&

@@ -24,7 +24,7 @@ refused()
 	[[ $text =~ $1 ]] || fail "${*:2}: $text"
 }
 
-# Adds an RDMA device on an swdcb port, in the initial namespace.
+# Adds an RDMA device on a swdcb port, in the initial namespace.
 add_own_device()
 {
 	modprobe -q dummy || skip "this kernel has no dummy"

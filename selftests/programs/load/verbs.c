@@ -86,10 +86,15 @@ static bool open_end(struct end *end, struct connection *c, char **args)
 		.sq_sig_all = 1,
 		.cap = { DEPTH * STEPS, DEPTH, 1, 1, 0 },
 	};
+	static enum ibv_mtu full_mtu;
 	struct ibv_port_attr port;
 
 	end->ctx = open_device(args[0]);
 	if (!end->ctx || !find_gid(end, args[1]) || ibv_query_port(end->ctx, 1, &port))
+		return false;
+	/* A QP that connected while a fault had shrunk the MTU would survive the next one. */
+	full_mtu = MAX(full_mtu, port.active_mtu);
+	if (port.active_mtu < full_mtu)
 		return false;
 	end->mtu = port.active_mtu;
 	end->channel = ibv_create_comp_channel(end->ctx);

@@ -26,7 +26,8 @@ static struct {
 	atomic_bool stop;
 	atomic_long times;
 	bool failed;
-} disruptor;
+	pthread_mutex_t lock;	/* held while it changes pages */
+} disruptor = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static long rounds(void)
 {
@@ -40,7 +41,9 @@ static void *disrupt(void *unused)
 		size_t pages = buf_size / PAGE, first = random() % pages;
 		size_t count = 1 + random() % (pages - first);
 
+		pthread_mutex_lock(&disruptor.lock);
 		disruptor.failed = !disruptor.disrupt(random() % 2, first * PAGE, count * PAGE);
+		pthread_mutex_unlock(&disruptor.lock);
 		disruptor.times++;
 		usleep(random() % 2000);
 	}
@@ -163,7 +166,8 @@ static void replace_mapping(long paging)
 
 /*
  * These pages are freed, so a late read would see poison, and the kernel's poison check
- * would catch a late write.
+ * would catch a late write. UML flushes its TLB lazily, so this thread keeps its own
+ * accesses apart from the discards. Any late access is then the driver's.
  */
 static void discard_private(long paging)
 {
@@ -177,13 +181,20 @@ static void discard_private(long paging)
 	start_disruptor(discard);
 	for (long i = 0; needs_more_traffic(i, count); i++) {
 		bool read = i % 2;
+		u64 bits = 0;
 
+		pthread_mutex_lock(&disruptor.lock);
 		memset(read ? rsp.buf : req.buf, 0x11, LONGEST);
+		pthread_mutex_unlock(&disruptor.lock);
+
 		post_send(&req, read ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE, i, 0, LONGEST);
 		expect_send(&req, i, IBV_WC_SUCCESS);
+
+		pthread_mutex_lock(&disruptor.lock);
 		for (size_t at = 0; at < LONGEST; at += sizeof(u64))
-			expect_eq(*(u64 *)((read ? req.buf : rsp.buf) + at) &
-				  ~0x1111111111111111ULL, 0);
+			bits |= *(u64 *)((read ? req.buf : rsp.buf) + at);
+		pthread_mutex_unlock(&disruptor.lock);
+		expect_eq(bits & ~0x1111111111111111ULL, 0);
 	}
 	undo_since(mark);
 	transfer(IBV_WR_RDMA_WRITE, 0, LONGEST);
