@@ -16,7 +16,7 @@ build_debug_kernel()
 	for name in "${UNCHECKED[@]}"; do
 		options+=({KASAN,UBSAN}"_SANITIZE_$name.o=n")
 	done
-	rm -rf --one-file-system "$ROOT$DEBUG_SRC" "$ROOT"/lib/modules/*-debug
+	rm -rf --one-file-system "$ROOT$DEBUG_SRC" "$ROOT"/lib/modules/*[0-9]-debug
 	mkdir -p "$ROOT$DEBUG_SRC"
 	cp "$LAB/debug.config" "$ROOT$DEBUG_SRC/weir.config"
 	WORK='' in_root sh -ec "
