@@ -111,6 +111,9 @@ login_iser()
 	"${node[@]}" -o new >&2
 	defer "${node[@]}" -o delete
 	"${node[@]}" -o update -n iface.transport_name -v iser
+	# With open-iscsi's default of 0, LIO's timer can expire while a new login replaces
+	# the session. That timer takes LIO's locks in an order that lockdep reports.
+	"${node[@]}" -o update -n node.session.iscsi.DefaultTime2Retain -v 20
 	timeout "$PATIENCE" "${node[@]}" --login >&2
 	defer "${node[@]}" --logout
 	iscsiadm -m session | grep "^iser: .* $IQN " >&2
