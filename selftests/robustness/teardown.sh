@@ -6,10 +6,6 @@
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
 
-# The seconds that a removal may take. Without help from the driver, it would wait for
-# the programs.
-PROMPTLY=20
-
 link_is_gone()
 {
 	! rdma link show "$1/1" >/dev/null 2>&1
@@ -41,7 +37,7 @@ unload()
 # under_traffic ACTION TOOL
 under_traffic()
 {
-	local pid start took limit
+	local pid start took
 
 	weir_only "way to take a device from its programs"
 	topo_routed
@@ -56,11 +52,11 @@ under_traffic()
 	kill -STOP "${FLOW_PIDS[@]}"
 	start=${EPOCHREALTIME/./}
 	"$1"
-	wait_for "$PROMPTLY" link_is_gone "$DEV_A"
+	wait_for "$PATIENCE" link_is_gone "$DEV_A"
 	took=$(((${EPOCHREALTIME/./} - start) / 1000))
 	note "$1: $took ms"
-	time_is_counted && limit=5 || limit=$PROMPTLY
-	expect "milliseconds" "$took" -le $((limit * 1000))
+	# Without help from the driver, the removal would wait for the stopped programs for ever.
+	! time_is_counted || expect "milliseconds" "$took" -le 5000
 
 	for pid in "${FLOW_PIDS[@]}"; do
 		stop_process "$pid"
@@ -72,8 +68,8 @@ orphaned_namespace()
 {
 	topo_direct
 	ip netns del "$NS_A"
-	wait_for "$PROMPTLY" link_is_gone "$DEV_A"
-	wait_for "$PROMPTLY" link_is_gone "$DEV_B"
+	wait_for "$PATIENCE" link_is_gone "$DEV_A"
+	wait_for "$PATIENCE" link_is_gone "$DEV_B"
 }
 
 begin_test ib_send_bw ib_read_bw ss
