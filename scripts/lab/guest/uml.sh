@@ -9,6 +9,10 @@ prepare_virtual_time()
 	echo 1 >/proc/$$/timerslack_ns
 	# A sender is infinitely fast, so veth's queue must take whatever a window allows.
 	echo 1000000 >/proc/sys/net/core/netdev_max_backlog
+	# Booting takes no time, and timers become precise only at the kernel's first tick.
+	until grep -q 'hres_active *: 1' /proc/timer_list; do
+		sleep 0.001
+	done
 }
 
 prepare_uml()
