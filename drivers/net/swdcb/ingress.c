@@ -182,6 +182,30 @@ static void watch_egress_queues(struct swdcb_ingress *ingress, struct swdcb_pfc_
 }
 
 /*
+ * Bring the shared buffer's count of @prios up to date. Return true if none of them has
+ * reached XOFF or has anything else to do. That holds for most packets, which then need
+ * not read the clock.
+ */
+static bool update_levels(struct swdcb_ingress *ingress, unsigned long prios,
+			  struct swdcb_level *levels)
+{
+	const struct swdcb_config *config = swdcb_config(ingress->port);
+	bool idle = true;
+	int prio;
+
+	lockdep_assert_held(&ingress->lock);
+
+	for_each_set_bit(prio, &prios, SWDCB_PRIOS) {
+		swdcb_pool_set_share(ingress->port->pool, &ingress->pool_share[prio],
+				     swdcb_usage_shared(&ingress->usage, config, prio));
+		levels[prio] = swdcb_usage_level(&ingress->usage, config, prio,
+						 shared_free(ingress, config));
+		idle &= !levels[prio].xoff && swdcb_pfc_tx_is_idle(&ingress->pfc_tx[prio]);
+	}
+	return idle;
+}
+
+/*
  * Compare the buffer levels of @prios with their thresholds, send the pause frames
  * that are due, and release the lock. @progress says that a packet has left the
  * buffer.
@@ -191,33 +215,29 @@ static void update_pfc_and_unlock(struct swdcb_ingress *ingress, unsigned long p
 	__releases(&ingress->lock)
 {
 	struct swdcb_port *port = ingress->port;
-	u64 now = ktime_get_ns(), wake = TIME_NEVER;
+	struct swdcb_level levels[SWDCB_PRIOS];
 	const struct swdcb_config *config;
+	u64 now, wake = TIME_NEVER;
 	u8 events[SWDCB_PRIOS];
 	bool due = false;
 	int prio;
 
 	lockdep_assert_held(&ingress->lock);
 
-	if (!port) {
+	if (!port || update_levels(ingress, prios, levels)) {
 		spin_unlock(&ingress->lock);
 		return;
 	}
 
 	config = swdcb_config(port);
+	now = ktime_get_ns();
 	for_each_set_bit(prio, &prios, SWDCB_PRIOS) {
 		struct swdcb_pfc_tx *pfc_tx = &ingress->pfc_tx[prio];
-		struct swdcb_level level;
-
-		swdcb_pool_set_share(port->pool, &ingress->pool_share[prio],
-				     swdcb_usage_shared(&ingress->usage, config, prio));
-		level = swdcb_usage_level(&ingress->usage, config, prio,
-					  shared_free(ingress, config));
 
 		watch_egress_queues(ingress, pfc_tx, config->limits[prio].sharers);
 		if (progress)
 			swdcb_pfc_tx_note_progress(pfc_tx, now);
-		events[prio] = swdcb_pfc_tx_update(pfc_tx, config, prio, level, now);
+		events[prio] = swdcb_pfc_tx_update(pfc_tx, config, prio, levels[prio], now);
 		wake = min(wake, swdcb_pfc_tx_wake_time(pfc_tx, config, prio, now));
 		due |= pfc_tx->frame_due;
 	}

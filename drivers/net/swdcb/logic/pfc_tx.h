@@ -23,6 +23,12 @@ static inline bool swdcb_pfc_tx_pausing(const struct swdcb_pfc_tx *pfc_tx)
 	return pfc_tx->meter.until == TIME_NEVER;
 }
 
+/* An idle priority needs no update, and no notes, for as long as it stays below XOFF. */
+static inline bool swdcb_pfc_tx_is_idle(const struct swdcb_pfc_tx *pfc_tx)
+{
+	return !swdcb_pfc_tx_pausing(pfc_tx) && !pfc_tx->stalled && !pfc_tx->frame_due;
+}
+
 void swdcb_pfc_tx_note_progress(struct swdcb_pfc_tx *pfc_tx, u64 now);
 void swdcb_pfc_tx_note_movement(struct swdcb_pfc_tx *pfc_tx, u64 moved_at);
 u16 swdcb_pfc_tx_moved_ms(const struct swdcb_pfc_tx *pfc_tx, const struct swdcb_config *config,
