@@ -91,7 +91,7 @@ $(LAB_TARGETS):
 # Only what is typed counts: an environment may well have a NAME or a TIME.
 TYPED = $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
 
-scenario:
+scenario scenario-shell:
 	@scripts/lab/lab $@ $(foreach name,$(sort $(TYPED)),'$(name)=$(subst ','\'',$(value $(name)))')
 
 help:
@@ -107,5 +107,5 @@ help:
 	@echo '                   the benchmark between this host and another; loads modules on both'
 	@scripts/lab/lab help
 
-.PHONY: modules weirctl bench-hosts clean scenario help $(LAB_TARGETS)
+.PHONY: modules weirctl bench-hosts clean scenario scenario-shell help $(LAB_TARGETS)
 .PHONY: deb $(foreach verb,install uninstall,$(verb) $(verb)-modules $(verb)-weirctl $(verb)-dkms)

@@ -99,11 +99,16 @@ build_module()
 	! is_uml || build "the library for programs that poll" -C scripts/lab/guest/poll
 }
 
-build_selftests()
+build_fabric_tools()
 {
 	build weirctl -C scripts/weirctl
 	build "the UDP and frame sender" -C selftests/programs/pfc
 	build "the flow generator" -C selftests/programs/flows
+}
+
+build_selftests()
+{
+	build_fabric_tools
 	build "the loads" -C selftests/programs/load
 	build "the MPI program" -C selftests/programs/mpi
 	build "the list of allocation sites" -C selftests/programs/alloc_sites

@@ -7,6 +7,11 @@ MAIN_ROOT=$CACHE/root
 ROOT=$MAIN_ROOT
 SHARE=
 
+# What a caller of run_guest may set: the guest's memory in MiB, a directory whose files the
+# guest finds in /out, and one that it may read as /srv.
+# shellcheck disable=SC2034
+MEMORY='' INPUT='' FILES=''
+
 say()
 {
 	echo "lab: $*" >&2
@@ -76,19 +81,20 @@ need_host_tools()
 
 # in_root COMMAND...: run in the guest's root, on the host's kernel. The mounts
 # are private, so nothing stays behind if the command is killed. It sees $WORK
-# as /weir and $SHARE as /mnt.
+# as /weir, $SHARE as /mnt and $FILES as /srv.
 in_root()
 {
 	# shellcheck disable=SC2016
 	unshare --mount sh -ec '
-		root=$1 work=$2 share=$3
-		shift 3
+		root=$1 work=$2 share=$3 files=$4
+		shift 4
 		mount -t proc proc "$root/proc"
 		mount --rbind /dev "$root/dev"
 		[ -z "$work" ] || mount --bind "$work" "$root/weir"
 		[ -z "$share" ] || mount --bind "$share" "$root/mnt"
+		[ -z "$files" ] || mount --bind -o ro "$files" "$root/srv"
 		exec chroot "$root" env -i -C /weir LC_ALL=C.UTF-8 HOME=/root \
-			PATH=/usr/sbin:/usr/bin "$@"' sh "$ROOT" "${WORK:-}" "$SHARE" "$@"
+			PATH=/usr/sbin:/usr/bin "$@"' sh "$ROOT" "${WORK:-}" "$SHARE" "$FILES" "$@"
 }
 
 # locked NAME COMMAND...: runs the command under a lock, so that only one run of the lab

@@ -56,6 +56,7 @@ run_guest()
 	! is_uml || boot=boot_uml terminal=/dev/tty1
 	rm -rf "$out"
 	mkdir -p "$out"
+	[ -z "$INPUT" ] || cp -r "$INPUT/." "$out"
 	printf '%s\n' "$4" >"$out/job"
 	printf '%s=%q\n' TYPE "$TYPE" CLOCK "$clock" KSFT_DIR "$KSFT_DIR" TERMINAL "$terminal" \
 		KERNEL "${KERNEL:-stable}" WEIR_SEED "${SEED:-1}" \
@@ -71,7 +72,7 @@ run_guest()
 	[ "$rc" != 124 ] || say "the guest ran out of its $limit seconds"
 	if [ -n "${LOGS:-}" ]; then
 		mkdir -p "$LOGS"
-		cp "$out/console.log" "$LOGS/${KERNEL:-stable}-$name.log"
+		cp "$out/console.log" "$LOGS/${KERNEL:-stable}-${name//\//-}.log"
 	fi
 
 	guest_is_sound "$out" || return

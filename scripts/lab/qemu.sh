@@ -87,7 +87,7 @@ virtfs_option()
 # qemu DIRECTORY CLOCK LIMIT
 qemu()
 {
-	local out=$1 cpu signal=on emulator=(qemu-system-x86_64)
+	local out=$1 cpu signal=on emulator=(qemu-system-x86_64) files=()
 	local terminals=(-serial chardev:log -serial chardev:job)
 	local cmdline='console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off'
 
@@ -104,6 +104,7 @@ qemu()
 	# the old terminals several more.
 	[[ $RELEASE != *-debug ]] || cmdline+=' acpi=noirq pty.legacy_count=0 page_poison=1'
 	[ -z "${INTERACTIVE:-}" ] || signal=off
+	[ -z "$FILES" ] || files=(-virtfs "$(virtfs_option files "$FILES" readonly=on)")
 	read -ra cpu < <(cpu_options "$2")
 	# Use the root's QEMU only where it is needed, since it is slower.
 	[[ ${cpu[*]} != *thread=multi* && $2 != lockstep ]] || emulator=("${NEW_QEMU[@]}")
@@ -113,7 +114,7 @@ qemu()
 		terminals=(-device 'pci-serial-2x,chardev1=log,chardev2=job')
 	fi
 
-	timeout --foreground -k 5 "$3" "${emulator[@]}" "${cpu[@]}" -m 2G \
+	timeout --foreground -k 5 "$3" "${emulator[@]}" "${cpu[@]}" -m "${MEMORY:-2048}" \
 		-nodefaults -display none -no-reboot "${NETWORK[@]}" \
 		-kernel "$ROOT/boot/vmlinuz-$RELEASE" -initrd "$out/initrd" \
 		-append "$cmdline no_timer_check ${BOOT_OPTIONS:-}" \
@@ -121,7 +122,7 @@ qemu()
 		-chardev "stdio,id=job,signal=$signal" "${terminals[@]}" \
 		-virtfs "$(virtfs_option root "$ROOT" readonly=on)" \
 		-virtfs "$(virtfs_option weir "$WORK" readonly=on)" \
-		-virtfs "$(virtfs_option out "$out")"
+		-virtfs "$(virtfs_option out "$out")" "${files[@]}"
 }
 
 # boot_qemu DIRECTORY CLOCK LIMIT

@@ -46,7 +46,11 @@ boot_uml()
 	parallel) options+=(ncpus=2) ;;
 	esac
 	# The checkers' time at boot and at the end grows with the memory.
-	[ "$KERNEL" = uml ] && options+=(mem=2G) || options+=(mem=1G)
+	if [ -n "$MEMORY" ]; then
+		options+=("mem=${MEMORY}M")
+	else
+		[ "$KERNEL" = uml ] && options+=(mem=2G) || options+=(mem=1G)
+	fi
 	# Poisoning all of memory at boot takes seconds, which only a long run can spare.
 	[[ $KERNEL = uml || -z ${WEIR_LONG:-} ]] || options+=(page_poison=1)
 	[ -z "${INTERACTIVE:-}" ] || input=fd:0
@@ -56,7 +60,7 @@ boot_uml()
 	# to die with its parent.
 	# shellcheck disable=SC2016,SC2086
 	SHARE=$1 in_root sh -ec '
-		mount -t tmpfs -o size=4G tmpfs /tmp
+		mount -t tmpfs -o size=16G tmpfs /tmp
 		ulimit -c 0
 		exec env TMPDIR=/tmp HOME=/tmp "$@" 2>/mnt/console.log' sh \
 		timeout --foreground -k 5 "$3" setpriv --pdeathsig KILL \

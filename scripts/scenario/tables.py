@@ -1,154 +1,178 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The figures of a scenario, as CSV files and as text."""
+"""The rows of the CSV files. A figure that a run does not have is an empty field."""
 
-import csv
-import math
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 
-from .results import Result, Series
+import numpy as np
+
+from .results import Array, Result
+from .traffic import critical_path
+from .values import SECOND
 
 Row = dict[str, str]
 
-# Above this, the guest's one CPU may have been the bottleneck.
-BUSY = 0.85
 
-HEADINGS = {
-    "goodput_mbps": "Mb/s",
-    "sent_mbps": "Mb/s",
-    "queue_median_kb": "queue kB: median",
-    "queue_p95_kb": "95 %",
-    "queue_max_kb": "most",
-    "pause_frames": "pause frames",
-    "paused_ms": "paused ms",
+def show(number: float, decimals: int = 0) -> str:
+    return "" if np.isnan(number) else f"{number:.{decimals}f}"
+
+
+def in_us(seconds: float) -> str:
+    return show(seconds * 1e6, 3)
+
+
+def percentile(values: Array, percent: float) -> float:
+    """The least value that this share of them do not exceed."""
+    return float(np.percentile(values, percent, method="inverted_cdf")) if len(values) else np.nan
+
+
+def mean(values: Array) -> float:
+    return float(np.mean(values)) if len(values) else np.nan
+
+
+def flow_rows(result: Result) -> Iterator[Iterable[str]]:
+    for flow in result.flows:
+        yield flow.name, show(flow.goodput, 2), flow.status
+
+
+def port_rows(result: Result) -> Iterator[Iterable[str]]:
+    since, loads = result.settled, result.loads()
+    mbps = result.growth("bytes", since) * 8e-6 / (result.length - result.times[since])
+    marks, pauses, paused, drops, storms = map(
+        result.growth, ("marks", "pauses", "paused", "drops", "storms")
+    )
+    for i, port in enumerate(result.ports):
+        queue, sizes = result.counters["queue"][i, since:] / 1000, port.thresholds()
+        yield (
+            port.name,
+            show(mbps[i], 2),
+            *(show(percentile(queue, percent)) for percent in (50, 95, 100)),
+            *map(show, (marks[i], pauses[i])),
+            show(paused[i] / 1000, 3),
+            *map(show, (drops[i], storms[i])),
+            show(loads[i] * 100, 1),
+            show(result.counters["peak"][i, -1] / 1000),
+            *(show(sizes[name] / 1000 or np.nan, 1) for name in ("kmin", "kmax", "xoff")),
+        )
+
+
+def completion_rows(result: Result) -> Iterator[Iterable[str]]:
+    done, slowdowns = result.completions, result.completions.slowdowns
+    for i, transfer in enumerate(result.net.transfers):
+        times = map(in_us, (done.starts[i], done.times[i], done.ideals[i]))
+        ends = transfer.source, transfer.sink
+        yield *ends, str(transfer.size), *times, show(slowdowns[i], 3), done.statuses[i]
+
+
+def slowdown_figures(slowdowns: Array) -> list[str]:
+    return [*(show(percentile(slowdowns, p), 2) for p in (50, 95, 99)), show(mean(slowdowns), 2)]
+
+
+def slowdown_rows(result: Result) -> Iterator[Iterable[str]]:
+    for name, slowdowns in result.completions.by_class().items():
+        if len(slowdowns):
+            yield name, str(len(slowdowns)), *slowdown_figures(slowdowns)
+
+
+def collective_rows(result: Result) -> Iterator[Iterable[str]]:
+    transfers = result.net.transfers
+    for each in result.net.collectives:
+        start, end = result.completions.span(each)
+        ideal = critical_path(transfers, each.transfers) - transfers[each.transfers.start].start
+        times = map(in_us, (start, end - start, ideal / SECOND))
+        status = "unfinished" if np.isnan(end) else "success"
+        yield each.name, *map(str, (each.hosts, each.size, each.steps)), *times, status
+
+
+def program_rows(result: Result) -> Iterator[Iterable[str]]:
+    for each in result.programs:
+        yield str(each.number), each.program.host, in_us(each.time), each.status
+
+
+def settled_round_trips(result: Result) -> Array:
+    return result.round_trips[result.round_trips[:, 0] >= result.net.warmup / SECOND, 1]
+
+
+def goodput(result: Result) -> float:
+    """Finite flows count over the whole run. What a program delivers is not known."""
+    done = result.completions
+    if not result.flows and not done.statuses:
+        return np.nan
+    return result.total + float(done.sizes[~np.isnan(done.times)].sum()) * 8e-6 / result.length
+
+
+def run_rows(result: Result) -> Iterator[Iterable[str]]:
+    net, done, round_trips = result.net, result.completions, settled_round_trips(result)
+    statuses = [flow.status for flow in result.flows] + done.statuses
+    completed = done.statuses.count("success")
+    spans = np.array([done.span(each) for each in net.collectives] or [(np.nan, np.nan)])
+    yield (
+        net.label,
+        net.options["profile"].text,
+        str(net.scale),
+        show(goodput(result), 2),
+        show(result.jain if result.flows else np.nan, 4),
+        *(show(result.growth(key).sum()) for key in ("marks", "pauses", "drops")),
+        str(sum(status not in ("success", "unfinished", "not started") for status in statuses)),
+        show(result.cpu * 100),
+        str(net.seed),
+        in_us(result.length),
+        *map(str, (completed, len(done.statuses) - completed)),
+        *slowdown_figures(done.between(0, np.inf)),
+        in_us(np.max(spans[:, 1] - spans[:, 0])),
+        *(show(percentile(round_trips, percent) * 1e6) for percent in (50, 99)),
+        *(show(totals[-1] - totals[0]) for totals in (result.cnps, result.retransmissions)),
+    )
+
+
+def flow_samples(result: Result) -> Iterator[Iterable[str]]:
+    for i, time in enumerate(result.times[1:], 1):
+        for flow in result.flows:
+            yield f"{time:f}", flow.name, f"{flow.rates[i]:.3f}"
+
+
+def port_samples(result: Result) -> Iterator[Iterable[str]]:
+    keys = "queue", "bytes", "marks", "pauses", "paused", "drops"
+    cells = np.stack([result.counters[key].T for key in keys], axis=-1).astype(np.int64)
+    names = [port.name for port in result.ports]
+    for time, ports in zip(result.times, cells.tolist(), strict=True):
+        for name, counts in zip(names, ports, strict=True):
+            yield f"{time:f}", name, *counts
+
+
+SLOWDOWNS = "slowdown_median slowdown_p95 slowdown_p99 slowdown_mean"
+
+# Each file's columns after "run", and its rows
+TABLES: dict[str, tuple[str, Callable[[Result], Iterator[Iterable[str]]]]] = {
+    "runs": (
+        "options profile scale goodput_mbps jain marks pause_frames drops failed_qps cpu_percent "
+        f"seed time_us completed incomplete {SLOWDOWNS} collective_us rtt_median_us rtt_p99_us "
+        "cnps retransmissions",
+        run_rows,
+    ),
+    "flows": ("flow goodput_mbps status", flow_rows),
+    "ports": (
+        "port sent_mbps queue_median_kb queue_p95_kb queue_max_kb marks pause_frames paused_ms "
+        "drops storms load_percent queue_peak_kb kmin_kb kmax_kb xoff_kb",
+        port_rows,
+    ),
+    "completions": (
+        "source destination bytes start_us time_us ideal_us slowdown status",
+        completion_rows,
+    ),
+    "slowdowns": (f"size flows {SLOWDOWNS}", slowdown_rows),
+    "collectives": (
+        "collective hosts bytes steps start_us time_us ideal_us status",
+        collective_rows,
+    ),
+    "programs": ("program host time_us status", program_rows),
+    "flow-samples": ("time_s flow goodput_mbps", flow_samples),
+    "port-samples": (
+        "time_s port queue_bytes sent_bytes marks pause_frames paused_us drops",
+        port_samples,
+    ),
 }
 
 
-def percentile(values: Series, percent: int) -> float:
-    return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
-
-
-def growth(series: Series, since: int = 0) -> float:
-    return series[-1] - series[since]
-
-
-def flow_rows(result: Result) -> Iterator[Row]:
-    for flow in result.flows:
-        yield {"flow": flow.name, "goodput_mbps": f"{flow.goodput:.2f}", "status": flow.status}
-
-
-def port_rows(result: Result) -> Iterator[Row]:
-    since = result.settled
-    for name, port in result.ports.items():
-        queue = [size / 1000 for size in port["queue"][since:]]
-        yield {
-            "port": name,
-            "sent_mbps": f"{growth(port['bytes'], since) * 8e-6 / growth(result.times, since):.2f}",
-            "queue_median_kb": f"{percentile(queue, 50):.0f}",
-            "queue_p95_kb": f"{percentile(queue, 95):.0f}",
-            "queue_max_kb": f"{max(queue):.0f}",
-            "marks": f"{growth(port['marks']):.0f}",
-            "pause_frames": f"{growth(port['pauses']):.0f}",
-            "paused_ms": f"{growth(port['paused']) / 1000:.0f}",
-            "drops": f"{growth(port['drops']):.0f}",
-            "storms": f"{growth(port['storms']):.0f}",
-        }
-
-
-def run_rows(result: Result) -> Iterator[Row]:
-    def everywhere(key: str) -> str:
-        return f"{sum(growth(port[key]) for port in result.ports.values()):.0f}"
-
-    yield {
-        "options": result.net.label,
-        "profile": result.net.options["profile"].text,
-        "scale": str(result.net.scale),
-        "goodput_mbps": f"{result.total:.2f}",
-        "jain": f"{result.jain:.4f}",
-        "marks": everywhere("marks"),
-        "pause_frames": everywhere("pauses"),
-        "drops": everywhere("drops"),
-        "failed_qps": str(sum(flow.status != "success" for flow in result.flows)),
-        "cpu_percent": f"{result.cpu * 100:.0f}",
-    }
-
-
-def flow_samples(result: Result) -> Iterator[Row]:
-    for i, time in enumerate(result.times[1:], 1):
-        for flow in result.flows:
-            yield {"time_s": f"{time:f}", "flow": flow.name, "goodput_mbps": f"{flow.rates[i]:.3f}"}
-
-
-def port_samples(result: Result) -> Iterator[Row]:
-    for i, time in enumerate(result.times):
-        for name, port in result.ports.items():
-            yield {
-                "time_s": f"{time:f}",
-                "port": name,
-                "queue_bytes": f"{port['queue'][i]:.0f}",
-                "sent_bytes": f"{port['bytes'][i]:.0f}",
-                "marks": f"{port['marks'][i]:.0f}",
-                "pause_frames": f"{port['pauses'][i]:.0f}",
-                "paused_us": f"{port['paused'][i]:.0f}",
-                "drops": f"{port['drops'][i]:.0f}",
-            }
-
-
-def write_csv(results: list[Result], directory: Path) -> None:
-    for name, rows_of in {
-        "runs": run_rows,
-        "flows": flow_rows,
-        "ports": port_rows,
-        "flow-samples": flow_samples,
-        "port-samples": port_samples,
-    }.items():
-        rows = [{"run": str(n)} | row for n, res in enumerate(results, 1) for row in rows_of(res)]
-        with (directory / f"{name}.csv").open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
-
-
-def align(rows: Iterable[Row]) -> Iterator[str]:
-    table = list(rows)
-    if not table:
-        return
-    table.insert(0, {key: HEADINGS.get(key, key) for key in table[0]})
-    widths = {key: max(len(row[key]) for row in table) for key in table[0]}
-    for row in table:
-        cells = (
-            text.ljust(widths[key])
-            if key in ("flow", "port", "status")
-            else text.rjust(widths[key])
-            for key, text in row.items()
-        )
-        yield f"  {'  '.join(cells)}".rstrip()
-    yield ""
-
-
-def is_eventful(row: Row) -> bool:
-    return any(row[key] != "0" for key in ("marks", "pause_frames", "drops", "storms"))
-
-
-def describe(result: Result) -> Iterator[str]:
-    net, run = result.net, next(run_rows(result))
-    control = f"profile {run['profile']}" + (f", scale {net.scale}" if net.scale > 1 else "")
-    yield f"{net.label or 'One run'} ({control}): {net.time / 1e6:g} s"
-    yield ""
-    yield from align(flow_rows(result))
-    yield from align(filter(is_eventful, port_rows(result)))
-    yield (
-        f"  In all {run['goodput_mbps']} Mb/s, Jain index {run['jain']}, {run['marks']} marks, "
-        f"{run['pause_frames']} pause frames, {run['drops']} drops."
-    )
-    yield f"  Rates and queues are from {net.warmup / 1e6:g} s on; counts are of the whole run."
-    if result.cpu > BUSY:
-        yield (
-            f"  WARNING: the guest's CPU was {run['cpu_percent']} % busy, so it may have set these"
-            " rates. Lower the links' rate, or raise the MTU."
-        )
-    yield ""
-
-
-def text(title: str, results: list[Result]) -> str:
-    return "\n".join([title, "", *(line for result in results for line in describe(result))])
+def rows(name: str, result: Result) -> list[Row]:
+    columns, rows_of = TABLES[name]
+    return [dict(zip(columns.split(), row, strict=True)) for row in rows_of(result)]

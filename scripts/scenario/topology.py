@@ -1,134 +1,116 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads a topology file into one network for each combination of its options."""
+"""Reads a scenario's file, which gives a network for each combination of its options."""
 
 import itertools
 import math
-import re
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
+from pathlib import Path
 
 from . import settings, statements
-from .network import Network
-from .settings import COMMAND_LINE, Mistake, Settings, Value, unknown
+from .mistake import COMMAND_LINE, Line, Mistake, read_lines, unknown
+from .network import Network, Port
+from .settings import Value
+from .values import FileName
 
 MAGIC, VERSION = "weir-scenario", "1"
-MAX_RUNS = 8
-
-RANGE = re.compile(r"\{([0-9]{1,3})\.\.([0-9]{1,3})\}")
+MAX_RUNS = 256
 
 Choices = dict[str, list[Value]]
 
 
-@dataclass
-class Line:
-    words: list[str]
-    where: str
-
-
-@dataclass
-class Scenario:
-    title: str
-    runs: list[Network]
-
-
-def split_lines(text: str, file: str) -> list[Line]:
-    """Splits the file into statements, and checks that the first one names the format."""
-    lines = [
-        Line(words, f"{file}:{n}")
-        for n, line in enumerate(text.split("\n"), 1)
-        if (words := line.partition("#")[0].split())
-    ]
-    first = lines[0] if lines else Line([""], f"{file}:1")
-    if first.words[0] != MAGIC or len(first.words) != 2:
+def check_form(lines: list[Line], label: str) -> None:
+    first = lines[0] if lines else Line([""], f"{label}:1")
+    if first.words[0].lower() != MAGIC or len(first.words) != 2:
         raise Mistake(first.where, f"a topology is UTF-8 text that begins '{MAGIC} {VERSION}'")
     if first.words[1] != VERSION:
         raise Mistake(first.where, f"this is format {first.words[1]}; the lab reads {VERSION}")
     for line in lines[1:]:
-        known = ["title", "set", *statements.STATEMENTS]
-        if line.words[0] not in known:
-            raise unknown(line.where, "statement", line.words[0], known)
-    return lines
+        if line.words[0].lower() not in statements.KEYWORDS:
+            raise unknown(line.where, "statement", line.words[0], statements.KEYWORDS)
 
 
-def read_choices(name: str, texts: list[str], where: str) -> list[Value]:
-    if not texts:
-        raise Mistake(where, f"{name} needs a value")
-    if len(set(texts)) < len(texts):
+def read_choices(name: str, text: str, directory: Path, where: str) -> list[Value]:
+    takes_file = name in settings.OPTIONS and isinstance(settings.OPTIONS[name][0], FileName)
+    words = [text] if takes_file and text and os.path.exists(directory / text) else text.split()
+    values = [settings.take_value(settings.OPTIONS, name, words, where)]
+    while words:
+        values.append(settings.take_value(settings.OPTIONS, name, words, where))
+    if len({value.text for value in values}) < len(values):
         raise Mistake(where, f"{name} has the same value twice")
-    return [settings.read(settings.OPTIONS, name, text, where) for text in texts]
+    if name == "repeat" and len(values) > 1:
+        raise Mistake(where, "repeat takes one value")
+    return values
 
 
-def gather_choices(lines: list[Line], overrides: dict[str, str]) -> Choices:
-    choices: Choices = {}
-    for line in lines:
-        if line.words[0] != "set":
-            continue
-        if len(line.words) < 2:
-            raise Mistake(line.where, "write: set OPTION VALUE...")
-        name = line.words[1]
-        if name in choices:
-            raise Mistake(line.where, f"{name} was set at {choices[name][0].where}")
-        choices[name] = read_choices(name, line.words[2:], line.where)
-    for name, text in overrides.items():
-        choices[name] = read_choices(name, text.split(), COMMAND_LINE)
-
-    runs = math.prod(map(len, choices.values()))
-    if runs > MAX_RUNS:
-        lists = {name: values[0] for name, values in choices.items() if len(values) > 1}
-        raise Mistake(
-            settings.locate(lists, *reversed(lists)),
-            f"the values of {' and '.join(lists)} make {runs} runs; the most is {MAX_RUNS}",
-        )
-    return choices
+def capture_port(net: Network, choice: str) -> Port | None:
+    if choice == "off":
+        return None
+    if choice == "on":
+        sinks = [each[0].sink for each in (net.flows, net.transfers) if each]
+        return net.uplink(sinks[0] if sinks else next(iter(net.hosts)))
+    if choice.count(":") != 1:
+        raise Mistake(COMMAND_LINE, f"PCAP is {choice!r}; it must be on, off or NODE:NEIGHBOUR")
+    node, peer = choice.split(":")
+    if (node, peer) not in net.ports:
+        raise Mistake(COMMAND_LINE, f"PCAP is {choice!r}, but no link joins {node} and {peer}")
+    return net.ports[node, peer]
 
 
-def expand(line: Line, options: Settings) -> list[list[str]]:
-    """Fill in $options, and repeat the line for each number of its {ranges}."""
+class Scenario:
+    def __init__(self, path: Path, label: str, arguments: list[str], seed: int) -> None:
+        """Messages call the file `label`. The arguments are OPTION=VALUE, as given to make."""
+        self.lines = read_lines(path, label, COMMAND_LINE)
+        self.directory, self.seed, self.capture = path.parent, seed, "off"
+        check_form(self.lines, label)
+        self.title = " ".join(" ".join(line.words[1:]) for line in self.lines_of("title")) or label
+        self.choices: Choices = {}
+        self.read_settings()
+        self.read_arguments(arguments)
+        self.repeat = self.choices["repeat"][0].number if "repeat" in self.choices else 1
+        self.check_count()
 
-    def value(match: re.Match[str]) -> str:
-        if match[1] not in settings.OPTIONS:
-            raise unknown(line.where, "option", match[1], settings.OPTIONS)
-        if match[1] not in options:
-            raise Mistake(line.where, f"${match[1]} has no value; add 'set {match[1]} VALUE'")
-        return options[match[1]].text
+    def lines_of(self, keyword: str) -> list[Line]:
+        return [line for line in self.lines if line.words[0].lower() == keyword]
 
-    text = re.sub(r"\$(\w*)", value, " ".join(line.words))
-    if re.search("[{}]", RANGE.sub("", text)):
-        raise Mistake(line.where, "write a range as {1..4}")
-    spans = [(int(first), int(last)) for first, last in RANGE.findall(text)]
-    if any(last < first - 1 for first, last in spans):
-        raise Mistake(line.where, "a range cannot count down")
-    lengths = {last - first + 1 for first, last in spans} or {1}
-    if len(lengths) > 1:
-        raise Mistake(line.where, "the ranges of one line must be equally long")
-    template = RANGE.sub("{}", text)
-    return [template.format(*(a + i for a, _ in spans)).split() for i in range(lengths.pop())]
+    def read_settings(self) -> None:
+        for line in self.lines_of("set"):
+            if len(line.words) < 2:
+                raise Mistake(line.where, "write: set OPTION VALUE...")
+            name, text = line.words[1].lower(), " ".join(line.words[2:])
+            if name in self.choices:
+                raise Mistake(line.where, f"{name} was set at {self.choices[name][0].where}")
+            self.choices[name] = read_choices(name, text, self.directory, line.where)
 
+    def read_arguments(self, arguments: list[str]) -> None:
+        for argument in arguments:
+            typed, _, text = argument.partition("=")
+            if (name := typed.lower()) == "pcap":
+                self.capture = text
+            elif name in settings.OPTIONS:
+                self.choices[name] = read_choices(name, text, Path(), COMMAND_LINE)
+            else:
+                raise unknown(COMMAND_LINE, "option", typed, [*settings.OPTIONS, "pcap"])
 
-def build(lines: list[Line], options: Settings, label: str) -> Network:
-    net = Network(label, options)
-    for line in lines:
-        if line.words[0] == "switch":
-            # Each name is expanded separately, so that a name without a range is not repeated.
-            parts = [Line(["switch", word], line.where) for word in line.words[1:]] or [line]
-        else:
-            parts = [line] if line.words[0] in statements.STATEMENTS else []
-        for part in parts:
-            for words in expand(part, options):
-                statements.apply_statement(net, words, line.where)
-    statements.check_whole(net, lines[-1].where)
-    return net
+    @property
+    def swept(self) -> list[str]:
+        return [name for name, values in self.choices.items() if len(values) > 1]
 
+    def check_count(self) -> None:
+        runs = math.prod(map(len, self.choices.values())) * self.repeat
+        if runs > MAX_RUNS:
+            names = self.swept + ["repeat"] * (self.repeat > 1)
+            raise Mistake(
+                settings.locate({name: self.choices[name][0] for name in names}, *reversed(names)),
+                f"the values of {' and '.join(names)} make {runs} runs; the most is {MAX_RUNS}",
+            )
 
-def parse(text: str, file: str, overrides: dict[str, str]) -> Scenario:
-    lines = split_lines(text, file)
-    choices = gather_choices(lines, overrides)
-    if "flows" in choices and not any("$flows" in word for line in lines for word in line.words):
-        raise Mistake(choices["flows"][0].where, f"flows has no effect: {file} has no $flows")
-
-    runs = []
-    for values in itertools.product(*choices.values()):
-        chosen = dict(zip(choices, values, strict=True))
-        label = ", ".join(f"{n} {v.text}" for n, v in chosen.items() if len(choices[n]) > 1)
-        runs.append(build(lines, settings.defaults() | chosen, label))
-    titles = [" ".join(line.words[1:]) for line in lines if line.words[0] == "title"]
-    return Scenario(" ".join(titles) or file, runs)
+    def runs(self) -> Iterator[Network]:
+        """A combination's repeats follow each other, with seeds that count up."""
+        for values in itertools.product(*self.choices.values()):
+            chosen = dict(zip(self.choices, values, strict=True))
+            label = ", ".join(f"{name} {chosen[name].text}" for name in self.swept)
+            for seed in range(self.seed, self.seed + self.repeat):
+                net = Network(label, settings.defaults() | chosen, seed, self.directory)
+                net.capture = capture_port(statements.build(net, self.lines), self.capture)
+                yield net

@@ -3,9 +3,9 @@
 CFLAGS ?= -O2 -g
 CFLAGS += -Wall -Wextra
 CPPFLAGS += -D_GNU_SOURCE
-LDLIBS += -libverbs
+LDLIBS += -libverbs -lmnl
 
-OBJECTS := flows.o args.o flow.o host.o counters.o report.o
+OBJECTS := flows.o args.o flow.o transfer.o host.o netns.o counters.o devices.o report.o
 
 all: flows
 

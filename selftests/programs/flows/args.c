@@ -6,22 +6,32 @@
 #include "flows.h"
 
 static const char usage[] =
-"usage: flows [-t TIME] [-w TIME] [-i TIME] [-o FILE] [-c COUNTERS]...\n"
-"             [-x COMMAND] GROUP...\n"
+"usage: flows [OPTION]... GROUP...\n"
+"  -f  a file of more groups, one on each line\n"
 "  -t  how long to run (1s); a TIME ends in us, ms or s\n"
 "  -w  the warm-up, which the summary leaves out (0)\n"
 "  -o  write each flow's Mb/s for each interval as CSV; - is standard output\n"
 "  -i  the interval (100ms)\n"
+"  -n  double the interval whenever the time so far is this many intervals\n"
 "  -c  NAMESPACE/NETDEV/NAME,...: add these counters of ethtool -S to the CSV\n"
+"  -d  NAMESPACE/DEVICE: add its CNPs and retransmissions to the CSV\n"
+"  -q  write the time and the round trip of those devices' busy QPs to this file\n"
+"  -r  write the start, the end and the status of each transfer to this file\n"
 "  -x  a shell command to run when all is connected, just before the clock starts\n"
+"  -s  then print \"ready\", and read the start from standard input, in nanoseconds of\n"
+"      CLOCK_MONOTONIC. The run does not end early while that input is open\n"
 "A GROUP is KEY=VALUE,... Data moves from \"from\" to \"to\", whatever \"op\" is.\n"
-"  from=DEVICE/GID to=DEVICE/GID   a GID is an index, or an IP address to wait for\n"
+"  from=END to=END   an END is [NAMESPACE/]DEVICE/GID. A GID is an index, or an IP\n"
+"                    address to wait for\n"
 "  op=send|write|read service=rc|uc|ud qps=1 name=NUMBER tos=0 mtu=4096\n"
 "  size=64k (on UD, the MTU) depth=16 timeout=14 retry=7 reads=16 (max_rd_atomic)\n"
 "  start=0 stop=THE-END\n"
 "  rate=NONE     each QP's static rate in Mb/s: one of InfiniBand's, such as 2500\n"
 "  busy=QPS      how many carry data; the rest are only connected\n"
 "  messages=ANY  for each flow; the run ends early once all have delivered theirs\n"
+"  bytes=NUMBER  makes the group a transfer: one RC flow of that length, on new QPs\n"
+"  after=N[+N]   a transfer waits for these earlier ones, which are numbered from 1\n"
+"  via=N         it uses the QPs of that transfer, which it must wait for\n"
 "The exit status is 1 if a QP failed, and 2 for any other trouble.\n";
 
 static uint64_t parse_time(const char *text)
@@ -29,7 +39,9 @@ static uint64_t parse_time(const char *text)
 	char *unit;
 	double value = strtod(text, &unit);
 
-	if (unit != text && value >= 0 && value < 1e9) {
+	if (unit != text && value >= 0 && value < 1e15) {
+		if (!strcmp(unit, "ns"))
+			return value + 0.5;
 		if (!strcmp(unit, "us"))
 			return value * 1e3 + 0.5;
 		if (!strcmp(unit, "ms"))
@@ -40,7 +52,7 @@ static uint64_t parse_time(const char *text)
 	errx(EXIT_TROUBLE, "\"%s\" is not a time, such as 50us, 10ms or 1.5s", text);
 }
 
-static uint32_t parse_number(const char *key, const char *text, uint32_t least, uint32_t most)
+static uint64_t parse_number(const char *key, const char *text, uint64_t least, uint64_t most)
 {
 	char *unit;
 	double value = strtoul(text, &unit, 10);
@@ -48,7 +60,8 @@ static uint32_t parse_number(const char *key, const char *text, uint32_t least, 
 	if (unit != text && (*unit == 'k' || *unit == 'm'))
 		value *= *unit++ == 'k' ? 1 << 10 : 1 << 20;
 	if (unit == text || *unit || value < least || value > most)
-		errx(EXIT_TROUBLE, "%s is \"%s\"; it must be %u to %u", key, text, least, most);
+		errx(EXIT_TROUBLE, "%s is \"%s\"; it must be %ju to %ju", key, text,
+		     (uintmax_t)least, (uintmax_t)most);
 	return value;
 }
 
@@ -63,11 +76,24 @@ static int parse_word(const char *key, const char *text, const char *const words
 
 static void parse_end(struct end *end, char *text)
 {
-	const char *device = strsep(&text, "/");
+	const char *namespace = NULL, *device = strsep(&text, "/");
 
 	if (!text)
 		errx(EXIT_TROUBLE, "\"%s\" is not DEVICE/GID", device);
-	end_open(end, device, text);
+	if (strchr(text, '/')) {
+		namespace = device;
+		device = strsep(&text, "/");
+	}
+	end_open(end, host_open(namespace, device), text);
+}
+
+static void parse_after(struct group *group, char *text)
+{
+	for (int i = 0; text; i++) {
+		if (i == MAX_AFTER)
+			errx(EXIT_TROUBLE, "after takes at most %d numbers", MAX_AFTER);
+		group->after[i] = parse_number("after", strsep(&text, "+"), 1, INT32_MAX);
+	}
 }
 
 static void parse_setting(struct group *group, const char *key, char *value)
@@ -94,6 +120,12 @@ static void parse_setting(struct group *group, const char *key, char *value)
 		group->busy = parse_number(key, value, 1, MAX_FLOWS);
 	else if (!strcmp(key, "messages"))
 		group->messages = parse_number(key, value, 1, 1 << 30);
+	else if (!strcmp(key, "bytes"))
+		group->bytes = parse_number(key, value, 1, 1ULL << 40);
+	else if (!strcmp(key, "after"))
+		parse_after(group, value);
+	else if (!strcmp(key, "via"))
+		group->via = parse_number(key, value, 1, INT32_MAX);
 	else if (!strcmp(key, "tos"))
 		group->tos = parse_number(key, value, 0, 255);
 	else if (!strcmp(key, "rate"))
@@ -151,7 +183,7 @@ static void parse_group(struct group *group, char *text, uint64_t time)
 		errx(EXIT_TROUBLE, "mtu must be a power of two");
 	if (group->rate && mbps_to_ibv_rate(group->rate) == IBV_RATE_MAX)
 		errx(EXIT_TROUBLE, "rate must be one of InfiniBand's, such as 2500 or 5000");
-	if (group->start >= group->stop)
+	if (group->start >= group->stop && !group->bytes)
 		errx(EXIT_TROUBLE, "a group must start before it stops");
 	if (group->service == IBV_QPT_UC && group->op == OP_READ)
 		errx(EXIT_TROUBLE, "UC cannot read");
@@ -159,14 +191,78 @@ static void parse_group(struct group *group, char *text, uint64_t time)
 		errx(EXIT_TROUBLE, "UD can only send, and no more than the MTU");
 }
 
+static void append(struct group **groups, int *count, const struct group *group)
+{
+	*groups = or_die(reallocarray(*groups, *count + 1, sizeof(*group)), "reallocarray");
+	(*groups)[(*count)++] = *group;
+}
+
+static void add_transfer(struct run *run, struct group *group)
+{
+	uint64_t messages = (group->bytes + group->size - 1) / group->size;
+
+	if (group->service != IBV_QPT_RC || group->qps != 1 || group->messages)
+		errx(EXIT_TROUBLE, "a transfer is one RC flow, and takes no \"messages\"");
+	if (messages > UINT32_MAX)
+		errx(EXIT_TROUBLE, "a transfer has too many messages");
+	for (int i = 0; i < MAX_AFTER; i++)
+		if (group->after[i] > (uint32_t)run->nr_transfers)
+			errx(EXIT_TROUBLE, "a transfer can wait only for earlier ones");
+	if (group->via && group->via != group->after[0])
+		errx(EXIT_TROUBLE, "via must be the first number of after");
+
+	group->messages = messages;
+	group->size = earlier(group->size, group->bytes);
+	group->depth = earlier(group->depth, messages);
+	append(&run->transfers, &run->nr_transfers, group);
+}
+
+static void add_group(struct run *run, char *text)
+{
+	struct group group;
+
+	parse_group(&group, text, run->time);
+	if (group.bytes) {
+		add_transfer(run, &group);
+		return;
+	}
+	if (group.after[0] || group.via)
+		errx(EXIT_TROUBLE, "after and via need bytes");
+	run->nr_flows += group.qps;
+	run->unfinished += group.busy;
+	append(&run->groups, &run->nr_groups, &group);
+}
+
+static void read_groups(struct run *run, const char *path)
+{
+	FILE *file = or_die(fopen(path, "r"), path);
+	char *word;
+
+	/* A group points into its text, so that is never freed. */
+	while (fscanf(file, "%ms", &word) == 1)
+		add_group(run, word);
+	if (ferror(file))
+		err(EXIT_TROUBLE, "%s", path);
+	fclose(file);
+}
+
+static FILE *open_output(const char *path)
+{
+	return strcmp(path, "-") ? or_die(fopen(path, "w"), path) : stdout;
+}
+
 void parse_args(struct run *run, int argc, char **argv)
 {
+	const char *file = NULL;
 	int option;
 
 	run->time = NSEC_PER_SEC;
 	run->interval = NSEC_PER_SEC / 10;
-	while ((option = getopt(argc, argv, "t:w:i:o:c:x:h")) != -1) {
+	while ((option = getopt(argc, argv, "f:t:w:i:n:o:c:d:q:r:x:sh")) != -1) {
 		switch (option) {
+		case 'f':
+			file = optarg;
+			break;
 		case 't':
 			run->time = parse_time(optarg);
 			break;
@@ -176,9 +272,23 @@ void parse_args(struct run *run, int argc, char **argv)
 		case 'i':
 			run->interval = parse_time(optarg);
 			break;
+		case 'n':
+			run->samples = parse_number("-n", optarg, 2, UINT32_MAX);
+			break;
 		case 'o':
-			run->csv = strcmp(optarg, "-") ? or_die(fopen(optarg, "w"), optarg) :
-							 stdout;
+			run->csv = open_output(optarg);
+			break;
+		case 'q':
+			run->round_trips = open_output(optarg);
+			break;
+		case 'r':
+			run->completions = open_output(optarg);
+			break;
+		case 'd':
+			devices_add(optarg);
+			break;
+		case 's':
+			run->controlled = true;
 			break;
 		case 'c':
 			counters_add(optarg);
@@ -191,18 +301,15 @@ void parse_args(struct run *run, int argc, char **argv)
 			exit(option == 'h' ? 0 : EXIT_TROUBLE);
 		}
 	}
-	if (optind == argc)
+	if (optind == argc && !file)
 		errx(EXIT_TROUBLE, "no group of flows is given; see -h");
 	if (run->warmup >= run->time || !run->interval)
 		errx(EXIT_TROUBLE, "the time must be above the warm-up, and the interval above 0");
 
-	run->nr_groups = argc - optind;
-	run->groups = or_die(calloc(run->nr_groups, sizeof(*run->groups)), "calloc");
-	for (int i = 0; i < run->nr_groups; i++) {
-		parse_group(&run->groups[i], argv[optind + i], run->time);
-		run->nr_flows += run->groups[i].qps;
-		run->unfinished += run->groups[i].busy;
-	}
+	for (int i = optind; i < argc; i++)
+		add_group(run, argv[i]);
+	if (file)
+		read_groups(run, file);
 	if (run->nr_flows > MAX_FLOWS)
 		errx(EXIT_TROUBLE, "there can be at most %d flows", MAX_FLOWS);
 }

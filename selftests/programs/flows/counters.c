@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counters of `ethtool -S`, read from any namespace at the cost of one ioctl. */
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if.h>
-#include <sched.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "flows.h"
 
@@ -30,18 +26,13 @@ static int nr_sets;
 
 static int socket_in(const char *namespace)
 {
-	int own_ns = open("/proc/self/ns/net", O_RDONLY), other_ns, fd;
-	char path[PATH_MAX];
+	int fd;
 
-	snprintf(path, sizeof(path), "/run/netns/%s", namespace);
-	other_ns = open(path, O_RDONLY);
-	if (other_ns < 0 || setns(other_ns, CLONE_NEWNET))
-		err(EXIT_TROUBLE, "%s", path);
+	netns_enter(namespace);
 	fd = socket(AF_INET, SOCK_DGRAM, 0);
-	if (fd < 0 || setns(own_ns, CLONE_NEWNET))
+	if (fd < 0)
 		err(EXIT_TROUBLE, "a socket in %s", namespace);
-	close(other_ns);
-	close(own_ns);
+	netns_leave();
 	return fd;
 }
 

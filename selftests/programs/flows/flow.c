@@ -11,8 +11,6 @@
 /* On UC and UD, nothing tells the sender that the receiver is running out of receives. */
 #define SPARE_RECEIVES	256
 
-#define ACCESS	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
-
 static void check_verb(int error, const struct flow *flow, const char *what)
 {
 	if (error)
@@ -27,20 +25,20 @@ static uint32_t nr_receives(const struct group *group)
 	return group->op == OP_SEND ? 2 * group->depth : 0;
 }
 
-static void end_prepare(struct end *end, const struct group *group)
+static void reserve(struct host *host, uint32_t *buffer_size, const struct group *group)
 {
-	size_t len = group->size + GRH_SIZE;
+	uint64_t *cqes = group->bytes ? &host->transfer_cqes : &host->cq_size;
 
-	/* Nobody reads the data, so all messages share one buffer. */
-	end->mr = or_die(ibv_reg_mr(end->host->pd, or_die(calloc(1, len), "calloc"), len, ACCESS),
-			 "ibv_reg_mr");
-	end->host->cq_size += group->busy * (group->depth + nr_receives(group));
+	if (*buffer_size < group->size + GRH_SIZE)
+		*buffer_size = group->size + GRH_SIZE;
+	*cqes += group->busy * (group->depth + nr_receives(group));
 }
 
+/* Tells the group's hosts what hosts_prepare() must make room for. */
 void group_prepare(struct group *group)
 {
-	end_prepare(&group->from, group);
-	end_prepare(&group->to, group);
+	reserve(group->from.host, &group->from.host->source_size, group);
+	reserve(group->to.host, &group->to.host->sink_size, group);
 }
 
 static struct ibv_qp *qp_create(const struct group *group, const struct end *end)
@@ -117,24 +115,36 @@ static void qp_bring_up(const struct flow *flow, struct ibv_qp *qp, const struct
 
 static void post_receive(struct flow *flow)
 {
-	const struct ibv_mr *mr = flow->group->to.mr;
-	struct ibv_sge sge = { (uintptr_t)mr->addr, mr->length, mr->lkey };
+	const struct group *group = flow->group;
+	const struct ibv_mr *mr = group->to.host->sink;
+	struct ibv_sge sge = { (uintptr_t)mr->addr, group->size + GRH_SIZE, mr->lkey };
 	struct ibv_recv_wr wr = { .wr_id = (uintptr_t)flow, .sg_list = &sge, .num_sge = 1 }, *bad;
 
+	/* A spare receive would be left to the next transfer on these QPs. */
+	if (group->bytes && flow->receives++ >= group->messages)
+		return;
 	check_verb(ibv_post_recv(flow->to, &wr, &bad), flow, "ibv_post_recv");
+}
+
+static void post_receives(struct flow *flow)
+{
+	for (uint32_t i = 0; i < nr_receives(flow->group); i++)
+		post_receive(flow);
 }
 
 static void post_request(struct flow *flow)
 {
 	const struct group *group = flow->group;
 	bool read = group->op == OP_READ;
-	const struct ibv_mr *local = read ? group->to.mr : group->from.mr;
-	const struct ibv_mr *remote = read ? group->from.mr : group->to.mr;
+	const struct ibv_mr *local = read ? group->to.host->sink : group->from.host->source;
+	const struct ibv_mr *remote = read ? group->from.host->source : group->to.host->sink;
 	struct ibv_sge sge = { (uintptr_t)local->addr, group->size, local->lkey };
 	struct ibv_send_wr wr = { .wr_id = (uintptr_t)flow, .sg_list = &sge, .num_sge = 1 }, *bad;
 
 	if (group->messages && flow->posted++ >= group->messages)
 		return;
+	if (group->bytes && flow->posted == group->messages)
+		sge.length = group->bytes - (flow->posted - 1) * group->size;
 
 	if (group->op == OP_SEND) {
 		wr.opcode = IBV_WR_SEND;
@@ -162,8 +172,21 @@ void flow_connect(struct flow *flow, uint32_t label)
 	qp_bring_up(flow, flow->to, flow->from, &back);
 	if (group->service == IBV_QPT_UD)
 		flow->ah = or_die(ibv_create_ah(group->from.host->pd, &there), "ibv_create_ah");
-	for (uint32_t i = 0; flow->state != FLOW_IDLE && i < nr_receives(group); i++)
-		post_receive(flow);
+	if (flow->state != FLOW_IDLE)
+		post_receives(flow);
+}
+
+void flow_take_qps(struct flow *flow, struct flow *previous)
+{
+	flow->from = previous->from;
+	flow->to = previous->to;
+	post_receives(flow);
+}
+
+void flow_disconnect(struct flow *flow)
+{
+	check_verb(ibv_destroy_qp(flow->from), flow, "ibv_destroy_qp");
+	check_verb(ibv_destroy_qp(flow->to), flow, "ibv_destroy_qp");
 }
 
 void flow_start(struct flow *flow)
@@ -173,18 +196,21 @@ void flow_start(struct flow *flow)
 		post_request(flow);
 }
 
-/* @measured means that the warm-up is over. Returns true for the flow's last message. */
-bool flow_complete(const struct ibv_wc *wc, bool measured)
+/*
+ * @measured means that the warm-up is over. Returns true once the flow's last message is
+ * delivered. For a transfer, that is once its last request has completed, or any has failed.
+ */
+bool flow_complete(struct flow *flow, const struct ibv_wc *wc, bool measured)
 {
-	struct flow *flow = (struct flow *)(uintptr_t)wc->wr_id;
 	bool received = wc->opcode & IBV_WC_RECV;
 	const struct group *group = flow->group;
 	bool last = false;
 
-	if (!flow->status)
-		flow->status = wc->status;
-	if (flow->status)
+	if (flow->status || (group->bytes && flow->state == FLOW_STOPPED))
 		return false;
+	flow->status = wc->status;
+	if (flow->status)
+		return group->bytes;
 
 	if (received || !nr_receives(group)) {
 		flow->bytes += group->size;
@@ -196,5 +222,5 @@ bool flow_complete(const struct ibv_wc *wc, bool measured)
 		post_receive(flow);
 	else if (flow->state == FLOW_RUNNING)
 		post_request(flow);
-	return last;
+	return group->bytes ? !received && ++flow->completed == group->messages : last;
 }

@@ -11,6 +11,9 @@
 
 #define BATCH	32
 
+/* The run's time 0, on CLOCK_MONOTONIC */
+static uint64_t origin;
+
 static uint64_t clock_ns(void)
 {
 	struct timespec time;
@@ -19,9 +22,9 @@ static uint64_t clock_ns(void)
 	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-static uint64_t earlier(uint64_t a, uint64_t b)
+uint64_t run_clock(void)
 {
-	return a < b ? a : b;
+	return clock_ns() - origin;
 }
 
 static char *flow_name(const struct group *group, int in_group, int in_run)
@@ -45,9 +48,10 @@ static void connect_flows(struct run *run)
 
 	for (int i = 0; i < run->nr_groups; i++)
 		group_prepare(&run->groups[i]);
-	hosts_create_cqs();
+	transfers_prepare(run);
+	hosts_prepare(run->controlled);
 
-	run->flows = or_die(calloc(run->nr_flows, sizeof(*run->flows)), "calloc");
+	run->flows = or_die(calloc(run->nr_flows + 1, sizeof(*run->flows)), "calloc");
 	began = clock_ns();
 	for (struct group *group = run->groups; group < run->groups + run->nr_groups; group++) {
 		for (uint32_t i = 1; i <= group->qps; i++) {
@@ -88,20 +92,28 @@ static uint64_t follow_schedule(const struct run *run, uint64_t now)
 }
 
 /* Returns true if the CQ may have more completions. */
-static bool poll_batch(struct run *run, struct host *host, bool measured)
+static bool poll_batch(struct run *run, struct host *host, uint64_t now)
 {
 	struct ibv_wc wc[BATCH];
 	int n = ibv_poll_cq(host->cq, BATCH, wc);
 
 	if (n < 0)
 		errx(EXIT_TROUBLE, "cannot poll the CQ of %s", host->name);
-	for (int i = 0; i < n; i++)
-		run->unfinished -= flow_complete(&wc[i], measured);
+	for (int i = 0; i < n; i++) {
+		struct flow *flow = (struct flow *)(uintptr_t)wc[i].wr_id;
+
+		if (!flow_complete(flow, &wc[i], now >= run->warmup))
+			continue;
+		if (flow->group->bytes)
+			transfer_end(flow, now);
+		else
+			run->unfinished--;
+	}
 	return n == BATCH;
 }
 
 /* Polls each host once, so that none starves. Returns true if any may have more completions. */
-static bool serve_hosts(struct run *run, bool measured)
+static bool serve_hosts(struct run *run, uint64_t now)
 {
 	bool more = false;
 
@@ -109,17 +121,23 @@ static bool serve_hosts(struct run *run, bool measured)
 		if (host->armed)
 			continue;
 		/* Arm before polling, or a completion between the two would raise no event. */
-		if (ibv_req_notify_cq(host->cq, 0))
-			errx(EXIT_TROUBLE, "cannot arm the CQ of %s", host->name);
-		host->armed = !poll_batch(run, host, measured);
+		host_arm(host);
+		host->armed = !poll_batch(run, host, now);
 		more |= !host->armed;
 	}
 	return more;
 }
 
+static uint64_t next_sample(struct run *run, uint64_t now)
+{
+	while (run->samples && now / run->interval >= run->samples)
+		run->interval *= 2;
+	return (now / run->interval + 1) * run->interval;
+}
+
 static void run_flows(struct run *run)
 {
-	uint64_t began = clock_ns(), now = 0, change = 0, sample = 0;
+	uint64_t now = 0, change = 0, sample = 0;
 
 	for (;;) {
 		uint64_t wake;
@@ -127,36 +145,53 @@ static void run_flows(struct run *run)
 
 		if (now >= sample || now >= run->time) {
 			report_interval(run, now);
-			sample = (now / run->interval + 1) * run->interval;
+			sample = next_sample(run, now);
 		}
 		if (now >= run->time)
 			return;
 		if (now >= change)
 			change = follow_schedule(run, now);
 
-		more = serve_hosts(run, now >= run->warmup);
-		wake = earlier(change, sample);
-		now = clock_ns() - began;
-		if (!run->unfinished) {
-			run->time = now;
-			continue;
-		}
-		hosts_wait(more || now >= wake ? 0 : wake - now);
-		now = clock_ns() - began;
+		more = serve_hosts(run, now);
+		wake = earlier(earlier(change, sample), transfers_start(now));
+		if (!run->unfinished && transfers_are_over() && !run->controlled)
+			run->time = run_clock();
+		else if (hosts_wait(more ? 0 : origin + wake))
+			run->controlled = false;
+		now = run_clock();
 	}
+}
+
+static void wait_for_start(void)
+{
+	struct timespec time;
+	uintmax_t start;
+
+	if (puts("ready") == EOF || fflush(stdout) || scanf("%ju", &start) != 1)
+		errx(EXIT_TROUBLE, "standard input gave no start");
+	origin = start;
+	time = (struct timespec){ origin / NSEC_PER_SEC, origin % NSEC_PER_SEC };
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
 int main(int argc, char **argv)
 {
 	struct run run = {};
+	int failed;
 
 	parse_args(&run, argc, argv);
 	connect_flows(&run);
 	if (run.command && system(run.command))
 		errx(EXIT_TROUBLE, "the command of -x failed");
 	report_header(&run);
+	if (run.controlled)
+		wait_for_start();
+	else
+		origin = clock_ns();
 	run_flows(&run);
-	if (run.csv && fflush(run.csv))
-		err(EXIT_TROUBLE, "writing the CSV");
-	return report_summary(&run) ? EXIT_QP_FAILED : 0;
+
+	failed = transfers_report(run.completions) + report_summary(&run);
+	if (fflush(NULL))
+		err(EXIT_TROUBLE, "writing the results");
+	return failed ? EXIT_QP_FAILED : 0;
 }

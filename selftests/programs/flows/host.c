@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <sys/epoll.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "flows.h"
@@ -10,12 +11,17 @@
 #define GID_TRIES	100
 #define GID_PAUSE_US	50000
 #define GIDS_SEARCHED	64
-#define MAX_EVENTS	64
+#define MAX_EVENTS	1024
+
+/* Few of a long trace's transfers complete between two polls. */
+#define MAX_TRANSFER_CQES	8192
 
 struct host *hosts;
-static int epoll_fd;
+static int epoll_fd, timer_fd;
+static uint64_t timer_deadline;
 
-static struct host *host_open(const char *name)
+/* @namespace may be NULL. Once it is open, a device can be used from any namespace. */
+struct host *host_open(const char *namespace, const char *name)
 {
 	struct ibv_device **list;
 	struct host *host;
@@ -25,11 +31,15 @@ static struct host *host_open(const char *name)
 			return host;
 
 	host = or_die(calloc(1, sizeof(*host)), "calloc");
+	if (namespace)
+		netns_enter(namespace);
 	list = or_die(ibv_get_device_list(NULL), "ibv_get_device_list");
 	for (int i = 0; list[i]; i++)
 		if (!strcmp(ibv_get_device_name(list[i]), name))
 			host->ctx = or_die(ibv_open_device(list[i]), name);
 	ibv_free_device_list(list);
+	if (namespace)
+		netns_leave();
 	if (!host->ctx)
 		errx(EXIT_TROUBLE, "there is no device %s", name);
 
@@ -59,51 +69,125 @@ static int find_gid(struct host *host, const char *address)
 	errx(EXIT_TROUBLE, "%s has no GID for %s", host->name, address);
 }
 
-void end_open(struct end *end, const char *device, const char *gid)
+void end_open(struct end *end, struct host *host, const char *gid)
 {
 	char *rest;
 
-	end->host = host_open(device);
+	end->host = host;
 	end->gid_index = strtol(gid, &rest, 10);
 	if (*rest || rest == gid)
 		end->gid_index = find_gid(end->host, gid);
 	if (ibv_query_gid(end->host->ctx, PORT, end->gid_index, &end->gid) ||
 	    !(end->gid.global.subnet_prefix | end->gid.global.interface_id))
-		errx(EXIT_TROUBLE, "%s has no GID %s", device, gid);
+		errx(EXIT_TROUBLE, "%s has no GID %s", host->name, gid);
 }
 
-void hosts_create_cqs(void)
+static void watch(int fd, void *tag)
 {
-	epoll_fd = epoll_create1(0);
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = tag };
+
+	if (fd < 0 || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event))
+		err(EXIT_TROUBLE, "epoll_ctl");
+}
+
+static struct ibv_mr *register_buffer(const struct host *host, void *buffer, uint32_t size)
+{
+	return size ? or_die(ibv_reg_mr(host->pd, buffer, size, ACCESS), "ibv_reg_mr") : NULL;
+}
+
+/* Nobody reads the data, so all hosts send from one buffer, and receive in another. */
+static void register_buffers(void)
+{
+	size_t largest = 1;
+	void *source, *sink;
+
 	for (struct host *host = hosts; host; host = host->next) {
-		struct epoll_event event = { .events = EPOLLIN, .data.ptr = host };
-		struct ibv_comp_channel *channel;
-
-		channel = or_die(ibv_create_comp_channel(host->ctx), "ibv_create_comp_channel");
-		host->cq = or_die(ibv_create_cq(host->ctx, host->cq_size, NULL, channel, 0),
-				  "ibv_create_cq");
-		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, channel->fd, &event))
-			err(EXIT_TROUBLE, "epoll_ctl");
+		if (largest < host->source_size)
+			largest = host->source_size;
+		if (largest < host->sink_size)
+			largest = host->sink_size;
+	}
+	source = or_die(calloc(1, largest), "calloc");
+	sink = or_die(calloc(1, largest), "calloc");
+	for (struct host *host = hosts; host; host = host->next) {
+		host->source = register_buffer(host, source, host->source_size);
+		host->sink = register_buffer(host, sink, host->sink_size);
 	}
 }
 
-/* A host whose CQ has fired is no longer armed. */
-void hosts_wait(uint64_t ns)
+static void create_cq(struct host *host)
 {
-	struct timespec limit = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
+	uint64_t size = 1 + host->cq_size + earlier(host->transfer_cqes, MAX_TRANSFER_CQES);
+	struct ibv_comp_channel *channel;
+
+	channel = or_die(ibv_create_comp_channel(host->ctx), "ibv_create_comp_channel");
+	host->cq = or_die(ibv_create_cq(host->ctx, size, NULL, channel, 0), "ibv_create_cq");
+	watch(channel->fd, host);
+	host_arm(host);
+}
+
+void host_arm(struct host *host)
+{
+	if (ibv_req_notify_cq(host->cq, 0))
+		errx(EXIT_TROUBLE, "cannot arm the CQ of %s", host->name);
+	host->armed = true;
+}
+
+void hosts_prepare(bool watch_input)
+{
+	register_buffers();
+	epoll_fd = epoll_create1(0);
+	timer_fd = timerfd_create(CLOCK_MONOTONIC, 0);
+	watch(timer_fd, &timer_fd);
+	if (watch_input)
+		watch(STDIN_FILENO, NULL);
+	for (struct host *host = hosts; host; host = host->next)
+		create_cq(host);
+}
+
+/* epoll's own timeout would read the clock, and each reading takes virtual time. */
+static void set_timer(uint64_t deadline)
+{
+	struct itimerspec time = {
+		.it_value = { deadline / NSEC_PER_SEC, deadline % NSEC_PER_SEC },
+	};
+
+	if (deadline != timer_deadline && timerfd_settime(timer_fd, TFD_TIMER_ABSTIME, &time, NULL))
+		err(EXIT_TROUBLE, "timerfd_settime");
+	timer_deadline = deadline;
+}
+
+static void take_event(struct host *host)
+{
+	struct ibv_cq *cq;
+	void *context;
+
+	if (ibv_get_cq_event(host->cq->channel, &cq, &context))
+		err(EXIT_TROUBLE, "ibv_get_cq_event");
+	ibv_ack_cq_events(cq, 1);
+	host->armed = false;
+}
+
+/*
+ * Sleeps until a CQ fires, or until @deadline of CLOCK_MONOTONIC; with 0, not at all. A host
+ * whose CQ has fired is no longer armed. Returns true when standard input ends.
+ */
+bool hosts_wait(uint64_t deadline)
+{
 	struct epoll_event events[MAX_EVENTS];
-	int n = epoll_pwait2(epoll_fd, events, MAX_EVENTS, &limit, NULL);
+	bool ended = false;
+	int n;
 
+	if (deadline)
+		set_timer(deadline);
+	n = epoll_wait(epoll_fd, events, MAX_EVENTS, deadline ? -1 : 0);
 	if (n < 0 && errno != EINTR)
-		err(EXIT_TROUBLE, "epoll_pwait2");
+		err(EXIT_TROUBLE, "epoll_wait");
 	for (int i = 0; i < n; i++) {
-		struct host *host = events[i].data.ptr;
-		struct ibv_cq *cq;
-		void *context;
-
-		if (ibv_get_cq_event(host->cq->channel, &cq, &context))
-			err(EXIT_TROUBLE, "ibv_get_cq_event");
-		ibv_ack_cq_events(cq, 1);
-		host->armed = false;
+		if (!events[i].data.ptr)
+			ended = !epoll_ctl(epoll_fd, EPOLL_CTL_DEL, STDIN_FILENO, NULL);
+		else if (events[i].data.ptr != &timer_fd)
+			take_event(events[i].data.ptr);
 	}
+	return ended;
 }

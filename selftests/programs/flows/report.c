@@ -17,6 +17,7 @@ void report_header(const struct run *run)
 	for (int i = 0; i < run->nr_flows; i++)
 		fprintf(run->csv, ",%s", run->flows[i].name);
 	counters_print_names(run->csv);
+	devices_print_names(run->csv);
 	fputc('\n', run->csv);
 }
 
@@ -25,15 +26,18 @@ void report_interval(const struct run *run, uint64_t now)
 {
 	static uint64_t before;
 
+	if (run->round_trips)
+		devices_print_round_trips(run->round_trips, now);
 	if (!run->csv)
 		return;
 
-	fprintf(run->csv, "%.6f", now / 1e9);
+	fprintf(run->csv, "%.9f", now / 1e9);
 	for (struct flow *flow = run->flows; flow < run->flows + run->nr_flows; flow++) {
 		fprintf(run->csv, ",%.3f", mbps(flow->bytes - flow->sampled, now - before));
 		flow->sampled = flow->bytes;
 	}
 	counters_print_values(run->csv);
+	devices_print_values(run->csv);
 	fputc('\n', run->csv);
 	before = now;
 }
