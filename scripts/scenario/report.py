@@ -43,7 +43,8 @@ def program_logs(result: Result, out: Path, n: int) -> Iterable[str]:
         log = out / f"run{n}-program{each.number}.log"
         if log.exists() and (tail := log.read_text(errors="replace").splitlines()):
             yield f"The end of {log.name}, from {each.program.host}:"
-            yield from (f"  {line}" for line in tail[-LOG_LINES_SHOWN:])
+            for line in tail[-LOG_LINES_SHOWN:]:
+                yield "  " + "".join(c for c in line.expandtabs() if c.isprintable())
             yield ""
 
 

@@ -42,5 +42,8 @@ def run(command: list[str], lines: str = "", good: tuple[int, ...] = (0,)) -> st
 
 
 def progress(text: str) -> None:
-    """The lab shows one of these lines every few seconds."""
-    print(f"progress: {text}", flush=True)
+    """The lab shows one of these lines every few seconds. A shell's terminal has no such filter."""
+    if os.environ["INTERACTIVE"]:
+        print(f"{text}\033[K", end="\r", flush=True)
+    else:
+        print(f"progress: {text}", flush=True)
