@@ -379,9 +379,11 @@ TEST(the_pacer_keeps_the_rate_and_shares_it)
 	/* 200 Mb/s for a second is 25 MB. */
 	for (u64 now = START; now < 2 * START; now += 7 * US) {
 		for (int i = 0; i < 2; i++) {
-			u32 n = roundup(weir_pacer_grant(&pacer, &turn[i], 200000, now), 1000);
+			u32 n = weir_pacer_grant(&pacer, &turn[i], 200000, WEIR_MAX_BURST_TIME,
+						 now);
 
-			weir_pacer_charge(&pacer, n, 200000, now);
+			n = roundup(n, 1000);
+			weir_pacer_charge(&pacer, n, 200000, WEIR_MAX_BURST_TIME, now);
 			bytes[i] += n;
 		}
 	}

@@ -16,13 +16,14 @@ struct user {
 
 static struct weir_pacer pacer;
 static struct user users[2];
-static u32 rate;
+static u32 rate, burst_time;
 static u64 now;
 
 static void start(void)
 {
 	pacer = (struct weir_pacer){};
 	rate = random_extreme(20, U32_MAX);
+	burst_time = random_extreme(WEIR_MIN_BURST_TIME, WEIR_MAX_BURST_TIME);
 	now = random_magnitude(NSEC_PER_SEC, BIT(60));
 	for (int i = 0; i < 2; i++) {
 		users[i] = (struct user){ .wake_at = now };
@@ -39,7 +40,7 @@ static double time_of(double bytes)
 /* A burst ends with the packet that passes its grant. */
 static double longest_burst(void)
 {
-	return WEIR_BURST_TIME + time_of(MAX_PACKET + 1);
+	return burst_time + time_of(MAX_PACKET + 1);
 }
 
 static struct user *next_user(void)
@@ -53,12 +54,13 @@ static struct user *next_user(void)
 /* Send as the engine does. Return how many bytes. */
 static u32 run(struct user *user)
 {
-	u32 bytes = roundup(weir_pacer_grant(&pacer, &user->turn, rate, now), user->packet);
+	u32 grant = weir_pacer_grant(&pacer, &user->turn, rate, burst_time, now);
+	u32 bytes = roundup(grant, user->packet);
 
 	if (!bytes) {
 		assert(user->turn > now);
 	} else {
-		weir_pacer_charge(&pacer, bytes, rate, now);
+		weir_pacer_charge(&pacer, bytes, rate, burst_time, now);
 		user->bursts++;
 		if (pacer.free_at > now)
 			user->turn = pacer.free_at;
@@ -80,7 +82,7 @@ static void no_span_exceeds_the_rate(void)
 
 		/* Each charge is rounded down to a nanosecond. */
 		ahead = max(ahead - (now - before), 0.0) + time_of(bytes) - !!bytes;
-		assert(ahead <= WEIR_BURST_TIME + 2 * longest_burst());
+		assert(ahead <= burst_time + 2 * longest_burst());
 		if (one_in(8))
 			user->wake_at += random_magnitude(0, 100 * longest_burst());
 	}
@@ -101,7 +103,7 @@ static void late_timers_lose_no_bytes_and_starve_nobody(void)
 
 		bytes += run(user);
 		if (user->turn)
-			user->wake_at += random_extreme(0, WEIR_BURST_TIME);
+			user->wake_at += random_extreme(0, burst_time);
 	}
 	assert(time_of(bytes) >= now - began);
 	assert(alone || min(users[0].bursts, users[1].bursts) >= BURSTS / 8);

@@ -189,7 +189,7 @@ static u32 begin_burst(struct flow *flow, enum side side, u32 *rate)
 	if (!*rate)
 		return 1;
 
-	grant = weir_pacer_grant(&host->pacer, &host->turn, *rate, sim.now);
+	grant = weir_pacer_grant(&host->pacer, &host->turn, *rate, WEIR_MAX_BURST_TIME, sim.now);
 	if (!grant)
 		wake_at(flow, side, host->turn);
 	return grant;
@@ -200,7 +200,7 @@ static void end_burst(struct flow *flow, enum side side, u32 rate, u32 bytes)
 	struct host *host = &flow->host[side];
 
 	if (rate)
-		weir_pacer_charge(&host->pacer, bytes, rate, sim.now);
+		weir_pacer_charge(&host->pacer, bytes, rate, WEIR_MAX_BURST_TIME, sim.now);
 	weir_cc_sent(&host->cc, &sim.params, bytes, sim.now);
 	host->free_at = sim.now + HOST_GAP + lrand48() % HOST_GAP;
 	wake_at(flow, side, host->free_at);

@@ -4,7 +4,9 @@
 #include <linux/module.h>
 #include <rdma/rdma_netlink.h>
 
+#include "clock_cost.h"
 #include "compat/compat.h"
+#include "engine/congestion.h"
 #include "engine/qp.h"
 #include "link.h"
 #include "mem/mr.h"
@@ -16,6 +18,9 @@
 #include "netlink.h"
 #include "rxe_exclusion.h"
 
+/* A paced burst costs a timer and a trip through the stack, which this many readings outweigh. */
+#define BURST_CLOCK_READINGS	5000
+
 static int __init weir_init(void)
 {
 	int err;
@@ -24,6 +29,8 @@ static int __init weir_init(void)
 	if (err)
 		return err;
 
+	weir_burst_time = max_t(u32, clock_cost(BURST_CLOCK_READINGS, WEIR_MAX_BURST_TIME),
+				WEIR_MIN_BURST_TIME);
 	weir_mr_init();
 	weir_crc_init();
 	weir_icrc_setup();

@@ -14,6 +14,8 @@
 #define BURST_PACKETS	128
 #define BURST_BYTES	SZ_256K
 
+u32 weir_burst_time = WEIR_MAX_BURST_TIME;
+
 static bool qp_reacts_to_cnps(const struct weir_qp *qp)
 {
 	const struct weir_port *port = &qp->adapter->port;
@@ -87,7 +89,8 @@ static bool burst_set_limits(struct weir_burst *burst, u64 now)
 	burst->tx.max_bytes = min_t(u32, txq ? weir_txq_burst_limit(txq, 0) : U32_MAX, BURST_BYTES);
 	burst->rate = weir_qp_rate(qp, now);
 	if (burst->rate) {
-		u32 grant = weir_pacer_grant(&qp->pacer, &task->pacer_slot, burst->rate, now);
+		u32 grant = weir_pacer_grant(&qp->pacer, &task->pacer_slot, burst->rate,
+					     weir_burst_time, now);
 
 		if (!grant) {
 			weir_task_wake_at(task, task->pacer_slot);
@@ -129,7 +132,7 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 	if (burst->tx.offloaded && burst->tx.reliable)
 		weir_gso_check_sent(task, &burst->tx);
 	if (burst->rate)
-		weir_pacer_charge(&qp->pacer, burst->tx.bytes, burst->rate, now);
+		weir_pacer_charge(&qp->pacer, burst->tx.bytes, burst->rate, weir_burst_time, now);
 	weir_cc_sent(&qp->cc, weir_qp_params(qp), burst->tx.bytes, now);
 	qp_trace_rate_change(qp, old_rate);
 
