@@ -34,7 +34,9 @@ def setting_changes(net: Network) -> Iterator[Action]:
 def route_changes(time: int, old: nodes.Routes, new: nodes.Routes) -> Iterator[Action]:
     for switch, table in new.items():
         lines = [f"route del {prefix}" for prefix in old[switch] if prefix not in table]
-        lines += [f"route replace {p} {hops}" for p, hops in table.items() if old[switch].get(p) != hops]
+        lines += [
+            f"route replace {p} {hops}" for p, hops in table.items() if old[switch].get(p) != hops
+        ]
         if lines:
             yield action(time, switch, "ip -batch -", nodes.text(iter(lines)))
 
@@ -66,7 +68,9 @@ def storm_actions(net: Network, storm: Storm) -> Iterator[Action]:
     period = min(longest_pause_us // 4, STORM_PERIOD_US)
     count = max((stop - start) // (period * US), 1)
     send = f"{STORM_SENDER} frames {wire(port)}"
-    yield action(start, port.node, f"{send} {period} {count} {pause_frame(LONGEST_PAUSE)}", "", False)
+    yield action(
+        start, port.node, f"{send} {period} {count} {pause_frame(LONGEST_PAUSE)}", "", False
+    )
     yield action(stop, port.node, f"{send} 0 1 {pause_frame(0)}")
 
 

@@ -11,7 +11,9 @@ USAGE = "write: at TIME link NODE NODE down|up, or at TIME link|port NODE NODE S
 
 
 def take_time(words: list[str], where: str) -> int:
-    return settings.take_value({"the time": (settings.MOMENT, None)}, "the time", words, where).number
+    return settings.take_value(
+        {"the time": (settings.MOMENT, None)}, "the time", words, where
+    ).number
 
 
 def add_event(net: Network, words: list[str], where: str) -> None:

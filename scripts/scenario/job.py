@@ -37,7 +37,9 @@ def describe(addresses: Addresses, is_virtual: bool) -> Job:
         "nodes": list(nodes.describe(addresses)),
         "flows": list(traffic.arguments(net, is_virtual)),
         "actions": actions.plan(addresses),
-        "programs": [{"host": p.host, "command": p.command, "start": p.start} for p in net.programs],
+        "programs": [
+            {"host": p.host, "command": p.command, "start": p.start} for p in net.programs
+        ],
         "environment": options | {"HOSTS": ",".join(net.hosts)},
         "capture": [net.capture.node, wire(net.capture)] if net.capture else [],
         "expected_time": traffic.expected_time(net),

@@ -265,7 +265,10 @@ class Network:
         """The host, switch or node of that name. Leading zeros matter only to tell two apart."""
         if (kind != "switch" and name in self.hosts) or (kind != "host" and name in self.switches):
             return name
-        known = [*(() if kind == "host" else self.switches), *(self.hosts if kind != "switch" else ())]
+        known = [
+            *(() if kind == "host" else self.switches),
+            *(self.hosts if kind != "switch" else ()),
+        ]
         alike = [other for other in known if unpadded(other) == unpadded(name)]
         if len(alike) != 1:
             raise unknown(where, f"{kind} above this line named", name, known)

@@ -93,7 +93,9 @@ def ip_lines(addresses: Addresses, node: str, table: dict[str, str]) -> Iterator
 def netem_line(port: Port, chosen: Settings) -> str:
     """netem is below the port, so it delays and loses pause frames too."""
     delay, loss = chosen["delay"].number, chosen["loss"].number * 100 / MILLION
-    return f"qdisc replace dev {wire(port)} root netem limit 100000000 delay {delay}ns loss {loss:f}%"
+    return (
+        f"qdisc replace dev {wire(port)} root netem limit 100000000 delay {delay}ns loss {loss:f}%"
+    )
 
 
 def tc_lines(net: Network, node: str) -> Iterator[str]:
@@ -130,7 +132,9 @@ def settings_lines(net: Network, node: str) -> Iterator[str]:
         yield from port_lines(port, netdev(net, port))
     if node in net.hosts:
         options = net.options
-        words = [f"{n} {options[n].text}" for n in ("profile", "dcqcn", "selective") if n in options]
+        words = [
+            f"{n} {options[n].text}" for n in ("profile", "dcqcn", "selective") if n in options
+        ]
         words += [f"{name} {options[name].number}" for name in CONGESTION if name in options]
         yield f"link add {device(node)} type weir netdev {netdev(net, net.uplink(node))}"
         yield f"cc set dev {device(node)} scale {net.scale} traffic-class {TOS} {' '.join(words)}"

@@ -76,7 +76,9 @@ def draw_goodput(row: Row) -> None:
         if not result.flows:
             continue
         intervals, window = np.diff(result.times, prepend=0), averaging_window(result)
-        rates = [slope(result, np.cumsum(intervals * f.rates), window) / factor for f in result.flows]
+        rates = [
+            slope(result, np.cumsum(intervals * f.rates), window) / factor for f in result.flows
+        ]
         if len(names) > len(COLOURS):
             least, median, most = np.percentile(rates, (0, 50, 100), axis=0)
             band = {"color": BLUE, "alpha": 0.2, "linewidth": 0}
@@ -84,7 +86,9 @@ def draw_goodput(row: Row) -> None:
             axes.plot(panel.times, median, color=BLUE, label="the median flow")
             continue
         for flow, rate in zip(result.flows, rates, strict=True):
-            axes.plot(panel.times, rate, color=COLOURS[names.index(flow.name)], label=arrow(flow.name))
+            axes.plot(
+                panel.times, rate, color=COLOURS[names.index(flow.name)], label=arrow(flow.name)
+            )
         # A sum means something only where the flows meet.
         if len(rates) > 1 and len({flow.flow.sink for flow in result.flows}) == 1:
             axes.plot(panel.times, np.sum(rates, axis=0), color="0.6", label="total", zorder=1.5)
@@ -130,7 +134,9 @@ def draw_queues(row: Row) -> None:
     ranked = sorted(weight, key=weight.__getitem__, reverse=True)[: len(PORT_COLOURS)]
     shown = [name for name in ranked if weight[name] >= weight[ranked[0]] / 10]
     for panel in row:
-        queues = dict(zip((p.name for p in panel.result.ports), panel.result.counters["queue"], strict=True))
+        queues = dict(
+            zip((p.name for p in panel.result.ports), panel.result.counters["queue"], strict=True)
+        )
         for name, colour in zip(shown, PORT_COLOURS, strict=False):
             if name in queues:
                 queue = queues[name] / 1000
@@ -153,7 +159,9 @@ def draw_round_trips(row: Row) -> None:
         groups = np.split(trips * SECOND / factor, firsts[1:])
         for name, reduce, colour in ("longest", np.max, ORANGE), ("median", np.median, BLUE):
             heights = [reduce(group) for group in groups]
-            panel.axes.plot(moments * panel.per_second, heights, color=colour, label=name, linewidth=0.9)
+            panel.axes.plot(
+                moments * panel.per_second, heights, color=colour, label=name, linewidth=0.9
+            )
     fit_height(row, 1)
     row[0].axes.set_ylabel(f"round trip, {unit}")
 
@@ -199,8 +207,12 @@ def draw_loads(row: Row) -> None:
             axes.axhline(edge, color="0.3", linewidth=0.6)
         if panel is row[0]:
             names = "from hosts", "between switches", "to hosts"
-            ticks = {(a + b) / 2: n for a, b, n in zip(edges, edges[1:], names, strict=False) if a < b}
-            axes.set_yticks(list(ticks), [name.replace(" ", "\n") for name in ticks.values()], size=8)
+            ticks = {
+                (a + b) / 2: n for a, b, n in zip(edges, edges[1:], names, strict=False) if a < b
+            }
+            axes.set_yticks(
+                list(ticks), [name.replace(" ", "\n") for name in ticks.values()], size=8
+            )
             axes.tick_params(axis="y", length=0)
     bar = row[-1].axes.inset_axes((1.02, 0, 0.025, 1))
     bar.figure.colorbar(image, cax=bar, label="each link's load, %")

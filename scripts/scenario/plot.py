@@ -80,7 +80,9 @@ def add_legend(row: list[Axes]) -> None:
         handles, labels = axes.get_legend_handles_labels()
         named |= dict(zip(labels, handles, strict=True))
     if named:
-        row[-1].legend(named.values(), named, loc="upper left", bbox_to_anchor=(1.01, 1.08), fontsize=8)
+        row[-1].legend(
+            named.values(), named, loc="upper left", bbox_to_anchor=(1.01, 1.08), fontsize=8
+        )
 
 
 def column_title(result: Result) -> str:

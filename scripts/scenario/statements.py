@@ -141,7 +141,9 @@ def check_times(net: Network) -> None:
         spans += [((transfer.start, end), transfer.where) for transfer in net.transfers]
     for (start, stop), where in spans:
         if start >= stop:
-            raise Mistake(where, f"this starts at {show_time(start)}, but ends at {show_time(stop)}")
+            raise Mistake(
+                where, f"this starts at {show_time(start)}, but ends at {show_time(stop)}"
+            )
 
 
 def check_whole(net: Network, end: str) -> None:

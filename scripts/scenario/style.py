@@ -2,7 +2,14 @@
 """The look that both plots share."""
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart
-BLUE, ORANGE, GREEN, RED, SKY, PINK = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7"
+BLUE, ORANGE, GREEN, RED, SKY, PINK = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#56b4e9",
+    "#cc79a7",
+)
 COLOURS = [BLUE, ORANGE, GREEN, RED, SKY, PINK, "#8c7a00", "k"]
 
 DPI = 110

@@ -49,7 +49,9 @@ def read_group(
     return hosts, net.choose(table, words, where)
 
 
-def add_endless(net: Network, source: str, sink: str, start: int, chosen: Settings, where: str) -> None:
+def add_endless(
+    net: Network, source: str, sink: str, start: int, chosen: Settings, where: str
+) -> None:
     if "every" in chosen:
         raise Mistake(chosen["every"].where, "every needs bytes: only a finite flow can repeat")
     twins = sum((flow.source, flow.sink) == (source, sink) for flow in net.flows)
@@ -59,7 +61,9 @@ def add_endless(net: Network, source: str, sink: str, start: int, chosen: Settin
         raise Mistake(where, f"flows without bytes can have at most {MAX_QPS} QPs")
 
 
-def add_finite(net: Network, source: str, sink: str, start: int, chosen: Settings, where: str) -> None:
+def add_finite(
+    net: Network, source: str, sink: str, start: int, chosen: Settings, where: str
+) -> None:
     if "stop" in chosen:
         raise Mistake(where, "a flow with bytes takes no stop")
     duration, qps = chosen["duration"].number, chosen["qps"].number

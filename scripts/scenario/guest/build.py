@@ -66,7 +66,9 @@ def inspect(job: Job) -> None:
             continue
         with inside(node["name"]):
             ports = node["netdevs"][1::2]
-            text = run(["weirctl", "port", "show", *(["dev", ports[0]] * node["initial"]), "prio", "3"])
+            text = run(
+                ["weirctl", "port", "show", *(["dev", ports[0]] * node["initial"]), "prio", "3"]
+            )
             if device := node["environment"]["DEVICE"]:
                 text += run(["weirctl", "cc", "show", "dev", device])
         # doctor reads sysfs, so it needs the node's own mounts.

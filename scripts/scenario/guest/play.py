@@ -53,7 +53,10 @@ def perform(action: Action) -> None:
 def start_flows(job: Job) -> subprocess.Popen[str]:
     files = [word for flag, name in FLOWS_FILES.items() for word in (flag, str(OUT / name))]
     flows = subprocess.Popen(
-        [FLOWS, "-s", *files, *job["flows"]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        [FLOWS, "-s", *files, *job["flows"]],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
     )
     assert flows.stdout
     if flows.stdout.readline() != "ready\n":
