@@ -182,5 +182,5 @@ cmd_scenario_shell()
 	plan_scenario plan-shell "$@"
 	build_for_scenario
 	# shellcheck disable=SC2046
-	INTERACTIVE=1 boot_run "shell${WEIR_TEST:+-$WEIR_TEST}" $(<"$PLAN/runs") 'shell; true'
+	INTERACTIVE=1 boot_run "shell${WEIR_TEST:+-$WEIR_TEST}" $(<"$PLAN/runs") shell
 }

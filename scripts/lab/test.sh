@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 # Chooses tests, runs them, and counts the results.
 
+# Scenarios have a default of their own.
 # shellcheck disable=SC2034
 GIVEN_JOBS=${JOBS:-}
 # A guest uses one of the host's CPUs, but not all the time, and may take 2 GB.

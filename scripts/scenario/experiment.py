@@ -43,7 +43,7 @@ class Combination:
         for row in tables.rows("slowdowns", result):
             names = tables.SLOWDOWNS.split()
             figures |= {f"{name} {row['size']}": row[name] for name in names}
-        if result.programs:
+        if result.programs and all(each.status == "success" for each in result.programs):
             figures["program_us"] = tables.in_us(np.max([each.time for each in result.programs]))
         for name, text in figures.items():
             if name not in NOT_FIGURES and text:

@@ -226,22 +226,33 @@ def size_bins(sizes: Array) -> list[Array]:
     return [part for part in np.split(order, np.searchsorted(sizes[order], limits)) if len(part)]
 
 
+def draw_by_size(axes: Axes, sizes: Array, slowdowns: Array) -> None:
+    axes.scatter(sizes, slowdowns, s=4, color="0.75", linewidths=0, label="a flow")
+    bins = size_bins(sizes)
+    middles = [np.median(sizes[each]) for each in bins]
+    for percent, name, colour in (99, "99 %", RED), (95, "95 %", ORANGE), (50, "median", BLUE):
+        heights = [percentile(slowdowns[each], percent) for each in bins]
+        axes.plot(middles, heights, color=colour, marker="o", markersize=3, label=name)
+    axes.set(xscale="log", xlabel="flow size")
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: show_size(size)))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+
+
+def draw_by_rank(axes: Axes, size: float, slowdowns: Array) -> None:
+    axes.stairs(np.sort(slowdowns), np.linspace(0, 100, len(slowdowns) + 1), baseline=None, lw=1.2)
+    axes.set(xlim=(0, 100), xlabel=f"percentile of the flows, each of {show_size(size)}")
+
+
 def draw_slowdowns(row: Row) -> None:
     for panel in row:
         axes, done = panel.axes, panel.result.completions
         complete = ~np.isnan(done.times)
         sizes, slowdowns = done.sizes[complete], done.slowdowns[complete]
-        if not len(sizes):
-            continue
-        axes.scatter(sizes, slowdowns, s=4, color="0.75", linewidths=0, label="a flow")
-        bins = size_bins(sizes)
-        middles = [np.median(sizes[each]) for each in bins]
-        for percent, name, colour in (99, "99 %", RED), (95, "95 %", ORANGE), (50, "median", BLUE):
-            heights = [percentile(slowdowns[each], percent) for each in bins]
-            axes.plot(middles, heights, color=colour, marker="o", markersize=3, label=name)
-        axes.set(xscale="log", yscale="log", xlabel="flow size")
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: show_size(size)))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        if len(set(sizes)) > 1:
+            draw_by_size(axes, sizes, slowdowns)
+        elif len(sizes):
+            draw_by_rank(axes, sizes[0], slowdowns)
+        axes.set_yscale("log")
     axes = row[0].axes
     top = max(axes.get_ylim()[1], 2.2)
     axes.set_ylim(0.95, top)

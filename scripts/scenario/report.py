@@ -10,6 +10,7 @@ from pathlib import Path
 from . import experiment, plot, results, summary, sweep_plot, tables
 from .experiment import Combination
 from .results import Result
+from .values import printable
 
 # With more runs than this, only their comparison is printed. With more combinations than
 # this, the plot is of that comparison.
@@ -18,7 +19,7 @@ LOG_LINES_SHOWN = 20
 
 
 def lines(text: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in text)
+    return printable("".join(f"{line}\n" for line in text))
 
 
 def keep_guest_files(guest: Path, out: Path, n: int) -> None:
@@ -43,8 +44,7 @@ def program_logs(result: Result, out: Path, n: int) -> Iterable[str]:
         log = out / f"run{n}-program{each.number}.log"
         if log.exists() and (tail := log.read_text(errors="replace").splitlines()):
             yield f"The end of {log.name}, from {each.program.host}:"
-            for line in tail[-LOG_LINES_SHOWN:]:
-                yield "  " + "".join(c for c in line.expandtabs() if c.isprintable())
+            yield from (f"  {line}" for line in tail[-LOG_LINES_SHOWN:])
             yield ""
 
 

@@ -105,9 +105,15 @@ class Result:
         return list(self.net.ports.values())
 
     @property
+    def warmup(self) -> float:
+        """A run that ends within its warm-up is measured whole."""
+        warmup = self.net.warmup / SECOND
+        return warmup if warmup < self.length else 0
+
+    @property
     def settled(self) -> int:
         """The index of the first sample after the warm-up, leaving at least one interval."""
-        return min(int(np.sum(self.times < self.net.warmup / SECOND)), len(self.times) - 2)
+        return min(int(np.sum(self.times < self.warmup)), len(self.times) - 2)
 
     def growth(self, key: str, since: int = 0) -> Array:
         return np.asarray(self.counters[key][:, -1] - self.counters[key][:, since])
@@ -146,7 +152,7 @@ def read_samples(net: Network, path: Path) -> dict[str, Array]:
     if not net.flows:
         # The interval grew during the run, so keep only the samples at the last interval.
         times = rows[:, 0]
-        interval = np.diff(times).max()
+        interval = np.median(np.diff(times)[-5:])
         first_of_each = np.unique(np.floor(times / interval + 0.01), return_index=True)[1]
         rows = rows[np.union1d(first_of_each, [len(rows) - 1])]
     return dict(zip(names, rows.T, strict=True))
@@ -164,8 +170,9 @@ def all_hosts(net: Network, samples: dict[str, Array], counter: str) -> Array:
     return np.asarray(np.sum([samples[f"{device(h)}/{counter}"] for h in net.hosts], axis=0))
 
 
-def read_round_trips(path: Path) -> Array:
-    return np.array(path.read_text().split(), dtype=float).reshape(-1, 2) * [1, 1e-6]
+def read_round_trips(path: Path, times: Array) -> Array:
+    rows = np.array(path.read_text().split(), dtype=float).reshape(-1, 2)
+    return np.asarray(rows[np.isin(rows[:, 0], times)] * [1, 1e-6])
 
 
 def read_flows(net: Network, lines: list[str], samples: dict[str, Array]) -> list[FlowResult]:
@@ -224,7 +231,7 @@ def read(net: Network, directory: Path, is_virtual: bool) -> Result:
         port_counters(net, samples),
         all_hosts(net, samples, "np_cnp_sent"),
         all_hosts(net, samples, "retransmitted_packets"),
-        read_round_trips(directory / "round-trips"),
+        read_round_trips(directory / "round-trips", samples["time"]),
         read_flows(net, lines, samples),
         read_completions(net, directory / "completions"),
         read_programs(net, directory / "programs.json"),

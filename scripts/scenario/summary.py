@@ -170,6 +170,10 @@ def warnings(result: Result) -> Iterator[str]:
     for status, count in Counter(result.completions.statuses).items():
         if status != "success":
             yield f"{count} finite flows are left out of the slowdowns: {status}."
+    if result.net.warmup and not result.warmup:
+        yield "the run ended within its warm-up, so all figures are of the whole run."
+    if any(each.status == "unfinished" for each in result.programs):
+        yield "a program was still running at the end of the run. Raise TIME."
     if late := [event for event in result.net.events if event.time > result.length * SECOND]:
         yield f"the run ended before the event of {late[0].where}."
     if result.cpu > BUSY:
@@ -200,7 +204,7 @@ def describe(n: int, result: Result) -> Iterator[str]:
         median, high = (microseconds(run[key]) for key in ("rtt_median_us", "rtt_p99_us"))
         yield f"  Round trips: a median of {median}, and {high} at the 99th percentile."
     yield from paragraph(totals(run))
-    if net.warmup:
+    if result.warmup:
         since = show_time(net.warmup)
         yield f"  Rates, queues and round trips are from {since} on; counts are of the whole run."
     for warning in warnings(result):
@@ -213,7 +217,9 @@ def compare(combinations: list[Combination], repeat: int) -> Iterator[str]:
         if name not in each.values:
             return "-"
         mean, least, most = map(figure, each.spread(name))
-        return mean if least == most else f"{mean} ({least} to {most})"
+        text = mean if least == most else f"{mean} ({least} to {most})"
+        seeds = len(each.values[name])
+        return text if seeds == repeat else f"{text} in {seeds} of {repeat}"
 
     shown = {name: experiment.HEADLINES[name] for name in experiment.headlines(combinations)}
     yield f"Means and ranges over {repeat} seeds" if repeat > 1 else "All runs"

@@ -89,15 +89,19 @@ def program_rows(result: Result) -> Iterator[Iterable[str]]:
 
 
 def settled_round_trips(result: Result) -> Array:
-    return result.round_trips[result.round_trips[:, 0] >= result.net.warmup / SECOND, 1]
+    return result.round_trips[result.round_trips[:, 0] >= result.warmup, 1]
 
 
 def goodput(result: Result) -> float:
-    """Finite flows count over the whole run. What a program delivers is not known."""
-    done = result.completions
-    if not result.flows and not done.statuses:
+    """A finite flow counts by the share of its time that lies after the warm-up.
+
+    What a program delivers is not known, nor what a flow had delivered when it was cut off.
+    """
+    done, warmup = result.completions, result.warmup
+    if not (result.flows or done.statuses) or "unfinished" in done.statuses:
         return np.nan
-    return result.total + float(done.sizes[~np.isnan(done.times)].sum()) * 8e-6 / result.length
+    shares = np.clip((done.starts + done.times - warmup) / done.times, 0, 1)
+    return result.total + float(np.nansum(done.sizes * shares)) * 8e-6 / (result.length - warmup)
 
 
 def run_rows(result: Result) -> Iterator[Iterable[str]]:

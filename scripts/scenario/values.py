@@ -168,6 +168,11 @@ def counted_in(step: int, like: Quantity) -> Quantity:
     return Quantity(like.kind, {**like.units, "": step}, like.least, like.most, step)
 
 
+def printable(text: str) -> str:
+    """A terminal would obey control characters."""
+    return "".join(c for c in text.expandtabs() if c.isprintable() or c == "\n")
+
+
 def time_unit(ns: float) -> tuple[int, str]:
     return (SECOND, "s") if ns >= SECOND else (MS, "ms") if ns >= MS else (US, "us")
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Reproduces the results of the DCQCN paper, on links of 100 Mb/s in place of its 40 Gb/s.
+# Reproduces the results of the DCQCN paper, at its 40 Gb/s.
 # lab: host long
 
 # shellcheck source=selftests/lib/lib.sh
@@ -9,7 +9,8 @@
 . "$SELFTESTS/lib/scenario.sh"
 
 # These are the settings of unfairness.topo.
-PAPER=(PROFILE=paper KMIN=5000 KMAX=200000 PMAX=4% XOFF=250000 XON=242000 WATCHDOG=off TIME=20s)
+PAPER=(RATE=40gbit PROFILE=paper KMIN=5000 KMAX=200000 PMAX=4% XOFF=250000 XON=242000
+       WATCHDOG=off TIME=60ms)
 
 # shares RUN FLOW...
 shares()
@@ -28,9 +29,9 @@ pfc_is_unfair()
 	scenario unfairness DCQCN="off on"
 	note "PFC alone: $(shares 1 {solo,h1,h2,h3}\>r) Mb/s"
 	expect_lossless 1
-	expect_goodput 1 'solo>r' '>=' 45
+	expect_goodput 1 'solo>r' '>=' 18000
 	for flow in h{1,2,3}\>r; do
-		expect_goodput 1 "$flow" '<=' 18
+		expect_goodput 1 "$flow" '<=' 7200
 	done
 }
 
@@ -39,7 +40,7 @@ dcqcn_is_fair()
 	note "DCQCN: $(shares 2 {solo,h1,h2,h3}\>r) Mb/s, Jain index $(figure runs 2 - jain)"
 	expect_lossless 2
 	expect_figure runs 2 - jain '>=' 0.98
-	expect_figure runs 2 - goodput_mbps '>=' 93
+	expect_figure runs 2 - goodput_mbps '>=' 37200
 }
 
 # pauses_are_cut RUN-WITHOUT RUN-WITH
@@ -59,16 +60,16 @@ victim_suffers()
 	scenario victim FLOWS="0 2" DCQCN="off on"
 	note "PFC alone: $(goodput 1 'v>w') Mb/s, and $(goodput 3 'v>w') with two more senders"
 	expect_lossless 1 3
-	expect_goodput 1 'v>w' '<=' 30
-	expect_goodput 3 'v>w' '<=' 15
+	expect_goodput 1 'v>w' '<=' 12000
+	expect_goodput 3 'v>w' '<=' 6000
 }
 
 victim_is_spared()
 {
 	note "DCQCN: $(goodput 2 'v>w') Mb/s, and $(goodput 4 'v>w') with two more senders"
 	expect_lossless 2 4
-	expect_goodput 2 'v>w' '>=' 44
-	expect_goodput 4 'v>w' '>=' 44
+	expect_goodput 2 'v>w' '>=' 17600
+	expect_goodput 4 'v>w' '>=' 17600
 }
 
 # incast_fills_link SENDERS: with PFC alone, the queue would grow to XOFF for each sender.
@@ -82,11 +83,12 @@ incast_fills_link()
 	done
 	note "$1:1: ${figures[*]} jain $(figure runs 1 - jain)"
 	expect_lossless 1
-	expect_figure ports 1 'sw>r' sent_mbps '>=' 95
+	expect_figure ports 1 'sw>r' sent_mbps '>=' 38000
 	expect_figure ports 1 'sw>r' queue_max_kb '<=' 250
 }
 
 begin_host_test
+[[ $KERNEL = uml* ]] || skip_all "needs virtual time"
 ktap_set_plan 10
 check "4:1, PFC alone gives half to the sender with a port of its own" pfc_is_unfair
 check "4:1, DCQCN is fair" dcqcn_is_fair

@@ -22,13 +22,16 @@ mistakes_boot_nothing()
 {
 	printf 'weir-scenario 1\nswitch sw\nhost a ws\n' >"$TMP/it's wrong"
 	refuses "$TMP/it's wrong:3: " "$TMP/it's wrong"
+	printf '2000 1 1999\n0\n' >"$TMP/huge"
+	refuses "$TMP/huge:1: this makes 1999 hosts" replay "TOPOLOGY=$TMP/huge"
+	refuses "the unit may mean bits or bytes" incast RATE=50Mbps
 	refuses "did you mean 'flows'" incast FLOW=2
-	refuses "one of: cross-dc deadlock incast" inkast
+	refuses "one of: all-reduce cross-dc" inkast
 }
 
 incast_leaves_its_files()
 {
-	local out=$TMP/out/last
+	local out=$LAST
 
 	chmod go+x "$TMP"
 	install -d -o "$NOBODY" "$TMP/out"
@@ -48,30 +51,52 @@ incast_leaves_its_files()
 	od -An -v -tx1 "$out/run1.pcap" | tr -d '\n' >"$TMP/octets"
 	grep -q '01 80 c2 00 00 01' "$TMP/octets"
 	grep -q 'c0 01 12 b7' "$TMP/octets"
+	grep -q 'WARNING: doctor finds ecn-above-xoff at sw' "$TMP/table"
+	grep -qx 'set xoff 32k' "$out/run1-settings.txt"
+	grep -q 'weir_r: .* dcqcn off' "$out/run1-settings.txt"
 	expect "files of others" "$(find "$out" ! -uid "$NOBODY")" = ''
 }
 
-# trace_with SEED: prints a digest of the flows' samples, and of every frame on one
-# cable with its time.
-trace_with()
+# digest_of RUN: of that run's completions, and of every frame on one cable with its time
+digest_of()
 {
-	scenario incast FLOWS=2 RATE=40mbit TIME=200ms PCAP=h1:sw "SEED=$1" >/dev/null
-	expect "bytes captured" "$(stat -c %s "$TMP/out/last/run1.pcap")" -gt 10000
-	cat "$TMP"/out/last/{run1.pcap,flow-samples.csv} | sha256sum
+	expect "bytes captured" "$(stat -c %s "$LAST/run$1.pcap")" -gt 10000
+	{ sed -n "s/^$1,//p" "$LAST/completions.csv"; cat "$LAST/run$1.pcap"; } | sha256sum
 }
 
 seed_decides_the_run()
 {
-	local first
+	local options=(FLOWS=2 BYTES=1m PCAP=on) first second low high
 
-	[[ $KERNEL = uml* && ${CLOCK:-virtual} = virtual ]] || skip "needs virtual time"
-	first=$(trace_with 7)
-	expect "with the same seed" "$(trace_with 7)" = "$first"
-	expect "with another" "$(trace_with 8)" != "$first"
+	needs_virtual_time
+	scenario incast "${options[@]}" SEED=7 REPEAT=2 >/dev/null
+	first=$(digest_of 1) second=$(digest_of 2)
+	expect "with another seed" "$second" != "$first"
+	read -r low high < <(column runs time_us | sort -n | xargs)
+	awk -F , -v low="$low" -v high="$high" '$2 == "time_us" {
+		found = $3 == 2 && $5 == low && $6 == high && ($4 - (low + high) / 2) ^ 2 < 1e-6 }
+		END { exit !found }' "$LAST/means.csv"
+
+	scenario incast "${options[@]}" SEED=8 >/dev/null
+	expect "alone, with the same seed" "$(digest_of 1)" = "$second"
+	[ ! -e "$LAST/run2.pcap" ] || fail "the older run's capture is still there"
+}
+
+parameters_are_swept()
+{
+	needs_virtual_time
+	scenario incast FLOWS=2 BYTES=4m PROFILE=paper "RP_MIN_RATE=1g 10 gbit 30000" \
+		"KMIN=5% 10% 20k" >"$TMP/table"
+	expect "runs" "$(column runs seed | wc -l)" = 9
+	grep -q 'rp_min_rate 10000 ' "$LAST/run4-settings.txt"
+	expect_figure ports 2 'sw>r' kmin_kb == 26.2
+	grep -q '^  rp_min_rate 10gbit, kmin 20k ' "$TMP/table"
+	expect "the plot's type" "$(head -c 4 "$LAST/plot.png" | tail -c 3)" = PNG
 }
 
 ring_deadlocks()
 {
+	needs_virtual_time
 	scenario deadlock
 	expect_figure runs 1 - goodput_mbps == 0
 	expect_figure runs 1 - drops == 0
@@ -81,25 +106,28 @@ ring_deadlocks()
 
 storm_spreads()
 {
+	needs_virtual_time
 	scenario storm
 	expect_goodput 1 's>good' == 0
-	expect_goodput 2 's>good' '>=' 45
+	expect_goodput 2 's>good' '>=' 18000
 	expect_figure ports 2 'sw>mad' storms == 1
 }
 
 long_link_is_used()
 {
+	needs_virtual_time
 	scenario cross-dc
 	expect_figure runs 1 - failed_qps == 0
 	expect_figure ports 1 'west>east' pause_frames == 0
-	expect_figure ports 1 'west>east' sent_mbps '>=' 160
+	expect_figure ports 1 'west>east' load_percent '>=' 80
 }
 
 begin_host_test
-ktap_set_plan 6
+ktap_set_plan 7
 check "a mistake is named before a guest boots" mistakes_boot_nothing
 check "an incast leaves the user a table, CSV, a capture and a plot" incast_leaves_its_files
-check "in virtual time the seed decides every byte and its time" seed_decides_the_run
+check "the seed decides every byte and its time, alone or among repeats" seed_decides_the_run
+check "DCQCN's parameters and the thresholds can be swept" slow parameters_are_swept
 check "deadlock: the ring stands still unless the watchdog drops" slow ring_deadlocks
 check "storm: the innocent flow stops unless the watchdog drops" slow storm_spreads
 check "cross-dc: the long link is 80 % used" slow long_link_is_used

@@ -14,12 +14,56 @@ begin_host_test()
 	ktap_print_header
 	begin_script
 	unset MAKEFLAGS SUDO_UID SUDO_GID
+	LAST=$TMP/out/last
+	mkdir "$TMP/in"
+}
+
+needs_virtual_time()
+{
+	[[ $KERNEL = uml* && ${CLOCK:-virtual} = virtual ]] || skip "needs virtual time"
 }
 
 # scenario NAME OPTION...: runs a scenario. The functions below read the files of the last one.
 scenario()
 {
-	make -s -C "$SELFTESTS/.." scenario "NAME=$1" "OUT=$TMP/out/last" "${@:2}"
+	make -s -C "$SELFTESTS/.." scenario "NAME=$1" "OUT=$LAST" "${@:2}"
+}
+
+# fabric [OPTION...]: runs the scenario on standard input, with links of 100 Gb/s and 1 us.
+fabric()
+{
+	{
+		printf '%s\n' 'weir-scenario 1' 'set rate 100gbit' 'set delay 1us'
+		cat
+	} >"$TMP/in/fabric.topo"
+	scenario "$TMP/in/fabric.topo" "$@" >"$TMP/table"
+}
+
+# column TABLE NAME: prints a column of TABLE.csv.
+column()
+{
+	sed 's/"[^"]*"//' "$LAST/$1.csv" | awk -F , -v name="$2" '
+		NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) wanted = i; next }
+		{ print $wanted }
+		END { exit !wanted }'
+}
+
+# expect_each TABLE NAME CONDITION: the condition is awk's, with x for the column's value and
+# NR for its row.
+expect_each()
+{
+	local wrong
+
+	wrong=$(column "$1" "$2" | awk "{ x = \$0 } !($3) { print NR \": \" x } END { exit !NR }")
+	[ -z "$wrong" ] || fail "$2 of $1.csv is not $3 in these rows: $(head -n 5 <<<"$wrong")"
+}
+
+# sent_between PORT SECONDS SECONDS: prints the bytes that the port sent in that time.
+sent_between()
+{
+	awk -F , -v port="$1" -v from="$2" -v to="$3" '$3 == port {
+		if ($2 <= from) before = $5; if ($2 <= to) after = $5 }
+		END { print after - before }' "$LAST/port-samples.csv"
 }
 
 # figure TABLE RUN FLOW-OR-PORT COLUMN: prints one value of TABLE.csv. For runs.csv,
@@ -28,7 +72,7 @@ figure()
 {
 	# A label that contains a comma is quoted. Drop it, so that awk splits the
 	# fields rightly.
-	sed 's/"[^"]*"//' "$TMP/out/last/$1.csv" | awk -F , -v run="$2" -v row="$3" -v name="$4" '
+	sed 's/"[^"]*"//' "$LAST/$1.csv" | awk -F , -v run="$2" -v row="$3" -v name="$4" '
 		NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
 		$1 == run && (row == "-" || $2 == row) && name in column { value = $column[name] }
 		END { print value; exit value == "" }'
@@ -56,7 +100,7 @@ expect_goodput()
 }
 
 # expect_lossless RUN...: expects no drop and no failed QP, and that the links limited
-# the rates rather than the guest's CPU.
+# the rates rather than an emulated CPU.
 expect_lossless()
 {
 	local run

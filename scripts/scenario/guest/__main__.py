@@ -4,6 +4,7 @@
 import json
 import os
 import resource
+import subprocess
 import sys
 
 from ..job_types import Job
@@ -30,7 +31,8 @@ def main(for_shell: bool) -> None:
     if for_shell:
         print(GREETING, flush=True)
         os.chdir(programs.WORK)
-        os.execvpe("setsid", ["setsid", "-wc", "bash", "--norc"], os.environ | {"TERM": "vt220"})
+        subprocess.run(["setsid", "-wc", "env", "TERM=vt220", "bash", "--norc"], check=False)
+        return
     build.inspect(job)
     play(job, users)
 

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from ..job_types import Job
+from ..values import printable
 from .tools import OUT, run
 
 SHARED = Path("/srv")  # the user's directory, read-only
@@ -82,8 +83,9 @@ class Programs:
     def prepare(self) -> None:
         for index, program in enumerate(self.programs):
             if program["start"] is None and (status := self.spawn(index).wait()):
-                print((OUT / f"program{index + 1}.log").read_text(errors="replace"), end="")
-                sys.exit(f"lab: `{program['command']}` on {program['host']} gave status {status}")
+                log = (OUT / f"program{index + 1}.log").read_text(errors="replace")
+                reason = f"`{program['command']}` on {program['host']} gave status {status}"
+                sys.exit(printable(f"{log}lab: {reason}"))
 
     def start(self, index: int) -> None:
         self.results[index] = {"start": time.monotonic_ns() - self.origin}

@@ -70,7 +70,15 @@ static u32 doorbell_send_now(struct weir_qp *qp, u64 now)
 static void doorbell_record_send(struct weir_doorbell *bell, u32 npsn, u64 began)
 {
 	u32 old = READ_ONCE(bell->send_cost);
-	u64 now = ktime_get_ns();
+	u64 now;
+
+	/*
+	 * In User-Mode Linux's virtual time, any other reading of the clock advances it. Posts
+	 * on all hosts of a fabric would then take turns, at four million a second.
+	 */
+	local_bh_disable();
+	now = ktime_get_ns();
+	local_bh_enable();
 
 	/* Time spent in sending must not count as a gap between posts. */
 	WRITE_ONCE(bell->last_post, now);
