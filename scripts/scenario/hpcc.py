@@ -7,12 +7,11 @@ have more lines, or prose, after those.
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from decimal import Decimal
 
 from . import fabric, settings, workloads
 from .mistake import Line, Mistake, read_lines
-from .network import Network, Transfer
+from .network import LONGEST_RUN, Network, Transfer
 from .settings import Value, need
 from .sizes import MOST_BYTES
 from .values import MILLION, SECOND
@@ -32,7 +31,7 @@ class File:
             name = need(net.options, option, where)
             net.used.add(option)
         path = net.path_of(name)
-        self.lines = iter(read_lines(path, str(path), name.where))
+        self.lines = read_lines(path, str(path), name.where)
         self.where = f"{path}:1"
 
     def next_line(self, what: str) -> Line:
@@ -143,4 +142,8 @@ def add_trace(net: Network, words: list[str], where: str) -> None:
 
     # The model's traffic begins at its second 2.
     idle = min(transfer.start for transfer in transfers) // SECOND * SECOND
-    net.transfers += (replace(transfer, start=transfer.start - idle) for transfer in transfers)
+    for transfer in transfers:
+        transfer.start -= idle
+        if transfer.start >= LONGEST_RUN:
+            raise Mistake(transfer.where, "this starts an hour or more after the first flow")
+    net.transfers += transfers

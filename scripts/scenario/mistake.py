@@ -2,7 +2,7 @@
 """Errors in what the user wrote, and reading the files that they are in."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,16 +33,17 @@ def unknown(where: str, kind: str, word: str, known: Iterable[str]) -> Mistake:
     return Mistake(where, f"there is no {kind} {word!r}{hint}")
 
 
-def read_lines(path: Path, label: str, where: str) -> list[Line]:
-    """The lines that have words. Messages call the file `label`; `where` is what names it."""
+def read_lines(path: Path, label: str, where: str) -> Iterator[Line]:
+    """The lines that have words. Messages call the file `label`; `where` is what names it.
+
+    They come one by one, so that a trace of millions of flows is refused at its first line.
+    """
     try:
-        text = path.read_text("utf-8-sig", "replace")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            for n, line in enumerate(file, 1):
+                if "\0" in line:
+                    raise Mistake(f"{label}:{n}", "this is not UTF-8 text; is it UTF-16?")
+                if words := line.partition("#")[0].split():
+                    yield Line(words, f"{label}:{n}", line)
     except OSError as error:
         raise Mistake(where, f"cannot read {label}: {error.strerror}") from None
-    lines = []
-    for n, line in enumerate(text.split("\n"), 1):
-        if "\0" in line:
-            raise Mistake(f"{label}:{n}", "this is not UTF-8 text; is it UTF-16?")
-        if words := line.partition("#")[0].split():
-            lines.append(Line(words, f"{label}:{n}", line))
-    return lines

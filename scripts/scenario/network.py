@@ -15,6 +15,7 @@ from .settings import Settings, Table, Value, is_given, locate, number
 from .values import GBIT, MILLION, MS, SECOND
 
 DEFAULT_BUFFER = 256 * 1024
+LONGEST_RUN = 3600 * SECOND
 
 # The link rate that the profiles "paper" and "connectx" are tuned for
 PROFILE_RATE = 40 * GBIT
@@ -87,15 +88,15 @@ class Port:
             "kmin": given.get("kmin", kmax // 3),
             "kmax": kmax,
         }
-        self.check_order(sizes)
         # To swdcb, 0 means a dynamic threshold, of which any other value is an upper bound.
         if self.shared_buffer and "xoff" not in given:
             sizes |= {"xoff": 0, "xon": given.get("xon", 0)}
+        self.check_order(sizes)
         return sizes
 
     def check_order(self, sizes: dict[str, int]) -> None:
         for low, high in ("xoff", "buffer"), ("kmax", "buffer"), ("kmin", "kmax"), ("xon", "xoff"):
-            if high == "buffer" and self.shared_buffer:
+            if self.shared_buffer and (high == "buffer" or not sizes[high]):
                 continue
             gap = int(low == "xon")
             if sizes[low] + gap > sizes[high]:
@@ -213,7 +214,7 @@ class Network:
         if is_given(self.options, "time"):
             return self.options["time"].number
         if not self.flows:
-            return 3600 * SECOND
+            return LONGEST_RUN
         return 20 * MS if self.is_fast else 2 * SECOND
 
     @property

@@ -179,7 +179,11 @@ def read_pairs(table: Table, words: list[str], where: str) -> Settings:
         name = rest.pop(0).lower()
         if name in settings:
             raise Mistake(where, f"{name} is given twice")
-        settings[name] = take_value(table, name, rest, where)
+        # In `buffer 65536 k 4`, k is the next setting, and not a unit.
+        if len(rest) > 2 and rest[1].lower() in table and rest[2][0].isdigit():
+            settings[name] = read(table, name, rest.pop(0), where)
+        else:
+            settings[name] = take_value(table, name, rest, where)
     return settings
 
 

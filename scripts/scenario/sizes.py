@@ -24,7 +24,7 @@ def read_point(line: Line) -> tuple[float, float]:
 
 class Distribution:
     def __init__(self, path: Path, where: str) -> None:
-        lines = read_lines(path, str(path), where)
+        lines = list(read_lines(path, str(path), where))
         if not lines:
             raise Mistake(f"{path}:1", "the file has no sizes")
         points = [read_point(line) for line in lines]

@@ -15,6 +15,10 @@ from .values import show_time
 RANGE = re.compile(r"\{([0-9]{1,4})\.\.([0-9]{1,4})\}")
 MAX_PROGRAMS = 512
 
+# A hyphen ends an option's name, as in `rack$k-a`, unless the name has one.
+HYPHENATED = "|".join(name for name in settings.OPTIONS if "-" in name)
+VARIABLE = re.compile(rf"\$((?:{HYPHENATED})\b|\w*)", re.IGNORECASE)
+
 
 @dataclass
 class Statement:
@@ -57,7 +61,7 @@ def fill_in(net: Network, text: str, where: str) -> str:
         net.used.add(name)
         return net.options[name].text
 
-    return re.sub(r"\$(\w*)", value, text)
+    return VARIABLE.sub(value, text)
 
 
 def count_up(first: str, last: str) -> list[str]:
@@ -98,7 +102,7 @@ def add_programs(net: Network, line: Line, index: int) -> None:
     command = line.text.split(maxsplit=index + 2)[-1].strip()
     if "\ufffd" in command:
         raise Mistake(where, "the command is not UTF-8 text")
-    net.used.update(re.findall(r"\$\{?(\w+)", command))
+    net.used.update(name.replace("_", "-") for name in re.findall(r"\$\{?(\w+)", command))
 
     for *time, host in expand(net, [*line.words[1:index], line.words[index + 1]], where):
         start = events.take_time(time, where) if time else None if keyword == "prepare" else 0

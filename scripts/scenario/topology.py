@@ -44,23 +44,25 @@ def read_choices(name: str, text: str, directory: Path, where: str) -> list[Valu
 
 
 def capture_port(net: Network, choice: str) -> Port | None:
-    if choice == "off":
+    if choice.lower() == "off":
         return None
-    if choice == "on":
+    if choice.lower() == "on":
         sinks = [each[0].sink for each in (net.flows, net.transfers) if each]
         return net.uplink(sinks[0] if sinks else next(iter(net.hosts)))
     if choice.count(":") != 1:
         raise Mistake(COMMAND_LINE, f"PCAP is {choice!r}; it must be on, off or NODE:NEIGHBOUR")
     node, peer = choice.split(":")
-    if (node, peer) not in net.ports:
-        raise Mistake(COMMAND_LINE, f"PCAP is {choice!r}, but no link joins {node} and {peer}")
-    return net.ports[node, peer]
+    try:
+        return net.find_port(node, peer, COMMAND_LINE)
+    except Mistake:
+        what = f"PCAP is {choice!r}, but no link joins {node} and {peer}"
+        raise Mistake(COMMAND_LINE, what) from None
 
 
 class Scenario:
     def __init__(self, path: Path, label: str, arguments: list[str], seed: int) -> None:
         """Messages call the file `label`. The arguments are OPTION=VALUE, as given to make."""
-        self.lines = read_lines(path, label, COMMAND_LINE)
+        self.lines = list(read_lines(path, label, COMMAND_LINE))
         self.directory, self.seed, self.capture = path.parent, seed, "off"
         check_form(self.lines, label)
         self.title = " ".join(" ".join(line.words[1:]) for line in self.lines_of("title")) or label

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The statements that add traffic."""
 
+import itertools
 import math
 from collections.abc import Callable
 
@@ -40,13 +41,21 @@ def take_hosts(net: Network, words: list[str], ends: Table, where: str) -> list[
     return hosts
 
 
-def read_group(
-    net: Network, words: list[str], table: Table, where: str
-) -> tuple[list[str], Settings]:
+def take_group(net: Network, words: list[str], table: Table, where: str) -> list[str]:
     hosts = take_hosts(net, words, table, where)
     if len(hosts) < 2:
         raise Mistake(where, "this needs at least two hosts: name them, or write 'all'")
-    return hosts, net.choose(table, words, where)
+    return hosts
+
+
+def choose_flow(net: Network, words: list[str], where: str) -> Settings:
+    """Only flows that repeat have a use for `duration`."""
+    own = settings.read_pairs(FLOW, words, where)
+    chosen = net.options | own
+    if "duration" in own and "every" not in chosen:
+        raise Mistake(where, "duration needs every; to end a flow, give it stop or bytes")
+    net.used |= FLOW.keys() - own.keys() - (set() if "every" in chosen else {"duration"})
+    return chosen
 
 
 def add_endless(
@@ -86,7 +95,7 @@ def add_flow(net: Network, words: list[str], where: str) -> None:
     source, sink = (net.find("host", name, where) for name in words[:2])
     if source == sink:
         raise Mistake(where, "a flow needs two different hosts")
-    add_pair(net, source, sink, net.choose(FLOW, words[2:], where), where)
+    add_pair(net, source, sink, choose_flow(net, words[2:], where), where)
 
 
 def add_incast(net: Network, words: list[str], where: str) -> None:
@@ -95,13 +104,14 @@ def add_incast(net: Network, words: list[str], where: str) -> None:
         raise Mistake(where, "write: incast HOST... to HOST")
     sink = net.find("host", words[to[0] + 1], where)
     sources = [host for host in take_hosts(net, words[: to[0]], {}, where) if host != sink]
-    chosen = net.choose(FLOW, words[to[0] + 2 :], where)
+    chosen = choose_flow(net, words[to[0] + 2 :], where)
     for source in sources:
         add_pair(net, source, sink, chosen, where)
 
 
 def add_permutation(net: Network, words: list[str], where: str) -> None:
-    hosts, chosen = read_group(net, words, FLOW, where)
+    hosts = take_group(net, words, FLOW, where)
+    chosen = choose_flow(net, words, where)
     chance, sinks = net.chance(f"permutation {net.staggered}"), list(hosts)
     while any(source == sink for source, sink in zip(hosts, sinks, strict=True)):
         chance.shuffle(sinks)
@@ -111,20 +121,22 @@ def add_permutation(net: Network, words: list[str], where: str) -> None:
 
 def add_poisson(net: Network, words: list[str], where: str) -> None:
     """Each host offers the load on its own link, to others that are chosen evenly."""
-    hosts, chosen = read_group(net, words, POISSON, where)
+    hosts = take_group(net, words, POISSON, where)
+    chosen = net.choose(POISSON, words, where)
     file = need(chosen, "sizes", where)
     sizes = Distribution(net.path_of(file), file.where)
     load = need(chosen, "load", where).number / MILLION
+    mean = sizes.mean()
     # In flows a nanosecond
-    rates = [load * net.uplink(host).rate / (8 * MILLION * sizes.mean()) for host in hosts]
+    rates = [load * net.uplink(host).rate / (8 * MILLION * mean) for host in hosts]
     start, duration = number(chosen, "start", 0), chosen["duration"].number
     need_room(net, sum(rates) * duration, where)
 
     net.poissons += 1
     chance, total = net.chance(f"poisson {net.poissons}"), sum(rates)
-    time = chance.expovariate(total)
+    time, cumulative = chance.expovariate(total), list(itertools.accumulate(rates))
     while time < duration:
-        (source,) = chance.choices(range(len(hosts)), rates)
+        (source,) = chance.choices(range(len(hosts)), cum_weights=cumulative)
         sink = (source + chance.randrange(1, len(hosts))) % len(hosts)
         size, begins = sizes.draw(chance), start + int(time)
         net.transfers.append(Transfer(hosts[source], hosts[sink], size, begins, chosen, where))
@@ -140,7 +152,8 @@ def add_steps(
     `plan` gives those distances for a number of hosts. A host begins a step when the parts
     that it sent and received in the step before are complete.
     """
-    hosts, chosen = read_group(net, words, COLLECTIVE, where)
+    hosts = take_group(net, words, COLLECTIVE, where)
+    chosen = net.choose(COLLECTIVE, words, where)
     n, channels, first = len(hosts), chosen["qps"].number, len(net.transfers)
     distances, size = plan(n), need(chosen, "bytes", where).number
     part, start = math.ceil(size / (n * channels)), number(chosen, "start", 0)
