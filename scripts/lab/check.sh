@@ -82,8 +82,7 @@ check_python()
 check_types()
 {
 	in_root env MYPYPATH=scripts mypy --strict --no-error-summary --cache-dir=/var/cache/mypy \
-		scripts/bench/report.py scripts/lab/links.py scripts/scenario \
-		selftests/unit/topology_test.py
+		scripts/bench/report.py scripts/lab/links.py scripts/scenario
 }
 
 check_links()

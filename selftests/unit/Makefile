@@ -4,7 +4,7 @@
 HELPERS := events.c host.c seeded.c sim.c
 TESTS := $(patsubst %.c,%_test,$(filter-out $(HELPERS),$(wildcard *.c))) rc_test
 
-all: $(TESTS)
+all: $(TESTS) obj/units.so
 
 include host.mk
 
@@ -20,6 +20,12 @@ $(filter-out rc_test,$(TESTS)): %_test: obj/%.o
 
 $(TESTS): $(LIBRARY)
 	$(CC) $(CFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(LDLIBS)
+
+# Python loads this, and cannot load the sanitizers.
+WEIRCTL := ../../scripts/weirctl
+obj/units.so: $(addprefix $(WEIRCTL)/,units.c units.h weirctl.h) Makefile
+	@mkdir -p $(@D)
+	$(CC) -O1 -D_GNU_SOURCE -shared -fPIC -o $@ $<
 
 clean:
 	$(RM) -r $(TESTS) obj
