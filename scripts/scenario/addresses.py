@@ -19,7 +19,7 @@ class Addresses:
     def __init__(self, net: Network) -> None:
         self.net = net
         self.prefixes: dict[str, str] = {}  # by switch
-        self.subnets = {p.link: TRUNKS + (p.link << LINK_BITS) for p in net.ports.values()}
+        subnets = {p.link: TRUNKS + (p.link << LINK_BITS) for p in net.ports.values()}
         racks = {s: [p for p in ports if p.peer in net.hosts] for s, ports in net.switches.items()}
         start = HOSTS
         # With the largest first, every prefix is aligned.
@@ -27,14 +27,16 @@ class Addresses:
             if ports:
                 bits = (len(ports) - 1).bit_length() + LINK_BITS
                 self.prefixes[switch] = f"{start}/{32 - bits}"
-                self.subnets |= {p.link: start + (i << LINK_BITS) for i, p in enumerate(ports)}
+                subnets |= {p.link: start + (i << LINK_BITS) for i, p in enumerate(ports)}
                 start += 1 << bits
+        # Each is formatted once, as the routes of a large fabric name it hundreds of times.
+        self.by_ends = {ends: str(subnets[p.link] + p.side) for ends, p in net.ports.items()}
 
     def of_port(self, port: Port) -> str:
-        return str(self.subnets[port.link] + port.side)
+        return self.by_ends[port.node, port.peer]
 
     def of_peer(self, port: Port) -> str:
-        return self.of_port(self.net.ports[port.peer, port.node])
+        return self.by_ends[port.peer, port.node]
 
     def of_host(self, host: str) -> str:
         return self.of_port(self.net.uplink(host))

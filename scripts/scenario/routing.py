@@ -20,7 +20,7 @@ NextHops = dict[str, list[Port]]
 def next_hops(net: Network, target: str, down: Collection[int] = ()) -> NextHops:
     """The ports by which each other switch reaches this one, without the links in `down`."""
     distance, hops = {target: 0}, NextHops()
-    queue = deque([target])
+    queue, ecmp = deque([target]), net.ecmp
     while queue:
         nearer = queue.popleft()
         for port in net.switches[nearer]:
@@ -30,7 +30,7 @@ def next_hops(net: Network, target: str, down: Collection[int] = ()) -> NextHops
                 distance[port.peer] = distance[nearer] + 1
                 hops[port.peer] = [net.ports[port.peer, nearer]]
                 queue.append(port.peer)
-            elif net.ecmp and distance[port.peer] == distance[nearer] + 1:
+            elif ecmp and distance[port.peer] == distance[nearer] + 1:
                 hops[port.peer].append(net.ports[port.peer, nearer])
     return hops
 
