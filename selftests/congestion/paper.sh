@@ -35,12 +35,14 @@ pfc_is_unfair()
 	done
 }
 
+# A flow gets a CNP about twice in a millisecond, so shares wander, and need a longer run.
 dcqcn_is_fair()
 {
-	note "DCQCN: $(shares 2 {solo,h1,h2,h3}\>r) Mb/s, Jain index $(figure runs 2 - jain)"
-	expect_lossless 2
-	expect_figure runs 2 - jain '>=' 0.98
-	expect_figure runs 2 - goodput_mbps '>=' 37200
+	scenario unfairness DCQCN=on TIME=200ms WARMUP=30ms
+	note "DCQCN: $(shares 1 {solo,h1,h2,h3}\>r) Mb/s, Jain index $(figure runs 1 - jain)"
+	expect_lossless 1
+	expect_figure runs 1 - jain '>=' 0.98
+	expect_figure runs 1 - goodput_mbps '>=' 37200
 }
 
 # pauses_are_cut RUN-WITHOUT RUN-WITH
@@ -91,8 +93,8 @@ begin_host_test
 [[ $KERNEL = uml* ]] || skip_all "needs virtual time"
 ktap_set_plan 10
 check "4:1, PFC alone gives half to the sender with a port of its own" pfc_is_unfair
-check "4:1, DCQCN is fair" dcqcn_is_fair
 check "4:1, DCQCN cuts pause frames a hundredfold" pauses_are_cut 1 2
+check "4:1, DCQCN is fair" dcqcn_is_fair
 check "a victim flow suffers under PFC alone" victim_suffers
 check "it keeps its share with DCQCN" victim_is_spared
 check "there too DCQCN cuts pause frames a hundredfold" pauses_are_cut 3 4

@@ -88,9 +88,9 @@ parameters_are_swept()
 	scenario incast FLOWS=2 BYTES=4m PROFILE=paper "RP_MIN_RATE=1g 10 gbit 30000" \
 		"KMIN=5% 10% 20k" >"$TMP/table"
 	expect "runs" "$(column runs seed | wc -l)" = 9
-	grep -q 'rp_min_rate 10000 ' "$LAST/run4-settings.txt"
-	expect_figure ports 2 'sw>r' kmin_kb == 26.2
-	grep -q '^  rp_min_rate 10gbit, kmin 20k ' "$TMP/table"
+	grep -qw 'rp_min_rate 10000' "$LAST/run2-settings.txt"
+	expect_figure ports 4 'sw>r' kmin_kb == 26.2
+	grep -q '^  kmin 20k, rp_min_rate 10gbit ' "$TMP/table"
 	expect "the plot's type" "$(head -c 4 "$LAST/plot.png" | tail -c 3)" = PNG
 }
 

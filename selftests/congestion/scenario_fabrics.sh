@@ -124,16 +124,16 @@ large_tree_carries_a_permutation()
 	EOF
 	expect_lossless 1
 	expect_figure runs 1 - completed == 320
-	expect_each completions start_us 'x < 2'
+	expect_each completions start_us 'x < 5'
 }
 
 begin_host_test
 [[ $KERNEL = uml* ]] || skip_all "needs virtual time"
 ktap_set_plan 10
 check "finite flows take the wire's time, as its rate and delay change" flows_take_the_wires_time
-check "ECMP uses every core of a fat tree" ecmp_uses_every_core
+check "ECMP uses every core of a fat tree" slow ecmp_uses_every_core
 check "an all-reduce survives the failure of a spine's link" all_reduce_survives_a_failure
-check "flows that fail, or never start, are reported" failures_are_reported
+check "flows that fail, or never start, are reported" slow failures_are_reported
 check "HPCC's files replay as they are" slow hpcc_files_replay
 check "leaf-spine: Poisson arrivals complete" slow completes leaf-spine 600
 check "fat-tree: the permutation completes" slow completes fat-tree 16

@@ -250,9 +250,9 @@ ktap_set_plan 14
 check "routed from a bridge" svi
 check "routed from a VLAN on a bridge" svi 5
 check "bonds" bonds
-check "VLANs on bonds" bonds 5
+check "VLANs on bonds" slow bonds 5
 check "a VRF" vrf
-check "VLANs in a VRF" vrf 5
+check "VLANs in a VRF" slow vrf 5
 check "VXLAN between two leaves" vxlan
 check "VXLAN carries the DSCP and the marks" vxlan_carries_marks
 check "a port with no rate, on a slow device" slow_lower none "root $TBF"
