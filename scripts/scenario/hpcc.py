@@ -123,7 +123,7 @@ def trace_host(net: Network, file: File, text: str, hosts: list[str]) -> str:
 
 def add_trace(net: Network, words: list[str], where: str) -> None:
     file = File(net, "trace", words, where)
-    count = file.whole("the count of flows", *file.fields("the first line", "FLOWS"), 1)
+    count = file.whole("the count of flows", file.fields("the first line", "FLOWS")[0], 1)
     workloads.need_room(net, count, file.where)
     named = [] if any(host.isdigit() for host in net.hosts) else list(net.hosts)
 

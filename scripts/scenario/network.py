@@ -266,7 +266,7 @@ class Network:
         """The host, switch or node of that name. Leading zeros matter only to tell two apart."""
         if (kind != "switch" and name in self.hosts) or (kind != "host" and name in self.switches):
             return name
-        known = [
+        known: list[str] = [
             *(() if kind == "host" else self.switches),
             *(self.hosts if kind != "switch" else ()),
         ]

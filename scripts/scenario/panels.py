@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from numpy.typing import NDArray
 
 from .results import Array, Result
 from .style import BLUE, COLOURS, GREEN, ORANGE, RED
@@ -70,7 +71,7 @@ def fit_height(row: Row, floor: float) -> None:
 
 def draw_goodput(row: Row) -> None:
     names = list(dict.fromkeys(flow.name for panel in row for flow in panel.result.flows))
-    factor, unit = rate_unit(max(np.mean(f.rates) for p in row for f in p.result.flows) * 4)
+    factor, unit = rate_unit(max(f.rates.mean() for p in row for f in p.result.flows) * 4)
     for panel in row:
         axes, result = panel.axes, panel.result
         if not result.flows:
@@ -81,8 +82,8 @@ def draw_goodput(row: Row) -> None:
         ]
         if len(names) > len(COLOURS):
             least, median, most = np.percentile(rates, (0, 50, 100), axis=0)
-            band = {"color": BLUE, "alpha": 0.2, "linewidth": 0}
-            axes.fill_between(panel.times, least, most, label="slowest to fastest", **band)
+            band = "slowest to fastest"
+            axes.fill_between(panel.times, least, most, label=band, color=BLUE, alpha=0.2, lw=0)
             axes.plot(panel.times, median, color=BLUE, label="the median flow")
             continue
         for flow, rate in zip(result.flows, rates, strict=True):
@@ -193,7 +194,7 @@ def draw_loads(row: Row) -> None:
     for panel in row:
         axes, result, hosts = panel.axes, panel.result, panel.result.net.hosts
         kinds = np.array([(p.node not in hosts) + (p.peer in hosts) for p in result.ports])
-        ups = [port.side for port in result.ports]
+        ups = np.array([port.side for port in result.ports])
         order = np.lexsort((ups, kinds))
         sent, possible = result.wire_bits(), result.possible_bits()
         loads = [slope(result, sent[i]) / slope(result, possible[i]) * 100 for i in order]
@@ -218,7 +219,7 @@ def draw_loads(row: Row) -> None:
     bar.figure.colorbar(image, cax=bar, label="each link's load, %")
 
 
-def size_bins(sizes: Array) -> list[Array]:
+def size_bins(sizes: Array) -> list[NDArray[np.intp]]:
     """The indices of the flows, in bins of equally many. Flows of one size stay together."""
     order = np.argsort(sizes, kind="stable")
     count = min(max(len(sizes) // FLOWS_PER_BIN, 3), MOST_BINS)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -75,7 +76,7 @@ def mark_column(column: list[Panel]) -> None:
 
 
 def add_legend(row: list[Axes]) -> None:
-    named = {}
+    named: dict[str, Artist] = {}
     for axes in row:
         handles, labels = axes.get_legend_handles_labels()
         named |= dict(zip(labels, handles, strict=True))

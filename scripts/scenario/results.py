@@ -46,7 +46,7 @@ class Completions:
 
     @property
     def slowdowns(self) -> Array:
-        return np.maximum(self.times / self.ideals, 1)
+        return np.asarray(np.maximum(self.times / self.ideals, 1))
 
     def between(self, least: float, limit: float) -> Array:
         """The slowdowns of the completed flows in that range of sizes."""

@@ -89,7 +89,7 @@ def program_rows(result: Result) -> Iterator[Iterable[str]]:
 
 
 def settled_round_trips(result: Result) -> Array:
-    return result.round_trips[result.round_trips[:, 0] >= result.warmup, 1]
+    return np.asarray(result.round_trips[result.round_trips[:, 0] >= result.warmup, 1])
 
 
 def goodput(result: Result) -> float:
@@ -138,8 +138,8 @@ def port_samples(result: Result) -> Iterator[Iterable[str]]:
     keys = "queue", "bytes", "marks", "pauses", "paused", "drops"
     cells = np.stack([result.counters[key].T for key in keys], axis=-1).astype(np.int64)
     names = [port.name for port in result.ports]
-    for time, ports in zip(result.times, cells.tolist(), strict=True):
-        for name, counts in zip(names, ports, strict=True):
+    for time, ports in zip(result.times, cells, strict=True):
+        for name, counts in zip(names, ports.tolist(), strict=True):
             yield f"{time:f}", name, *counts
 
 
