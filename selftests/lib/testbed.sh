@@ -114,7 +114,10 @@ topo_testbed()
 	defer remove_hosts
 	describe_hosts | ip -batch -
 	describe_router | router ip -batch -
-	router sysctl -qw net.ipv4.ip_forward=1
+	# While a host has no route, the RDMA core looks for its peer on the link. If that ARP
+	# failed, the CM would report the peer unreachable, and iSER never recovers from that.
+	router sysctl -qw net.ipv4.ip_forward=1 net.ipv4.conf.all.proxy_arp=1 \
+		net.ipv4.neigh.to-{a,b}.proxy_delay=0
 	for side in a b; do
 		echo 1 >"/proc/sys/net/ipv4/conf/weir-$side/accept_local"
 		echo 0 >"/proc/sys/net/ipv4/conf/weir-$side/rp_filter"
