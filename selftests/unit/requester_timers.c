@@ -261,15 +261,17 @@ TEST(a_new_qp_keeps_its_window_through_one_timeout)
 	EXPECT_LT(s.window.size, WEIR_WINDOW_INITIAL);
 }
 
+/* These QPs time out in the same nanosecond, as they may with a coarse clock. */
 TEST(second_retries_are_spread_out_until_progress)
 {
 	u64 least = U64_MAX, most = 0;
 
-	for (u64 start = 0; start < 64; start++) {
+	for (u32 qpn = 0; qpn < 64; qpn++) {
 		struct weir_req_state s = after_sends(1);
-		u64 now = start + 3 * TIMEOUT;
+		u64 now = 3 * TIMEOUT;
 
-		weir_req_on_timer(&s, false, start + TIMEOUT);
+		s.jitter_seed = qpn;
+		weir_req_on_timer(&s, false, TIMEOUT);
 		EXPECT_EQ(0, s.defer_until);
 		weir_req_on_timer(&s, false, now);
 		least = min(least, s.defer_until - now);

@@ -83,6 +83,7 @@ struct weir_req_state {
 	u8 rnr_retry;
 	u8 max_rd_atomic;
 	bool selective;		/* selective recovery is allowed; may change at any time */
+	u32 jitter_seed;	/* differs among a device's QPs, which may share a time */
 
 	u32 snd_una;		/* the oldest unacknowledged PSN */
 	u32 peer_epsn;		/* the peer has executed every request before this PSN */

@@ -267,7 +267,8 @@ static enum weir_req_verdict handle_timeout(struct weir_req_state *s, u64 now)
 	 * together would retry together, and the same ones would lose each time.
 	 */
 	if (s->retries > 1)
-		s->defer_until = now + ((s->deadline - now) >> 9) * hash_64(now, 8);
+		s->defer_until = now + ((s->deadline - now) >> 9) *
+				       hash_64(now + s->jitter_seed, 8);
 
 	/*
 	 * If the round trip exceeds the timeout, Karn's rule would never allow a

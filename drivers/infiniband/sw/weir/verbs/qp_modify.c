@@ -126,6 +126,7 @@ static void apply_requester(struct weir_qp *qp, const struct ib_qp_attr *attr,
 
 	if (mask & IB_QP_SQ_PSN) {
 		weir_req_start(s, attr->sq_psn, weir_qp_first_window(qp));
+		s->jitter_seed = qp->qpn;
 		/* Discard requests that were posted too early: their doorbell was refused. */
 		weir_sq_discard(&qp->sq);
 	}
