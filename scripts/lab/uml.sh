@@ -56,19 +56,20 @@ boot_uml()
 	[ -z "${INTERACTIVE:-}" ] || input=fd:0
 	[ "$2" = parallel ] || take_host_cpu
 
-	# The guest's memory is a file in TMPDIR. UML leaves our session, so it must be told
-	# to die with its parent. With two CPUs it sometimes hangs after it has powered off.
+	# The guest's memory is a file in TMPDIR. UML gets a PID namespace, because it leaves
+	# our session, and signals PIDs that it has lost and that others may have by then. With
+	# two CPUs it sometimes hangs after it has powered off.
 	# shellcheck disable=SC2016,SC2086
 	SHARE=$1 in_root sh -ec '
 		mount -t tmpfs -o size=16G tmpfs /tmp
 		ulimit -c 0
 		if [ "$0" = parallel ]; then
 			while sleep 1 && kill -0 $$; do
-				! grep -q "reboot: Power down" /mnt/console.log || kill $$
+				! grep -q "reboot: Power down" /mnt/console.log || kill -KILL $$
 			done >/dev/null 2>&1 &
 		fi
 		exec env TMPDIR=/tmp HOME=/tmp "$@" 2>/mnt/console.log' "$2" \
-		timeout --foreground -k 5 "$3" setpriv --pdeathsig KILL \
+		unshare --pid --fork --kill-child timeout --foreground -k 5 "$3" \
 		"/boot/uml-$RELEASE" "${options[@]}" \
 		con=null con0=null,fd:2 "con1=$input,fd:1" ${BOOT_OPTIONS:-}
 )
