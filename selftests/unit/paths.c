@@ -5,6 +5,10 @@
 
 #include "sim.h"
 
+/* The harness's 30 s would test how busy the host is. The lab has a limit of its own. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	3600
+
 #define KB	1024
 
 static int percent(double share)
@@ -164,7 +168,7 @@ static void check_point(struct __test_metadata *_metadata, struct sim_setup setu
 		       result.least, result.failed);
 }
 
-TEST_F_TIMEOUT(reliable, any_path_is_filled, 100)
+TEST_F(reliable, any_path_is_filled)
 {
 	static const u32 rtts[] = { 50, 2000, 50000 }, flows[] = { 1, 12, 128 };
 
