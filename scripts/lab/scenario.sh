@@ -128,17 +128,18 @@ scenario_jobs()
 # play_runs DIRECTORY: starts no more of them once one has failed.
 play_runs()
 {
-	local runs run most=${GIVEN_JOBS:-$(scenario_jobs)}
+	local planned run together='' most=${GIVEN_JOBS:-$(scenario_jobs)}
 
-	mapfile -t runs <"$PLAN/runs"
-	say "booting Linux $RELEASE, $CLOCK clock$( ((${#runs[@]} == 1)) || echo ", $most at a time")"
-	for run in "${runs[@]}"; do
+	mapfile -t planned <"$PLAN/runs"
+	((${#planned[@]} == 1)) || together=", $most at a time"
+	say "booting Linux $RELEASE, $CLOCK clock$together"
+	for run in "${planned[@]}"; do
 		while [ "$(jobs -rp | wc -l)" -ge "$most" ]; do
 			wait -n || true
 		done
 		[ ! -e "$RUNS/$1/failed" ] || break
 		# shellcheck disable=SC2086
-		play_run "$1" "${#runs[@]}" $run &
+		play_run "$1" "${#planned[@]}" $run &
 	done
 	wait
 	[ ! -e "$RUNS/$1/failed" ] || die "run $(head -n 1 "$RUNS/$1/failed") did not finish"

@@ -48,7 +48,7 @@ void devices_add(char *spec)
 
 static void query(struct device *device, uint16_t command, bool dump, mnl_cb_t handler)
 {
-	static char buffer[REPLY_SIZE] __attribute__((aligned));
+	static struct nlmsghdr buffer[REPLY_SIZE / sizeof(struct nlmsghdr)];
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
 	int ret;
 
