@@ -10,6 +10,7 @@
 
 programs_run_on_their_hosts()
 {
+	# shellcheck disable=SC2016
 	echo 'echo "$(hostname) $ADDRESS $rate $1"' >"$TMP/in/who.sh"
 	not fabric <<-'EOF'
 	leaf-spine leaves 2 spines 1 hosts-per-leaf 1
