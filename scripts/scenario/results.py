@@ -50,7 +50,8 @@ class Completions:
 
     def between(self, least: float, limit: float) -> Array:
         """The slowdowns of the completed flows in that range of sizes."""
-        return self.slowdowns[(self.sizes >= least) & (self.sizes < limit) & ~np.isnan(self.times)]
+        wanted = (self.sizes >= least) & (self.sizes < limit) & ~np.isnan(self.times)
+        return np.asarray(self.slowdowns[wanted])
 
     def by_class(self) -> dict[str, Array]:
         limits = [*CLASSES.values(), np.inf]

@@ -139,8 +139,8 @@ def port_samples(result: Result) -> Iterator[Iterable[str]]:
     cells = np.stack([result.counters[key].T for key in keys], axis=-1).astype(np.int64)
     names = [port.name for port in result.ports]
     for time, ports in zip(result.times, cells, strict=True):
-        for name, counts in zip(names, ports.tolist(), strict=True):
-            yield f"{time:f}", name, *counts
+        for i, name in enumerate(names):
+            yield f"{time:f}", name, *map(str, ports[i])
 
 
 SLOWDOWNS = "slowdown_median slowdown_p95 slowdown_p99 slowdown_mean"
