@@ -138,9 +138,9 @@ def port_samples(result: Result) -> Iterator[Iterable[str]]:
     keys = "queue", "bytes", "marks", "pauses", "paused", "drops"
     cells = np.stack([result.counters[key].T for key in keys], axis=-1).astype(np.int64)
     names = [port.name for port in result.ports]
-    for time, ports in zip(result.times, cells, strict=True):
+    for n, time in enumerate(result.times):
         for i, name in enumerate(names):
-            yield f"{time:f}", name, *map(str, ports[i])
+            yield f"{time:f}", name, *map(str, cells[n, i])
 
 
 SLOWDOWNS = "slowdown_median slowdown_p95 slowdown_p99 slowdown_mean"
