@@ -61,7 +61,7 @@ boot_uml()
 	# two CPUs it sometimes hangs after it has powered off.
 	# shellcheck disable=SC2016,SC2086
 	SHARE=$1 in_root sh -ec '
-		mount -t tmpfs -o size=16G,huge=always tmpfs /tmp
+		mount -t tmpfs -o size=16G tmpfs /tmp
 		ulimit -c 0
 		if [ "$0" = parallel ]; then
 			while sleep 1 && kill -0 $$; do
