@@ -26,12 +26,12 @@
 /* A window is a fixed-point number of packets. This is one packet. */
 #define WEIR_CC_PACKET		1024U
 #define WEIR_CC_MIN_WINDOW	(WEIR_CC_PACKET / 16)
-#define WEIR_CC_MAX_WINDOW	(16384 * WEIR_CC_PACKET)
+#define WEIR_CC_MAX_WINDOW	(131072 * WEIR_CC_PACKET)
 
 /* One byte at one kb/s takes this many ns. */
 #define WEIR_CC_BYTE_TIME	8000000ULL
 
-#define WEIR_CC_STATE_SIZE	256
+#define WEIR_CC_STATE_SIZE	320
 #define WEIR_CC_MAX_PARAMS	16
 #define WEIR_CC_MAX_FIGURES	8
 #define WEIR_CC_NAME_SIZE	32	/* of any name, with its NUL */
@@ -70,9 +70,10 @@ struct weir_rtt {
  * @ecn: the QP's priority reacts to CNPs. If not, none is reported, and its packets are
  *	not ECN-capable.
  * @reading: READ responses are awaited, so a CNP may be for a mere READ request
+ * @spraying: the packets in flight take many paths. The round trip is that of the quickest.
  * @sent: how many packets the requester has sent or asked for, without retransmissions
- * @delivered: how many of those the peer has answered. It falls back if the responses
- *	that came after a lost one must be asked for again.
+ * @delivered: how many of those have arrived, in any order. It falls back if packets that
+ *	came after a lost one must be sent or asked for again.
  * @rtt: the round trips
  * @state: the algorithm's own; see weir_cc_state()
  *
@@ -90,6 +91,7 @@ struct weir_cc {
 	bool reliable;
 	bool ecn;
 	bool reading;
+	bool spraying;
 	u64 sent;
 	u64 delivered;
 	struct weir_rtt rtt;
@@ -128,13 +130,19 @@ struct weir_cc_ack {
  *	notes &weir_cc.sent at a cut can tell the losses that the cut has already answered.
  * @packets: how many were lost together, as far as is known
  * @resent: what was lost is, or may be, a retransmission
- * @responses: they were READ responses, and those of later READs must be repeated too
+ * @responses: they were READ responses
+ * @goes_back: what was sent after them may have to be repeated too, as in go-back-N. Other
+ *	losses in the same round trip may then go unreported.
+ * @begins: this is the first loss among the packets now in flight. &weir_cc_ops.undo
+ *	refers to this loss and those after it.
  */
 struct weir_cc_loss {
 	u64 first;
 	u32 packets;
 	bool resent;
 	bool responses;
+	bool goes_back;
+	bool begins;
 };
 
 /**
@@ -170,6 +178,8 @@ struct weir_cc_param {
  * @marked: a response has arrived with an ECN mark. Return true if the peer should get a
  *	CNP for it, as it does without this operation.
  * @loss: packets were lost. One loss may be reported more than once.
+ * @undo: nothing was lost after all, since the last loss that had &weir_cc_loss.begins set.
+ *	The packets were only late.
  * @timeout: the peer is silent. If @expired, the QP's timeout has used up a retry;
  *	otherwise a probe has gone unanswered.
  * @read_figures: store the figures in @values, in the order of their names
@@ -186,6 +196,7 @@ struct weir_cc_ops {
 	void (*cnp)(struct weir_cc *cc);
 	bool (*marked)(struct weir_cc *cc);
 	void (*loss)(struct weir_cc *cc, const struct weir_cc_loss *loss);
+	void (*undo)(struct weir_cc *cc);
 	void (*timeout)(struct weir_cc *cc, bool expired);
 	void (*read_figures)(struct weir_cc *cc, u32 *values);
 };

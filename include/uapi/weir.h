@@ -82,6 +82,8 @@ enum weir_attr {
 	WEIR_A_PROFILE_NAME,	/* string: a request has this or PROFILE, not both */
 	WEIR_A_PARAM,		/* a nest of enum weir_param_attr, repeated for each parameter */
 
+	WEIR_A_SPRAY,		/* 1 to spread each RC QP's packets over many UDP source ports */
+
 	__WEIR_A_MAX
 };
 

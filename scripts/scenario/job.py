@@ -16,15 +16,19 @@ MIB = 1 << 20
 LEAST_MEMORY, MOST_MEMORY = 1024, 12 * 1024
 MEMORY_PER_HOST, MEMORY_PER_PORT, MEMORY_PER_PROGRAM_HOST = 3, 0.5, 128
 
+# A QP may hold a sixteenth of the memory out of order, and a lossy path needs three round trips.
+MEMORY_PER_ROUND_TRIP = 16 * 3
+
 
 def memory(net: Network, for_shell: bool) -> int:
     """A packet that waits in a buffer or on a wire takes up to twice its length."""
-    packets = sum(bytes_in(port.delay, port.rate) for port in net.ports.values())
+    wires = [bytes_in(port.delay, port.rate) for port in net.ports.values()]
+    packets = sum(wires)
     for ports in net.switches.values():
         packets += max((port.shared_buffer for port in ports), default=0)
         packets += sum(port.thresholds()["buffer"] for port in ports if not port.shared_buffer)
     size = LEAST_MEMORY + MEMORY_PER_HOST * len(net.hosts) + MEMORY_PER_PORT * len(net.ports)
-    size += 2 * packets / MIB
+    size += 2 * (packets + MEMORY_PER_ROUND_TRIP * max(wires, default=0)) / MIB
     if net.programs or for_shell:
         size += LEAST_MEMORY + MEMORY_PER_PROGRAM_HOST * min(len(net.hosts), 32)
     return min(int(size), MOST_MEMORY)

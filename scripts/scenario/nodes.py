@@ -133,7 +133,8 @@ def settings_lines(net: Network, node: str) -> Iterator[str]:
 def congestion_line(net: Network, host: str) -> str:
     """The guest adds the algorithm, since only it can tell what a module registers."""
     options = net.options
-    words = [f"{name} {options[name].text}" for name in ("dcqcn", "selective") if name in options]
+    switches = "dcqcn", "selective", "spray"
+    words = [f"{name} {options[name].text}" for name in switches if name in options]
     words += [f"{name} {options[name].number}" for name in CONGESTION if name in options]
     if algorithms.applies("scale", options["profile"]):
         words.append(f"scale {net.scale}")

@@ -119,6 +119,7 @@ RUN: Table = {
     "profile": (values.WordOrSource(*DCQCN_PROFILES, "timely"), "auto"),
     "scale": (values.count(1, 10_000), None),
     "selective": (SWITCH, None),
+    "spray": (SWITCH, None),
 }
 # DCQCN's parameters, in the units of `weirctl cc`
 CONGESTION: Table = {

@@ -14,9 +14,9 @@ static const char usage[] =
 	"       weirctl cc list\n"
 	"       weirctl cc set dev RDMADEV [ profile { auto | paper | connectx | PROFILE } ]\n"
 	"               [ param PARAM NUMBER ]...\n"
-	"               [ scale NUMBER ] [ selective { on | off } ] [ dcqcn { on | off } ]\n"
-	"               [ rp { LIST | off } ] [ np { LIST | off } ] [ traffic-class CLASS ]\n"
-	"               [ PARAMETER VALUE ]...\n"
+	"               [ scale NUMBER ] [ selective { on | off } ] [ spray { on | off } ]\n"
+	"               [ dcqcn { on | off } ] [ rp { LIST | off } ] [ np { LIST | off } ]\n"
+	"               [ traffic-class CLASS ] [ PARAMETER VALUE ]...\n"
 	"\n"
 	"list shows each PROFILE, with the PARAMs that it has of its own. auto, paper and\n"
 	"connectx are DCQCN, and only they have scale and the rp_ PARAMETERs.\n"
@@ -26,6 +26,7 @@ static const char usage[] =
 	"what was lost. rp lists the priorities that slow down for a CNP, np those that\n"
 	"answer a mark with one; dcqcn sets both. LIST is like 3 or 3,4 or 0-2 or all.\n"
 	"traffic-class is for programs that set none: 104, 0x68 and AF31 are DSCP 26.\n"
+	"spray spreads each RC QP's packets over many UDP source ports, and so paths.\n"
 	"\n"
 	"A rate, time or size may have a unit: 200mbit, 1.5g, 55us, 256k.\n"
 	"PARAMETER, by the unit of a plain number:\n"
@@ -49,6 +50,7 @@ const struct field cc_fields[] = {
 	{ WEIR_A_RP_PRIOS,	"rp",		"rp",		&type_prios_or_off },
 	{ WEIR_A_NP_PRIOS,	"np",		"np",		&type_prios_or_off },
 	{ WEIR_A_SELECTIVE,	"selective",	"selective",	&type_switch },
+	{ WEIR_A_SPRAY,		"spray",	"spray",	&type_switch },
 	{ WEIR_A_SCALE,		"scale",	"scale",	&type_number },
 	PARAMETER(RP_DCE_TCP_G, rp_dce_tcp_g, number, FIELD_NEW_LINE),
 	PARAMETER(RP_DCE_TCP_RTT, rp_dce_tcp_rtt, plain_us, 0),

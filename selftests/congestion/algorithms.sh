@@ -181,7 +181,7 @@ clamped()
 	expect_between "kb/s" "$(sending_kbps)" 30 70
 
 	set_cc param window_1024ths $U32_MAX
-	expect "the greatest window" "$(figure window)" = 16384
+	expect "the greatest window" "$(figure window)" = 131072
 	sleep 0.2
 	# The sender keeps 16 messages posted.
 	sends_window 16

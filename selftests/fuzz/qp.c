@@ -164,6 +164,7 @@ static void start(void)
 	u8 bits = byte();
 
 	attr.selective = bits & 1;
+	attr.spray = bits & 0x80;
 	attr.kernel = bits & 2;
 	attr.profile = (bits >> 2) % (WEIR_PROFILE_CONNECTX + 1);
 	attr.sq_psn = -byte();
@@ -246,6 +247,37 @@ static void receive(u8 opcode)
 	free(batch);
 }
 
+static struct weir_psn_range take_range(u32 base)
+{
+	u32 psn = base + (signed char)byte();
+	u8 code = byte();
+	u32 count = code == 0xff ? take(&world.in, 4) : code % 16;
+
+	return (struct weir_psn_range){ psn, psn + count };
+}
+
+/* Mostly well formed, but its blocks are anywhere, in any order, and may overlap. */
+static void receive_advice(bool sack)
+{
+	struct weir_packet pkt = {
+		.opcode = sack ? WEIR_OP_RESPONDER_ADVICE : WEIR_OP_REQUESTER_ADVICE,
+		.pkey = WEIR_DEFAULT_PKEY, .qpn = QPN, .psn = take_psn(sack),
+	};
+	struct weir_advice advice = { .flags = byte(), .slow_psn = pkt.psn + byte() };
+	u8 bits = byte(), packet[256] = {}, *exact;
+
+	advice.sack.duplicates = take_range(pkt.psn);
+	advice.sack.nr_blocks = bits % 16 % (WEIR_SACK_BLOCKS + 1);
+	for (u32 i = 0; i < advice.sack.nr_blocks; i++)
+		advice.sack.blocks[i] = take_range(pkt.psn);
+
+	pkt.payload_len = bits >> 4 == 15 ? byte() % 128 : weir_advice_len(&advice);
+	weir_advice_build(&advice, weir_packet_build(&pkt, packet));
+	exact = memcpy(malloc(weir_packet_len(&pkt)), packet, weir_packet_len(&pkt));
+	mock_receive(&mock, exact, weir_packet_len(&pkt), weir_packet_len(&pkt), false);
+	free(exact);
+}
+
 static void run_work(struct weir_task *task)
 {
 	for (int runs = 0; task->work.pending; runs++) {
@@ -265,8 +297,8 @@ static void run_timer(struct weir_task *task)
 enum step {
 	/* Below these are the RC opcodes. */
 	CNP = 0x20, POST_RECV, REQUESTER_WORK, RESPONDER_WORK, REQUESTER_TIMER, RESPONDER_TIMER,
-	WAIT, DROP, SHORTAGE, MISS, END_FAULT, SWITCH_SELECTIVE, POST_SEND,
-	NR_STEPS = 0x30
+	WAIT, DROP, SHORTAGE, MISS, END_FAULT, SWITCH_SELECTIVE, REQUESTER_ADVICE,
+	RESPONDER_ADVICE, POST_SEND = RESPONDER_ADVICE + 3, NR_STEPS = POST_SEND + 4
 };
 
 static void take_step(void)
@@ -307,6 +339,8 @@ static void take_step(void)
 	case SWITCH_SELECTIVE:
 		mock.adapter.port.params.selective ^= 1;
 		return;
+	case REQUESTER_ADVICE ... POST_SEND - 1:
+		return receive_advice(step != REQUESTER_ADVICE);
 	default:
 		return post_send();
 	}

@@ -31,6 +31,7 @@ static const char *const layouts[256] = {
 	[0x26] = RETH "+", "+", "+", WORD "+", RETH "+", RETH WORD "+",
 	[0x64] = DETH "+", DETH WORD "+",
 	[0x81] = "0000000000000000",
+	[0xc0] = "+", "+",
 };
 
 struct outer {
@@ -43,6 +44,11 @@ static int header_len(const u8 *buf)
 	return WEIR_BTH_LEN + strcspn(layouts[buf[0]], "+");
 }
 
+static int version(const u8 *buf)
+{
+	return buf[0] >= 0xc0;
+}
+
 static int pad_len(const u8 *buf)
 {
 	return buf[1] >> 4 & 3;
@@ -51,7 +57,7 @@ static int pad_len(const u8 *buf)
 /* Negative if no packet looks like this */
 static int payload_len(const u8 *buf, int len)
 {
-	if (len < WEIR_BTH_LEN || len % 4 || !layouts[buf[0]] || buf[1] & 0x0f)
+	if (len < WEIR_BTH_LEN || len % 4 || !layouts[buf[0]] || (buf[1] & 0x0f) != version(buf))
 		return -1;
 
 	len -= header_len(buf) + pad_len(buf) + WEIR_ICRC_LEN;
@@ -92,7 +98,8 @@ static void check_rebuilt(const struct weir_packet *pkt, const u8 *buf, int len)
 /* The quick parse may take only what the parser would read in the same way. */
 static void check_quick_parse(const struct weir_packet *pkt, const u8 *buf)
 {
-	bool plain = pkt->pkey == WEIR_DEFAULT_PKEY && !pad_len(buf) && !pkt->solicited && !buf[4];
+	bool plain = pkt->pkey == WEIR_DEFAULT_PKEY && !pad_len(buf) && !pkt->solicited &&
+		     !buf[4] && !version(buf);
 	bool asks;
 
 	assert(!weir_packet_is_middle(buf, pkt->opcode ^ 1, pkt->qpn, pkt->psn, &asks));

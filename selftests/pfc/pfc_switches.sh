@@ -73,7 +73,8 @@ run_incast()
 		wait_for 10 at "h$n" ping -q -c 1 -W 1 "$TO" >/dev/null
 		groups+=("from=weir_h$n/${FROM[n]},to=weir_r/$TO,qps=4,tos=$TOS_LOSSLESS")
 	done
-	run_flows 100ms 400ms "${groups[@]}"
+	# Only whole messages count, and the QPs finish theirs at about the same time.
+	run_flows 100ms 400ms "${groups[@]/%/,size=16k,depth=64}"
 }
 
 is_lossless()

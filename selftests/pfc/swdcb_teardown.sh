@@ -94,7 +94,7 @@ modules_go()
 	has_sent a b 3
 	start_storm b a 200000
 	wait_for 60 stat_is a b rx_prio3_pause -gt 0
-	wait_for 30 stat_is a b tx_prio3_queued_bytes -gt 20000
+	wait_for 30 stat_is a b tx_prio3_queued_bytes -gt 4000
 
 	defer load_driver
 	defer load_swdcb

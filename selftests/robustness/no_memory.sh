@@ -48,7 +48,8 @@ plan_for()
 
 	*:net/pages.c:*alloc_pages*)		PLAN="pages" ;;
 	*:napi_build_skb)			PLAN="user user_case 4 post_many" ;;
-	*:engine/ooo_queue.c:* | *:engine/responder/receive.c:*)
+	*:engine/ooo_queue.c:* | *:engine/responder/receive.c:* | \
+	*:engine/requester/complete.c:* | *:engine/responder/digest.c:*)
 						PLAN="traffic fail_in_traffic 100 3" ;;
 	*:net/prio_txq.c:*:sock_create_kern)	PLAN="spared it is swept, or needs IPv6 off" ;;
 	*:link.c:* | *:net/prio_txq.c:* | *:net/socket.c:* | *:verbs/device.c:* | \

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* DCQCN's reaction and notification points. */
 
-#include <stddef.h>
-
 #include "cc/notifier.h"
 #include "flow.h"
+#include "settings.h"
 
 /* Rc is a quarter of the line, and Rt half. */
 static struct flow paper_cut_twice(void)
@@ -287,29 +286,14 @@ TEST(a_shorter_monitor_period_applies_at_once)
 	EXPECT_EQ(25500000, after(&f, 1));
 }
 
-static const struct limits {
-	int attr;
-	size_t offset;
-	u32 least, most;
-} limits[] = {
-#define SETTING(attr, field, least, most) \
-	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field), least, most }
-#include "cc/limits.h"
-};
-
-static u32 *setting(struct weir_cc_params *p, const struct limits *l)
-{
-	return (void *)p + l->offset;
-}
-
 TEST(the_profiles_are_in_range)
 {
 	for (int profile = 0; profile <= WEIR_PROFILE_CONNECTX; profile++) {
 		struct flow f = flow_of(profile);
 
-		for (const struct limits *l = limits; l < limits + ARRAY_SIZE(limits); l++) {
-			EXPECT_LE(l->least, *setting(&f.p, l));
-			EXPECT_GE(l->most, *setting(&f.p, l));
+		for (const struct setting *s = all_settings; s < all_settings + NR_SETTINGS; s++) {
+			EXPECT_LE(s->least, *field_of(&f.p, s));
+			EXPECT_GE(s->most, *field_of(&f.p, s));
 		}
 	}
 }

@@ -1,27 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* DCQCN under any settings that netlink accepts. The sanitizers watch the arithmetic. */
 
-#include <stddef.h>
-
 #include "cc/notifier.h"
 #include "seeded.h"
+#include "settings.h"
 #include "variant.h"
 
 #define STEPS		100
 #define HOUR		(3600 * NSEC_PER_SEC)
 #define MAX_SPEED	(U32_MAX / 1000)	/* Mb/s */
-
-static const struct setting {
-	int attr;
-	size_t offset;
-	u32 least, most;
-} settings[] = {
-#define SETTING(attr, field, least, most) \
-	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field), least, most }
-#include "cc/limits.h"
-};
-
-#define NR_SETTINGS	(sizeof(settings) / sizeof(*settings))
 
 static struct weir_cc_params p;
 static struct weir_dcqcn cc;
@@ -29,9 +16,9 @@ static u64 now;
 
 static void change_setting(void)
 {
-	const struct setting *s = &settings[random_below(NR_SETTINGS)];
+	const struct setting *s = &all_settings[random_below(NR_SETTINGS)];
 
-	*(u32 *)((void *)&p + s->offset) = random_extreme(s->least, s->most);
+	*field_of(&p, s) = random_extreme(s->least, s->most);
 }
 
 static void change_path(void)

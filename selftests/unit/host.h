@@ -20,6 +20,7 @@
 #define s32	__s32
 #define s64	__s64
 
+#define U8_MAX		UINT8_MAX
 #define U16_MAX		UINT16_MAX
 #define S32_MAX		INT32_MAX
 #define U32_MAX		UINT32_MAX
@@ -45,6 +46,7 @@ struct rcu_head {
 };
 
 #define BIT(n)			(1UL << (n))
+#define BIT_ULL(n)		(1ULL << (n))
 #define min(a, b)		({ __auto_type a_ = (a); __auto_type b_ = (b); MIN(a_, b_); })
 #define max(a, b)		({ __auto_type c_ = (a); __auto_type d_ = (b); MAX(c_, d_); })
 #define min3(a, b, c)		min(min(a, b), c)

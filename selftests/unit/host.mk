@@ -20,9 +20,9 @@ LDLIBS += -lm
 objects = $(patsubst %.c,obj/%.o,$(subst ../,,$(1)))
 
 ENGINE := $(call objects,$(patsubst %,$(DRIVER)/engine/%.c, \
-	  congestion fault_queue input ooo_queue payload \
+	  advice congestion fault_queue input ooo_queue payload \
 	  $(addprefix requester/,complete requester send) \
-	  $(addprefix responder/,execute receive reply responder)))
+	  $(addprefix responder/,digest execute receive reply responder)))
 MOCK := $(call objects,$(wildcard $(UNIT)/mock/*.c))
 SEQUENCES := $(call objects,$(wildcard $(DRIVER)/proto/*.c))
 QUANTITIES := $(call objects,$(filter-out %/registry.c, \

@@ -3,6 +3,7 @@
 
 #include <kselftest_harness.h>
 
+#include "proto/advice.h"
 #include "sim.h"
 
 /* The harness's 30 s would test how busy the host is. The lab has a limit of its own. */
@@ -96,8 +97,7 @@ TEST_F(reliable, only_holes_are_resent_unless_told_otherwise)
 	setup.measure_ms = 500;
 	go_back_n = simulate(&setup);
 	EXPECT_GE(percent(selective.used), 80);
-	/* The READs behind a hole's own are done again. */
-	EXPECT_LE(percent(selective.resent), variant->work == SIM_READ ? 15 : 5);
+	EXPECT_LE(percent(selective.resent), 2);
 	EXPECT_GE(percent(go_back_n.resent), percent(selective.resent) + 5);
 }
 
@@ -111,6 +111,7 @@ TEST_F(reliable, an_ordinary_peer_costs_no_more_than_going_back)
 
 	setup.go_back_n = true;
 	EXPECT_GE(percent(trying.used), percent(simulate(&setup).used) - 5);
+	EXPECT_LE(trying.advice, 2 * WEIR_MAX_ASKS);
 }
 
 TEST_F(reliable, nor_does_a_long_lossy_path)
@@ -123,6 +124,61 @@ TEST_F(reliable, nor_does_a_long_lossy_path)
 
 	setup.go_back_n = true;
 	EXPECT_GE(percent(selective.used), percent(simulate_runs(2, setup).used) - 3);
+}
+
+/* One flow must get @least per cent of the path. */
+#define EXPECT_USED(least, ...) do {								\
+	struct sim_result result = simulate_runs(2, (struct sim_setup) {			\
+		.work = variant->work, .flows = 1, __VA_ARGS__					\
+	});											\
+												\
+	EXPECT_GE(percent(result.used), least);							\
+	EXPECT_EQ(0, result.failed);								\
+} while (0)
+
+TEST_F(reliable, random_loss_costs_little_on_a_long_path)
+{
+	EXPECT_USED(70, .mbps = 100, .rtt_us = 50000, .buffer = 256 * KB, .loss = 0.01,
+		    .settle_ms = 4000, .measure_ms = 4000);
+	EXPECT_USED(80, .mbps = 100, .rtt_us = 5000, .buffer = 256 * KB, .loss = 0.01, .message = 4,
+		    .settle_ms = 500, .measure_ms = 1000);
+	EXPECT_USED(80, .mbps = 25000, .line_mbps = 25000, .rtt_us = 1000, .buffer = 1024 * KB,
+		    .loss = 0.001, .mtu_shift = 12, .burst_time = NSEC_PER_USEC, .settle_ms = 50,
+		    .measure_ms = 20);
+}
+
+TEST_F(reliable, so_does_reordering)
+{
+	EXPECT_USED(80, .mbps = 100, .rtt_us = 10000, .bond_rtt_us = 20000, .buffer = 1024 * KB,
+		    .settle_ms = 1000, .measure_ms = 1000);
+	EXPECT_USED(80, .mbps = 100, .rtt_us = 200, .bond_rtt_us = 400, .buffer = 1024 * KB,
+		    .loss = 0.001, .settle_ms = 200, .measure_ms = 500);
+	EXPECT_USED(80, .mbps = 100, .rtt_us = 10000, .disorder = 0.01, .buffer = 1024 * KB,
+		    .settle_ms = 1000, .measure_ms = 1000);
+}
+
+TEST_F(reliable, a_new_route_is_soon_filled)
+{
+	EXPECT_USED(80, .mbps = 50, .rtt_us = 200, .new_rtt_us = 30000, .buffer = 1024 * KB,
+		    .settle_ms = 500, .recover_ms = 4000, .measure_ms = 1000);
+	EXPECT_USED(80, .mbps = 200, .rtt_us = 10000, .new_rtt_us = 14000, .buffer = 1024 * KB,
+		    .loss = 0.005, .settle_ms = 500, .recover_ms = 3000, .measure_ms = 1000);
+	EXPECT_USED(80, .mbps = 50, .rtt_us = 30000, .new_rtt_us = 200, .buffer = 256 * KB,
+		    .loss = 0.001, .settle_ms = 1000, .recover_ms = 500, .measure_ms = 500);
+}
+
+TEST_F(reliable, and_the_old_one_after_an_outage)
+{
+	EXPECT_USED(50, .mbps = 40, .rtt_us = 50000, .buffer = 1024 * KB, .settle_ms = 2000,
+		    .stall_ms = 1000, .recover_ms = 1300, .measure_ms = 200);
+	EXPECT_USED(50, .mbps = 200, .rtt_us = 10000, .buffer = 256 * KB, .settle_ms = 300,
+		    .stall_ms = 2200, .recover_ms = 1300, .measure_ms = 200);
+}
+
+TEST_F(reliable, nothing_depends_on_advice)
+{
+	EXPECT_USED(10, .mbps = 100, .rtt_us = 500, .buffer = 256 * KB, .loss = 0.01,
+		    .loses_advice = true, .settle_ms = 200, .recover_ms = 200, .measure_ms = 2000);
 }
 
 TEST_F(reliable, a_deep_buffer_holds_one_product_at_most)
@@ -232,7 +288,9 @@ TEST(any_mix_survives_any_mishap)
 			.buffer = 64 * KB, .red = seed & 1, .loss = seed & 2 ? 0.1 : 0.01,
 			.disorder = seed & 4 ? 0.05 : 0, .go_back_n = seed & 8,
 			.ordinary_peer = seed & 16, .ooo_limit = seed & 32 ? 5 : 0,
-			.max_rd_atomic = 1 << (seed >> 6) * 2, .repeats = seed % 3,
+			.max_rd_atomic = 1 << (seed >> 6) * 2,
+			.repeats = seed & 16 ? seed % 3 : SIM_ANY_PART,
+			.changing = seed % 5 / 4.0, .bond_rtt_us = seed % 7 ? 0 : 500,
 			.messages = 200, .measure_ms = 60000, .seed = seed,
 		});
 

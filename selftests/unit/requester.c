@@ -68,6 +68,8 @@ TEST(runs_leave_the_requester_as_single_packets_would)
 			single.flow = s.flow;
 			n = send_middles(&s, most, true, now);
 			longest = max(longest, n);
+			/* This is only where the last packet or run began. */
+			single.rtx = s.rtx;
 			ASSERT_EQ(0, memcmp(&single, &s, sizeof(s)));
 			ASSERT_EQ(0, memcmp(&single_flow, s.flow, sizeof(single_flow)));
 
@@ -93,7 +95,7 @@ TEST(only_the_middle_of_a_read_that_is_in_order_is_a_run)
 	EXPECT_EQ(18, weir_req_middles(&s));
 	weir_req_responses_placed(&s, 8, 0);
 	EXPECT_EQ(10, weir_req_middles(&s));
-	EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, response(&s, 10));
+	EXPECT_EQ(WEIR_REQ_OUT_OF_ORDER, response(&s, 10));
 	EXPECT_EQ(0, weir_req_middles(&s));
 }
 

@@ -55,11 +55,14 @@ static inline struct weir_cc_flow *new_flow(void)
 static inline struct weir_req_state after_sends(int n)
 {
 	static struct weir_psn_range reads[WEIR_MAX_RD_ATOMIC];
+	static struct weir_hole holes[2][16];
 	struct weir_req_state s = {
 		.timeout = 14, .retry_cnt = 2, .rnr_retry = 1, .max_rd_atomic = 1,
 		.reads = reads, .read_mask = WEIR_MAX_RD_ATOMIC - 1,
 	};
 
+	weir_scoreboard_grow(&s.requests, holes[0], 16);
+	weir_scoreboard_grow(&s.responses, holes[1], 16);
 	weir_req_start(&s, BASE, new_flow());
 	while (n--)
 		send_one(&s);
@@ -73,7 +76,7 @@ static inline int ack(struct weir_req_state *s, u32 n, u8 syndrome)
 
 static inline int response(struct weir_req_state *s, u32 n)
 {
-	return weir_req_on_response(s, (BASE + n) & WEIR_PSN_MASK, 0);
+	return weir_req_on_response(s, (BASE + n) & WEIR_PSN_MASK, WEIR_COPY_UNKNOWN, 0);
 }
 
 #endif

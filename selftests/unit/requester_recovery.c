@@ -83,34 +83,10 @@ TEST(an_answer_outweighs_an_early_fatal_nak)
 	EXPECT_EQ(WEIR_NAK_INVALID, s.fatal_nak);
 }
 
-TEST(only_the_hole_is_resent_to_a_peer_with_an_ooo_queue)
+/* Give response @n, which is out of order. Return what the requester makes of the hole. */
+static int lose_before(struct weir_req_state *s, u32 n)
 {
-	struct weir_req_state s = after_sends(100);
-
-	s.selective = true;
-	EXPECT_EQ(WEIR_REQ_NAK, ack(&s, 10, WEIR_NAK_SEQUENCE));
-	EXPECT_EQ(10, send_one(&s));
-	EXPECT_EQ(WEIR_REQ_NAK, ack(&s, 70, WEIR_NAK_SEQUENCE));
-	EXPECT_EQ(70, send_one(&s));
-	EXPECT_EQ(100, send_one(&s));
-	EXPECT_EQ(0, s.retries);
-}
-
-TEST(an_ack_for_the_hole_alone_means_go_back_n)
-{
-	struct weir_req_state s = after_sends(20);
-
-	s.selective = true;
-	ack(&s, 10, WEIR_NAK_SEQUENCE);
-	EXPECT_EQ(10, send_one(&s));
-	ack(&s, 10, WEIR_AETH_ACK);
-	for (int psn = 11; psn < 20; psn++)
-		EXPECT_EQ(psn, send_one(&s));
-
-	/* The peer is not tested again at the next loss. */
-	ack(&s, 15, WEIR_NAK_SEQUENCE);
-	EXPECT_EQ(15, send_one(&s));
-	EXPECT_EQ(16, send_one(&s));
+	return response(s, n) == WEIR_REQ_OUT_OF_ORDER ? weir_req_detect_loss(s, 0) : -1;
 }
 
 TEST(only_missing_responses_are_asked_for_again)
@@ -120,14 +96,15 @@ TEST(only_missing_responses_are_asked_for_again)
 	s.selective = true;
 	send_at(&s, 10, 0);
 	send_one(&s);
-	EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, response(&s, 2));
+	EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, lose_before(&s, 2));
 	EXPECT_EQ(WEIR_REQ_OUT_OF_ORDER, response(&s, 3));
 	EXPECT_EQ(BASE, weir_req_next_psn(&s));
 	EXPECT_EQ(2, weir_req_grant(&s, 10, 0));
 	send_at(&s, 10, 0);
 	weir_req_responses_placed(&s, 4, 0);
 
-	EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, ack(&s, 10, WEIR_AETH_ACK));
+	ack(&s, 10, WEIR_AETH_ACK);
+	EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, weir_req_detect_loss(&s, 0));
 	EXPECT_EQ(4, send_at(&s, 6, 0));
 	EXPECT_EQ(11, send_one(&s));
 
@@ -145,7 +122,7 @@ static struct weir_req_state after_a_lost_response(u8 timeout)
 	s.selective = true;
 	s.timeout = timeout;
 	send_at(&s, 10, 0);
-	response(&s, 1);
+	lose_before(&s, 1);
 	return s;
 }
 
@@ -184,7 +161,7 @@ TEST(a_second_hole_is_asked_for_with_the_first)
 
 		if (first_has_left)
 			send_reread(&s, 0, 0);
-		EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, response(&s, 3));
+		EXPECT_EQ(WEIR_REQ_IMPLIED_NAK, lose_before(&s, 3));
 		EXPECT_EQ(3, send_reread(&s, 0, 0));
 	}
 }
@@ -196,7 +173,7 @@ TEST(a_second_hole_waits_for_the_first_if_the_window_is_small)
 	send_reread(&s, 0, 0);
 	set_window(&s, 2);
 	response(&s, 2);
-	response(&s, 4);
+	lose_before(&s, 4);
 	EXPECT_EQ(0, send_reread(&s, 3, 0));
 	weir_req_responses_placed(&s, 3, 0);
 	EXPECT_EQ(1, send_reread(&s, 3, 0));
@@ -212,12 +189,11 @@ TEST(a_nak_beyond_all_that_was_sent_is_an_ack)
 	EXPECT_EQ(WEIR_REQ_STALE, ack(&s, 3, WEIR_NAK_SEQUENCE));
 }
 
-TEST(a_qp_without_timers_goes_back)
+TEST(a_nak_goes_back_even_if_recovery_is_selective)
 {
 	struct weir_req_state s = after_sends(0);
 
 	s.selective = true;
-	s.timeout = 0;
 	send_at(&s, 1, 0);
 	send_one(&s);
 	ack(&s, 0, WEIR_NAK_SEQUENCE);

@@ -207,24 +207,7 @@ static u64 wait_after_probes(u64 rtt, int probes)
 	return (s.probe_at - now) / period;
 }
 
-TEST(a_repaired_hole_ends_the_backoff)
-{
-	struct weir_req_state s = after_sends(8);
-
-	s.selective = true;
-	s.probe_backoff = 3;
-	s.max_at_probe = s.snd_max;
-	weir_req_on_ack(&s, BASE, WEIR_NAK_SEQUENCE, SHORT_RTT);
-	ASSERT_EQ(3, s.probe_backoff);
-	ASSERT_EQ(0, send_at(&s, 0, SHORT_RTT));
-	weir_req_on_ack(&s, (BASE + 4) & WEIR_PSN_MASK, WEIR_NAK_SEQUENCE, 2 * SHORT_RTT);
-	EXPECT_EQ(0, s.probe_backoff);
-	EXPECT_EQ(SHORT_RTT, s.flow->cc.rtt.smoothed);
-	/* It might have been the first copy that arrived, late. */
-	EXPECT_EQ(0, s.flow->cc.rtt.min);
-}
-
-TEST(so_does_a_retry_that_is_answered_after_one_round_trip)
+TEST(a_retry_that_is_answered_after_one_round_trip_ends_the_backoff)
 {
 	for (int late = 0; late <= 1; late++) {
 		struct weir_req_state s = after_sends(1);

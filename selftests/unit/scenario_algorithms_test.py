@@ -64,6 +64,12 @@ def test_each_algorithm_gets_its_own_settings():
     same(timely, (["dcqcn", "on", "np_cnp_prio", "5"], {"t_low_us": 7}))
 
 
+def test_every_algorithm_gets_the_switches():
+    nets = runs(FLOW, "PROFILE=auto timely", "SELECTIVE=off", "SPRAY=on")
+    switches = ["dcqcn", "on", "selective", "off", "spray", "on"]
+    same([congestion(net)[0][:6] for net in nets], [switches] * 2)
+
+
 def test_only_the_published_profiles_are_scaled():
     nets = runs(FLOW, "PROFILE=auto paper connectx timely x.c")
     same([net.scale for net in nets], [1, 400, 400, 1, 1])

@@ -8,6 +8,7 @@
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "cc/notifier.h"
 #include "events.h"
@@ -18,7 +19,8 @@
 #define LINE_RATE	10000000	/* kb/s */
 #define HEADERS		58
 #define HOST_GAP	2000		/* ns for each packet */
-#define MAX_MESSAGES	(2 * WEIR_WINDOW_MAX)
+#define MAX_MESSAGES	16384
+#define EARLY_BYTES	(WEIR_SPAN_MAX * sizeof(void *))
 #define FIRST_PSN	0xfffff000	/* both wraps come soon */
 
 enum side { REQUESTER, RESPONDER };
@@ -29,7 +31,7 @@ struct host {
 	u64 turn;
 	u64 wake_at;
 	u64 free_at;
-	struct weir_packet *early[WEIR_WINDOW_MAX];
+	struct weir_packet **early;	/* WEIR_SPAN_MAX of them, once there is one */
 	u32 nr_early;
 	u32 early_epsn;
 };
@@ -49,6 +51,8 @@ struct flow {
 	struct weir_reply patches[WEIR_MAX_PATCHES];
 	struct weir_psn_range served[WEIR_MAX_RD_ATOMIC];	/* what the last READs may repeat */
 	u32 nr_served;
+	u32 digests_from;	/* if @has_digests, READs from this PSN on have them */
+	bool has_digests;
 	struct message messages[MAX_MESSAGES];
 	u32 oldest;
 	u32 started;
@@ -63,7 +67,10 @@ static struct sim {
 	struct weir_cc_params params;
 	struct weir_cc_params *settings;	/* &params */
 	u64 now;
-	u64 link_free_at;
+	u64 link_free_at[2];
+	u32 turns[2];		/* of the bond, in each direction */
+	bool settled;
+	int advice;
 	double average;
 	u32 unmarked;
 	u64 stalled_until;
@@ -84,7 +91,13 @@ static void wake_at(struct flow *flow, enum side side, u64 when)
 
 static struct weir_packet *copy_of(const struct weir_packet *pkt)
 {
-	return memcpy(malloc(sizeof(*pkt)), pkt, sizeof(*pkt));
+	u32 len = pkt->payload ? pkt->payload_len : 0;
+	struct weir_packet *copy = memcpy(malloc(sizeof(*pkt) + len), pkt, sizeof(*pkt));
+
+	/* Only advice has a real payload. */
+	if (len)
+		copy->payload = memcpy(copy + 1, pkt->payload, len);
+	return copy;
 }
 
 /* RED on an average, which spreads its marks evenly */
@@ -102,10 +115,11 @@ static bool red_marks(double queue)
 	return true;
 }
 
-static bool pass_bottleneck(struct event *event, u32 bytes)
+static bool pass_bottleneck(struct event *event, u32 bytes, int link)
 {
-	u64 wait = sim.link_free_at > sim.now ? sim.link_free_at - sim.now : 0;
-	double queue = wait * (sim.setup.mbps / 8000.0);
+	u64 wait = sim.link_free_at[link] > sim.now ? sim.link_free_at[link] - sim.now : 0;
+	double mbps = sim.setup.mbps / (sim.setup.bond_rtt_us ? 2.0 : 1.0);
+	double queue = wait * (mbps / 8000.0);
 
 	event->marked = sim.setup.red && red_marks(queue);
 	sim.count.offered++;
@@ -114,8 +128,8 @@ static bool pass_bottleneck(struct event *event, u32 bytes)
 		sim.count.dropped++;
 		return false;
 	}
-	sim.link_free_at = sim.now + wait + bytes * 8000ULL / sim.setup.mbps;
-	event->at = sim.link_free_at;
+	sim.link_free_at[link] = sim.now + wait + (u64)(bytes * 8000.0 / mbps);
+	event->at = sim.link_free_at[link];
 	return true;
 }
 
@@ -124,15 +138,16 @@ static void transmit(struct flow *flow, enum side to, const struct weir_packet *
 {
 	struct event event = { .at = sim.now, .owner = flow, .kind = to };
 	enum side narrow = sim.setup.work == SIM_READ ? REQUESTER : RESPONDER;
+	int link = sim.setup.bond_rtt_us ? sim.turns[to]++ % 2 : 0;
 
 	if (drand48() < sim.setup.loss || (sim.now < sim.stalled_until && !sim.setup.stall_keeps) ||
-	    (to == narrow && !pass_bottleneck(&event, HEADERS + pkt->payload_len)))
+	    (to == narrow && !pass_bottleneck(&event, HEADERS + pkt->payload_len, link)))
 		return;
 
 	/* A thousandth of the stall is enough to keep the order. */
 	if (event.at < sim.stalled_until)
 		event.at = sim.stalled_until - (sim.stalled_until - event.at) / 1000;
-	event.at += sim.setup.rtt_us * NSEC_PER_USEC / 2;
+	event.at += (link ? sim.setup.bond_rtt_us : sim.setup.rtt_us) * NSEC_PER_USEC / 2;
 	for (int copies = 1 + (drand48() < sim.setup.disorder); copies--;) {
 		struct weir_packet *copy = copy_of(pkt);
 
@@ -147,14 +162,19 @@ static void transmit(struct flow *flow, enum side to, const struct weir_packet *
 static const struct weir_packet *ooo_find(struct host *host, u32 epsn)
 {
 	for (; host->nr_early && host->early_epsn != epsn; host->early_epsn++) {
-		struct weir_packet **slot = &host->early[host->early_epsn % WEIR_WINDOW_MAX];
+		struct weir_packet **slot = &host->early[host->early_epsn % WEIR_SPAN_MAX];
 
 		host->nr_early -= !!*slot;
 		free(*slot);
 		*slot = NULL;
 	}
 	host->early_epsn = epsn;
-	return host->early[epsn % WEIR_WINDOW_MAX];
+	return host->nr_early ? host->early[epsn % WEIR_SPAN_MAX] : NULL;
+}
+
+static void ooo_clear(struct host *host)
+{
+	ooo_find(host, host->early_epsn + WEIR_SPAN_MAX);
 }
 
 static bool ooo_add(struct host *host, const struct weir_packet *pkt, u32 epsn)
@@ -162,14 +182,17 @@ static bool ooo_add(struct host *host, const struct weir_packet *pkt, u32 epsn)
 	u32 psn = weir_psn_expand(pkt->psn, epsn);
 
 	ooo_find(host, epsn);
-	if (psn - epsn >= WEIR_WINDOW_MAX)
+	if (psn - epsn >= WEIR_SPAN_MAX)
 		return false;
-	if (host->early[psn % WEIR_WINDOW_MAX])
+	if (!host->early)
+		host->early = mmap(NULL, EARLY_BYTES, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (host->early[psn % WEIR_SPAN_MAX])
 		return true;
 	if (sim.setup.ooo_limit && host->nr_early >= sim.setup.ooo_limit)
 		return false;
 
-	host->early[psn % WEIR_WINDOW_MAX] = copy_of(pkt);
+	host->early[psn % WEIR_SPAN_MAX] = copy_of(pkt);
 	host->nr_early++;
 	return true;
 }
@@ -200,7 +223,10 @@ static void end_burst(struct flow *flow, enum side side, u32 rate, u32 bytes)
 
 	weir_cc_burst_sent(&host->congestion, bytes, rate,
 			   side == REQUESTER && sim.setup.work != SIM_DATAGRAMS, sim.now);
-	host->free_at = sim.now + HOST_GAP + lrand48() % HOST_GAP;
+	if (sim.setup.line_mbps)
+		host->free_at = sim.now + bytes * 8000ULL / sim.setup.line_mbps + 1;
+	else
+		host->free_at = sim.now + HOST_GAP + lrand48() % HOST_GAP;
 	wake_at(flow, side, host->free_at);
 }
 
@@ -218,14 +244,21 @@ static const struct message *message_of(struct flow *flow, u32 psn)
 	bool mixed = sim.setup.work == SIM_MIXED;
 	struct message *m;
 
-	for (u32 i = flow->oldest; i != flow->started; i++) {
-		m = &flow->messages[i % MAX_MESSAGES];
+	for (u32 low = flow->oldest, high = flow->started; low != high;) {
+		u32 middle = low + (high - low) / 2;
+
+		m = &flow->messages[middle % MAX_MESSAGES];
 		if (psn - m->psn < m->npsn)
 			return m;
+		if (weir_psn_before(psn, m->psn))
+			high = middle;
+		else
+			low = middle + 1;
 	}
 
 	assert(psn == flow->req.snd_max);
-	if (sim.setup.messages && flow->started == sim.setup.messages)
+	if ((sim.setup.messages && flow->started == sim.setup.messages) ||
+	    flow->started - flow->oldest == MAX_MESSAGES)
 		return NULL;
 
 	m = &flow->messages[flow->started++ % MAX_MESSAGES];
@@ -262,8 +295,15 @@ static u32 send_request(struct flow *flow, bool ask)
 		sim.count.sent++;
 		sim.count.resent += pkt.psn != s->snd_max;
 	}
+	if (m->read && m->psn == s->snd_max && pkt.psn == m->psn)
+		weir_req_read_begins(s);
+	if (m->read && weir_req_doubles_read(s, pkt.psn)) {
+		pkt.ack_req = false;
+		transmit(flow, RESPONDER, &pkt);
+	}
 	transmit(flow, RESPONDER, &pkt);
-	weir_req_sent(s, npsn, npsn << sim.setup.mtu_shift, m->read, pkt.ack_req, sim.now);
+	weir_req_sent(s, npsn, npsn << sim.setup.mtu_shift, m->read, m->read || pkt.ack_req,
+		      sim.now);
 	return HEADERS + pkt.payload_len;
 }
 
@@ -279,6 +319,11 @@ static void complete_messages(struct flow *flow)
 	}
 }
 
+static bool memory_changes(u32 psn)
+{
+	return hash_64((u64)psn, 16) < sim.setup.changing * BIT(16);
+}
+
 static void place_response(struct flow *flow, const struct weir_packet *pkt)
 {
 	const struct message *m = message_of(flow, flow->req.snd_una);
@@ -286,12 +331,37 @@ static void place_response(struct flow *flow, const struct weir_packet *pkt)
 	assert(m->read);
 	if (flow->req.snd_una == m->psn)
 		flow->read_before = flow->read_last;
-	assert(sim.setup.disorder || pkt->original >= flow->read_before);
-	flow->read_last = max(flow->read_last, pkt->original);
+	if (memory_changes(flow->req.snd_una)) {
+		assert(sim.setup.disorder || sim.setup.bond_rtt_us ||
+		       pkt->original >= flow->read_before);
+		flow->read_last = max(flow->read_last, pkt->original);
+	}
 
 	assert((u32)(pkt->addr >> sim.setup.mtu_shift) == flow->req.snd_una);
 	flow->delivered += pkt->payload_len;
 	weir_req_responses_placed(&flow->req, 1, sim.now);
+}
+
+static struct host *response_queue(struct flow *flow)
+{
+	if (weir_req_take_stale(&flow->req))
+		ooo_clear(&flow->host[REQUESTER]);
+	return &flow->host[REQUESTER];
+}
+
+static void send_advice(struct flow *flow, enum side to, const struct weir_advice *advice)
+{
+	u8 payload[128];
+
+	sim.advice++;
+	weir_advice_build(advice, payload);
+	if (sim.setup.ordinary_peer || (sim.setup.loses_advice && sim.settled))
+		return;
+
+	transmit(flow, to, &(struct weir_packet) {
+		.opcode = to == RESPONDER ? WEIR_OP_REQUESTER_ADVICE : WEIR_OP_RESPONDER_ADVICE,
+		.psn = advice->psn, .payload = payload, .payload_len = weir_advice_len(advice),
+	});
 }
 
 static void run_requester(struct flow *flow)
@@ -299,15 +369,22 @@ static void run_requester(struct flow *flow)
 	struct weir_req_state *s = &flow->req;
 	u32 rate, grant, sent, bytes = 0;
 	const struct weir_packet *pkt;
+	struct weir_advice advice;
 
-	while ((pkt = ooo_find(&flow->host[REQUESTER], s->snd_una)))
+	while ((pkt = ooo_find(response_queue(flow), s->snd_una)))
 		place_response(flow, pkt);
 	complete_messages(flow);
+	while (weir_req_detect_loss(s, sim.now) != WEIR_REQ_OK)
+		;
 	if (weir_req_is_due(s, sim.now))
 		flow->failed |= weir_req_on_timer(s, false, sim.now) == WEIR_REQ_NO_RETRIES;
 	if (flow->failed)
 		return;
 
+	if (s->advisor.due && s->selective) {
+		weir_advisor_take(&s->advisor, s->snd_nxt, &advice);
+		send_advice(flow, RESPONDER, &advice);
+	}
 	notify(flow, REQUESTER);
 	grant = sim.now < s->defer_until ? 0 : begin_burst(flow, REQUESTER, &rate);
 	while (bytes < grant && (sent = send_request(flow, rate && !bytes)))
@@ -317,32 +394,46 @@ static void run_requester(struct flow *flow)
 	wake_at(flow, REQUESTER, weir_req_wake_time(s, sim.now));
 }
 
-static bool is_for_oldest(struct flow *flow, const struct weir_packet *pkt)
+static void give_room(struct weir_scoreboard *sb)
 {
-	u32 snd_una = flow->req.snd_una;
+	if (!sb->size)
+		weir_scoreboard_grow(sb, malloc(WEIR_MAX_HOLES * sizeof(*sb->holes)),
+				     WEIR_MAX_HOLES);
+}
 
-	return message_of(flow, weir_psn_expand(pkt->psn, snd_una)) == message_of(flow, snd_una);
+static void hold_response(struct flow *flow, const struct weir_packet *pkt)
+{
+	struct weir_req_state *s = &flow->req;
+	u32 psn = weir_psn_expand(pkt->psn, s->snd_una);
+	struct host *queue = response_queue(flow);
+
+	if (!weir_req_may_hold(s, psn, message_of(flow, psn)->psn, weir_packet_copy(pkt)) ||
+	    !ooo_add(queue, pkt, s->snd_una))
+		weir_req_ooo_dropped(s, sim.now);
 }
 
 static void take_response(struct flow *flow, const struct weir_packet *pkt)
 {
 	struct weir_req_state *s = &flow->req;
 	enum weir_req_verdict verdict;
+	struct weir_advice advice;
 
-	if (pkt->opcode == WEIR_OP_ACK) {
+	give_room(&s->requests);
+	give_room(&s->responses);
+	if (pkt->opcode == WEIR_OP_RESPONDER_ADVICE) {
+		assert(!weir_advice_parse(&advice, pkt, s->snd_una));
+		verdict = weir_req_on_sack(s, &advice, s->selective, sim.now);
+	} else if (pkt->opcode == WEIR_OP_ACK) {
 		verdict = weir_req_on_ack(s, pkt->psn, pkt->syndrome, sim.now);
-		assert(verdict < WEIR_REQ_FATAL_NAK);
-		return;
+	} else {
+		verdict = weir_req_on_response(s, pkt->psn, weir_packet_copy(pkt), sim.now);
 	}
 
-	verdict = weir_req_on_response(s, pkt->psn, sim.now);
 	assert(verdict < WEIR_REQ_FATAL_NAK);
 	if (verdict == WEIR_REQ_EXPECTED)
 		place_response(flow, pkt);
-	else if (verdict != WEIR_REQ_STALE &&
-		 !(s->selective && is_for_oldest(flow, pkt) &&
-		   ooo_add(&flow->host[REQUESTER], pkt, s->snd_una)))
-		weir_req_ooo_dropped(s);
+	else if (verdict == WEIR_REQ_OUT_OF_ORDER)
+		hold_response(flow, pkt);
 }
 
 static struct weir_psn_range span_of(struct flow *flow, const struct weir_packet *read)
@@ -376,7 +467,13 @@ static void take_request(struct flow *flow, const struct weir_packet *pkt)
 {
 	struct weir_resp_state *r = &flow->resp;
 	enum weir_resp_verdict verdict;
+	struct weir_advice advice;
 
+	if (pkt->opcode == WEIR_OP_REQUESTER_ADVICE) {
+		assert(!weir_advice_parse(&advice, pkt, r->epsn));
+		weir_resp_on_advice(r, &advice);
+		return;
+	}
 	if (pkt->opcode == WEIR_OP_READ && ignores_read(flow, pkt))
 		return;
 
@@ -389,8 +486,28 @@ static void take_request(struct flow *flow, const struct weir_packet *pkt)
 			flow->served[flow->nr_served++ % WEIR_MAX_RD_ATOMIC] = span_of(flow, pkt);
 		weir_resp_accept(r, pkt, 0);
 	} else if (verdict == WEIR_RESP_GAP && !sim.setup.ordinary_peer) {
-		r->has_ooo |= ooo_add(&flow->host[RESPONDER], pkt, r->epsn);
+		u32 before = flow->host[RESPONDER].nr_early;
+
+		if (ooo_add(&flow->host[RESPONDER], pkt, r->epsn))
+			weir_resp_ooo_queued(r, pkt, flow->host[RESPONDER].nr_early == before);
+		else
+			weir_resp_ooo_refused(r);
+	} else if (verdict == WEIR_RESP_DUPLICATE && pkt->opcode == WEIR_OP_READ &&
+		   r->advisor.peer_listens && !flow->has_digests) {
+		flow->has_digests = true;
+		flow->digests_from = r->epsn;
 	}
+}
+
+static enum weir_copy which_copy(const struct flow *flow, const struct weir_reply *reply)
+{
+	bool has_digest = flow->has_digests && !weir_psn_before(reply->psn, flow->digests_from);
+
+	if (!flow->resp.advisor.peer_listens)
+		return WEIR_COPY_UNKNOWN;
+	if (!weir_reply_has_sent(reply, reply->next))
+		return WEIR_COPY_FIRST;
+	return has_digest && !memory_changes(reply->next) ? WEIR_COPY_UNCHANGED : WEIR_COPY_CHANGED;
 }
 
 static void run_responder(struct flow *flow)
@@ -399,6 +516,7 @@ static void run_responder(struct flow *flow)
 	struct host *host = &flow->host[RESPONDER];
 	const struct weir_packet *early;
 	struct weir_packet pkt = {};
+	struct weir_advice advice;
 	struct weir_reply *reply;
 	u32 rate, grant, bytes = 0;
 
@@ -413,6 +531,8 @@ static void run_responder(struct flow *flow)
 	while (bytes < grant && (reply = weir_resp_next_reply(r))) {
 		pkt.addr = weir_resp_fill_reply(r, reply, &pkt);
 		pkt.original = sim.now;
+		pkt.ack_req = which_copy(flow, reply) & 1;
+		pkt.solicited = which_copy(flow, reply) & 2;
 		transmit(flow, REQUESTER, &pkt);
 		bytes += HEADERS + pkt.payload_len;
 		sim.count.sent++;
@@ -421,6 +541,10 @@ static void run_responder(struct flow *flow)
 	}
 	if (bytes)
 		end_burst(flow, RESPONDER, rate, bytes);
+	if (r->advisor.due) {
+		weir_resp_take_advice(r, &advice);
+		send_advice(flow, REQUESTER, &advice);
+	}
 	if (weir_resp_take_ack(r, &pkt))
 		transmit(flow, REQUESTER, &pkt);
 }
@@ -458,8 +582,9 @@ static void handle_event(const struct event *event)
 	} else if (pkt->opcode == WEIR_OP_CNP) {
 		weir_cc_cnp(&host->congestion, sim.now);
 	} else {
-		if (event->marked && (side == RESPONDER || pkt->opcode == WEIR_OP_ACK ||
-				      weir_cc_marked(&host->congestion, sim.now)))
+		if (event->marked && !pkt->payload &&
+		    (side == RESPONDER || pkt->opcode == WEIR_OP_ACK ||
+		     weir_cc_marked(&host->congestion, sim.now)))
 			host->notifier.marked = true;
 		if (side == REQUESTER)
 			take_response(flow, pkt);
@@ -507,7 +632,7 @@ static void start_flow(struct flow *flow, u64 at)
 	for (int side = REQUESTER; side <= RESPONDER; side++) {
 		struct weir_cc_flow *congestion = &flow->host[side].congestion;
 
-		congestion->cc.line_rate = LINE_RATE;
+		congestion->cc.line_rate = sim.setup.line_mbps * 1000 ?: LINE_RATE;
 		congestion->cc.mtu = 1U << sim.setup.mtu_shift;
 		congestion->cc.reliable = sim.setup.work != SIM_DATAGRAMS;
 		congestion->cc.ecn = true;
@@ -537,6 +662,7 @@ static struct sim_result summarize(const struct flow *flows)
 	result.least = least * n / (sum + 1);
 	result.dropped = sim.count.dropped / (sim.count.offered + 1.0);
 	result.resent = sim.count.resent / (sim.count.sent + 1.0);
+	result.advice = sim.advice;
 	result.queue = sim.count.queue / (sim.count.offered + 1);
 	return result;
 }
@@ -546,9 +672,15 @@ static void clean_up(struct flow *flows)
 	while (next_event_time() != TIME_NEVER)
 		free(next_event().data);
 
-	for (int i = 0; i < sim.setup.flows; i++)
-		for (struct host *host = flows[i].host; host < flows[i].host + 2; host++)
-			ooo_find(host, host->early_epsn + WEIR_WINDOW_MAX);
+	for (int i = 0; i < sim.setup.flows; i++) {
+		for (struct host *host = flows[i].host; host < flows[i].host + 2; host++) {
+			ooo_clear(host);
+			if (host->early)
+				munmap(host->early, EARLY_BYTES);
+		}
+		free(flows[i].req.requests.holes);
+		free(flows[i].req.responses.holes);
+	}
 	free(flows);
 }
 
@@ -574,7 +706,9 @@ struct sim_result simulate(const struct sim_setup *setup)
 	run_for(setup->settle_ms);
 
 	sim.stalled_until = sim.now + setup->stall_ms * NSEC_PER_MSEC;
-	run_for(setup->stall_ms);
+	sim.settled = true;
+	sim.setup.rtt_us = setup->new_rtt_us ?: setup->rtt_us;
+	run_for(setup->stall_ms + setup->recover_ms);
 
 	memset(&sim.count, 0, sizeof(sim.count));
 	for (int i = 0; i < setup->flows; i++)

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each algorithm must survive any order of events, since the peer chooses the order. */
 
-#include <stddef.h>
-
 #include "cc/flow.h"
 #include "seeded.h"
+#include "settings.h"
 
 #define STEPS		200
 #define LONGEST_RTT	(600 * NSEC_PER_SEC)
@@ -14,18 +13,7 @@ static const struct weir_cc_ops *const algorithms[] = {
 	&weir_auto_ops, &weir_paper_ops, &weir_connectx_ops, &weir_timely_ops,
 };
 
-static const struct setting {
-	int attr;
-	size_t offset;
-	u32 least, most;
-} limits[] = {
-#define SETTING(attr, field, least, most) \
-	{ WEIR_A_##attr, offsetof(struct weir_cc_params, field), least, most }
-#include "cc/limits.h"
-};
-
 #define NR_ALGORITHMS	(sizeof(algorithms) / sizeof(*algorithms))
-#define NR_LIMITS	(sizeof(limits) / sizeof(*limits))
 
 static struct weir_cc_params params, *settings = &params;
 static struct weir_cc_flow flow;
@@ -50,12 +38,12 @@ static void start(void)
 static void change_settings(void)
 {
 	const struct weir_cc_param *own = params.ops->params;
-	const struct setting *s = &limits[random_below(NR_LIMITS)];
+	const struct setting *s = &all_settings[random_below(NR_SETTINGS)];
 
 	if (one_in(8))
 		weir_cc_load_algorithm(&params, algorithms[random_below(NR_ALGORITHMS)]);
 	else if (!own)
-		*(u32 *)((void *)&params + s->offset) = random_extreme(s->least, s->most);
+		*field_of(&params, s) = random_extreme(s->least, s->most);
 	else
 		for (int i = 0; own[i].name; i++)
 			params.values[i] = random_extreme(own[i].min, own[i].max);
@@ -93,6 +81,8 @@ static void meet_trouble(void)
 		.first		= flow.cc.delivered,
 		.packets	= random_extreme(1, WEIR_WINDOW_MAX),
 		.responses	= one_in(2),
+		.goes_back	= one_in(2),
+		.begins		= one_in(2),
 	};
 	u32 exact = flow.cc.window;
 	bool expired = one_in(2);
@@ -124,14 +114,13 @@ static void send_run(void)
 {
 	u32 most = random_magnitude(1, 32), allowed, singly = 0;
 	struct weir_cc_flow alone;
-	bool blind = one_in(4);
 
 	now = max(now, flow.window_pacer.free_at) + random_extreme(0, 4 * flow.cc.burst_time);
 	for (alone = flow; singly < most && !weir_cc_window_is_paced(&alone, now); singly++)
-		weir_cc_charge_window(&alone, 1, blind, now);
+		weir_cc_charge_window(&alone, 1, now);
 
-	allowed = weir_cc_allowance(&flow, most, blind, now);
-	weir_cc_charge_window(&flow, allowed, blind, now);
+	allowed = weir_cc_allowance(&flow, most, now);
+	weir_cc_charge_window(&flow, allowed, now);
 	assert(allowed == singly && flow.window_pacer.free_at == alone.window_pacer.free_at);
 	/* Or the peer might give up. */
 	assert(flow.window_pacer.free_at <= now + NSEC_PER_SEC / 2);
@@ -150,6 +139,8 @@ static void every_event_keeps_it_in_bounds(void)
 		now += random_magnitude(0, path_rtt);
 		if (one_in(trouble))
 			meet_trouble();
+		else if (one_in(32))
+			weir_cc_undo(&flow, now);
 		else if (one_in(16))
 			change_settings();
 		else if (one_in(3))

@@ -425,12 +425,12 @@ qos_refusals()
 cc_roles()
 {
 	local filter='.[] | [.dev, .netdev, .dcqcn, .rp, .np]'
+	local switches="dcqcn on rp all np all selective on spray off"
 
 	weir_only "congestion control"
 	add_link "$NS_A" "$DEV_A" "$IF_A"
 	weirctl cc show dev "$DEV_A" >"$TMP/out"
-	grep -x "$DEV_A: netdev $IF_A dcqcn on rp all np all selective on profile auto scale 1" \
-		"$TMP/out"
+	grep -x "$DEV_A: netdev $IF_A $switches profile auto scale 1" "$TMP/out"
 	grep -x " *np_cnp_dscp 48 np_cnp_prio 6 np_cnp_prio_mode 0" "$TMP/out"
 	weirctl cc set dev "$DEV_A" rp 3,4 np 0-2
 	shows "$filter" "[\"$DEV_A\",\"$IF_A\",true,[3,4],[0,1,2]]" cc show
@@ -519,6 +519,19 @@ cc_profiles()
 	shows "$filter" '["connectx",1,300,5,false,[3],40]' cc
 }
 
+cc_spray()
+{
+	weir_only "spraying"
+	add_link "$NS_A" "$DEV_A" "$IF_A"
+	shows '.[].spray' false cc
+	weirctl cc set dev "$DEV_A" spray on
+	[[ $(weirctl cc) = *" selective on spray on profile auto "* ]]
+	weirctl cc set dev "$DEV_A" profile timely
+	shows '.[] | [.profile, .spray]' '["timely",true]' cc
+	weirctl cc set dev "$DEV_A" spray off
+	shows '.[].spray' false cc
+}
+
 cc_list()
 {
 	weir_only "congestion control"
@@ -545,7 +558,7 @@ cc_own_parameters()
 	shows "$filter" '["mock",null,null,[3],0,20]' cc
 
 	before=$(weirctl cc)
-	[[ $before = *" selective on profile mock"$'\n'*$'\n'"        param unused 20" ]]
+	[[ $before = *" selective on spray off profile mock"$'\n'*$'\n'"        param unused 20" ]]
 	exits 2 "$DEV_A: there is no profile mlx5; load its module" "${set[@]}" profile mlx5
 	exits 2 "param unused 21 is out of range (10 to 20)" "${set[@]}" rp 4 param unused 21
 	exits 2 "the profile mock has no param gain" "${set[@]}" param notify 1 param gain 1
@@ -582,6 +595,9 @@ cc_completion()
 	completes "cc set dev d param unu" unused
 	completes "cc set dev d param unused " ""
 	completes "cc set dev d param unused 11 sel" selective
+	completes "cc set dev d sc" scale
+	completes "cc set dev d sp" spray
+	completes "cc set dev d spray " "on off"
 }
 
 cc_traffic_class()
@@ -737,7 +753,7 @@ load_swdcb || bail "cannot load swdcb"
 		ip link set "$IF_A" up && ip link set "$IF_B" up
 } || bail "cannot make a veth pair"
 
-ktap_set_plan 32
+ktap_set_plan 33
 check "help at every level" help_everywhere
 check "bad usage gets one line and status 1" bad_usage
 check "port: every setting comes back, as JSON and as text" port_round_trip
@@ -765,6 +781,7 @@ check "cc: list has each profile, with its own parameters" cc_list
 check "cc: those are set and shown by name, and a refusal says why" cc_own_parameters
 check "cc: bash completes their names" cc_completion
 check "cc: the default traffic class, in each spelling, outlasts a profile" cc_traffic_class
+check "cc: spray is off by default, and outlasts a profile" cc_spray
 check "doctor judges the priority of that class" doctor_knows_the_class
 check "an unprivileged user may show but not set" unprivileged
 check "monitor: events as text and as JSON, of one port or of all" monitor_events

@@ -424,6 +424,18 @@ traffic_class()
 	saves "$BARE"
 }
 
+spray()
+{
+	local text=$BARE$'\n'"cc set dev $DEV_A spray on"
+
+	defer weirctl restore "$SAVED"
+	weirctl restore - <<<"$text"
+	saves "$text"
+	restores "keep keep keep" - <<<"$text"
+	restores "keep keep change" - <<<"$BARE"
+	saves "$BARE"
+}
+
 # Neither setting changes what the port does, until the buffer or the boundary changes.
 hidden_settings()
 {
@@ -667,7 +679,7 @@ IF_D=weir-d IP4_A=192.0.2.1 IP4_B=192.0.2.2
 } || bail "cannot make the veth pairs"
 defer remove_links
 
-ktap_set_plan 31
+ktap_set_plan 32
 check "save writes the version 1 sample for what the tools set up" made_by_hand
 check "restore makes the same from nothing, and check makes nothing" from_nothing
 check "a second restore keeps the devices, and the file" twice
@@ -688,6 +700,7 @@ check "a profile is saved as its name alone" profiles
 check "another module's profile is saved with the parameters that differ" other_profile
 check "a profile that is missing or misused is refused, and one is put back" bad_profiles
 check "the default traffic class is saved, and is 0 if it is left out" traffic_class
+check "spray is saved, and is off if it is left out" spray
 check "ecn off at a boundary, and thresholds that equal auto, are saved and put back" hidden_settings
 check "the shared buffer, headroom and stall timeout are saved, and reset" shared_buffer
 check "the shared buffer has one size, which a failed restore puts back" one_shared_buffer

@@ -10,7 +10,7 @@ max-by-define: true
 
 doc: |
   The settings of a weir device that RDMA netlink cannot carry: congestion
-  control, recovery from loss, and the default traffic class.
+  control, recovery from loss, spraying, and the default traffic class.
 
   The rp- and np- parameters have mlx5's names and units. RP is DCQCN's reaction
   point, the sender, which cuts its rate when a congestion notification packet
@@ -265,6 +265,14 @@ attribute-sets:
         nested-attributes: param
         multi-attr: true
         doc: One of the parameters that the profile has of its own.
+      -
+        name: spray
+        type: u32
+        doc: >-
+          With 1, each RC QP spreads its packets over many UDP source ports,
+          and so over a fabric's paths. The default is 0.
+        checks:
+          max: 1
   -
     name: param
     name-prefix: weir-a-param-
@@ -339,6 +347,7 @@ operations:
             - traffic-class
             - profile-name
             - param
+            - spray
       dump:
         reply: *cc-get-reply
     -
@@ -381,6 +390,7 @@ operations:
             - traffic-class
             - profile-name
             - param
+            - spray
     -
       name: profile-get
       doc: >-

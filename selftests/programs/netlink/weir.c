@@ -45,6 +45,7 @@ static const struct number table[] = {
 	{ WEIR_A_NP_CNP_PRIO, 0, 7 },
 	{ WEIR_A_NP_CNP_PRIO_MODE, 0, 1 },
 	{ WEIR_A_TRAFFIC_CLASS, 0, 255 },
+	{ WEIR_A_SPRAY, 0, 1 },
 	{}
 };
 

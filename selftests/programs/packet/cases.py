@@ -9,7 +9,17 @@ import traceback
 
 import ksft
 import pyverbs.enums as verbs
-from peer import BUFFER_SIZE, FIRST_PSN, PEER_QPN, TIMEOUT, Path, Peer, Skip
+from peer import (
+    ADVICE_MAGIC,
+    BUFFER_SIZE,
+    FIRST_PSN,
+    PEER_QPN,
+    RESPONDER_ADVICE,
+    TIMEOUT,
+    Path,
+    Peer,
+    Skip,
+)
 from pyverbs.qp import QPAttr
 from scapy.contrib.roce import BTH, CNP_OPCODE, cnp
 from scapy.layers.inet import UDP
@@ -28,7 +38,7 @@ CNP_DSCP = 48
 QUIET = 0.2
 
 # The offset of one byte of each field, in the IPv4 packet that an ICMP error quotes
-QUOTED_ID, QUOTED_DESTINATION, QUOTED_PORT, QUOTED_QPN, QUOTED_PSN = 4, 19, 21, 35, 39
+QUOTED_ID, QUOTED_DESTINATION, QUOTED_PORT, QUOTED_QPN, QUOTED_PSN = 4, 19, 20, 35, 39
 
 # A case names the counters that it expects to rise; the others must not change.
 WATCHED = (
@@ -247,7 +257,7 @@ def early_requests_are_bounded_and_go_stale(peer):
     weir_only(peer, "selective recovery")
     with counting(peer, out_of_sequence=2, out_of_sequence_not_held=1):
         peer.send(peer.write(1, 1024, b"evil"))
-        peer.send(peer.write(1 << 14, 1024, b"evil"))
+        peer.send(peer.write((1 << 14) + 1, 1024, b"evil"))
         check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
     time.sleep(1)
     expect_written(peer, 0)
@@ -270,6 +280,79 @@ def reads_stay_in_order_across_a_hole(peer):
     peer.send(peer.response(2, b"new "))
     expect("the completions", peer.completions() + peer.completions(), [verbs.IBV_WC_SUCCESS] * 2)
     expect("the memory", [peer.memory(i * 1024, 4) for i in range(3)], [b"new ", b"old ", b"new "])
+
+
+def next_advice(peer):
+    """Returns whether it asks for an answer, the expected PSN, and the blocks."""
+    frame = next_frame(peer)
+    body = transport_bytes(frame)[12:-4]
+    expect("the opcode", frame[BTH].opcode, RESPONDER_ADVICE)
+    expect("the header version", frame[BTH].version, 1)
+    expect("the magic", body[:3], ADVICE_MAGIC)
+    blocks = [(psn - FIRST_PSN, count) for psn, count in struct.iter_unpack("!II", body[16:])]
+    return bool(body[3] & 1), frame[BTH].psn - FIRST_PSN, blocks
+
+
+@case
+def advice_names_what_is_held(peer):
+    weir_only(peer, "advice")
+    peer.takes_advice = True
+    # Build the frames first, because packets in the out-of-order queue expire.
+    packets = (peer.write(2, 0, b"late"), peer.advice(3), peer.write(5, 0, b"late"))
+    for frame in [bytes(peer.frame(packet)) for packet in packets]:
+        peer.send_frame(frame)
+    expect("the first advice", next_advice(peer), (True, 0, [(2, 1)]))
+    check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
+    expect("the second advice", next_advice(peer), (False, 0, [(5, 1), (2, 1)]))
+    expect_silence(peer)
+
+
+@ipv4_case
+def a_peer_that_ignores_advice_soon_gets_none(peer):
+    weir_only(peer, "advice")
+    with counting(peer, out_of_sequence=20):
+        before = peer.counters()["tx_advice"]
+        for psn in range(2, 42, 2):
+            peer.send(peer.write(psn, 0, b"late"))
+    expect("the packets of advice", peer.counters()["tx_advice"] - before, 8)
+
+
+@ipv4_case
+def selective_off_gives_no_advice(peer):
+    weir_only(peer, "advice")
+    peer.disable_selective_recovery()
+    peer.takes_advice = True
+    peer.send(peer.advice(0, ADVICE_MAGIC + b"\x01" + bytes(12)))
+    peer.send(peer.write(1, 0, b"late"))
+    check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
+    expect_silence(peer)
+
+
+@ipv4_case
+def bad_advice_is_counted(peer):
+    weir_only(peer, "advice")
+    for body in (ADVICE_MAGIC + bytes(5), b"xr\x01" + bytes(13), ADVICE_MAGIC + bytes(85)):
+        expect_dropped(peer, peer.frame(peer.advice(0, body)), rx_malformed=1)
+    expect_dropped(peer, peer.frame(peer.advice(1 << 20)), rx_unexpected=1)
+
+
+@ipv4_case
+def a_repeated_read_says_whether_it_has_changed(peer):
+    weir_only(peer, "advice")
+
+    def which_copy(psn):
+        peer.send(peer.read(psn, 4))
+        bth = next_frame(peer)[BTH]
+        return (None, "first", "changed", "same")[2 * bth.solicited + bth.ackreq]
+
+    peer.send(peer.advice(0))
+    # The device keeps digests only once it has seen a repeat.
+    expect("the first READ", [which_copy(0), which_copy(0)], ["first", "changed"])
+    expect("the second READ", [which_copy(1), which_copy(1)], ["first", "same"])
+    peer.mr.write(b"new!", 4)
+    expect("its repeat after a change", which_copy(1), "changed")
+    peer.mr.write(bytes(4), 4)
+    expect("its repeat after a change back", which_copy(1), "changed")
 
 
 def block(psn):

@@ -43,6 +43,8 @@ WRITE_ONLY = 0x0A
 READ = 0x0C
 READ_RESPONSE_ONLY = 0x10
 FETCH_ADD = 0x14
+RESPONDER_ADVICE, REQUESTER_ADVICE = 0xC0, 0xC1
+ADVICE_MAGIC = b"wr\x01"
 
 
 class Skip(Exception):
@@ -73,6 +75,7 @@ class Peer(contextlib.ExitStack):
         super().__init__()
         self.options = options
         self.path = path
+        self.takes_advice = False
 
         self.socket = self.enter_context(
             socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(ETH_P_ALL))
@@ -161,6 +164,11 @@ class Peer(contextlib.ExitStack):
         header = struct.pack("!QIQQ", self.mr.buf + offset, self.mr.rkey, addend, 0)
         return self.request(FETCH_ADD, psn, header)
 
+    def advice(self, psn, body=ADVICE_MAGIC + bytes(13)):
+        """A requester's. By default it says nothing but that it listens."""
+        header = {"dqpn": self.qp.qp_num, "psn": FIRST_PSN + psn}
+        return BTH(opcode=REQUESTER_ADVICE, version=1, **header) / Raw(body)
+
     def send_frame(self, frame):
         self.socket.send(bytes(frame))
 
@@ -197,9 +205,11 @@ class Peer(contextlib.ExitStack):
         self.send_frame(frame / ICMP(type=3, code=4, nexthopmtu=mtu) / Raw(bytes(quote)))
 
     def receive(self, timeout=TIMEOUT):
-        """The device's next RoCE frame, or None."""
+        """The device's next RoCE frame, or None. A standard peer discards advice."""
         while select.select([self.socket], [], [], timeout)[0]:
             frame = Ether(self.socket.recv(65536))
-            if frame.src == self.options.mac and BTH in frame:
+            if frame.src != self.options.mac or BTH not in frame:
+                continue
+            if self.takes_advice or frame[BTH].opcode < RESPONDER_ADVICE:
                 return frame
         return None

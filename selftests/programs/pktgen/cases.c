@@ -51,8 +51,8 @@ const struct test_case cases[] = {
 	{ "UD: every byte of a delivery, its GRH and its CNP", bytes_of_deliveries, IBV_QPT_UD },
 
 	{ "RC: a flood of READs queues no more than the QP allows", read_flood },
-	{ "RC: a QP's out-of-order queue takes at most 16 MiB", early_flood, 1 },
-	{ "RC: a program's out-of-order queues take at most 64 MiB", early_flood, 6 },
+	{ "RC: a QP's out-of-order queue takes a 16th of memory at most", early_flood, 1 },
+	{ "RC: a program's out-of-order queues take an eighth at most", early_flood, 6 },
 	{ "bad packets and ICMP errors do not flood the log", log_flood },
 
 	{ "RC: a storm of mutated packets", storm, IBV_QPT_RC },

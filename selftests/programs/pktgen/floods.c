@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* However much a peer sends, the memory and the log lines that it costs are bounded. */
+#include <unistd.h>
+
 #include "cases.h"
 #include "log.h"
 
@@ -72,7 +74,8 @@ static u32 send_early(const struct packet *firsts, const struct path *paths, int
 void early_flood(long nr_qps)
 {
 	static const struct packet early = { SEND_MIDDLE, .psn = 1, .len = MAX_PAYLOAD };
-	u32 limit = (nr_qps == 1 ? 16 : 64) * MIB / MAX_PAYLOAD, sent, queued;
+	u64 memory = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	u32 limit = memory / (nr_qps == 1 ? 16 : 8) / MAX_PAYLOAD, sent, queued;
 	struct packet firsts[MAX_QPS];
 	struct path paths[MAX_QPS];
 

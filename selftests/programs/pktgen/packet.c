@@ -85,6 +85,8 @@ unsigned int parts_of(u8 opcode)
 		return operations[operation];
 	if (opcode == (UD | SEND_ONLY) || opcode == (UD | SEND_ONLY_IMM))
 		return operations[operation] | DETH;
+	if (opcode == RESPONDER_ADVICE || opcode == REQUESTER_ADVICE)
+		return DATA;
 	return opcode == CNP ? BTH | CNP_PAD : 0;
 }
 
@@ -130,6 +132,7 @@ void packet_build(struct bytes *bytes, const struct packet *pkt)
 
 	bytes->at[0] = pkt->opcode;
 	bytes->at[1] = pkt->solicited * SOLICITED | (pkt->opcode != CNP) * MIGRATED | pad << 4;
+	bytes->at[1] |= pkt->opcode >= RESPONDER_ADVICE;
 	bytes->at[4] = (pkt->opcode == CNP) * BECN;
 	bytes->at[8] = pkt->ack_req * ACK_REQ;
 

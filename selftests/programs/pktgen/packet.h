@@ -9,6 +9,8 @@
 #define MAX_PAYLOAD	4096
 #define DEFAULT_PKEY	0xffff
 
+#define ADVICE_MAGIC	0x77720100	/* the first word of its payload, less the flags */
+
 enum opcode {
 	SEND_FIRST, SEND_MIDDLE, SEND_LAST, SEND_LAST_IMM, SEND_ONLY, SEND_ONLY_IMM,
 	WRITE_FIRST, WRITE_MIDDLE, WRITE_LAST, WRITE_LAST_IMM, WRITE_ONLY, WRITE_ONLY_IMM,
@@ -20,6 +22,7 @@ enum opcode {
 	OPERATION = 0x1f,
 	RC = 0x00, UC = 0x20, UD = 0x60,
 	CNP = 0x81,
+	RESPONDER_ADVICE = 0xc0, REQUESTER_ADVICE,
 };
 
 enum syndrome {

@@ -155,6 +155,27 @@ static void send_response(const struct packet *request)
 	send_message(pkt, pkt.opcode == READ_ONLY ? request->length : 0);
 }
 
+/* Its PSNs are near the true ones, and say anything about them. */
+static void send_advice(void)
+{
+	struct packet pkt = { one_in(2) ? REQUESTER_ADVICE : RESPONDER_ADVICE };
+	struct bytes bytes;
+	u8 body[80];
+
+	pkt.psn = pkt.opcode == REQUESTER_ADVICE ? conn.psn : below(4);
+	pkt = to_target(pkt);
+	pkt.data = body;
+	pkt.len = 16 + 8 * below(9);
+	put_be(body, ADVICE_MAGIC | below(8), 4);
+	put_be(body + 4, pkt.psn, 4);
+	for (u32 at = 8; at < pkt.len; at += 8) {
+		put_be(body + at, pkt.psn + below(16), 4);
+		put_be(body + at + 4, one_in(16) ? boundary_value(1) : below(4), 4);
+	}
+	packet_build(&bytes, &pkt);
+	send_packets(&bytes, 1);
+}
+
 static void handle_target_packet(void)
 {
 	const struct packet *pkt = &last_rx.pkt;
@@ -216,6 +237,8 @@ static void run_connection(void)
 	for (int sent = 0; sent < MESSAGES && !conn.failed; sent++) {
 		if (conn.nr_answered < conn.nr_pending && one_in(2))
 			send_response(&conn.pending[conn.nr_answered++]);
+		else if (params.type == IBV_QPT_RC && one_in(8))
+			send_advice();
 		else
 			send_request();
 		while (wire_receive(false))

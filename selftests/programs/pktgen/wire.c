@@ -111,7 +111,7 @@ static bool read_frame(void)
 	return true;
 }
 
-bool wire_receive(bool wait)
+static bool receive_any(bool wait)
 {
 	double deadline = deadline_start();
 	static struct frame again;
@@ -137,4 +137,19 @@ bool wire_receive(bool wait)
 	expect_eq(last_rx.frame.len, again.len);
 	expect_same(last_rx.frame.at, again.at, again.len);
 	return true;
+}
+
+/* Advice is discarded, as a standard peer would. No PSN or count in it has more than 24 bits. */
+bool wire_receive(bool wait)
+{
+	while (receive_any(wait)) {
+		const u8 *body = last_rx.pkt.data;
+
+		if (last_rx.pkt.opcode < RESPONDER_ADVICE)
+			return true;
+		expect_eq(get_be(body, 4) & ~7, ADVICE_MAGIC);
+		for (u32 at = 4; at < last_rx.pkt.len; at += 4)
+			expect_eq(body[at], 0);
+	}
+	return false;
 }

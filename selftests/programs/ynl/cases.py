@@ -37,6 +37,7 @@ DEVICE_SETTINGS = {
     "profile-name": ("mock", "profile mock", {"profile": "mock"}),
     "scale": (200, "scale 200", {"scale": 200}),
     "selective": (0, "selective off", {"selective": False}),
+    "spray": (1, "spray on", {"spray": True}),
     "rp-prios": (0x18, "rp 3,4", {"rp": [3, 4]}),
     "np-prios": (0x07, "np 0-2", {"np": [0, 1, 2]}),
     "traffic-class": (104, "traffic-class AF31", {"traffic_class": 104}),

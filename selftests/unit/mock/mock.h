@@ -39,6 +39,7 @@ struct mock_attr {
 	u8 max_dest_rd_atomic;
 	u8 profile;
 	bool selective;
+	bool spray;
 	bool kernel;
 };
 

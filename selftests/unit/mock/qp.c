@@ -118,6 +118,7 @@ static void start_port(struct weir_port *port, const struct mock_attr *attr)
 {
 	port->speed = attr->speed;
 	port->params.selective = attr->selective;
+	port->params.spray = attr->spray;
 	port->params.rp_prios = 1;
 	port->params.np_prios = 1;
 	weir_cc_load_profile(&port->params, attr->profile);
@@ -138,7 +139,7 @@ static void start_requester(struct weir_qp *qp, const struct mock_attr *attr)
 		.timeout = attr->timeout, .retry_cnt = attr->retry_cnt,
 		.rnr_retry = attr->rnr_retry, .max_rd_atomic = attr->max_rd_atomic,
 		.reads = calloc(nr_reads, sizeof(struct weir_psn_range)), .read_mask = nr_reads - 1,
-		.read_head = first, .read_tail = first, .rtx_head = first, .rtx_tail = first,
+		.read_head = first, .read_tail = first,
 	};
 	weir_req_start(&qp->req.proto, attr->sq_psn, &qp->congestion);
 }
@@ -189,10 +190,13 @@ void mock_stop(struct mock *mock)
 	weir_ooo_queue_clear(&qp->req.ooo_queue);
 	weir_fault_queue_clear(qp, &qp->resp.fault_queue);
 	weir_fault_queue_clear(qp, &qp->req.fault_queue);
+	weir_digests_free_all(qp);
 	assert(!mock->adapter.account.queued_bytes);
 
 	kfree(qp->resp.proto.replies);
 	kfree(qp->resp.proto.patches);
+	kfree(qp->req.proto.requests.holes);
+	kfree(qp->req.proto.responses.holes);
 	free(qp->req.proto.reads);
 	free(qp->sq.wqes);
 }

@@ -83,6 +83,7 @@ static struct mock_attr random_attr(u32 qpn, u8 mtu_shift, u32 packets)
 	attr.max_rd_atomic = random_magnitude(0, WEIR_MAX_RD_ATOMIC);
 	attr.profile = one_in(2) ? WEIR_PROFILE_AUTO : random_between(0, WEIR_PROFILE_CONNECTX);
 	attr.selective = !one_in(3);
+	attr.spray = one_in(4);
 	attr.speed = random_magnitude(1, 100000);
 	attr.kernel = one_in(2);
 	return attr;
@@ -328,6 +329,7 @@ static void sum_up(void)
 	require_seen(counters[WEIR_TX_DROPPED], "bursts that the host dropped");
 	require_seen(counters[WEIR_SEQUENCE_NAKS], "NAKs");
 	require_seen(counters[WEIR_IMPLIED_NAKS], "implied NAKs");
+	require_seen(counters[WEIR_RX_ADVICE], "packets of advice");
 	require_seen(counters[WEIR_RNR_NAKS], "RNR NAKs");
 	require_seen(total.page_faults, "page faults");
 	require_seen(counters[WEIR_FAULT_RNR], "RNR NAKs for them");

@@ -178,26 +178,20 @@ u32 weir_cc_burst_packets(const struct weir_cc_flow *flow)
 	return min_t(u64, packets, flow->window / 2) ?: 1;
 }
 
-static u64 time_per_packet(const struct weir_cc_flow *flow, bool blind)
-{
-	return blind && flow->window > 1 ? div_u64(flow->cc.rtt.latest, flow->window) : flow->gap;
-}
-
 /* One packet may leave @now. Return how many may, up to @most. */
-u32 weir_cc_allowance(const struct weir_cc_flow *flow, u32 most, bool blind, u64 now)
+u32 weir_cc_allowance(const struct weir_cc_flow *flow, u32 most, u64 now)
 {
 	u64 credit = weir_pacer_credit(&flow->window_pacer, window_slack(flow), now);
-	u64 each = time_per_packet(flow, blind);
 
-	return (most - 1) * each <= credit ? most : div64_u64(credit, each) + 1;
+	return (most - 1) * flow->gap <= credit ? most : div64_u64(credit, flow->gap) + 1;
 }
 
 /* @packets have been sent or asked for. */
-void weir_cc_charge_window(struct weir_cc_flow *flow, u32 packets, bool blind, u64 now)
+void weir_cc_charge_window(struct weir_cc_flow *flow, u32 packets, u64 now)
 {
 	struct weir_pacer *pacer = &flow->window_pacer;
 
-	weir_pacer_charge(pacer, packets * time_per_packet(flow, blind), window_slack(flow), now);
+	weir_pacer_charge(pacer, packets * flow->gap, window_slack(flow), now);
 	pacer->free_at = min_t(u64, pacer->free_at, now + MAX_WINDOW_GAP);
 }
 
@@ -232,7 +226,8 @@ void weir_cc_acked(struct weir_cc_flow *flow, u32 packets, u64 rtt, bool window_
 	};
 
 	if (rtt) {
-		u64 bytes = flow->bytes_delivered - flow->bytes_at_timing;
+		u64 bytes = flow->bytes_delivered -
+			    min(flow->bytes_at_timing, flow->bytes_delivered);
 
 		ack.delivery_rate = min_t(u64, div64_u64(bytes * WEIR_CC_BYTE_TIME, rtt), U32_MAX);
 	}
@@ -270,6 +265,15 @@ void weir_cc_loss(struct weir_cc_flow *flow, const struct weir_cc_loss *loss, u6
 	flow->has_lost = true;
 	if (ops->loss)
 		ops->loss(&flow->cc, loss);
+	end_event(flow);
+}
+
+void weir_cc_undo(struct weir_cc_flow *flow, u64 now)
+{
+	const struct weir_cc_ops *ops = begin_event(flow, now);
+
+	if (ops->undo)
+		ops->undo(&flow->cc);
 	end_event(flow);
 }
 

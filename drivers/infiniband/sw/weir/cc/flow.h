@@ -47,10 +47,10 @@ u32 weir_cc_rate(struct weir_cc_flow *flow, u64 now);
 u32 weir_cc_burst_bytes(const struct weir_cc_flow *flow, u32 rate);
 void weir_cc_burst_sent(struct weir_cc_flow *flow, u32 bytes, u32 rate, bool windowed, u64 now);
 
-/* The window's pace. If @blind, no ACKs are setting the pace too. */
+/* The window's pace */
 u32 weir_cc_burst_packets(const struct weir_cc_flow *flow);
-u32 weir_cc_allowance(const struct weir_cc_flow *flow, u32 most, bool blind, u64 now);
-void weir_cc_charge_window(struct weir_cc_flow *flow, u32 packets, bool blind, u64 now);
+u32 weir_cc_allowance(const struct weir_cc_flow *flow, u32 most, u64 now);
+void weir_cc_charge_window(struct weir_cc_flow *flow, u32 packets, u64 now);
 u64 weir_cc_resume_time(const struct weir_cc_flow *flow);
 
 /* Events */
@@ -58,6 +58,7 @@ void weir_cc_acked(struct weir_cc_flow *flow, u32 packets, u64 rtt, bool window_
 void weir_cc_cnp(struct weir_cc_flow *flow, u64 now);
 bool weir_cc_marked(struct weir_cc_flow *flow, u64 now);
 void weir_cc_loss(struct weir_cc_flow *flow, const struct weir_cc_loss *loss, u64 now);
+void weir_cc_undo(struct weir_cc_flow *flow, u64 now);
 void weir_cc_timeout(struct weir_cc_flow *flow, bool expired, u64 now);
 
 /* Return the window that sends at @rate if a round trip takes @time. */
@@ -82,9 +83,11 @@ static inline void weir_cc_count_new(struct weir_cc_flow *flow, u32 packets, u32
 	flow->bytes_sent += bytes;
 }
 
-/* @packets that counted as delivered must be asked for again. Their size is not on record. */
-static inline void weir_cc_uncount_delivered(struct weir_cc_flow *flow, u32 packets)
+/* Packets must be sent again, so that @undelivered now are. Their size is not on record. */
+static inline void weir_cc_uncount_delivered(struct weir_cc_flow *flow, u32 undelivered)
 {
+	u32 packets = undelivered - (flow->cc.sent - flow->cc.delivered);
+
 	flow->cc.delivered -= packets;
 	flow->bytes_delivered -= min((u64)packets * flow->cc.mtu, flow->bytes_delivered);
 }

@@ -9,6 +9,7 @@
 SETTING(PROFILE, profile, 0, WEIR_PROFILE_CONNECTX),
 SETTING(SCALE, scale, 1, 10000),
 SETTING(SELECTIVE, selective, 0, 1),
+SETTING(SPRAY, spray, 0, 1),
 SETTING(RP_PRIOS, rp_prios, 0, 0xff),
 SETTING(NP_PRIOS, np_prios, 0, 0xff),
 SETTING(RP_DCE_TCP_G, rp_dce_tcp_g, 0, 1023),

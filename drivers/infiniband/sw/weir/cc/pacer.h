@@ -22,9 +22,9 @@
 extern u32 weir_burst_time;
 
 /* Does the CPU's work take time, so that larger batches make it faster? */
-static inline bool weir_batches_pay(void)
+static inline bool weir_batches_pay(u32 burst_time)
 {
-	return weir_burst_time > WEIR_MIN_BURST_TIME;
+	return burst_time > WEIR_MIN_BURST_TIME;
 }
 
 struct weir_pacer {

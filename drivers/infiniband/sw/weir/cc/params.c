@@ -88,6 +88,7 @@ void weir_cc_load_algorithm(struct weir_cc_params *p, const struct weir_cc_ops *
 		p->values[i] = ops->params[i].value;
 
 	p->selective = old.selective;
+	p->spray = old.spray;
 	p->rp_prios = old.rp_prios;
 	p->np_prios = old.np_prios;
 	p->np_cnp_dscp = old.np_cnp_dscp;

@@ -15,6 +15,7 @@ struct weir_cc_params {
 	u32 profile;			/* enum weir_profile */
 	u32 scale;			/* divides the rates, multiplies the times */
 	u32 selective;			/* hold early packets, resend only holes */
+	u32 spray;			/* an RC QP sends from many UDP ports */
 	u32 rp_prios;			/* these react to CNPs */
 	u32 np_prios;			/* these answer marks with CNPs */
 

@@ -36,11 +36,12 @@ static inline u64 weir_rtt_upper_bound(const struct weir_rtt *rtt)
 
 /*
  * Return how much delay the two hosts may add by themselves, with no queue on the path. Each
- * may be busy with a burst, and the timed packet ends a third.
+ * may be busy with a burst, and the timed packet ends a third. Sprayed packets meet
+ * others by chance at every hop, which adds as much again to a fabric that is merely busy.
  */
 static inline u64 weir_rtt_jitter(const struct weir_cc *cc)
 {
-	return 3 * cc->burst_time;
+	return (cc->spraying ? 6 : 3) * cc->burst_time;
 }
 
 /* Has the round trip grown by more than jitter, and by one part in @parts? */

@@ -4,6 +4,7 @@
  * This file also closes the loop from a CE mark, through a CNP, to the algorithm.
  */
 
+#include "engine/advice.h"
 #include "engine/congestion.h"
 #include "net/rx.h"
 
@@ -40,6 +41,7 @@ void weir_qp_start_cc(struct weir_qp *qp, u64 now)
 {
 	qp->congestion.cc.reliable = weir_qp_is_reliable(qp);
 	weir_cc_start(qp_cc_flow(qp), &qp->adapter->port.settings, weir_burst_time, now);
+	weir_qp_start_spray(qp, now);
 }
 
 static u32 figure_by_name(const struct weir_cc_ops *ops, const u32 *values, const char *name)
@@ -111,7 +113,8 @@ static bool burst_set_limits(struct weir_burst *burst, u64 now)
 }
 
 /* Start sending along the QP's path, or return false and run again later. */
-bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
+bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task,
+		      struct weir_advisor *advisor, u64 now)
 {
 	struct weir_qp *qp = task->qp;
 
@@ -120,6 +123,12 @@ bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now)
 	weir_tx_begin(&burst->tx, &qp->adapter->port, &qp->flow, &qp->path);
 	burst->tx.reliable = weir_qp_is_reliable(qp);
 	burst->task = task;
+	burst->advisor = advisor;
+	burst->sprays = weir_qp_sprays(qp, advisor);
+	burst->reply = NULL;
+	/* The window also covers the responses that the peer sprays. */
+	if (task == &qp->req.task)
+		qp->congestion.cc.spraying = burst->sprays || advisor->peer_sprays;
 	if (burst_set_limits(burst, now))
 		return true;
 
@@ -139,6 +148,8 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 				    weir_burst_is_spent(burst));
 	if (burst->tx.offloaded && burst->tx.reliable)
 		weir_gso_check_sent(task, &burst->tx);
+	if (weir_qp_wants_spray(qp))
+		weir_advisor_ask_to_spray(burst->advisor, BURST_PACKETS - burst->packets);
 	weir_cc_burst_sent(&qp->congestion, burst->tx.bytes, burst->rate,
 			   burst->tx.reliable && task == &qp->req.task, now);
 
@@ -173,6 +184,11 @@ void weir_mark_input(struct weir_qp *qp, const struct weir_rx *rx, const struct 
 
 	lockdep_assert_held(&qp->lock);
 
+	if (is_data_response)
+		weir_advisor_report_slow(&qp->req.proto.advisor, pkt->psn);
+	else if (pkt->opcode != WEIR_OP_ACK)
+		weir_advisor_report_slow(&qp->resp.proto.advisor, pkt->psn);
+
 	if (weir_cnp_is_wanted(qp, rx) &&
 	    (!is_data_response || weir_cc_marked(qp_cc_flow(qp), now)))
 		qp->resp.notifier.marked = true;
@@ -191,7 +207,7 @@ void weir_cnp_send(struct weir_qp *qp, const struct weir_path *path, u32 qpn)
 
 	lockdep_assert_held(&qp->lock);
 
-	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, path);
+	weir_tx_begin_feedback(qp, &tx, path);
 	weir_tx_set_class(&tx, p->np_cnp_dscp << WEIR_DSCP_SHIFT, 0);
 	if (p->np_cnp_prio_mode)
 		weir_tx_set_priority(&tx, p->np_cnp_prio);

@@ -9,13 +9,17 @@
 struct weir_burst {
 	struct weir_tx tx;
 	struct weir_task *task;
+	struct weir_advisor *advisor;	/* of that half of the QP */
 	u32 rate;		/* kb/s, or 0 if not paced */
 	u32 packets;		/* how many more may be sent */
+	bool sprays;
+	const struct weir_reply *reply;	/* if set, its responses say which copy they are */
 };
 
 void weir_qp_start_cc(struct weir_qp *qp, u64 now);
 u32 weir_qp_rate(struct weir_qp *qp, u64 now);
-bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task, u64 now);
+bool weir_burst_begin(struct weir_burst *burst, struct weir_task *task,
+		      struct weir_advisor *advisor, u64 now);
 int weir_burst_end(struct weir_burst *burst, u64 now);
 
 static inline bool weir_burst_is_spent(const struct weir_burst *burst)

@@ -9,6 +9,9 @@
 #include "engine/fault_queue.h"
 #include "engine/qp.h"
 
+/* The limit for one queue. A fault that outlasts it is better served by an RNR NAK. */
+#define MAX_BYTES	SZ_16M
+
 struct queued_packet {
 	struct list_head node;
 	struct weir_packet pkt;
@@ -51,13 +54,14 @@ bool weir_fault_queue_add(struct weir_qp *qp, struct weir_fault_queue *queue,
 	lockdep_assert_held(&qp->lock);
 
 	old = set_active_memcg(account->memcg);
-	if (atomic_add_return(cost, &account->queued_bytes) <= WEIR_ACCOUNT_MAX_BYTES &&
-	    queue->bytes + cost <= WEIR_QUEUE_MAX_BYTES)
+	if (queue->bytes + cost <= MAX_BYTES && weir_account_charge(account, cost)) {
 		copy = fault_queue_copy_packet(account, pkt, meta, meta_len);
+		if (!copy)
+			weir_account_uncharge(account, cost);
+	}
 	set_active_memcg(old);
 
 	if (!copy) {
-		atomic_sub(cost, &account->queued_bytes);
 		weir_qp_count(qp, WEIR_FAULT_DROPPED);
 		return false;
 	}
@@ -81,7 +85,7 @@ static void fault_queue_drop_oldest(struct weir_qp *qp, struct weir_fault_queue 
 
 	list_del(&copy->node);
 	queue->bytes -= copy->cost;
-	atomic_sub(copy->cost, &qp->account->queued_bytes);
+	weir_account_uncharge(qp->account, copy->cost);
 	kfree(copy->pkt.payload);
 	kfree(copy);
 }

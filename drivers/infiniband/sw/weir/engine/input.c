@@ -30,6 +30,8 @@ static bool packet_matches_qp(const struct weir_qp *qp, const struct weir_rx *rx
 {
 	u8 transport = pkt->opcode & WEIR_TRANSPORT_MASK;
 
+	if (weir_packet_flags(pkt) & WEIR_IS_ADVICE)
+		transport = WEIR_TRANSPORT_RC;
 	if (weir_qp_is_datagram(qp))
 		return transport == WEIR_TRANSPORT_UD;
 	return transport == (weir_qp_is_reliable(qp) ? WEIR_TRANSPORT_RC : WEIR_TRANSPORT_UC) &&
@@ -61,6 +63,15 @@ static unsigned int qp_receive_packet(struct weir_qp *qp, const struct weir_rx *
 	if (!weir_qp_can_receive(qp) || !packet_matches_qp(qp, rx, pkt)) {
 		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
 		return 0;
+	}
+
+	if (pkt->opcode == WEIR_OP_RESPONDER_ADVICE) {
+		weir_requester_input_advice(qp, pkt, now);
+		return RUN_REQUESTER;
+	}
+	if (pkt->opcode == WEIR_OP_REQUESTER_ADVICE) {
+		weir_responder_input_advice(qp, pkt);
+		return RUN_RESPONDER;
 	}
 
 	if (rx->congested)

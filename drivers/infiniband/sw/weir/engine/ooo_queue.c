@@ -2,13 +2,16 @@
 /*
  * Queueing is best effort: a packet that finds no room is treated as lost. Packets are
  * copied, because a reference would pin a whole batch or a NIC's buffer.
+ *
+ * The queue must reach as far as the path is long, yet each PSN that it would take is one
+ * more that a forger may guess. So it reaches WEIR_OOO_REACH further than the packets that
+ * it already holds, and the number of PSNs that it would take never changes.
  */
 
 #include <linux/slab.h>
 
-#include "cc/flow.h"
 #include "engine/ooo_queue.h"
-#include "proto/psn.h"
+#include "proto/requester.h"
 
 /* At worst, when PSNs are far apart, each packet needs an xarray node of its own. */
 #define PACKET_OVERHEAD	(sizeof(struct weir_packet) + sizeof(struct xa_node))
@@ -43,15 +46,16 @@ static void ooo_packet_free(struct weir_packet *copy)
 
 static void ooo_queue_drop(struct weir_ooo_queue *queue, struct weir_packet *copy)
 {
-	xa_erase(&queue->packets, copy->psn % WEIR_WINDOW_MAX);
+	xa_erase(&queue->packets, copy->psn % WEIR_SPAN_MAX);
+	queue->count--;
 	queue->bytes -= ooo_packet_cost(copy);
-	atomic_sub(ooo_packet_cost(copy), &queue->account->queued_bytes);
+	weir_account_uncharge(queue->account, ooo_packet_cost(copy));
 	ooo_packet_free(copy);
 }
 
 static struct weir_packet *ooo_queue_oldest(struct weir_ooo_queue *queue)
 {
-	unsigned long index = queue->base_psn % WEIR_WINDOW_MAX, start = 0;
+	unsigned long index = queue->base_psn % WEIR_SPAN_MAX, start = 0;
 
 	if (weir_ooo_queue_is_empty(queue))
 		return NULL;
@@ -87,44 +91,51 @@ static bool ooo_queue_insert(struct weir_ooo_queue *queue, const struct weir_pac
 
 	copy->psn = psn;
 	copy->payload = kmemdup(pkt->payload, pkt->payload_len, gfp);
-	if (copy->payload && !xa_insert(&queue->packets, psn % WEIR_WINDOW_MAX, copy, gfp))
+	if (copy->payload && !xa_insert(&queue->packets, psn % WEIR_SPAN_MAX, copy, gfp))
 		return true;
 
 	ooo_packet_free(copy);
 	return false;
 }
 
-/* Queue a copy of @pkt, which is ahead of the expected @next_psn. Return false if not queued. */
-bool weir_ooo_queue_add(struct weir_ooo_queue *queue, const struct weir_packet *pkt, u32 next_psn)
+/* See weir_ooo_queue_time_wait(). */
+bool weir_ooo_queue_is_closed(const struct weir_ooo_queue *queue)
+{
+	return queue->closed_until && uptime_seconds() < queue->closed_until;
+}
+
+/* Queue a copy of @pkt, which is ahead of the expected @next_psn. */
+enum weir_ooo_result weir_ooo_queue_add(struct weir_ooo_queue *queue,
+					const struct weir_packet *pkt, u32 next_psn)
 {
 	struct weir_account *account = queue->account;
 	u32 psn = weir_psn_expand(pkt->psn, next_psn);
-	struct mem_cgroup *old;
 	u32 bytes = ooo_packet_cost(pkt);
+	struct mem_cgroup *old;
 	bool kept;
 
 	weir_ooo_queue_find(queue, next_psn);
-	if (psn - next_psn >= WEIR_WINDOW_MAX)
-		return false;
-	if (weir_ooo_queue_is_empty(queue) && uptime_seconds() < queue->closed_until)
-		return false;
-	if (xa_load(&queue->packets, psn % WEIR_WINDOW_MAX))
-		return true;
-	if (queue->bytes + bytes > WEIR_QUEUE_MAX_BYTES)
-		return false;
+	if (psn - next_psn >= min_t(u32, WEIR_OOO_REACH + queue->count, WEIR_SPAN_MAX) ||
+	    weir_ooo_queue_is_closed(queue))
+		return WEIR_OOO_REFUSED;
+	if (xa_load(&queue->packets, psn % WEIR_SPAN_MAX))
+		return WEIR_OOO_DUPLICATE;
+	/* One queue leaves half of the account to the others. */
+	if (queue->bytes + bytes > weir_account_limit() / 2 || !weir_account_charge(account, bytes))
+		return WEIR_OOO_REFUSED;
 
 	old = set_active_memcg(account->memcg);
-	kept = atomic_add_return(bytes, &account->queued_bytes) <= WEIR_ACCOUNT_MAX_BYTES &&
-	       ooo_queue_insert(queue, pkt, psn);
+	kept = ooo_queue_insert(queue, pkt, psn);
 	set_active_memcg(old);
 
 	if (!kept) {
-		atomic_sub(bytes, &account->queued_bytes);
-		return false;
+		weir_account_uncharge(account, bytes);
+		return WEIR_OOO_REFUSED;
 	}
 	queue->bytes += bytes;
+	queue->count++;
 	queue->base_psn = next_psn;
-	return true;
+	return WEIR_OOO_QUEUED;
 }
 
 void weir_ooo_queue_clear(struct weir_ooo_queue *queue)

@@ -14,15 +14,18 @@
 /* The most packets that one run takes from an out-of-order queue or a fault queue */
 #define WEIR_DEQUEUE_BUDGET	128
 
-/* Memory limits for one out-of-order or fault queue, and for all queues of an account */
-#define WEIR_QUEUE_MAX_BYTES	SZ_16M
-#define WEIR_ACCOUNT_MAX_BYTES	SZ_64M
+enum weir_ooo_result {
+	WEIR_OOO_REFUSED,
+	WEIR_OOO_QUEUED,
+	WEIR_OOO_DUPLICATE,	/* it was queued already */
+};
 
 struct weir_ooo_queue {
 	struct xarray packets;
 	struct weir_account *account;	/* is charged for the packets */
-	u32 bytes;		/* memory charged for the packets */
-	u32 base_psn;		/* all packets lie within WEIR_WINDOW_MAX from this PSN */
+	long bytes;		/* memory charged for the packets */
+	u32 count;
+	u32 base_psn;		/* all packets lie within WEIR_SPAN_MAX from this PSN */
 	u32 closed_until;	/* seconds of uptime: see weir_ooo_queue_time_wait() */
 };
 
@@ -32,7 +35,9 @@ static inline bool weir_ooo_queue_is_empty(const struct weir_ooo_queue *queue)
 }
 
 void weir_ooo_queue_init(struct weir_ooo_queue *queue, struct weir_account *account);
-bool weir_ooo_queue_add(struct weir_ooo_queue *queue, const struct weir_packet *pkt, u32 next_psn);
+bool weir_ooo_queue_is_closed(const struct weir_ooo_queue *queue);
+enum weir_ooo_result weir_ooo_queue_add(struct weir_ooo_queue *queue,
+					const struct weir_packet *pkt, u32 next_psn);
 const struct weir_packet *weir_ooo_queue_find(struct weir_ooo_queue *queue, u32 next_psn);
 void weir_ooo_queue_clear(struct weir_ooo_queue *queue);
 void weir_ooo_queue_time_wait(struct weir_ooo_queue *queue);

@@ -33,6 +33,9 @@ int weir_payload_send(struct weir_burst *burst, struct weir_packet *pkt, u32 cou
 			pkt->ack_req = false;
 			break;
 		}
+		if (burst->reply)
+			weir_packet_set_copy(pkt, payload,
+					     weir_digests_check(burst->reply, pkt, payload));
 		weir_tx_commit(&burst->tx);
 		burst->packets--;
 	} while (++sent < count && !weir_burst_is_spent(burst));

@@ -16,6 +16,7 @@
 #include "engine/too_big.h"
 #include "mem/copy.h"
 #include "net/tx.h"
+#include "proto/spray.h"
 #include "uabi/ring.h"
 #include "uabi/wqe.h"
 
@@ -76,6 +77,7 @@ struct weir_qp {
 	u32 qkey;
 	u8 mtu_shift;		/* log2 of the path MTU; 0 on UD */
 	struct weir_cc_flow congestion;	/* started in RTR */
+	struct weir_spray spray;	/* likewise */
 	u32 traced_rate;	/* in the last weir_rate event */
 };
 

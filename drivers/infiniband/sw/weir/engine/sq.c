@@ -7,8 +7,8 @@
 #include "engine/sq.h"
 #include "uabi/provider.h"
 
-/* A user's WQEs are copied only as they start, so the window limits the number of copies. */
-#define MAX_COPIES	WEIR_WINDOW_MAX
+/* A user's WQEs are copied only as they start, and no more than this many are in flight. */
+#define MAX_COPIES	16384
 
 int weir_sq_init(struct weir_sq *sq, struct ib_qp_init_attr *init,
 		 struct ib_ucontext *user)

@@ -17,7 +17,7 @@
 static u32 too_big_hash_key(const struct in6_addr *daddr, u16 sport)
 {
 	/* The key is never 0, which marks a QP that is not hashed. */
-	return __ipv6_addr_jhash(daddr, sport) | 1;
+	return __ipv6_addr_jhash(daddr, sport & ~WEIR_SPRAY_BITS) | 1;
 }
 
 /*
@@ -53,7 +53,7 @@ static bool report_matches_path(const struct weir_qp *qp, const struct weir_too_
 	const struct weir_source *from = &report->gid->source;
 	const struct weir_path *path = &qp->path;
 
-	return report->sport == path->sport &&
+	return !((report->sport ^ path->sport) & ~WEIR_SPRAY_BITS) &&
 	       ipv6_addr_equal(&report->daddr, &path->daddr) &&
 	       ipv6_addr_equal(&from->addr, &path->source.addr) &&
 	       from->net_cookie == path->source.net_cookie &&

@@ -8,12 +8,22 @@
 #define WEIR_MEM_ACCOUNT_H
 
 #include <linux/memcontrol.h>
+#include <linux/mm.h>
 #include <linux/sched/mm.h>
 
 struct weir_account {
 	struct mem_cgroup *memcg;	/* NULL if none is charged */
-	atomic_t queued_bytes;		/* of packets that came early, or wait for a page */
+	atomic_long_t queued_bytes;	/* of packets that came early, or wait for a page */
 };
+
+/* A fast, long path needs hundreds of megabytes, and a machine on such a path has them. */
+static inline long weir_account_limit(void)
+{
+	return min_t(u64, (u64)totalram_pages() << (PAGE_SHIFT - 3), LONG_MAX / 4);
+}
+
+void weir_account_uncharge(struct weir_account *account, long bytes);
+bool weir_account_charge(struct weir_account *account, long bytes);
 
 /* Charge the calling program's cgroup. */
 static inline void weir_account_open(struct weir_account *account)

@@ -53,10 +53,11 @@
 
 /*
  * Where computing takes no time, a sender is never late and batches save nothing. A queue
- * would only delay small messages, so it need just cover the lateness of the netdev's timers.
+ * would only delay small messages and our ACKs, which the peer takes for congestion. So a
+ * netdev that keeps to its speed gets just enough to cover the lateness of its timers.
  */
-#define SHORT_QUEUE_US	3
-#define ONE_BATCH	SZ_64K
+#define SHORT_QUEUE_US	1
+#define TWO_PACKETS	SZ_8K
 
 /*
  * The limit halves in this time, unless the queue runs empty. It can decay this quickly
@@ -206,6 +207,7 @@ int weir_txqs_create(struct weir_prio_txq **result, const struct net_device *net
 	bool can_pause = weir_netdev_has_dcb(netdev);
 	/* A DCB port with its own buffer has room for two batches. */
 	bool own_buffer = can_pause && netdev->priv_flags & IFF_NO_QUEUE;
+	u32 own_limit = weir_batches_pay(weir_burst_time) ? TWO_BATCHES : TWO_PACKETS;
 	struct weir_prio_txq *txqs = kcalloc(WEIR_NR_TXQS, sizeof(*txqs), GFP_KERNEL);
 	int i, err;
 
@@ -223,7 +225,7 @@ int weir_txqs_create(struct weir_prio_txq **result, const struct net_device *net
 		txqs[i].sock = sock;
 		txqs[i].can_pause = can_pause;
 		INIT_DELAYED_WORK(&txqs[i].stuck_work, detect_stuck_packets);
-		txqs[i].min_limit = own_buffer && weir_batches_pay() ? TWO_BATCHES : MIN_LIMIT;
+		txqs[i].min_limit = own_buffer ? own_limit : MIN_LIMIT;
 		txqs[i].max_limit = TWO_BATCHES;
 		set_limit(&txqs[i], txqs[i].min_limit);
 	}
@@ -244,9 +246,9 @@ void weir_txqs_destroy(struct weir_prio_txq *txqs)
 
 void weir_txqs_set_speed(struct weir_prio_txq *txqs, u32 mbps)
 {
-	u32 bytes = weir_batches_pay() ?
-		    max_t(u32, mbps * (MAX_QUEUE_US / BITS_PER_BYTE), TWO_BATCHES) :
-		    max_t(u32, mbps * SHORT_QUEUE_US / BITS_PER_BYTE, ONE_BATCH);
+	u32 bytes = txqs->min_limit == TWO_PACKETS ?
+		    max_t(u32, mbps * SHORT_QUEUE_US / BITS_PER_BYTE, TWO_PACKETS) :
+		    max_t(u32, mbps * (MAX_QUEUE_US / BITS_PER_BYTE), TWO_BATCHES);
 	int prio;
 
 	for (prio = 0; prio < WEIR_PRIOS; prio++)
@@ -338,7 +340,7 @@ bool weir_txq_may_send(struct weir_txq_sender *sender, struct weir_prio_txq *txq
 
 u32 weir_txq_quantum(const struct weir_prio_txq *txq)
 {
-	return max_t(u32, current_limit(txq) / 4, MIN_QUANTUM);
+	return max_t(u32, current_limit(txq) / 4, min_t(u32, txq->min_limit / 2, MIN_QUANTUM));
 }
 
 /*

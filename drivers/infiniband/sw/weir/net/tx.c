@@ -73,6 +73,7 @@ void weir_tx_begin(struct weir_tx *tx, struct weir_port *port,
 	tx->port = port;
 	tx->flow = flow;
 	tx->path = path;
+	tx->sport = path->sport;
 	weir_tx_set_class(tx, path->traffic_class, path->sl);
 	tx->bytes = 0;
 	tx->max_bytes = U32_MAX;
@@ -124,7 +125,8 @@ static void put_ip_header(const struct weir_tx *tx, struct sk_buff *skb)
 	if (tx->ip_len == WEIR_IPV6_LEN) {
 		skb->protocol = htons(ETH_P_IPV6);
 		ip6 = __skb_put_zero(skb, sizeof(*ip6));
-		ip6_flow_hdr(ip6, dsfield, htonl(path->flow_label));
+		/* Some switches choose a path by the label, and not by the ports. */
+		ip6_flow_hdr(ip6, dsfield, htonl(path->flow_label ^ path->sport ^ tx->sport));
 		ip6->nexthdr = IPPROTO_UDP;
 		ip6->hop_limit = path->hop_limit;
 		ip6->saddr = path->source.addr;
@@ -187,11 +189,12 @@ static int open_batch(struct weir_tx *tx, unsigned int packet)
 	put_ip_header(tx, skb);
 	skb_set_transport_header(skb, tx->ip_len);
 	udp = __skb_put_zero(skb, sizeof(*udp));
-	udp->source = htons(tx->path->sport);
+	udp->source = htons(tx->sport);
 	udp->dest = htons(ROCE_V2_UDP_DPORT);
 	weir_icrc_init(&tx->icrc, skb->data, udp);
 
 	tx->skb = skb;
+	tx->sealed = false;
 	tx->stride = tx->len;
 	tx->packets = 0;
 	return 0;
@@ -334,7 +337,7 @@ static unsigned int batch_room(struct weir_tx *tx)
 
 	if (tx->len > tx->stride || batch_len(tx) != tx->packets * tx->stride ||
 	    skb_shinfo(skb)->nr_frags == MAX_SKB_FRAGS || tx->packets >= max_packets(tx) ||
-	    skb->len >= max_len)
+	    skb->len >= max_len || tx->sealed)
 		return 0;
 	return min((max_packets(tx) - tx->packets) * tx->stride, max_len - skb->len);
 }

@@ -31,6 +31,7 @@ struct weir_tx {
 	struct weir_port *port;
 	struct weir_flow *flow;
 	const struct weir_path *path;
+	u16 sport;
 	u8 traffic_class;
 	bool by_sl;		/* @prio comes from the SL */
 	struct dst_entry *dst;	/* NULL without a route */
@@ -40,6 +41,7 @@ struct weir_tx {
 	unsigned int max_packets;	/* per batch; 0 until a second packet needs it */
 
 	struct sk_buff *skb;	/* the open batch */
+	bool sealed;		/* no more packets may join it */
 	unsigned int stride;	/* the length of its first packet, and its gso_size */
 	unsigned int packets;
 	u32 second_psn;
@@ -96,6 +98,21 @@ static inline void weir_tx_set_class(struct weir_tx *tx, u8 traffic_class, u8 sl
 static inline void weir_tx_set_priority(struct weir_tx *tx, u8 prio)
 {
 	tx->prio = prio;
+}
+
+/* The next packet begins a new batch. */
+static inline void weir_tx_seal_batch(struct weir_tx *tx)
+{
+	tx->sealed = true;
+	tx->room = 0;
+}
+
+/* Send the following packets from the path's source port XOR @bits. */
+static inline void weir_tx_vary_port(struct weir_tx *tx, u8 bits)
+{
+	if (tx->sport != (tx->path->sport ^ bits))
+		weir_tx_seal_batch(tx);
+	tx->sport = tx->path->sport ^ bits;
 }
 
 /* The burst's txq, or NULL if its packets cannot wait in this host. */

@@ -86,7 +86,19 @@ const struct weir_opcode_info weir_opcodes[256] = {
 	[UD(SEND_ONLY_IMM)]	 = OP2(SEND | ONLY, DETH, IMM),
 
 	[WEIR_OP_CNP]		 = { WEIR_IS_CNP, WEIR_BTH_LEN + CNP_LEN },
+
+	[WEIR_OP_RESPONDER_ADVICE] = OP0(WEIR_IS_ADVICE | WEIR_HAS_PAYLOAD),
+	[WEIR_OP_REQUESTER_ADVICE] = OP0(WEIR_IS_ADVICE | WEIR_HAS_PAYLOAD),
 };
+
+/*
+ * Advice has a header version of its own. Every receiver must drop such a packet silently,
+ * and so even one that mishandles unknown opcodes comes to no harm.
+ */
+static u8 header_version(const struct weir_opcode_info *info)
+{
+	return !!(info->flags & WEIR_IS_ADVICE);
+}
 
 /**
  * weir_opcode_in_message - the RC opcode for one packet of a message
@@ -178,7 +190,7 @@ int weir_packet_parse(struct weir_packet *pkt, const u8 *buf, unsigned int len)
 	info = &weir_opcodes[pkt->opcode];
 	overhead = info->header_len + ((bits >> BTH_PAD_SHIFT) & 3) +
 		   WEIR_ICRC_LEN;
-	if (!info->flags || (bits & BTH_VERSION) || len < overhead)
+	if (!info->flags || (bits & BTH_VERSION) != header_version(info) || len < overhead)
 		return -EPROTO;
 
 	pkt->payload = buf + info->header_len;
@@ -272,7 +284,7 @@ u8 *weir_packet_build(const struct weir_packet *pkt, u8 *buf)
 	/* As NICs do: MigReq on all but a CNP, which has BECN instead. */
 	buf[0] = pkt->opcode;
 	buf[1] = (pkt->solicited ? BTH_SOLICITED : 0) |
-		 (cnp ? 0 : BTH_MIGRATED) | pad << BTH_PAD_SHIFT;
+		 (cnp ? 0 : BTH_MIGRATED) | pad << BTH_PAD_SHIFT | header_version(info);
 	put_unaligned_be16(pkt->pkey, buf + 2);
 	put_unaligned_be32((cnp ? BTH_BECN : 0) | (pkt->qpn & WEIR_QPN_MASK),
 			   buf + 4);
@@ -284,4 +296,13 @@ u8 *weir_packet_build(const struct weir_packet *pkt, u8 *buf)
 	if (info->header_len > WEIR_BTH_LEN)
 		build_extensions(pkt, info->flags, buf + WEIR_BTH_LEN);
 	return payload;
+}
+
+/* Mark the response that was built from @pkt, and has its payload at @payload. */
+void weir_packet_set_copy(const struct weir_packet *pkt, u8 *payload, enum weir_copy copy)
+{
+	u8 *bth = payload - weir_opcodes[pkt->opcode].header_len;
+
+	bth[1] |= copy & 2 ? BTH_SOLICITED : 0;
+	bth[8] |= copy & 1 ? BTH_ACK_REQ >> 24 : 0;
 }

@@ -49,6 +49,10 @@ enum weir_opcode {
 	WEIR_OP_ATOMIC_WRITE	= 0x1d,
 
 	WEIR_OP_CNP		= 0x81,
+
+	/* A manufacturer's opcodes; see advice.h. */
+	WEIR_OP_RESPONDER_ADVICE = 0xc0,
+	WEIR_OP_REQUESTER_ADVICE = 0xc1,
 };
 
 enum weir_opcode_flags {
@@ -73,6 +77,7 @@ enum weir_opcode_flags {
 	WEIR_WANTS_REPLY	= BIT(13),	/* READ, atomic or flush: an ACK is not enough */
 	WEIR_IS_RESPONSE	= BIT(14),
 	WEIR_IS_CNP		= BIT(15),
+	WEIR_IS_ADVICE		= BIT(16),
 };
 
 /* An AETH syndrome is a kind in the top bits and a code below. */
@@ -88,6 +93,17 @@ enum weir_syndrome {
 	WEIR_NAK_INVALID	= 0x61,
 	WEIR_NAK_ACCESS		= 0x62,
 	WEIR_NAK_OPERATIONAL	= 0x63,
+};
+
+/*
+ * Between weirs, a READ response says which copy it is. Bit 0 is its AckReq and bit 1 its
+ * Solicited Event, which responses have no other use for.
+ */
+enum weir_copy {
+	WEIR_COPY_UNKNOWN,
+	WEIR_COPY_FIRST,
+	WEIR_COPY_CHANGED,	/* a repeat, whose data may differ from an earlier copy's */
+	WEIR_COPY_UNCHANGED,	/* a repeat, and all copies have had the same data */
 };
 
 /* A packet in host order. Only the headers that its opcode has are defined. */
@@ -116,8 +132,8 @@ struct weir_packet {
 };
 
 struct weir_opcode_info {
-	u16 flags;		/* 0 if the opcode is unknown */
-	u8 header_len;
+	u32 flags:24;		/* 0 if the opcode is unknown */
+	u32 header_len:8;
 };
 
 extern const struct weir_opcode_info weir_opcodes[256];
@@ -125,6 +141,11 @@ extern const struct weir_opcode_info weir_opcodes[256];
 static inline unsigned int weir_packet_flags(const struct weir_packet *pkt)
 {
 	return weir_opcodes[pkt->opcode].flags;
+}
+
+static inline enum weir_copy weir_packet_copy(const struct weir_packet *pkt)
+{
+	return pkt->solicited << 1 | pkt->ack_req;
 }
 
 /* The length of the UDP payload: headers, data, pad and ICRC. */
@@ -137,6 +158,7 @@ static inline unsigned int weir_packet_len(const struct weir_packet *pkt)
 int weir_packet_parse(struct weir_packet *pkt, const u8 *buf, unsigned int len);
 bool weir_packet_is_middle(const u8 *buf, u8 opcode, u32 qpn, u32 psn, bool *ack_req);
 u8 *weir_packet_build(const struct weir_packet *pkt, u8 *buf);
+void weir_packet_set_copy(const struct weir_packet *pkt, u8 *payload, enum weir_copy copy);
 u8 weir_opcode_in_message(u8 only, bool first, bool last);
 
 #endif

@@ -10,6 +10,18 @@
 
 #define WEIR_PSN_MASK	0xffffffU
 
+/*
+ * How many PSNs a QP will take out of order at any moment, apart from those that it already
+ * holds. It is the number of right guesses that a forger has.
+ */
+#define WEIR_OOO_REACH	16384
+
+/* The PSNs from @psn up to, but not including, @end */
+struct weir_psn_range {
+	u32 psn;
+	u32 end;
+};
+
 static inline bool weir_psn_before(u32 a, u32 b)
 {
 	return (s32)(a - b) < 0;

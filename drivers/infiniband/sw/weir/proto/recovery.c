@@ -1,46 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How an RC requester handles ACKs, NAKs and responses. requester.h defines the terms.
+ * How an RC requester handles ACKs, NAKs, SACKs and responses. requester.h defines the terms.
  *
  * An ACK covers all earlier SENDs and WRITEs, but never a READ or an atomic: only their
  * own responses move @snd_una over those. An ACK or a response for a PSN beyond an
  * unanswered READ or atomic therefore implies that a response was lost.
  *
- * Selective recovery needs nothing new on the wire. The requester knows exactly which
- * responses are lost, and any responder repeats a part of a READ. Of lost requests, a
- * NAK names only the first. That request is resent alone, and the answer tests the
- * peer. A peer with an out-of-order queue acknowledges the later requests too, or names
- * the next hole. A peer that acknowledges only the resent request has discarded the
- * rest, and the requester falls back to go-back-N.
+ * The requester knows exactly which responses are missing, and any responder repeats a part
+ * of a READ. Which requests are missing it can learn only from a SACK. A NAK means that the
+ * peer has discarded all that followed, or cannot say what it holds, and brings go-back-N.
  *
- * Selective recovery fills one hole per round trip, so go-back-N is also used where
- * holes are dense. A QP without a timeout always goes back for a lost request, because
- * after a resent READ only silence may show that the peer has discarded the rest.
+ * READs must see memory in the order in which they were posted, and a reread sees it later
+ * than the READs behind it did. So their responses can be kept only if the reread data is
+ * unchanged. A weir says so in each response; see enum weir_copy. With any other
+ * peer, only the oldest READ's responses are kept.
  */
 
-#include "proto/packet.h"
 #include "proto/requester_internal.h"
 
-/*
- * Testing a peer that has no out-of-order queue wastes a round trip. After a failed
- * test, recover from this many losses by go-back-N before testing again.
- */
-#define GO_BACKS_PER_TEST	16
-
-/*
- * Each hole takes a round trip to fill. With this many holes in a window, it is quicker
- * to send the whole window again.
- */
-#define DENSE_HOLES		4
-
-/* Random loss makes holes that dense too. Only twice as many count as a burst of losses. */
-#define BURST_HOLES		(2 * DENSE_HOLES)
-
-/*
- * A path counts as lossy for this long after a loss, plus 16 round trips so that the
- * time suits a long path too. Probes are sent sooner on a lossy path.
- */
-#define LOSSY_TIME		NSEC_PER_SEC
+/* After a hole among them, READ requests leave twice for this many windows. */
+#define DOUBLED_WINDOWS	64
 
 /* Return the delay, in ns, that the timer code of an RNR NAK stands for. */
 u64 weir_rnr_delay(u8 code)
@@ -92,191 +71,143 @@ static void advance_snd_una(struct weir_req_state *s, u32 from, u64 now)
 	s->ack_req_psn = weir_psn_max(s->ack_req_psn, snd_una);
 	s->wnd_limited_psn = weir_psn_max(s->wnd_limited_psn, snd_una);
 	s->max_at_go_back = weir_psn_max(s->max_at_go_back, snd_una);
-	s->max_at_hole = weir_psn_max(s->max_at_hole, snd_una);
 	s->max_at_probe = weir_psn_max(s->max_at_probe, snd_una);
-	s->reread_end = weir_psn_max(s->reread_end, snd_una);
+	s->resent_end = weir_psn_max(s->resent_end, snd_una);
+	s->newest_read = weir_psn_max(s->newest_read, snd_una);
+	s->newest_held = weir_psn_max(s->newest_held, snd_una);
+	s->outdated_end = weir_psn_max(s->outdated_end, snd_una);
+	s->episode.end = weir_psn_max(s->episode.end, snd_una);
+	s->episode.may_undo &= snd_una - s->episode.psn < WEIR_SPAN_MAX;
 	if (weir_psn_before(s->fatal_psn, snd_una))
 		s->fatal_nak = 0;
-	if (snd_una == s->peer_epsn)
-		s->rereads_due = 0;
 	weir_timers_progress(s, now);
 }
 
-/* Record that the peer has executed every request before @psn. */
+/*
+ * The answer to any later packet will do. Where packets take paths of several lengths, the
+ * samples are then of the quickest, and the others do not pass for a queue.
+ */
+static bool timed_packet_is_answered(const struct weir_req_state *s)
+{
+	return s->timed_at != TIME_NEVER &&
+	       weir_psn_before(s->timed_psn, s->timed_read ? s->peer_epsn : s->sack_end);
+}
+
+/* Tell congestion control what has been delivered since the last call, from about @psn on. */
+static void report_delivery(struct weir_req_state *s, u32 psn, u64 now)
+{
+	u32 before = s->flow->cc.sent - s->flow->cc.delivered, after = weir_req_undelivered(s);
+	u64 rtt = timed_packet_is_answered(s) ? weir_timers_sample(s, now) : 0;
+
+	if (after >= before) {
+		weir_cc_uncount_delivered(s->flow, after);
+		return;
+	}
+
+	weir_cc_acked(s->flow, before - after, rtt, weir_psn_before(psn, s->wnd_limited_psn), now);
+	/* While packets arrive, they reveal any loss, and a probe has nothing to add. */
+	if (weir_req_has_holes(s) && s->probe_at != TIME_NEVER)
+		weir_timers_start_probe(s, now);
+}
+
+static void fill_holes(struct weir_req_state *s, struct weir_scoreboard *sb, u32 psn, u32 end,
+		       u64 now)
+{
+	if (sb->nr)
+		weir_scoreboard_fill(sb, psn, end, s->flow->cc.rtt.latest, now);
+}
+
+/* A request arrives whole, so if one PSN of a chunk has, then all have. */
+static u32 end_of_request(const struct weir_req_state *s, u32 psn)
+{
+	const struct weir_psn_range *read = weir_req_read_from(s, psn);
+
+	return read && !weir_psn_before(psn, read->psn) ? read->end : psn + 1;
+}
+
+/* Record that the peer has executed every request before @psn, and has sent its responses. */
 static void advance_peer_epsn(struct weir_req_state *s, u32 psn, u64 now)
 {
-	u32 count = psn - s->peer_epsn;
-	u64 rtt = 0;
-
 	if (!weir_psn_before(s->peer_epsn, psn))
 		return;
 
-	if (s->timed_at != TIME_NEVER && weir_psn_before(s->timed_psn, psn))
-		rtt = weir_timers_sample(s, now);
-	weir_cc_acked(s->flow, count, rtt, weir_psn_before(s->peer_epsn, s->wnd_limited_psn), now);
-	if (s->testing_peer && weir_psn_before(s->hole_end, psn)) {
-		s->testing_peer = false;
-		s->peer_queues_ooo = true;
-	}
-
-	s->since_hole = min_t(u32, s->since_hole + count, WEIR_WINDOW_MAX);
+	if (s->requests.nr)
+		fill_holes(s, &s->requests, s->peer_epsn, end_of_request(s, psn - 1), now);
 	s->peer_epsn = psn;
+	s->sack_end = weir_psn_max(s->sack_end, psn);
 	s->snd_nxt = weir_psn_max(s->snd_nxt, psn);
 	s->recovering = false;
+	if (s->responses.nr)
+		weir_scoreboard_passed(&s->responses, psn, s->flow->cc.rtt.latest, now);
 }
 
-/* Are some of the packets that the last go-back-N repeats not yet known to be executed? */
-static bool in_go_back(const struct weir_req_state *s)
+/* Note that all responses from @psn up to @end are missing. Return false if there is no room. */
+static bool open_response_holes(struct weir_req_state *s, u32 psn, u32 end, u64 now)
 {
-	return weir_psn_before(s->peer_epsn, s->max_at_go_back);
-}
+	while ((psn = first_missing_response(s, psn, end)) != end) {
+		u32 next = weir_psn_min(end_of_request(s, psn), end);
 
-static bool was_resent(const struct weir_req_state *s, u32 psn)
-{
-	return (in_go_back(s) && weir_psn_before(psn, s->snd_nxt)) ||
-	       (psn == s->snd_una && (s->recovering || s->probes));
-}
-
-/* Tell congestion control that @packets packets from @psn on were lost. */
-void weir_req_on_loss(struct weir_req_state *s, u32 psn, u32 packets, bool responses, u64 now)
-{
-	struct weir_cc_loss loss = {
-		.first		= s->flow->cc.sent - (s->snd_max - psn),
-		.packets	= packets,
-		.resent		= was_resent(s, psn),
-		.responses	= responses,
-	};
-
-	weir_cc_loss(s->flow, &loss, now);
-}
-
-/* A loss was detected before the probe timer fired, so the timer is not too short. */
-static void relax_probe_backoff(struct weir_req_state *s)
-{
-	/*
-	 * If the timer has already fired for these packets and the path shows no queue,
-	 * an earlier loss explains one probe. Further probes may mean that the path has
-	 * become longer, so their backoff stays.
-	 */
-	if (s->max_at_probe == s->snd_una)
-		s->probe_backoff = 0;
-	else if (s->probe_backoff && weir_rtt_is_clear(&s->flow->cc))
-		s->probe_backoff--;
-}
-
-/* Record a loss that the peer's packets have revealed. */
-static void record_loss(struct weir_req_state *s, u32 psn, u32 packets, bool responses, u64 now)
-{
-	s->lossy_until = now + LOSSY_TIME + 16 * s->flow->cc.rtt.smoothed;
-	if (!s->probes)
-		relax_probe_backoff(s);
-	weir_req_on_loss(s, psn, packets, responses, now);
+		if (!weir_scoreboard_open(&s->responses, psn, next,
+					  weir_psn_before(psn, s->resent_end), now))
+			return false;
+		psn = next;
+	}
+	return true;
 }
 
 /*
- * A packet from the peer shows that it has sent all its responses before @psn. Advance
- * over those that arrived, and start recovery if any is missing. Return WEIR_REQ_OK if
- * none is.
+ * A packet from the peer shows that it has sent all its responses before @psn. Advance over
+ * those that arrived, and note or go back for the others. Return WEIR_REQ_OK if @peer_epsn
+ * has reached @psn.
  */
 static enum weir_req_verdict ack_up_to(struct weir_req_state *s, u32 psn, bool selective, u64 now)
 {
-	u32 missing = first_missing_response(s, s->peer_epsn, psn);
+	u32 from = s->peer_epsn, missing = first_missing_response(s, from, psn);
 
 	advance_peer_epsn(s, missing, now);
+	report_delivery(s, from, now);
 	advance_snd_una(s, s->snd_una, now);
 	if (missing == psn)
 		return WEIR_REQ_OK;
 
 	/* Each packet that was in flight before the go-back reports the same hole again. */
-	if (s->recovering && in_go_back(s))
+	if (s->recovering && weir_req_in_go_back(s))
 		return WEIR_REQ_STALE;
 	if (!s->retry_cnt)
 		return WEIR_REQ_NO_RETRIES;
 
-	/* During go-back-N, most of a hole is responses that we discarded ourselves. */
-	record_loss(s, missing, in_go_back(s) ? 1 : psn - missing, true, now);
-	if (selective) {
-		weir_req_queue_reread(s, missing, psn);
+	if (selective && open_response_holes(s, missing, psn, now)) {
 		advance_peer_epsn(s, psn, now);
-	} else {
-		weir_req_go_back(s);
+		report_delivery(s, from, now);
+		return WEIR_REQ_OK;
 	}
+
+	/* During go-back-N, most of a hole is responses that we discarded ourselves. */
+	weir_loss_record(s, missing, weir_req_in_go_back(s) ? 1 : psn - missing,
+			 WEIR_LOSS_RESPONSES | WEIR_LOSS_GOES_BACK, now);
+	weir_req_go_back(s);
 	return WEIR_REQ_IMPLIED_NAK;
 }
 
-/* The test has shown that the peer discards the requests that follow a hole. */
-static void fall_back_to_go_back_n(struct weir_req_state *s)
+/* The request at @psn was lost, and those behind it are lost too or cannot be kept track of. */
+static enum weir_req_verdict go_back_for_request(struct weir_req_state *s, u32 psn, u64 now)
 {
-	s->peer_queues_ooo = false;
-	s->go_backs_left = GO_BACKS_PER_TEST;
-	weir_req_go_back(s);
-}
-
-/* Add the hole at @peer_epsn to the average spacing. Return true if holes are now dense. */
-static bool update_hole_density(struct weir_req_state *s)
-{
-	u32 size = s->flow->window;
-
-	/*
-	 * A hole that was not in flight with the previous one did not have to wait for
-	 * it, and counts as a whole window away.
-	 */
-	if (!weir_psn_before(s->peer_epsn, s->max_at_hole)) {
-		s->hole_spacing = (s->hole_spacing ? s->hole_spacing + size : 2 * size) / 2;
-		return false;
-	}
-	s->hole_spacing = (s->hole_spacing + min_t(u32, s->since_hole, size) + 1) / 2;
-	return s->hole_spacing <= size / DENSE_HOLES;
-}
-
-/* Retransmit only the request at @peer_epsn. The answer will test the peer. */
-static void resend_hole(struct weir_req_state *s)
-{
-	const struct weir_psn_range *read = weir_req_read_from(s, s->peer_epsn);
-
-	if (read && !weir_psn_before(s->peer_epsn, read->psn))
-		s->hole_end = read->end;
-	else
-		s->hole_end = s->peer_epsn + 1;
-	s->max_at_hole = s->snd_max;
-	s->testing_peer = true;
-	s->recovering = true;
-	s->timed_at = TIME_NEVER;
-	weir_req_queue_rtx(s, s->peer_epsn, s->hole_end);
-}
-
-/* A sequence NAK says that the request at @peer_epsn was lost. */
-static enum weir_req_verdict handle_sequence_nak(struct weir_req_state *s, u64 now)
-{
-	bool dense, burst;
-
 	if (s->recovering)
 		return WEIR_REQ_STALE;
 	if (!s->retry_cnt)
 		return WEIR_REQ_NO_RETRIES;
 
-	/*
-	 * Go-back-N is already repeating the request, and a peer with an out-of-order
-	 * queue will not NAK it twice.
-	 */
-	if (s->selective && s->peer_queues_ooo && in_go_back(s)) {
-		s->recovering = true;
-		return WEIR_REQ_NAK;
-	}
-
-	dense = update_hole_density(s);
-	burst = dense && s->hole_spacing <= s->flow->window / BURST_HOLES;
-	record_loss(s, s->peer_epsn, burst ? DENSE_HOLES : 1, false, now);
-	if (s->testing_peer && !s->peer_queues_ooo) {
-		fall_back_to_go_back_n(s);
-	} else if (!s->selective || s->go_backs_left || dense || !s->timeout) {
-		s->go_backs_left -= s->go_backs_left > 0;
-		weir_req_go_back(s);
-	} else {
-		resend_hole(s);
-	}
-	s->since_hole = 0;
+	weir_loss_record(s, psn, 1, WEIR_LOSS_GOES_BACK, now);
+	weir_req_go_back(s);
 	return WEIR_REQ_NAK;
+}
+
+/* A weir also sends NAKs until it knows that we listen, but its SACK has then said more. */
+static enum weir_req_verdict handle_sequence_nak(struct weir_req_state *s, u64 now)
+{
+	if (weir_scoreboard_lacks(&s->requests, s->peer_epsn))
+		return WEIR_REQ_OK;
+	return go_back_for_request(s, s->peer_epsn, now);
 }
 
 static enum weir_req_verdict handle_rnr_nak(struct weir_req_state *s, u8 code, u64 now)
@@ -303,18 +234,6 @@ static enum weir_req_verdict handle_rnr_nak(struct weir_req_state *s, u8 code, u
 	return WEIR_REQ_RNR;
 }
 
-static enum weir_req_verdict handle_ack(struct weir_req_state *s, u32 psn, u64 now)
-{
-	enum weir_req_verdict verdict = ack_up_to(s, psn + 1, s->selective, now);
-
-	if (s->testing_peer && s->peer_epsn == s->hole_end) {
-		s->testing_peer = false;
-		if (weir_psn_before(s->peer_epsn, s->max_at_hole))
-			fall_back_to_go_back_n(s);
-	}
-	return verdict;
-}
-
 /*
  * Remember the earliest fatal NAK. It may have overtaken responses to earlier requests,
  * and a peer that has failed will not send it again.
@@ -337,8 +256,7 @@ bool weir_req_reach_fatal_nak(struct weir_req_state *s, u64 now)
 	if (!s->fatal_nak || first_missing_response(s, s->snd_una, s->fatal_psn) != s->fatal_psn)
 		return false;
 
-	advance_peer_epsn(s, s->fatal_psn, now);
-	advance_snd_una(s, s->snd_una, now);
+	ack_up_to(s, s->fatal_psn, false, now);
 	return s->fatal_nak;
 }
 
@@ -362,7 +280,7 @@ enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 	if (!is_outstanding(s, psn))
 		return WEIR_REQ_STALE;
 	if (kind == WEIR_AETH_ACK)
-		return handle_ack(s, psn, now);
+		return ack_up_to(s, psn + 1, s->selective, now);
 	if (kind != WEIR_AETH_RNR && kind != WEIR_AETH_NAK)
 		return WEIR_REQ_STALE;
 
@@ -383,27 +301,165 @@ enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 	return WEIR_REQ_FATAL_NAK;
 }
 
+/* The peer has the requests from @psn up to @end. Return false if a new hole finds no room. */
+static bool record_block(struct weir_req_state *s, u32 psn, u32 end, u64 now)
+{
+	u32 gap = s->sack_end;
+
+	/* What go-back-N has yet to send again is not in flight, and so has no holes. */
+	psn = weir_psn_max(psn, s->peer_epsn);
+	end = weir_psn_min(end, s->snd_nxt);
+	if (!weir_psn_before(psn, end))
+		return true;
+
+	fill_holes(s, &s->requests, psn, end, now);
+	if (weir_psn_before(gap, psn)) {
+		if (!weir_scoreboard_open(&s->requests, gap, psn,
+					  weir_psn_before(gap, s->resent_end), now))
+			return false;
+		if (weir_req_nr_reads(s))
+			s->doubled_psns = DOUBLED_WINDOWS * s->flow->window;
+		/* The block may be of the first copies, with the second ones still on their way. */
+		if (weir_psn_before(gap, s->max_at_go_back))
+			weir_scoreboard_resent(&s->requests, gap, psn, psn, now);
+	}
+	s->sack_end = weir_psn_max(gap, end);
+	return true;
+}
+
+/* Take the oldest block first, so that few holes are opened only to be filled again. */
+static bool record_blocks(struct weir_req_state *s, const struct weir_advice *advice, u64 now)
+{
+	const struct weir_sack *sack = &advice->sack;
+	u32 i = sack->nr_blocks;
+
+	record_block(s, s->peer_epsn, advice->psn, now);
+	while (i--)
+		if (!record_block(s, sack->blocks[i].psn, sack->blocks[i].end, now))
+			return false;
+
+	weir_scoreboard_passed(&s->requests, s->sack_end, s->flow->cc.rtt.latest, now);
+	return true;
+}
+
+/*
+ * Handle a responder's advice. It acknowledges nothing, so false advice can only delay a
+ * request or have it sent twice. Return WEIR_REQ_STALE unless it fits this connection.
+ * A QP @listens only if it would also answer.
+ */
+enum weir_req_verdict weir_req_on_sack(struct weir_req_state *s, const struct weir_advice *advice,
+				       bool listens, u64 now)
+{
+	const struct weir_sack *sack = &advice->sack;
+	u32 from = s->peer_epsn;
+	bool recorded;
+
+	if (weir_psn_before(advice->psn, s->snd_una - WEIR_OOO_REACH / 2) ||
+	    weir_psn_before(s->snd_max, advice->psn))
+		return WEIR_REQ_STALE;
+
+	if (listens) {
+		/* Until it hears from us the peer reports only new holes, and so late. */
+		if (!s->advisor.peer_listens && sack->nr_blocks)
+			s->timed_at = TIME_NEVER;
+		weir_advisor_heard(&s->advisor, advice);
+		recorded = record_blocks(s, advice, now);
+		report_delivery(s, from, now);
+		weir_loss_duplicate(s, &s->requests, sack->duplicates.psn, sack->duplicates.end,
+				    now);
+		if (recorded)
+			return WEIR_REQ_OK;
+	}
+
+	/* The peer sends no NAK while it believes that we use its SACKs. */
+	if (!sack->nr_blocks || !is_outstanding(s, advice->psn) || weir_req_in_go_back(s) ||
+	    !s->advisor.peer_listens)
+		return WEIR_REQ_OK;
+	return go_back_for_request(s, advice->psn, now);
+}
+
+/*
+ * The response for @psn may have seen newer memory than those of later READs did. Discard
+ * those, whether they are queued or still on their way.
+ */
+static void keep_reads_in_order(struct weir_req_state *s, u32 psn, enum weir_copy copy)
+{
+	bool changed = copy == WEIR_COPY_CHANGED && weir_psn_before(psn, s->newest_read);
+
+	if (copy == WEIR_COPY_FIRST || copy == WEIR_COPY_UNCHANGED)
+		return;
+
+	if (weir_psn_before(psn, s->newest_held) || (changed && !weir_req_in_go_back(s)))
+		weir_req_go_back(s);
+	if (changed)
+		s->outdated_end = s->max_at_go_back;
+}
+
+/* A response has come for a hole. */
+static enum weir_req_verdict handle_late_response(struct weir_req_state *s, u32 psn, u64 now)
+{
+	weir_advisor_note_late(&s->advisor, psn, s->peer_epsn);
+	if (psn == s->snd_una)
+		return WEIR_REQ_EXPECTED;
+
+	fill_holes(s, &s->responses, psn, psn + 1, now);
+	report_delivery(s, psn, now);
+	return WEIR_REQ_OUT_OF_ORDER;
+}
+
 /* Handle a READ response or an atomic's result. @psn has the 24 bits that were on the wire. */
 enum weir_req_verdict weir_req_on_response(struct weir_req_state *s, u32 psn,
-					   u64 now)
+					   enum weir_copy copy, u64 now)
 {
 	enum weir_req_verdict verdict;
 
 	psn = weir_psn_expand(psn, s->snd_una);
+	if (weir_psn_before(psn, s->peer_epsn) && !weir_scoreboard_lacks(&s->responses, psn)) {
+		weir_loss_duplicate(s, &s->responses, psn, psn + 1, now);
+		return WEIR_REQ_STALE;
+	}
 	if (!is_outstanding(s, psn))
 		return WEIR_REQ_STALE;
-	if (s->rereads_due && weir_psn_before(psn, s->peer_epsn))
-		s->rereads_due--;
+
+	if (!s->advisor.peer_listens)
+		copy = WEIR_COPY_UNKNOWN;
+	if (copy == WEIR_COPY_FIRST && weir_psn_before(psn, s->outdated_end))
+		return WEIR_REQ_STALE;
+	keep_reads_in_order(s, psn, copy);
+	if (weir_psn_before(psn, s->peer_epsn))
+		return handle_late_response(s, psn, now);
 
 	verdict = ack_up_to(s, psn, s->selective, now);
 	if (psn == s->snd_una)
 		return WEIR_REQ_EXPECTED;
-	if (!s->selective || verdict == WEIR_REQ_NO_RETRIES)
-		return verdict == WEIR_REQ_OK ? WEIR_REQ_OUT_OF_ORDER : verdict;
+	if (verdict != WEIR_REQ_OK && verdict != WEIR_REQ_STALE)
+		return verdict;
 
-	if (verdict != WEIR_REQ_STALE)
+	if (verdict == WEIR_REQ_OK && s->selective) {
 		advance_peer_epsn(s, psn + 1, now);
-	return verdict == WEIR_REQ_IMPLIED_NAK ? verdict : WEIR_REQ_OUT_OF_ORDER;
+		report_delivery(s, psn, now);
+	}
+	return WEIR_REQ_OUT_OF_ORDER;
+}
+
+/*
+ * May the out-of-order response with the extended @psn be queued? Its work request begins at
+ * @first. If it is not queued, for any reason, call weir_req_ooo_dropped().
+ */
+bool weir_req_may_hold(struct weir_req_state *s, u32 psn, u32 first, enum weir_copy copy)
+{
+	if (!s->selective)
+		return false;
+	if (!weir_psn_before(s->snd_una, first))
+		return true;
+	if (!s->advisor.peer_listens || !weir_psn_before(psn, s->peer_epsn))
+		return false;
+	/* The hole's reread would be changed too, and going back now is sooner and cleaner. */
+	if (copy == WEIR_COPY_CHANGED || copy == WEIR_COPY_UNKNOWN)
+		return false;
+
+	s->newest_held = weir_psn_max(s->newest_held, first);
+	return true;
 }
 
 /*
@@ -414,7 +470,8 @@ u32 weir_req_middles(const struct weir_req_state *s)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_una);
 
-	if (!read || s->peer_epsn != s->snd_una || !weir_psn_before(read->psn, s->snd_una))
+	if (!read || s->peer_epsn != s->snd_una || s->outdated_end != s->snd_una ||
+	    !weir_psn_before(read->psn, s->snd_una))
 		return 0;
 	return read->end - s->snd_una - 1;
 }
@@ -422,16 +479,31 @@ u32 weir_req_middles(const struct weir_req_state *s)
 /* Record that @count responses from @snd_una on, all of one chunk or atomic, are in place. */
 void weir_req_responses_placed(struct weir_req_state *s, u32 count, u64 now)
 {
-	if (s->snd_una + count == weir_req_read_at(s, s->read_tail)->end)
+	const struct weir_psn_range *read = weir_req_read_at(s, s->read_tail);
+	u32 psn = s->snd_una, end = psn + count;
+
+	fill_holes(s, &s->responses, psn, end, now);
+	advance_peer_epsn(s, end, now);
+	if (end == read->end) {
+		s->read_psns -= read->end - read->psn;
 		s->read_tail++;
+	}
 	s->flow->cc.reading = weir_req_nr_reads(s);
-	advance_peer_epsn(s, s->snd_una + count, now);
-	advance_snd_una(s, s->snd_una + count, now);
+	report_delivery(s, psn, now);
+	advance_snd_una(s, end, now);
 }
 
-/* An out-of-order response could not be queued, so selective recovery cannot finish. */
-void weir_req_ooo_dropped(struct weir_req_state *s)
+/* An out-of-order response was not queued, so selective recovery cannot finish. */
+enum weir_req_verdict weir_req_ooo_dropped(struct weir_req_state *s, u64 now)
 {
-	if (s->peer_epsn != s->snd_una)
-		weir_req_go_back(s);
+	const struct weir_hole *hole = weir_scoreboard_from(&s->responses, s->snd_una);
+	bool unreported = hole && hole->state == WEIR_HOLE_LATE;
+
+	if (s->peer_epsn == s->snd_una)
+		return WEIR_REQ_OK;
+
+	if (unreported)
+		weir_loss_record_hole(s, hole, WEIR_LOSS_RESPONSES | WEIR_LOSS_GOES_BACK, now);
+	weir_req_go_back(s);
+	return unreported ? WEIR_REQ_IMPLIED_NAK : WEIR_REQ_OK;
 }

@@ -51,6 +51,28 @@ static u32 first_unsent(const struct weir_reply *reply)
 	return weir_psn_before(reply->high, reply->patch_end) ? reply->patch_end : reply->high;
 }
 
+bool weir_reply_has_sent(const struct weir_reply *reply, u32 psn)
+{
+	return weir_psn_before(psn, first_unsent(reply));
+}
+
+/*
+ * Give @digests to reply @i, and return those that it had, for the caller to free. A new reply
+ * has those of the one that it replaced, until the caller has done this.
+ */
+struct weir_digests *weir_resp_swap_digests(struct weir_resp_state *r, u32 i,
+					    struct weir_digests *digests)
+{
+	struct weir_digests *old = reply_at(r, i)->digests;
+	u8 n;
+
+	reply_at(r, i)->digests = digests;
+	for (n = r->patch_tail; old && n != r->patch_head; n++)
+		if (r->patches[n % WEIR_MAX_PATCHES].digests == old)
+			r->patches[n % WEIR_MAX_PATCHES].digests = NULL;
+	return old;
+}
+
 bool weir_replies_have_room(const struct weir_resp_state *r)
 {
 	const struct weir_reply *oldest;
@@ -87,6 +109,7 @@ void weir_replies_add(struct weir_resp_state *r, const struct weir_packet *pkt, 
 	reply->opcode = pkt->opcode;
 	reply->original = original;
 	reply->length = 0;
+	reply->overtaken = false;
 	if (pkt->opcode == WEIR_OP_READ)
 		set_read_source(reply, pkt);
 }
@@ -111,6 +134,7 @@ static struct weir_reply *reply_or_new_patch(struct weir_resp_state *r, struct w
 	    (u8)(r->patch_head - r->patch_tail) == WEIR_MAX_PATCHES)
 		return NULL;
 
+	reply->overtaken |= weir_psn_before(reply->high, psn + npsn);
 	if (weir_psn_before(reply->patch_end, psn + npsn))
 		reply->patch_end = psn + npsn;
 	patch = &r->patches[r->patch_head++ % WEIR_MAX_PATCHES];
@@ -234,7 +258,7 @@ void weir_reply_nak(const struct weir_reply *reply, u8 syndrome, struct weir_pac
 /* If the next packet of @reply was sent before, skip to the first that was not, and return true. */
 bool weir_reply_skip_repeat(struct weir_reply *reply)
 {
-	if (!weir_psn_before(reply->next, first_unsent(reply)))
+	if (!weir_reply_has_sent(reply, reply->next))
 		return false;
 
 	/* Treat the packets as sent and lost, so that the peer can ask for them again. */
@@ -252,7 +276,7 @@ bool weir_reply_skip_repeat(struct weir_reply *reply)
  */
 bool weir_reply_refuse_repeat(struct weir_reply *reply, u8 syndrome, struct weir_packet *pkt)
 {
-	if (!weir_psn_before(reply->next, first_unsent(reply)))
+	if (!weir_reply_has_sent(reply, reply->next))
 		return false;
 
 	weir_reply_nak(reply, syndrome, pkt);
@@ -304,6 +328,8 @@ void weir_resp_drop_replies(struct weir_resp_state *r)
 {
 	struct weir_reply *reply;
 
-	while ((reply = weir_resp_next_reply(r)))
+	while ((reply = weir_resp_next_reply(r))) {
 		reply->next = reply->asked_end;
+		reply->overtaken = true;
+	}
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an RC requester sends next: first the retransmission queue, and then the PSNs
+ * What an RC requester sends next: first a probe, then the lost holes, and then the PSNs
  * from @snd_nxt on, as far as the window allows. requester.h defines the terms.
  *
  * The window limits READ responses too, so a long READ is asked for in chunks. To the
@@ -8,10 +8,10 @@
  *
  * The specification lets any part of a chunk be asked for again, but real responders
  * are stricter. rxe, hfi1 and qib let a repeated READ overwrite their record of the
- * original, and from then on ignore a repeat that begins earlier. A reread therefore
- * never begins after a missing response of the same chunk. hfi1 and qib also ignore a
- * repeat that stops short of the chunk's end, so after a silence a reread asks for all
- * the rest of the chunk.
+ * original, and from then on ignore a repeat that begins earlier. Unless the peer is a
+ * weir, a reread therefore never begins after a missing response of the same chunk. hfi1
+ * and qib also ignore a repeat that stops short of the chunk's end, so after a silence a
+ * reread asks for all the rest of the chunk.
  */
 
 #include "proto/requester_internal.h"
@@ -51,15 +51,18 @@ void weir_req_restart(struct weir_req_state *s, u32 psn)
 {
 	s->snd_una = psn;
 	s->peer_epsn = psn;
+	s->sack_end = psn;
 	s->snd_nxt = psn;
 	s->snd_max = psn;
 	s->ack_req_psn = psn;
 	s->wnd_limited_psn = psn;
 	s->max_at_go_back = psn;
-	s->max_at_hole = psn;
 	s->max_at_probe = psn;
-	s->reread_end = psn;
-	s->hole_end = psn;
+	s->resent_end = psn;
+	s->newest_read = psn;
+	s->newest_held = psn;
+	s->outdated_end = psn;
+	s->episode.end = psn;
 	s->timed_at = TIME_NEVER;
 	weir_timers_stop(s);
 }
@@ -85,75 +88,40 @@ const struct weir_psn_range *weir_req_read_from(const struct weir_req_state *s, 
 	return NULL;
 }
 
-static struct weir_psn_range *rtx_at(struct weir_req_state *s, u8 i)
+/* Return the first PSN whose response is still missing, in the chunk that contains @psn. */
+static u32 first_missing_in_chunk(const struct weir_req_state *s, u32 psn)
 {
-	return &s->rtx_queue[i % WEIR_RTX_QUEUE_LEN];
+	u32 first = weir_psn_max(s->snd_una, weir_req_read_from(s, psn)->psn);
+	const struct weir_hole *hole = weir_scoreboard_from(&s->responses, first);
+
+	if (!weir_psn_before(first, s->peer_epsn))
+		return first;
+	return weir_psn_min(psn, hole ? weir_psn_max(first, hole->psn) : s->peer_epsn);
 }
 
-/*
- * Queue the PSNs from @psn up to @end for retransmission. If the queue is full, its
- * last range grows to cover them.
- */
-void weir_req_queue_rtx(struct weir_req_state *s, u32 psn, u32 end)
+/* Would a reread from @psn on make the peer ignore one for an earlier hole? */
+static bool must_wait_for_chunk(const struct weir_req_state *s, u32 psn)
 {
-	struct weir_psn_range *last = rtx_at(s, s->rtx_head - 1);
-
-	if ((u8)(s->rtx_head - s->rtx_tail) < WEIR_RTX_QUEUE_LEN)
-		*rtx_at(s, s->rtx_head++) = (struct weir_psn_range){ psn, end };
-	else
-		last->end = weir_psn_max(last->end, end);
-
-	/* The probe timer starts again when the retransmission leaves. */
-	if (psn == s->snd_una)
-		s->probe_at = TIME_NEVER;
-}
-
-/* Return the first PSN whose response is not yet placed, in the chunk that contains @psn. */
-static u32 chunk_una(const struct weir_req_state *s, u32 psn)
-{
-	return weir_psn_max(s->snd_una, weir_req_read_from(s, psn)->psn);
-}
-
-/* Could a response before @psn, in the same chunk, still be missing? */
-static bool follows_hole_in_chunk(const struct weir_req_state *s, u32 psn)
-{
-	u32 first = chunk_una(s, psn);
-
-	return psn != first && weir_psn_before(first, s->reread_end);
-}
-
-/*
- * Ask again for the lost responses from @psn up to @end. A chunk's second hole would
- * have to wait until the first is filled, so if the two are close, one reread covers
- * both.
- */
-void weir_req_queue_reread(struct weir_req_state *s, u32 psn, u32 end)
-{
-	struct weir_psn_range *last = rtx_at(s, s->rtx_head - 1);
-	u32 first = chunk_una(s, psn);
-
-	if (weir_req_has_rtx(s) && weir_psn_before(first, last->end) &&
-	    weir_psn_before(last->psn, psn))
-		last->end = weir_psn_max(last->end, end);
-	else if (follows_hole_in_chunk(s, psn) && end - first <= s->flow->window)
-		weir_req_queue_rtx(s, first, end);
-	else
-		weir_req_queue_rtx(s, psn, end);
+	return !s->advisor.peer_listens && psn != first_missing_in_chunk(s, psn);
 }
 
 /* Start go-back-N: send everything from @snd_una again, and abandon selective recovery. */
 void weir_req_go_back(struct weir_req_state *s)
 {
-	weir_cc_uncount_delivered(s->flow, s->peer_epsn - s->snd_una);
 	s->peer_epsn = s->snd_una;
+	s->sack_end = s->snd_una;
 	s->snd_nxt = s->snd_una;
 	s->ack_req_psn = s->snd_una;
 	s->max_at_go_back = s->snd_max;
-	s->max_at_hole = s->snd_una;
-	s->reread_end = s->snd_una;
-	s->rtx_tail = s->rtx_head;
-	s->rereads_due = 0;
-	s->testing_peer = false;
+	s->resent_end = s->snd_max;
+	s->held_are_stale |= s->newest_held != s->snd_una;
+	s->newest_held = s->snd_una;
+	weir_scoreboard_clear(&s->requests);
+	weir_scoreboard_clear(&s->responses);
+	weir_cc_uncount_delivered(s->flow, s->snd_max - s->snd_una);
+	memset(s->probe, 0, sizeof(s->probe));
+	s->rtx.end = s->rtx.psn;
+	s->episode.may_undo = false;
 	s->recovering = true;
 	s->probe_at = TIME_NEVER;
 	/* An ACK could now be for either copy, so it gives no RTT sample (Karn's rule). */
@@ -178,29 +146,46 @@ static u32 first_psn_to_resend(const struct weir_req_state *s, u32 psn)
 	return s->peer_epsn;
 }
 
-/*
- * Return the next PSN to send, and drop retransmissions that are no longer needed. The
- * calls that follow, up to weir_req_sent(), refer to this PSN.
- */
-u32 weir_req_next_psn(struct weir_req_state *s)
+/* Return true if something is left of @probe, after dropping what is no longer needed. */
+static bool probe_is_pending(const struct weir_req_state *s, struct weir_psn_range *probe)
 {
-	for (; weir_req_has_rtx(s); s->rtx_tail++) {
-		struct weir_psn_range *rtx = rtx_at(s, s->rtx_tail);
-
-		rtx->psn = first_psn_to_resend(s, rtx->psn);
-		if (weir_psn_before(rtx->psn, rtx->end))
-			return rtx->psn;
-	}
-	return s->snd_nxt;
+	if (probe->psn != probe->end)
+		probe->psn = weir_psn_min(first_psn_to_resend(s, probe->psn), probe->end);
+	return probe->psn != probe->end;
 }
 
-/*
- * Is the peer queueing our packets behind a hole? It acknowledges none of them until
- * the hole is filled, so the window is doubled meanwhile.
- */
-static bool acks_are_withheld(const struct weir_req_state *s)
+/* Rather than make one hole of a chunk wait for another, one reread covers them if it can. */
+static struct weir_psn_range next_reread(const struct weir_req_state *s)
 {
-	return s->peer_queues_ooo && weir_psn_before(s->peer_epsn, s->max_at_hole);
+	struct weir_psn_range rtx = weir_scoreboard_next_lost(&s->responses);
+	u32 first = first_missing_in_chunk(s, rtx.psn);
+	u32 limit = weir_psn_min(weir_req_read_from(s, rtx.psn)->end, first + s->flow->window);
+	const struct weir_hole *hole;
+
+	if (s->advisor.peer_listens || weir_psn_before(limit, rtx.end))
+		return rtx;
+
+	rtx.psn = first;
+	while ((hole = weir_scoreboard_from(&s->responses, rtx.end)) &&
+	       !weir_psn_before(limit, hole->end))
+		rtx.end = hole->end;
+	return rtx;
+}
+
+/* Return the next PSN to send. The calls that follow, up to weir_req_sent(), refer to it. */
+u32 weir_req_next_psn(struct weir_req_state *s)
+{
+	if (probe_is_pending(s, &s->probe[0]))
+		s->rtx = s->probe[0];
+	else if (probe_is_pending(s, &s->probe[1]))
+		s->rtx = s->probe[1];
+	else if (s->responses.lost)
+		s->rtx = next_reread(s);
+	else if (s->requests.lost)
+		s->rtx = weir_scoreboard_next_lost(&s->requests);
+	else
+		s->rtx = (struct weir_psn_range){ s->snd_nxt, s->snd_nxt };
+	return s->rtx.psn;
 }
 
 /*
@@ -210,7 +195,7 @@ static bool acks_are_withheld(const struct weir_req_state *s)
  */
 static bool must_reread_to_end(const struct weir_req_state *s)
 {
-	return (s->probes + s->retries) % 2 || !s->timeout;
+	return !s->advisor.peer_listens && ((s->probes + s->retries) % 2 || !s->timeout);
 }
 
 /*
@@ -229,20 +214,45 @@ static u32 reread_length(const struct weir_req_state *s, u32 psn, u32 wanted)
 	return min(npsn, s->flow->window);
 }
 
+/* Return how many more PSNs the window has room for. */
+static u32 window_room(const struct weir_req_state *s)
+{
+	u32 gone = s->snd_max - s->snd_nxt + s->requests.lost + s->responses.lost;
+	s32 room = s->flow->window - (weir_req_undelivered(s) - gone);
+
+	return max(room, 0);
+}
+
+/* Return how many PSNs from @snd_nxt on may be sent. */
+static u32 room_at_snd_nxt(const struct weir_req_state *s)
+{
+	u32 span = WEIR_SPAN_WINDOWS * max_t(u32, s->flow->window, WEIR_WINDOW_BASE);
+
+	return min(window_room(s), span - min(span, s->snd_nxt - s->snd_una));
+}
+
+static bool is_probing(const struct weir_req_state *s)
+{
+	return s->probe[0].psn != s->probe[0].end || s->probe[1].psn != s->probe[1].end;
+}
+
+/* All waits for the oldest hole, so the window does not hold it back, nor a probe. */
 static u32 grant_rtx(struct weir_req_state *s, u32 responses)
 {
-	const struct weir_psn_range *rtx = rtx_at(s, s->rtx_tail);
-	u32 npsn;
+	u32 psn = s->rtx.psn, wanted = s->rtx.end - psn;
+	bool urgent = psn == s->snd_una || is_probing(s);
+	u32 room = window_room(s);
 
+	if (!urgent && !room)
+		return 0;
 	if (!responses)
 		return 1;
-	if (follows_hole_in_chunk(s, rtx->psn))
+	if (must_wait_for_chunk(s, psn))
 		return 0;
 
-	npsn = reread_length(s, rtx->psn, rtx->end - rtx->psn);
-	if (rtx->psn == s->snd_una || !s->rereads_due || s->rereads_due + npsn <= s->flow->window)
-		return npsn;
-	return 0;
+	if (s->advisor.peer_listens && !is_probing(s))
+		wanted = min(wanted, max(room, weir_cc_burst_packets(s->flow)));
+	return reread_length(s, psn, wanted);
 }
 
 /* Return how many responses the READ at @snd_nxt may ask for, or 0 if it must wait. */
@@ -254,7 +264,7 @@ static u32 next_chunk_length(const struct weir_req_state *s, u32 responses, u64 
 
 	/* When going back, a reread from the middle of a chunk waits for all earlier PSNs. */
 	if (s->snd_nxt != s->snd_max) {
-		if (s->snd_nxt != chunk_una(s, s->snd_nxt))
+		if (must_wait_for_chunk(s, s->snd_nxt))
 			return 0;
 		return reread_length(s, s->snd_nxt, responses);
 	}
@@ -276,30 +286,22 @@ static u32 next_chunk_length(const struct weir_req_state *s, u32 responses, u64 
 	return min(npsn, responses);
 }
 
-/* Return how many PSNs from @snd_nxt on the window has room for. */
-static u32 window_room(const struct weir_req_state *s)
-{
-	u32 in_flight = s->snd_nxt - s->peer_epsn + s->rereads_due;
-	s32 room = (s->flow->window << acks_are_withheld(s)) - in_flight;
-
-	room = min_t(s32, room, WEIR_WINDOW_MAX - (s->snd_nxt - s->snd_una));
-	return max(room, 0);
-}
-
 static u32 grant_next(struct weir_req_state *s, u32 responses, u64 now)
 {
 	u32 npsn = responses ? next_chunk_length(s, responses, now) : 1;
-	u32 size = s->flow->window << acks_are_withheld(s);
 
+	/* When going back, it is the window that has cut short the reread to be waited for. */
+	if (!npsn && s->snd_nxt != s->snd_max)
+		s->wnd_limited_psn = s->snd_max;
 	if (!npsn)
 		return 0;
 
 	/* A READ that a small window cuts into chunks also counts as limited by the window. */
-	if (npsn < responses && s->snd_nxt == s->snd_max && size < WEIR_WINDOW_BASE)
+	if (npsn < responses && s->snd_nxt == s->snd_max && s->flow->window < WEIR_WINDOW_BASE)
 		s->wnd_limited_psn = s->snd_max + npsn;
 
 	/* If no answer is due, only another packet can open the window. */
-	if (!weir_req_awaits_ack(s) || npsn <= window_room(s))
+	if (!weir_req_awaits_ack(s) || npsn <= room_at_snd_nxt(s))
 		return npsn;
 
 	s->wnd_limited_psn = s->snd_max;
@@ -315,8 +317,7 @@ u32 weir_req_grant(struct weir_req_state *s, u32 responses, u64 now)
 {
 	bool rtx = weir_req_has_rtx(s);
 
-	if (weir_cc_window_is_paced(s->flow, now) &&
-	    !(rtx && rtx_at(s, s->rtx_tail)->psn == s->snd_una)) {
+	if (weir_cc_window_is_paced(s->flow, now) && !(rtx && s->rtx.psn == s->snd_una)) {
 		s->wnd_limited_psn = s->snd_max;
 		return 0;
 	}
@@ -349,37 +350,55 @@ u32 weir_req_grant_run(const struct weir_req_state *s, u32 limit, u64 now)
 
 	n = min(limit, ack_interval(s) - since_ack_req);
 	if (weir_req_awaits_ack(s))
-		n = min(n, window_room(s));
-	return weir_cc_allowance(s->flow, n, acks_are_withheld(s), now);
+		n = min(n, room_at_snd_nxt(s));
+	return weir_cc_allowance(s->flow, n, now);
 }
 
-static void start_timing(struct weir_req_state *s, u32 psn, enum weir_timed_copy copy, u64 now)
+static void start_timing(struct weir_req_state *s, u32 psn, bool read, u64 now)
 {
 	s->timed_psn = psn;
-	s->timed_copy = copy;
+	s->timed_read = read;
+	s->timed_twice = false;
 	s->timed_at = now;
 	weir_cc_timing_begins(s->flow);
 }
 
+/* Take the PSNs of @rtx before @end off whatever list they came from. */
+static void finish_rtx(struct weir_req_state *s, u32 end, u64 now)
+{
+	struct weir_psn_range *probe = &s->probe[s->probe[0].psn == s->probe[0].end];
+
+	if (is_probing(s))
+		probe->psn = weir_psn_min(end, probe->end);
+	weir_scoreboard_resent(&s->requests, s->rtx.psn, end, s->snd_nxt, now);
+	weir_scoreboard_resent(&s->responses, s->rtx.psn, end, s->snd_nxt, now);
+	s->rtx.end = s->rtx.psn;
+}
+
+/* Give up the retransmission, because its work request has failed. */
+void weir_req_drop_rtx(struct weir_req_state *s, u64 now)
+{
+	finish_rtx(s, s->rtx.end, now);
+}
+
 static void record_rtx_sent(struct weir_req_state *s, u32 npsn, u64 now)
 {
-	struct weir_psn_range *rtx = rtx_at(s, s->rtx_tail);
+	u32 psn = s->rtx.psn, end = psn + npsn;
 
-	if (weir_psn_before(rtx->psn, s->peer_epsn)) {
-		s->rereads_due += npsn;
-		s->reread_end = weir_psn_max(s->reread_end, rtx->psn + npsn);
-	}
-	if (rtx->psn == s->snd_una)
+	if (psn == s->snd_una)
 		weir_timers_start_probe(s, now);
-	/* While one hole follows another, no other sample would end the probes' backoff. */
-	if (s->testing_peer && rtx->psn == s->peer_epsn)
-		start_timing(s, rtx->psn, WEIR_TIMED_SECOND, now);
 
-	rtx->psn += npsn;
-	s->snd_nxt = weir_psn_max(s->snd_nxt, rtx->psn);
-	s->ack_req_psn = weir_psn_max(s->ack_req_psn, rtx->psn);
-	if (!weir_psn_before(rtx->psn, rtx->end))
-		s->rtx_tail++;
+	/* A READ that follows a lost request is not executed until that has been resent. */
+	if (!s->timed_twice && !weir_psn_before(s->timed_psn, psn) &&
+	    (weir_psn_before(s->timed_psn, end) ||
+	     (s->timed_read && !weir_psn_before(psn, s->peer_epsn))))
+		s->timed_at = TIME_NEVER;
+
+	s->snd_nxt = weir_psn_max(s->snd_nxt, end);
+	s->ack_req_psn = weir_psn_max(s->ack_req_psn, end);
+	s->resent_end = weir_psn_max(s->resent_end, end);
+	weir_loss_resent(s, psn, end);
+	finish_rtx(s, end, now);
 }
 
 static void record_next_sent(struct weir_req_state *s, u32 npsn, u32 bytes, bool read,
@@ -389,11 +408,12 @@ static void record_next_sent(struct weir_req_state *s, u32 npsn, u32 bytes, bool
 		if (read) {
 			*weir_req_read_at(s, s->read_head++) =
 				(struct weir_psn_range){ s->snd_nxt, s->snd_nxt + npsn };
+			s->read_psns += npsn;
+			s->doubled_psns -= min(s->doubled_psns, npsn);
 			s->flow->cc.reading = true;
 		}
-		if (ack_req && s->timed_at == TIME_NEVER)
-			start_timing(s, read ? s->snd_nxt : s->snd_nxt + npsn - 1,
-				     WEIR_TIMED_ONLY, now);
+		if (ack_req && s->timed_at == TIME_NEVER && !(read && s->requests.has_resent))
+			start_timing(s, read ? s->snd_nxt : s->snd_nxt + npsn - 1, read, now);
 		s->snd_max += npsn;
 		weir_cc_count_new(s->flow, npsn, bytes);
 	}
@@ -410,7 +430,7 @@ void weir_req_sent(struct weir_req_state *s, u32 npsn, u32 bytes, bool read, boo
 		record_rtx_sent(s, npsn, now);
 	else
 		record_next_sent(s, npsn, bytes, read, ack_req, now);
-	weir_cc_charge_window(s->flow, npsn, acks_are_withheld(s), now);
+	weir_cc_charge_window(s->flow, npsn, now);
 
 	if (!ack_req)
 		return;
@@ -435,10 +455,11 @@ bool weir_req_depends_on(const struct weir_req_state *s, u32 psn)
  */
 void weir_req_send_failed(struct weir_req_state *s, u32 psn, u64 now, u64 delay)
 {
-	if (weir_psn_before(psn, s->peer_epsn) || weir_req_has_rtx(s)) {
+	if (weir_psn_before(psn, s->sack_end) || weir_req_has_rtx(s) || is_probing(s)) {
 		weir_req_go_back(s);
 	} else if (weir_psn_before(psn, s->snd_nxt)) {
 		s->snd_nxt = psn;
+		s->resent_end = s->snd_max;
 		/* There is no record of which earlier packets asked for an ACK. */
 		if (weir_psn_before(psn, s->ack_req_psn))
 			s->ack_req_psn = s->snd_una;

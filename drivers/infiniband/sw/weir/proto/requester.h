@@ -3,25 +3,26 @@
  * The RC requester's sequence numbers, loss recovery and timers.
  *
  * Every request packet takes one PSN, but a READ takes one for each of its responses.
- * Four pointers divide the PSNs:
+ * Five pointers divide the PSNs:
  *
- *            snd_una           peer_epsn          snd_nxt           snd_max
- *               |                  |                 |                 |
- *   ------------+------------------+-----------------+-----------------+------------>
- *     complete  | executed, but a  |    in flight    | sent before, to | never sent
- *               | response is lost |                 | be sent again   |
+ *       snd_una           peer_epsn          sack_end      snd_nxt           snd_max
+ *          |                  |                 |             |                 |
+ *   -------+------------------+-----------------+-------------+-----------------+------->
+ *   complete  executed, but a | received by the |  in flight  | sent before, to | never
+ *          | response is lost | peer, but holes |             | be sent again   | sent
  *
  * An ACK cannot stand in for the response to a READ or an atomic, so snd_una stops at a
- * missing response while peer_epsn moves on. Without loss, snd_una equals peer_epsn and
- * snd_nxt equals snd_max. Where only responses matter, "read" includes atomics.
+ * missing response while peer_epsn moves on. Only a peer's advice moves sack_end beyond
+ * peer_epsn. Without loss, the first three are equal, and so are the last two. Where only
+ * responses matter, "read" includes atomics.
  *
  * A chunk is the part of a READ work request that one READ packet asks for. Long READs
  * are cut into chunks so that the congestion window limits their responses too.
  *
- * A hole is a run of lost PSNs with later ones that arrived. Go-back-N recovers by moving
- * snd_nxt back to snd_una, which sends everything again. Selective recovery leaves snd_nxt
- * alone and puts only the hole in the retransmission queue (rtx_queue), which is served
- * before snd_nxt. To reread is to ask again for responses that were lost.
+ * Go-back-N recovers from a loss by moving snd_nxt back to snd_una, which sends everything
+ * again. Selective recovery leaves snd_nxt alone, and keeps the holes in two scoreboards:
+ * of the responses before peer_epsn, and of the requests from there to sack_end. Lost holes
+ * are resent before snd_nxt. To reread is to ask again for responses that were lost.
  *
  * A probe is an early retransmission of the oldest and the newest packet, sent when an
  * answer is overdue. Unlike the QP's timeout, a probe uses up no retry.
@@ -34,12 +35,17 @@
 #define WEIR_PROTO_REQUESTER_H
 
 #include "cc/flow.h"
-#include "proto/psn.h"
+#include "proto/advice.h"
+#include "proto/scoreboard.h"
 
 #define WEIR_MAX_RD_ATOMIC	128
 
-/* A power of two, as the indices are u8. Further holes are merged into the last entry. */
-#define WEIR_RTX_QUEUE_LEN	16
+/*
+ * New packets keep flowing while a hole is repaired, and the receiver must hold them all. So
+ * @snd_nxt stays within this many windows of @snd_una, which allows for a second repair.
+ */
+#define WEIR_SPAN_WINDOWS	4
+#define WEIR_SPAN_MAX		(WEIR_SPAN_WINDOWS * WEIR_WINDOW_MAX)
 
 /* The specification's value of rnr_retry for "no limit" */
 #define WEIR_RNR_FOREVER	7
@@ -51,11 +57,11 @@ enum weir_req_verdict {
 	WEIR_REQ_OK,
 	WEIR_REQ_STALE,		/* the packet says nothing new: ignore it */
 	WEIR_REQ_EXPECTED,	/* place the response, then call weir_req_responses_placed() */
-	WEIR_REQ_OUT_OF_ORDER,	/* queue the response until @snd_una reaches it */
+	WEIR_REQ_OUT_OF_ORDER,	/* ask weir_req_may_hold() whether to queue the response */
 
 	/* Something will be sent again. */
 	WEIR_REQ_NAK,
-	WEIR_REQ_IMPLIED_NAK,	/* if recovery is selective, a response is also out of order */
+	WEIR_REQ_IMPLIED_NAK,
 	WEIR_REQ_RNR,
 	WEIR_REQ_PROBE,
 	WEIR_REQ_TIMEOUT,
@@ -66,20 +72,12 @@ enum weir_req_verdict {
 	WEIR_REQ_NO_RNR_RETRIES,
 };
 
-/*
- * Which copy of a packet is being timed. Where there are several, the answer may be for
- * another one, so such a sample is good enough for the timers but not for congestion control.
- */
-enum weir_timed_copy {
-	WEIR_TIMED_ONLY,
-	WEIR_TIMED_SECOND,	/* a NAK has reported the first one lost */
-	WEIR_TIMED_FIRST,	/* a timeout has sent another since */
-};
-
-/* The PSNs from @psn up to, but not including, @end */
-struct weir_psn_range {
-	u32 psn;
-	u32 end;
+/* The losses of packets that were in flight together; see loss.c. */
+struct weir_loss_episode {
+	u32 psn;		/* the first that was lost */
+	u32 end;		/* @snd_max at that time */
+	u32 unproven;		/* retransmissions that are not known to have been needless */
+	bool may_undo;
 };
 
 /*
@@ -97,6 +95,7 @@ struct weir_req_state {
 
 	u32 snd_una;		/* the oldest unacknowledged PSN */
 	u32 peer_epsn;		/* the peer has executed every request before this PSN */
+	u32 sack_end;		/* the end of the furthest request that it has received */
 	u32 snd_nxt;		/* the next PSN to send in order; go-back-N moves it back */
 	u32 snd_max;		/* the first PSN that was never sent */
 	u32 ack_req_psn;	/* the end of the last packet that the peer must answer */
@@ -105,22 +104,22 @@ struct weir_req_state {
 
 	/* Recovery */
 	u32 max_at_go_back;	/* @snd_max at the last go-back-N */
-	u32 max_at_hole;	/* @snd_max when a lost request was last resent alone */
 	u32 max_at_probe;	/* @snd_max at the last probe */
-	u32 hole_end;		/* the end of the request that was last resent alone */
-	u32 reread_end;		/* the end of the responses that were asked for again */
-	u16 hole_spacing;	/* the moving average of the PSNs between lost requests */
-	u16 since_hole;		/* PSNs executed since the last lost request */
-	u32 rereads_due;	/* responses that were asked for again and have yet to come */
-	bool recovering;	/* a loss was acted on, and @peer_epsn has not moved since */
-	bool testing_peer;	/* the answer to the resent request decides @peer_queues_ooo */
-	bool peer_queues_ooo;	/* the peer keeps the requests that arrive after a hole */
+	u32 resent_end;		/* no PSN from here on was sent twice, or is about to be */
+	u32 newest_read;	/* where the newest work request that awaits responses begins */
+	u32 newest_held;	/* the same, of those that have a response queued */
+	u32 outdated_end;	/* the first copies of the responses before this are too old */
+	u32 doubled_psns;	/* see weir_req_doubles_read() */
+	bool recovering;	/* it has gone back, and @peer_epsn has not moved since */
+	bool held_are_stale;	/* see weir_req_take_stale() */
 	u8 fatal_nak;		/* the syndrome of the earliest fatal NAK, or 0 */
 	u32 fatal_psn;		/* the PSN that @fatal_nak names */
-	u8 go_backs_left;	/* losses to recover by go-back-N before testing the peer again */
-	u8 rtx_head;		/* where the next range joins @rtx_queue; runs freely */
-	u8 rtx_tail;		/* the next range to send; runs freely */
-	struct weir_psn_range rtx_queue[WEIR_RTX_QUEUE_LEN];
+	struct weir_psn_range rtx;	/* what weir_req_next_psn() chose to resend, if any */
+	struct weir_psn_range probe[2];	/* what the last probe has yet to resend */
+	struct weir_scoreboard requests;
+	struct weir_scoreboard responses;
+	struct weir_loss_episode episode;
+	struct weir_advisor advisor;
 
 	/* Timers. Progress means that @snd_una has moved. */
 	u8 retries;		/* timeouts since the last progress */
@@ -139,11 +138,13 @@ struct weir_req_state {
 	/* The round trip, which is measured on one packet at a time */
 	u64 timed_at;		/* when @timed_psn left, or TIME_NEVER */
 	u32 timed_psn;		/* the PSN whose answer gives the next sample */
-	enum weir_timed_copy timed_copy;
+	bool timed_read;	/* that answer is a response, so a SACK does not count */
+	bool timed_twice;	/* a timeout has sent another copy, which the answer may be for */
 
 	/* A ring of the chunks and atomics that were sent and are not yet fully answered */
 	u32 read_head;		/* where the next one is added; runs freely */
 	u32 read_tail;		/* the oldest; runs freely */
+	u32 read_psns;		/* how many PSNs they take */
 	u32 read_mask;		/* the size of @reads, less one */
 	struct weir_psn_range *reads;	/* the caller's array; see weir_req_set_reads() */
 };
@@ -167,18 +168,36 @@ static inline bool weir_req_in_flight(const struct weir_req_state *s)
 static inline bool weir_req_window_is_full(const struct weir_req_state *s)
 {
 	return s->wnd_limited_psn == s->snd_max && s->snd_nxt == s->snd_max &&
-	       s->peer_epsn == s->snd_una && s->snd_max - s->snd_una >= WEIR_WINDOW_BASE / 4;
+	       s->sack_end == s->snd_una && s->snd_max - s->snd_una >= WEIR_WINDOW_BASE / 4;
 }
 
 static inline bool weir_req_has_rtx(const struct weir_req_state *s)
 {
-	return s->rtx_head != s->rtx_tail;
+	return s->rtx.psn != s->rtx.end;
 }
 
-/* Drop the first queued retransmission, because its work request has failed. */
-static inline void weir_req_drop_rtx(struct weir_req_state *s)
+static inline bool weir_req_has_holes(const struct weir_req_state *s)
 {
-	s->rtx_tail++;
+	return s->requests.nr || s->responses.nr;
+}
+
+/*
+ * A lost or late READ request holds up all those behind it, and their responses then come in
+ * one burst. A request is small, so on such a path each new one is sent twice. Both copies
+ * have AckReq clear, which tells a weir to ignore whichever comes second.
+ */
+static inline bool weir_req_doubles_read(const struct weir_req_state *s, u32 psn)
+{
+	return s->doubled_psns && psn == s->snd_max && s->selective;
+}
+
+/* Return true, once, if the responses in the out-of-order queue must be discarded. */
+static inline bool weir_req_take_stale(struct weir_req_state *s)
+{
+	bool stale = s->held_are_stale;
+
+	s->held_are_stale = false;
+	return stale;
 }
 
 /* Return when weir_req_on_timer() must next be called, or TIME_NEVER. */
@@ -210,6 +229,12 @@ static inline void weir_req_set_selective(struct weir_req_state *s, bool selecti
 	s->selective = selective;
 }
 
+/* The packet at @snd_max is the first of a work request that gets responses. */
+static inline void weir_req_read_begins(struct weir_req_state *s)
+{
+	s->newest_read = s->snd_max;
+}
+
 /* Send nothing before @when. */
 static inline void weir_req_defer(struct weir_req_state *s, u64 when)
 {
@@ -229,6 +254,7 @@ struct weir_psn_range *weir_req_set_reads(struct weir_req_state *s, u8 max_rd_at
 void weir_req_start(struct weir_req_state *s, u32 psn, struct weir_cc_flow *flow);
 void weir_req_restart(struct weir_req_state *s, u32 psn);
 u32 weir_req_next_psn(struct weir_req_state *s);
+void weir_req_drop_rtx(struct weir_req_state *s, u64 now);
 u32 weir_req_grant(struct weir_req_state *s, u32 responses, u64 now);
 u32 weir_req_grant_run(const struct weir_req_state *s, u32 limit, u64 now);
 bool weir_req_wants_ack(const struct weir_req_state *s, u32 npsn);
@@ -237,16 +263,22 @@ void weir_req_sent(struct weir_req_state *s, u32 npsn, u32 bytes, bool read, boo
 bool weir_req_depends_on(const struct weir_req_state *s, u32 psn);
 void weir_req_send_failed(struct weir_req_state *s, u32 psn, u64 now, u64 delay);
 
-/* recovery.c: ACKs, NAKs and responses */
+/* recovery.c: ACKs, NAKs, SACKs and responses */
 enum weir_req_verdict weir_req_on_ack(struct weir_req_state *s, u32 psn,
 				      u8 syndrome, u64 now);
+enum weir_req_verdict weir_req_on_sack(struct weir_req_state *s, const struct weir_advice *advice,
+				       bool listens, u64 now);
 enum weir_req_verdict weir_req_on_response(struct weir_req_state *s, u32 psn,
-					   u64 now);
+					   enum weir_copy copy, u64 now);
+bool weir_req_may_hold(struct weir_req_state *s, u32 psn, u32 first, enum weir_copy copy);
 u32 weir_req_middles(const struct weir_req_state *s);
 void weir_req_responses_placed(struct weir_req_state *s, u32 count, u64 now);
-void weir_req_ooo_dropped(struct weir_req_state *s);
+enum weir_req_verdict weir_req_ooo_dropped(struct weir_req_state *s, u64 now);
 u64 weir_rnr_delay(u8 code);
 u8 weir_rnr_code(u64 delay);
+
+/* loss.c: telling loss from reordering */
+enum weir_req_verdict weir_req_detect_loss(struct weir_req_state *s, u64 now);
 
 /* timers.c: probes and timeouts */
 void weir_req_queued_locally(struct weir_req_state *s, u64 now);

@@ -96,18 +96,25 @@ enum weir_resp_verdict weir_resp_check(struct weir_resp_state *r,
 		return prepare_request(r, pkt) ? WEIR_RESP_EXECUTE : WEIR_RESP_INVALID;
 
 	if (weir_psn_before(r->epsn, psn)) {
-		if (!r->nak_sent)
+		if (!r->nak_sent && !r->advisor.peer_listens)
 			weir_resp_nak(r, WEIR_NAK_SEQUENCE);
 		return WEIR_RESP_GAP;
 	}
+
+	if (weir_resp_is_doubled(r, pkt))
+		return WEIR_RESP_DOUBLE;
 
 	/* A duplicate shows that the peer missed our NAK, so let the next gap repeat it. */
 	if (r->has_ooo && !(weir_packet_flags(pkt) & WEIR_WANTS_REPLY))
 		r->nak_sent = false;
 
-	if (weir_packet_flags(pkt) & WEIR_WANTS_REPLY)
+	if (weir_packet_flags(pkt) & WEIR_WANTS_REPLY) {
 		weir_replies_repeat(r, pkt, psn);
-	else if (!r->ack_due || r->syndrome == WEIR_ACK_NO_CREDITS)
+		return WEIR_RESP_DUPLICATE;
+	}
+
+	weir_sack_duplicate(r, pkt);
+	if (!r->ack_due || r->syndrome == WEIR_ACK_NO_CREDITS)
 		weir_resp_schedule_ack(r, r->epsn - 1, WEIR_ACK_NO_CREDITS);
 	return WEIR_RESP_DUPLICATE;
 }
@@ -132,6 +139,8 @@ void weir_resp_accept(struct weir_resp_state *r,
 	if (flags & WEIR_WANTS_REPLY) {
 		weir_replies_add(r, pkt, npsn, original);
 		r->ack_due = false;
+		/* The reply may have to wait, and the peer must hear that a hole is filled. */
+		r->advisor.due |= r->has_ooo && r->advisor.peer_listens;
 	} else if (pkt->ack_req || r->ack_due) {
 		weir_resp_schedule_ack(r, r->epsn, WEIR_ACK_NO_CREDITS);
 	}
@@ -173,15 +182,24 @@ void weir_resp_nak(struct weir_resp_state *r, u8 syndrome)
 	r->closed = syndrome > WEIR_NAK_SEQUENCE;
 }
 
+/* A request from beyond @epsn was not queued. If none is, no SACK will tell the peer of the gap. */
+void weir_resp_ooo_refused(struct weir_resp_state *r)
+{
+	if (!r->nak_sent && !r->has_ooo)
+		weir_resp_nak(r, WEIR_NAK_SEQUENCE);
+}
+
 /*
- * The out-of-order queue has been executed up to its next hole, or to its end. The peer
- * has heard nothing of those requests, so NAK the next hole if the queue still @has_ooo
- * requests, and otherwise ACK them.
+ * The out-of-order queue has been executed up to its next hole, or to its end. A peer that
+ * takes no advice has heard nothing of those requests, so NAK the next hole if the queue
+ * still @has_ooo requests, and otherwise ACK them.
  */
 void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo)
 {
 	r->has_ooo = has_ooo;
-	if (r->nak_sent || r->closed)
+	if (!has_ooo)
+		r->sack.nr_blocks = 0;
+	if (r->nak_sent || r->closed || r->advisor.peer_listens)
 		return;
 
 	if (has_ooo)

@@ -4,7 +4,8 @@
  *
  * The responder executes requests strictly in PSN order, and exactly once. A request
  * before @epsn is a duplicate. A request beyond @epsn reveals a gap, which gets one
- * NAK; the engine may keep such a request in its out-of-order queue.
+ * NAK; the engine may keep such a request in its out-of-order queue. A peer that listens to
+ * advice is told what is kept there, and gets no NAK for it, since it may be mere reordering.
  *
  * A reply is the answer to a request for which an ACK is not enough: a READ, an atomic,
  * a flush or an atomic write. Replies are kept in a ring after they are sent, because
@@ -19,19 +20,21 @@
 #ifndef WEIR_PROTO_RESPONDER_H
 #define WEIR_PROTO_RESPONDER_H
 
-#include "proto/packet.h"
-#include "proto/psn.h"
+#include "proto/advice.h"
 
 /* A power of two, as the indices are u8. Further repeats are ignored until a patch is free. */
-#define WEIR_MAX_PATCHES	8
+#define WEIR_MAX_PATCHES	32
 
 enum weir_resp_verdict {
 	WEIR_RESP_EXECUTE,	/* execute it, then call weir_resp_accept() or weir_resp_nak() */
 	WEIR_RESP_INVALID,	/* in sequence but malformed: call weir_resp_nak() */
 	WEIR_RESP_DUPLICATE,	/* already executed; any answer has been scheduled */
+	WEIR_RESP_DOUBLE,	/* the same, but no retransmission: ignore it */
 	WEIR_RESP_GAP,		/* out of order: it may be queued, and checked again later */
 	WEIR_RESP_CLOSED,	/* an earlier request has failed */
 };
+
+struct weir_digests;
 
 /* A reply or a patch. psn <= asked_psn <= next <= asked_end <= end. */
 struct weir_reply {
@@ -50,6 +53,8 @@ struct weir_reply {
 		u64 original;	/* atomic: the value that it found */
 	};
 	u8 opcode;		/* the request's opcode */
+	bool overtaken;		/* later replies may leave before some of its first copies */
+	struct weir_digests *digests;	/* the caller's; see weir_resp_swap_digests() */
 };
 
 struct weir_resp_state {
@@ -72,6 +77,11 @@ struct weir_resp_state {
 	u8 syndrome;		/* its syndrome */
 	u32 ack_psn;		/* its PSN */
 
+	struct weir_advisor advisor;
+	struct weir_sack sack;	/* for the next advice */
+	u8 new_blocks;		/* of @sack, since it was last sent */
+	u32 ooo_end;		/* if @has_ooo, the end of the furthest request in the queue */
+
 	/* The ring of replies. Its indices run freely. */
 	u32 nr_replies;		/* the size of @replies: a power of two, or 0 */
 	struct weir_reply *replies;	/* the caller's array */
@@ -85,10 +95,18 @@ struct weir_resp_state {
 	struct weir_reply *patches;	/* the caller's array of WEIR_MAX_PATCHES, or NULL */
 };
 
-/* A request from beyond @epsn has been put in the out-of-order queue. */
-static inline void weir_resp_ooo_queued(struct weir_resp_state *r)
+/* @pkt has just arrived. A READ's many PSNs would make any delay look long. */
+static inline void weir_resp_note_arrival(struct weir_resp_state *r, const struct weir_packet *pkt)
 {
-	r->has_ooo = true;
+	if (r->has_ooo && pkt->opcode != WEIR_OP_READ)
+		weir_advisor_note_late(&r->advisor, weir_psn_expand(pkt->psn, r->epsn), r->ooo_end);
+}
+
+/* Is a duplicate of @pkt to be expected, and ignored? See weir_req_doubles_read(). */
+static inline bool weir_resp_is_doubled(const struct weir_resp_state *r,
+					const struct weir_packet *pkt)
+{
+	return pkt->opcode == WEIR_OP_READ && !pkt->ack_req && r->advisor.peer_listens;
 }
 
 /* Supply room for WEIR_MAX_PATCHES patches. Until then, repeats that need a patch are ignored. */
@@ -108,12 +126,21 @@ void weir_resp_accept(struct weir_resp_state *r,
 u32 weir_resp_middles(const struct weir_resp_state *r);
 void weir_resp_accept_middles(struct weir_resp_state *r, u32 count, bool ack_req);
 void weir_resp_nak(struct weir_resp_state *r, u8 syndrome);
+void weir_resp_ooo_refused(struct weir_resp_state *r);
 void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo);
 bool weir_resp_take_ack(struct weir_resp_state *r, struct weir_packet *pkt);
+
+/* sack.c: advice */
+void weir_resp_ooo_queued(struct weir_resp_state *r, const struct weir_packet *pkt, bool again);
+bool weir_resp_on_advice(struct weir_resp_state *r, const struct weir_advice *advice);
+void weir_resp_take_advice(struct weir_resp_state *r, struct weir_advice *advice);
 
 /* replies.c: replies and patches */
 struct weir_reply *weir_resp_grow_replies(struct weir_resp_state *r,
 					  struct weir_reply *replies, u32 nr);
+struct weir_digests *weir_resp_swap_digests(struct weir_resp_state *r, u32 i,
+					    struct weir_digests *digests);
+bool weir_reply_has_sent(const struct weir_reply *reply, u32 psn);
 struct weir_reply *weir_resp_next_reply(struct weir_resp_state *r);
 u64 weir_resp_fill_reply(const struct weir_resp_state *r,
 			 const struct weir_reply *reply,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The functions that responder.c and replies.c share. */
+/* The functions that responder.c, replies.c and sack.c share. */
 #ifndef WEIR_PROTO_RESPONDER_INTERNAL_H
 #define WEIR_PROTO_RESPONDER_INTERNAL_H
 
@@ -21,6 +21,8 @@ static inline u32 weir_resp_request_psns(const struct weir_resp_state *r,
 		return 1;
 	return weir_psn_count(pkt->length, r->mtu_shift);
 }
+
+void weir_sack_duplicate(struct weir_resp_state *r, const struct weir_packet *pkt);
 
 bool weir_replies_have_room(const struct weir_resp_state *r);
 void weir_replies_add(struct weir_resp_state *r, const struct weir_packet *pkt, u32 npsn,

@@ -5,8 +5,8 @@
  * A QP's timeout is often half a second or more, which is far too long to wait for a
  * lost last packet, NAK or retransmission. When an answer is overdue, the requester
  * therefore probes by sending its oldest and its newest packet again. The peer answers
- * with an ACK for everything, or with a NAK for the first hole. Duplicates are
- * harmless, and only the QP's timeout uses up retries.
+ * with an ACK for everything, or with a NAK or a SACK for what is missing. Duplicates
+ * are harmless, and only the QP's timeout uses up retries.
  *
  * That leaves the timeout one job: to tell a dead peer from a slow one. Programs choose
  * the timeout with a NIC in mind, but here the peer may be a paused VM, or behind the
@@ -93,7 +93,9 @@ static u8 probe_doublings(const struct weir_req_state *s, u64 now)
 
 void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 {
-	u64 wait = weir_rtt_upper_bound(&s->flow->cc.rtt) + probe_margin(s, now);
+	u64 wait = weir_rtt_upper_bound(&s->flow->cc.rtt) + probe_margin(s, now) +
+		   weir_req_reorder_window(s, &s->requests) +
+		   weir_req_reorder_window(s, &s->responses);
 
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
@@ -177,10 +179,10 @@ u64 weir_timers_sample(struct weir_req_state *s, u64 now)
 	s->probe_backoff = 0;
 
 	/* On a path that loses packets, a first copy that timed out was probably lost. */
-	if (s->timed_copy == WEIR_TIMED_FIRST && s->lossy_until && rtt->smoothed)
+	if (s->timed_twice && s->lossy_until && rtt->smoothed)
 		sample = min(sample, 2 * rtt->smoothed);
 
-	if (s->timed_copy != WEIR_TIMED_ONLY) {
+	if (s->timed_twice) {
 		weir_rtt_smooth(rtt, sample);
 		return 0;
 	}
@@ -196,28 +198,28 @@ static u32 probe_range_end(const struct weir_req_state *s)
 
 	if (!read || weir_psn_before(s->snd_una, read->psn))
 		return s->snd_una + 1;
-	if (s->peer_epsn != s->snd_una)
-		end = weir_psn_min(end, s->peer_epsn);
+	if (weir_scoreboard_lacks(&s->responses, s->snd_una))
+		end = weir_psn_min(end, s->responses.holes[0].end);
 	return weir_psn_min(end, read->end);
 }
 
-/* Replace the retransmission queue with the oldest and the newest request. */
 static void queue_oldest_and_newest(struct weir_req_state *s)
 {
 	const struct weir_psn_range *read = weir_req_read_from(s, s->snd_nxt - 1);
 	u32 newest = s->snd_nxt - 1, end = probe_range_end(s);
 
-	s->rtx_tail = s->rtx_head;
-	s->rereads_due = 0;
-	weir_req_queue_rtx(s, s->snd_una, end);
+	s->probe[0] = (struct weir_psn_range){ s->snd_una, end };
+	s->probe[1] = (struct weir_psn_range){};
+	/* The timer starts again when the probe leaves. */
+	s->probe_at = TIME_NEVER;
 
 	if (read && !weir_psn_before(newest, read->psn))
 		newest = read->psn;
 
 	/* Leave out the newest request if it is a chunk that is larger than the window. */
-	if (s->peer_epsn == s->snd_una && !weir_psn_before(newest, end) &&
+	if (!weir_psn_before(newest, s->peer_epsn) && !weir_psn_before(newest, end) &&
 	    s->snd_nxt - newest <= s->flow->window)
-		weir_req_queue_rtx(s, newest, s->snd_nxt);
+		s->probe[1] = (struct weir_psn_range){ newest, s->snd_nxt };
 }
 
 /* Until the round trip has been measured, a probe may simply have been too early. */
@@ -229,21 +231,32 @@ static void report_silence(struct weir_req_state *s, u64 now)
 	if (s->probes)
 		weir_cc_timeout(s->flow, false, now);
 	else if (now < s->lossy_until || s->flow->window < THIN_WINDOW)
-		weir_req_on_loss(s, s->snd_una, 1, false, now);
+		weir_loss_report(s, s->snd_una, 1, 0, now);
+}
+
+/* Would another probe do no better than the last one for these packets did? */
+static bool probes_are_futile(const struct weir_req_state *s)
+{
+	if (s->max_at_probe == s->snd_una)
+		return false;
+
+	/* Many rereads may be lost or ignored, and nothing says which. */
+	if (!s->advisor.peer_listens)
+		return s->peer_epsn != s->snd_una;
+
+	/*
+	 * The last probe brought progress, but no word of the next hole. The peer has dropped
+	 * what it held, or its advice is not arriving.
+	 */
+	return !s->probes && !weir_scoreboard_lacks(&s->requests, s->snd_una) &&
+	       !weir_scoreboard_lacks(&s->responses, s->snd_una);
 }
 
 static void start_probe(struct weir_req_state *s, u64 now)
 {
 	report_silence(s, now);
 
-	/*
-	 * Go back if nothing is in flight, or if responses are missing and an earlier
-	 * probe or reread has not brought them. Many retransmissions may then be lost,
-	 * and nothing says which.
-	 */
-	if (s->snd_nxt == s->snd_una ||
-	    (s->peer_epsn != s->snd_una &&
-	     (s->max_at_probe != s->snd_una || weir_req_has_rtx(s)))) {
+	if (s->snd_nxt == s->snd_una || probes_are_futile(s)) {
 		weir_req_go_back(s);
 	} else {
 		queue_oldest_and_newest(s);
@@ -255,8 +268,7 @@ static void start_probe(struct weir_req_state *s, u64 now)
 	s->probes += s->probes < MAX_BACKOFF;
 	s->probe_backoff++;
 	s->probe_copies += s->probe_copies < MAX_BACKOFF;
-	s->testing_peer = false;
-	if (s->timed_copy != WEIR_TIMED_FIRST)
+	if (!s->timed_twice)
 		s->timed_at = TIME_NEVER;
 }
 
@@ -303,7 +315,7 @@ static enum weir_req_verdict handle_timeout(struct weir_req_state *s, u64 now)
 	 * sample. Keep timing the first copy, which can only overestimate.
 	 */
 	s->timed_at = timed_at;
-	s->timed_copy = WEIR_TIMED_FIRST;
+	s->timed_twice = true;
 	return WEIR_REQ_TIMEOUT;
 }
 
@@ -358,6 +370,8 @@ u64 weir_req_wake_time(const struct weir_req_state *s, u64 now)
 {
 	u64 when = weir_req_due_at(s);
 
+	if (weir_req_has_holes(s))
+		when = min(when, weir_loss_due_at(s));
 	if (s->defer_until > now)
 		return min(when, s->defer_until);
 	if (weir_cc_window_is_paced(s->flow, now) && s->wnd_limited_psn == s->snd_max)

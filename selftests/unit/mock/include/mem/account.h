@@ -5,16 +5,16 @@
 
 #include <linux/hrtimer.h>
 
-#define atomic_t			int
-#define atomic_add_return(n, v)		(*(v) += (n))
-#define atomic_sub(n, v)		(*(v) -= (n))
 #define set_active_memcg(memcg)		({ (memcg); })
 
 struct weir_account {
 	struct mem_cgroup *memcg;
-	atomic_t queued_bytes;
+	long queued_bytes;
 };
 
-#define weir_account_gfp(...)	0
+#define weir_account_gfp(...)			0
+#define weir_account_limit()			SZ_64M
+#define weir_account_uncharge(account, n)	((account)->queued_bytes -= (n))
+#define weir_account_charge(account, n)		((account)->queued_bytes += (n))
 
 #endif

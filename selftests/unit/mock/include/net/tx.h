@@ -37,6 +37,8 @@ struct weir_prio_txq *weir_tx_txq(const struct weir_tx *tx);
 bool weir_flow_is_stuck(const struct weir_flow *flow);
 u64 weir_flow_backoff(const struct weir_flow *flow);
 
+#define weir_tx_seal_batch(...)		((void)0)
+#define weir_tx_vary_port(tx, bits)	((void)(tx), (void)(bits))
 #define weir_tx_set_class(...)		((void)0)
 #define weir_tx_set_priority(...)	((void)0)
 

@@ -38,6 +38,7 @@ struct auto_state {
 	struct weir_marks marks;
 	u32 windowed_bytes;	/* sent lately */
 	u32 other_bytes;
+	bool was_yielding;	/* before the losses that may be undone */
 };
 
 static struct auto_state *auto_state(struct weir_cc *cc)
@@ -123,6 +124,19 @@ static bool auto_window_is_used(const struct auto_state *a, const struct weir_cc
 	       (a->marks.alpha && in_flight * WEIR_CC_PACKET >= a->profile.window.size / 2);
 }
 
+static void auto_sample(struct auto_state *a, struct weir_cc *cc)
+{
+	struct weir_profile_state *p = &a->profile;
+	bool longer = weir_route_watch_sample(&p->route, cc);
+
+	if (a->delay.mode != WEIR_DELAY_DRAINING)
+		a->delay.route_in_doubt = weir_route_watch_is_steady(&p->route, cc);
+	if (longer || weir_delay_sample(&a->delay, &p->window, cc)) {
+		weir_route_accept(&p->route, &p->window, cc);
+		a->delay = (struct weir_delay){};
+	}
+}
+
 static void auto_acked(struct weir_cc *cc, const struct weir_cc_ack *ack)
 {
 	struct auto_state *a = auto_state(cc);
@@ -133,12 +147,18 @@ static void auto_acked(struct weir_cc *cc, const struct weir_cc_ack *ack)
 		weir_marks_count_acked(&a->marks, cc, ack->packets);
 	weir_window_count_ack(w, cc, ack);
 	if (ack->rtt)
-		weir_delay_sample(&a->delay, w, cc);
+		auto_sample(a, cc);
 
-	limit = auto_window_is_used(a, cc, ack) ? weir_delay_growth_limit(&a->delay, cc) : 0;
+	limit = auto_window_is_used(a, cc, ack) ? weir_delay_growth_limit(&a->delay, w, cc) : 0;
 	if (w->size < limit)
 		weir_window_grow(w, ack->packets, auto_window_step(a, cc), limit);
 	auto_set_window(cc);
+}
+
+static void auto_note_mark(struct auto_state *a)
+{
+	weir_delay_mark(&a->delay);
+	weir_route_watch_mark(&a->profile.route);
 }
 
 static void auto_cnp(struct weir_cc *cc)
@@ -149,7 +169,7 @@ static void auto_cnp(struct weir_cc *cc)
 		weir_profile_cnp(cc);
 	if (cnp_is_for_window(a)) {
 		weir_marks_cnp(&a->marks, &a->profile.window, cc);
-		weir_delay_mark(&a->delay, cc);
+		auto_note_mark(a);
 	}
 	auto_set_window(cc);
 	auto_update(cc);
@@ -160,7 +180,7 @@ static bool auto_marked(struct weir_cc *cc)
 	struct auto_state *a = auto_state(cc);
 	bool notify = weir_marks_response(&a->marks, &a->profile.window, cc);
 
-	weir_delay_mark(&a->delay, cc);
+	auto_note_mark(a);
 	auto_set_window(cc);
 	return notify;
 }
@@ -169,8 +189,19 @@ static void auto_loss(struct weir_cc *cc, const struct weir_cc_loss *loss)
 {
 	struct auto_state *a = auto_state(cc);
 
+	if (loss->begins)
+		a->was_yielding = a->delay.mode == WEIR_DELAY_YIELDING;
 	if (weir_window_loss(&a->profile.window, cc, loss))
-		weir_delay_loss(&a->delay, cc);
+		weir_delay_loss(&a->delay);
+	auto_set_window(cc);
+}
+
+static void auto_undo(struct weir_cc *cc)
+{
+	struct auto_state *a = auto_state(cc);
+
+	if (weir_window_undo(&a->profile.window) && a->was_yielding)
+		a->delay = (struct weir_delay){};
 	auto_set_window(cc);
 }
 
@@ -198,6 +229,7 @@ const struct weir_cc_ops weir_auto_ops = {
 	.cnp		= auto_cnp,
 	.marked		= auto_marked,
 	.loss		= auto_loss,
+	.undo		= auto_undo,
 	.timeout	= auto_timeout,
 	.read_figures	= auto_read_figures,
 };

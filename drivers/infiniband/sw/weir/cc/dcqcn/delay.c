@@ -20,9 +20,6 @@
  * Competing flows hold the queue up for each other, so they must drain together to find
  * that TCP has left. A flow that sees the queue fall takes that for another's drain, and
  * joins in. Too many flows for that to work are simply governed by the marks.
- *
- * A longer route looks like a queue that stays. It differs in that no mark or loss comes
- * as the window grows, and in that it is steady. It is then accepted as the shortest.
  */
 
 #include "cc/dcqcn/delay.h"
@@ -71,14 +68,11 @@
  */
 #define DOUBT_ROUNDS	(4 * PATIENCE)
 
+/* A flow that has met losses doubts for longer, since TCP rebuilds its queue only slowly. */
+#define LOSSY_DOUBT_ROUNDS	(32 * PATIENCE - 1)
+
 /* A smaller window is one of too many to drain together, and joins no other flow's drain. */
 #define LEAST_TO_JOIN	(16 * PACKET)
-
-/* Routes change rarely, and a wrong shortest round trip lets a queue stand. So wait this long. */
-#define ROUTE_TIME	NSEC_PER_SEC
-
-/* For all that time, the round trip of drains must stay the same within one part in so many. */
-#define STEADY_PARTS	16
 
 static u64 queue_delay(const struct weir_cc *cc)
 {
@@ -102,7 +96,7 @@ static u32 allowance(const struct weir_cc *cc)
  */
 static u32 floor_size(const struct weir_cc *cc)
 {
-	return cc->ecn && cc->burst_time == WEIR_MIN_BURST_TIME ? allowance(cc) : BASE;
+	return cc->ecn && !weir_batches_pay(cc->burst_time) ? allowance(cc) : BASE;
 }
 
 static u32 size_without_queue(const struct weir_window *w, const struct weir_cc *cc)
@@ -112,18 +106,12 @@ static u32 size_without_queue(const struct weir_window *w, const struct weir_cc 
 	return size - size / UNDERSHOOT;
 }
 
-static bool route_may_be_longer(const struct weir_delay *d, const struct weir_window *w,
-				const struct weir_cc *cc)
-{
-	return w->size >= BASE && cc->now - d->steady_since > ROUTE_TIME;
-}
-
 /* Below a floor of BASE, the window is the same whoever holds the queue. */
 static bool drain_is_useful(const struct weir_delay *d, const struct weir_window *w,
 			    const struct weir_cc *cc)
 {
-	return floor_size(cc) < BASE || w->size > BASE || (w->size == BASE && d->contested) ||
-	       route_may_be_longer(d, w, cc);
+	return floor_size(cc) < BASE || w->size > BASE ||
+	       (w->size == BASE && (d->contested || d->route_in_doubt));
 }
 
 static void start_yielding(struct weir_delay *d)
@@ -223,26 +211,13 @@ static void drain_succeeded(struct weir_delay *d, struct weir_window *w, const s
 	}
 
 	d->given_up = max(w->size, d->doubt ? d->given_up : 0);
-	d->doubt = DOUBT_ROUNDS;
+	d->doubt = w->cause == WEIR_CUT_LOSS ? LOSSY_DOUBT_ROUNDS : DOUBT_ROUNDS;
 	weir_window_cut(w, max(d->drain_size, floor_size(cc)), WEIR_CUT_DELAY);
 	start_yielding(d);
 }
 
-static void drain_failed(struct weir_delay *d, struct weir_window *w, struct weir_cc *cc)
+static void drain_failed(struct weir_delay *d, struct weir_window *w)
 {
-	/* A route keeps its round trip, where TCP's queue rises and falls. */
-	if (cc->rtt.latest > d->steady_rtt + d->steady_rtt / STEADY_PARTS ||
-	    cc->rtt.latest < d->steady_rtt - d->steady_rtt / STEADY_PARTS) {
-		d->steady_rtt = cc->rtt.latest;
-		d->steady_since = cc->now;
-	}
-	if (route_may_be_longer(d, w, cc)) {
-		cc->rtt.min = cc->rtt.latest;
-		d->failed_drains = 0;
-		start_yielding(d);
-		return;
-	}
-
 	if (d->doubt)
 		weir_window_restore(w, d->given_up);
 	d->doubt = 0;
@@ -251,11 +226,12 @@ static void drain_failed(struct weir_delay *d, struct weir_window *w, struct wei
 	start_competing(d);
 }
 
-/* There is a new sample of the round trip. */
-void weir_delay_sample(struct weir_delay *d, struct weir_window *w, struct weir_cc *cc)
+/*
+ * There is a new sample of the round trip. Return true if it shows a longer route: the delay
+ * was steady, has brought no mark or loss, and has outlasted a drain.
+ */
+bool weir_delay_sample(struct weir_delay *d, struct weir_window *w, const struct weir_cc *cc)
 {
-	if (!queue_is_long(cc))
-		d->steady_since = cc->now;
 	d->doubt -= d->doubt > 0;
 
 	if (d->mode == WEIR_DELAY_YIELDING)
@@ -264,23 +240,27 @@ void weir_delay_sample(struct weir_delay *d, struct weir_window *w, struct weir_
 		sample_competing(d, w, cc);
 	else if (queue_delay(cc) < d->longest_queue / 4)
 		drain_succeeded(d, w, cc);
-	else if (++d->rounds == DRAIN_ROUNDS)
-		drain_failed(d, w, cc);
+	else if (++d->rounds < DRAIN_ROUNDS)
+		return false;
+	else if (d->route_in_doubt && !d->contested)
+		return true;
+	else
+		drain_failed(d, w);
+	return false;
 }
 
 /* A mark shows that the delay is a queue's, and that the queue has a limit. */
-void weir_delay_mark(struct weir_delay *d, const struct weir_cc *cc)
+void weir_delay_mark(struct weir_delay *d)
 {
 	d->contested = true;
-	d->steady_since = cc->now;
 }
 
 /* A buffer has overflowed. That shows the same, and that yielding has not kept it short. */
-void weir_delay_loss(struct weir_delay *d, const struct weir_cc *cc)
+void weir_delay_loss(struct weir_delay *d)
 {
 	if (d->mode == WEIR_DELAY_YIELDING)
 		start_competing(d);
-	weir_delay_mark(d, cc);
+	weir_delay_mark(d);
 }
 
 /* Return the growth in one round trip after a cut for delay. */
@@ -297,8 +277,13 @@ u32 weir_delay_step(const struct weir_delay *d, const struct weir_window *w,
  * Return the size up to which the window may grow now. A long queue that neither marks nor
  * drops would grow without end, so it is not fed beyond BASE.
  */
-u32 weir_delay_growth_limit(const struct weir_delay *d, const struct weir_cc *cc)
+u32 weir_delay_growth_limit(const struct weir_delay *d, const struct weir_window *w,
+			    const struct weir_cc *cc)
 {
+	/* After a timeout the last sample is out of date, and retransmissions give no new one. */
+	if (w->cause == WEIR_CUT_LOSS && !w->rounds && w->threshold != WEIR_CC_MAX_WINDOW &&
+	    weir_window_in_slow_start(w))
+		return w->threshold;
 	if (d->mode == WEIR_DELAY_DRAINING)
 		return 0;
 	if (!queue_is_long(cc))

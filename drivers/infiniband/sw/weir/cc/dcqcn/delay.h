@@ -18,19 +18,19 @@ struct weir_delay {
 	u16 rounds;		/* round trips in this mode */
 	bool contested;		/* a mark or a loss has come since it last yielded with success */
 	bool drain_failed;	/* the last one did */
+	bool route_in_doubt;	/* set by the owner: a drain would show whether it is longer */
 	u32 drain_size;		/* the window while draining */
 	u32 given_up;		/* the window before that success */
 	u64 longest_queue;	/* while competing; while draining, the queue at the start */
-	u64 steady_rtt;		/* what failed drains have found */
-	u64 steady_since;	/* since when they have, with no short queue, mark or loss */
 };
 
-void weir_delay_sample(struct weir_delay *d, struct weir_window *w, struct weir_cc *cc);
-void weir_delay_mark(struct weir_delay *d, const struct weir_cc *cc);
-void weir_delay_loss(struct weir_delay *d, const struct weir_cc *cc);
+bool weir_delay_sample(struct weir_delay *d, struct weir_window *w, const struct weir_cc *cc);
+void weir_delay_mark(struct weir_delay *d);
+void weir_delay_loss(struct weir_delay *d);
 u32 weir_delay_step(const struct weir_delay *d, const struct weir_window *w,
 		    const struct weir_cc *cc);
-u32 weir_delay_growth_limit(const struct weir_delay *d, const struct weir_cc *cc);
+u32 weir_delay_growth_limit(const struct weir_delay *d, const struct weir_window *w,
+			    const struct weir_cc *cc);
 
 /* Return the window that the QP may use. */
 static inline u32 weir_delay_window(const struct weir_delay *d, const struct weir_window *w)

@@ -106,7 +106,7 @@ static u32 size_after_cut(const struct weir_marks *m, const struct weir_cc *cc, 
 	const struct weir_cc_params *p = weir_cc_settings(cc);
 	u32 cut = (u64)size * m->alpha >> (WEIR_ALPHA_SHIFT + p->rp_gd - WEIR_PARAM_SHIFT);
 
-	return max3(size - cut, size * p->rp_min_dec_fac / 100,
+	return max3(size - cut, (u32)div_u64((u64)size * p->rp_min_dec_fac, 100),
 		    size_at(cc, p->rp_min_rate, cc->rtt.latest));
 }
 
@@ -150,14 +150,15 @@ void weir_marks_cnp(struct weir_marks *m, struct weir_window *w, const struct we
 /*
  * A response was marked. Return true if the peer should get a CNP. The window has already
  * slowed the responses, and the peer's cut would come on top of that. So it hears of the
- * first mark, and then of one in each REPORT_WINDOWS windows of marks.
+ * first mark, and then of one in each REPORT_WINDOWS windows of marks. A small window
+ * counts as a larger one, or the peer's rate would starve some of a crowd.
  */
 bool weir_marks_response(struct weir_marks *m, struct weir_window *w, const struct weir_cc *cc)
 {
 	react_to_marks(m, w, cc, PACKET);
 
 	m->unreported += PACKET;
-	if (m->unreported < REPORT_WINDOWS * w->size)
+	if (m->unreported < REPORT_WINDOWS * max(w->size, CROWD_SIZE))
 		return false;
 
 	m->unreported = 0;

@@ -49,6 +49,7 @@ const struct weir_cc_ops weir_paper_ops = {
 	.acked		= weir_profile_acked,
 	.cnp		= weir_profile_cnp,
 	.loss		= weir_profile_loss,
+	.undo		= weir_profile_undo,
 	.timeout	= weir_profile_timeout,
 	.read_figures	= weir_profile_read_figures,
 };

@@ -27,6 +27,11 @@ struct weir_dcqcn *weir_profile_dcqcn(struct weir_cc *cc)
 	return d;
 }
 
+static struct weir_route_watch *profile_route(struct weir_cc *cc)
+{
+	return &weir_cc_state(cc, struct weir_profile_state)->route;
+}
+
 /*
  * A new QP's window is what the line sends in @time, but at least @packets. A running QP
  * carries on from where its previous algorithm left it.
@@ -64,6 +69,8 @@ void weir_profile_acked(struct weir_cc *cc, const struct weir_cc_ack *ack)
 	struct weir_window *w = weir_profile_window(cc);
 
 	weir_window_count_ack(w, cc, ack);
+	if (ack->rtt && weir_route_watch_sample(profile_route(cc), cc))
+		weir_route_accept(profile_route(cc), w, cc);
 	if (ack->window_limited)
 		weir_window_grow(w, ack->packets, weir_window_loss_step(w, cc), WEIR_CC_MAX_WINDOW);
 	cc->window = w->size;
@@ -73,6 +80,7 @@ void weir_profile_cnp(struct weir_cc *cc)
 {
 	struct weir_dcqcn *d = weir_profile_dcqcn(cc);
 
+	weir_route_watch_mark(profile_route(cc));
 	weir_dcqcn_cnp(d, weir_cc_settings(cc), cc->now);
 	cc->rate = d->rate;
 }
@@ -80,6 +88,12 @@ void weir_profile_cnp(struct weir_cc *cc)
 void weir_profile_loss(struct weir_cc *cc, const struct weir_cc_loss *loss)
 {
 	weir_window_loss(weir_profile_window(cc), cc, loss);
+	cc->window = weir_profile_window(cc)->size;
+}
+
+void weir_profile_undo(struct weir_cc *cc)
+{
+	weir_window_undo(weir_profile_window(cc));
 	cc->window = weir_profile_window(cc)->size;
 }
 

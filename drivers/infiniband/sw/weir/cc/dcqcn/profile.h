@@ -4,11 +4,12 @@
 #define WEIR_CC_DCQCN_PROFILE_H
 
 #include "cc/dcqcn/rate.h"
-#include "cc/dcqcn/window.h"
+#include "cc/dcqcn/route.h"
 
 struct weir_profile_state {
 	struct weir_dcqcn dcqcn;
 	struct weir_window window;
+	struct weir_route_watch route;
 };
 
 static inline struct weir_window *weir_profile_window(struct weir_cc *cc)
@@ -34,6 +35,7 @@ void weir_profile_sent(struct weir_cc *cc, u32 bytes, bool windowed);
 void weir_profile_acked(struct weir_cc *cc, const struct weir_cc_ack *ack);
 void weir_profile_cnp(struct weir_cc *cc);
 void weir_profile_loss(struct weir_cc *cc, const struct weir_cc_loss *loss);
+void weir_profile_undo(struct weir_cc *cc);
 void weir_profile_timeout(struct weir_cc *cc, bool expired);
 void weir_profile_read_figures(struct weir_cc *cc, u32 *values);
 

@@ -33,6 +33,7 @@
 /* Losses fewer than SHORT_RUN packets apart mean congestion; more than LONG_RUN apart, noise. */
 #define SHORT_RUN	8
 #define LONG_RUN	50
+#define RUN_SCALE	64
 
 /* Reordering or noise may take this many packets in a row. More mean a full buffer. */
 #define NOISE_BURST	2
@@ -53,8 +54,14 @@
 void weir_window_start(struct weir_window *w, const struct weir_cc *cc)
 {
 	w->size = cc->window;
+	weir_window_restart(w);
+}
+
+/* Begin slow start from the current size. */
+void weir_window_restart(struct weir_window *w)
+{
 	w->threshold = WEIR_CC_MAX_WINDOW;
-	w->mean_run = LONG_RUN;
+	w->undo_size = 0;
 }
 
 /* Return the part of the window that is not waiting in a queue, or 0 if that is unknown. */
@@ -69,6 +76,8 @@ void weir_window_cut(struct weir_window *w, u32 size, enum weir_cut_cause cause)
 	w->peak = weir_window_in_slow_start(w) || cause == WEIR_CUT_DELAY ? 0 : w->size;
 	w->size = min(w->size, max_t(u32, size, WEIR_CC_MIN_WINDOW));
 	w->threshold = w->size;
+	if (cause != WEIR_CUT_LOSS)
+		w->undo_size = 0;
 	w->cause = cause;
 	w->rounds = 0;
 	w->calm = 0;
@@ -85,6 +94,7 @@ void weir_window_count_ack(struct weir_window *w, const struct weir_cc *cc,
 			   const struct weir_cc_ack *ack)
 {
 	w->run = min_t(u32, w->run + ack->packets, 4 * LONG_RUN);
+	w->silent = false;
 	if (!ack->rtt)
 		return;
 
@@ -101,7 +111,7 @@ void weir_window_count_ack(struct weir_window *w, const struct weir_cc *cc,
  */
 u32 weir_window_calm_step(const struct weir_window *w, u32 step)
 {
-	u64 extra = (u64)w->calm * w->calm * step / 8;
+	u64 extra = (u64)w->calm * w->calm * max(step, w->size / 256) / 8;
 	u32 room = max(w->peak, w->size) - min(w->peak, w->size);
 
 	/* Tread lightly near the size that last met trouble. */
@@ -163,21 +173,46 @@ void weir_window_grow(struct weir_window *w, u32 packets, u32 step, u32 limit)
 	w->size = min(size, limit);
 }
 
-/* Count the loss of so many @packets in a row, and return true if it means congestion. */
-static bool loss_is_congestion(struct weir_window *w, const struct weir_cc *cc, u32 packets)
+/*
+ * A large window has many losses in each round trip, even if they are noise. Its average
+ * moves slowly, or chance alone would often take it below LONG_RUN.
+ */
+static u32 update_mean_run(struct weir_window *w, u32 packets, bool unloaded)
 {
+	u32 parts = unloaded && w->size >= LARGE ? 32 : 8;
+	u32 mean = w->mean_run;
+
+	if (!mean)
+		mean = RUN_SCALE * (unloaded ? 2 * LONG_RUN : min_t(u32, w->run, LONG_RUN));
+	w->mean_run = ((parts - 1) * mean + RUN_SCALE * w->run / packets) / parts ?: 1;
+	w->run = 0;
+	return w->mean_run / RUN_SCALE;
+}
+
+/* Count @loss, and return true if it means congestion. */
+static bool loss_is_congestion(struct weir_window *w, const struct weir_cc *cc,
+			       const struct weir_cc_loss *loss)
+{
+	u32 packets = loss->packets;
 	u32 least_run = min_t(u32, SHORT_RUN + w->size / PACKET / 4, LONG_RUN);
+	/*
+	 * On a short path, a buffer can fill and overflow between two samples. And go-back-N
+	 * wastes more as the window grows, and hides how frequent losses are. But the first loss
+	 * may go back only because nothing is known of the peer yet.
+	 */
+	bool unloaded = (!loss->goes_back || !w->mean_run) && weir_rtt_is_clear(cc) &&
+			weir_rtt_is_long(cc);
 
 	/* A flow that has only ever seen the buffer full has nothing but the frequency to go by. */
 	if (weir_rtt_may_hide_queue(cc))
 		least_run = LONG_RUN;
-	if (w->threshold == WEIR_CC_MAX_WINDOW)
-		w->mean_run = min(w->run, w->mean_run);
-	w->mean_run = (7 * w->mean_run + w->run / packets + 4) / 8;
-	w->run = 0;
+	if (update_mean_run(w, packets, unloaded) < least_run || packets > NOISE_BURST)
+		return true;
+	if (unloaded)
+		return false;
+
 	w->calm /= 2;
-	return weir_rtt_may_overflow(cc) || weir_window_in_slow_start(w) ||
-	       w->mean_run < least_run || packets > NOISE_BURST;
+	return weir_rtt_may_overflow(cc) || weir_window_in_slow_start(w);
 }
 
 /*
@@ -194,6 +229,11 @@ static bool loss_is_new(const struct weir_window *w, const struct weir_cc *cc,
 	       (loss->resent && cc->now - w->loss_cut_at > 2 * rtt);
 }
 
+static bool wastes_responses(const struct weir_cc_loss *loss)
+{
+	return loss->responses && loss->goes_back;
+}
+
 static u32 size_after_congestion(const struct weir_window *w, const struct weir_cc *cc,
 				 const struct weir_cc_loss *loss)
 {
@@ -204,7 +244,7 @@ static u32 size_after_congestion(const struct weir_window *w, const struct weir_
 		return w->size > 2 * BASE ? w->size / 8 * 3 : w->size / 2;
 
 	/* A lost response wastes those behind it, so READs that lose often must cut deeper. */
-	if (loss->responses && w->size < SMALL && w->rounds < OFTEN_ROUNDS)
+	if (wastes_responses(loss) && w->size < SMALL && w->rounds < OFTEN_ROUNDS)
 		return w->size / 2;
 	if (w->size < LARGE)
 		return size;
@@ -227,7 +267,13 @@ bool weir_window_loss(struct weir_window *w, const struct weir_cc *cc,
 {
 	bool unanswered = loss->first >= w->sent_at_cut;
 
-	if (loss_is_congestion(w, cc, loss->packets) && loss_is_new(w, cc, loss)) {
+	if (loss->begins) {
+		w->undo_size = w->size;
+		w->undo_threshold = w->threshold;
+		w->undo_cause = w->cause;
+	}
+
+	if (loss_is_congestion(w, cc, loss) && loss_is_new(w, cc, loss)) {
 		weir_window_cut(w, size_after_congestion(w, cc, loss), WEIR_CUT_LOSS);
 		w->loss_cut_at = cc->now;
 		if (unanswered)
@@ -235,7 +281,7 @@ bool weir_window_loss(struct weir_window *w, const struct weir_cc *cc,
 		return true;
 	}
 
-	if (loss->responses && unanswered) {
+	if (wastes_responses(loss) && unanswered) {
 		w->sent_at_cut = cc->sent;
 		if (size_after_noise(w, cc) < w->size)
 			weir_window_cut(w, size_after_noise(w, cc), WEIR_CUT_LOSS);
@@ -243,10 +289,33 @@ bool weir_window_loss(struct weir_window *w, const struct weir_cc *cc,
 	return false;
 }
 
-/* Silence halves the window, but not below one packet, where the timers' backoff takes over. */
+/* The losses were false. Return true if their cuts were the last, and so could be undone. */
+bool weir_window_undo(struct weir_window *w)
+{
+	if (!w->undo_size)
+		return false;
+
+	w->size = max(w->size, w->undo_size);
+	w->threshold = w->undo_threshold;
+	w->cause = w->undo_cause;
+	w->mean_run = 0;
+	w->undo_size = 0;
+	return true;
+}
+
+/*
+ * Silence halves the window, but not below one packet, where the timers' backoff takes over.
+ * How long it lasts says nothing of the path's capacity, so the threshold is cut only once.
+ * A small window is one of a crowd, whose silence is congestion, and gets no such relief.
+ */
 void weir_window_timeout(struct weir_window *w, const struct weir_cc *cc, bool expired)
 {
+	u32 threshold = w->threshold;
+
 	weir_window_cut(w, max(w->size / 2, PACKET), WEIR_CUT_LOSS);
+	if (w->silent && threshold >= SMALL)
+		w->threshold = threshold;
+	w->silent = true;
 	w->peak = 0;
 	if (!expired)
 		return;

@@ -20,7 +20,11 @@ struct weir_window {
 	u8 rounds;		/* round trips since the last cut */
 	u8 calm;		/* round trips since a cut or a queue */
 	u8 run;			/* packets since the last loss */
-	u8 mean_run;		/* the moving average of @run at losses */
+	bool silent;		/* nothing has arrived since the last timeout */
+	u16 mean_run;		/* the moving average of @run at losses, in 1/64; 0 before any */
+	u32 undo_size;		/* before the losses that may prove false, or 0 */
+	u32 undo_threshold;
+	u8 undo_cause;
 	u64 sent_at_cut;	/* the last cut has answered the packets before this one */
 	u64 loss_cut_at;	/* when a loss or a timeout last cut it */
 };
@@ -31,6 +35,7 @@ static inline bool weir_window_in_slow_start(const struct weir_window *w)
 }
 
 void weir_window_start(struct weir_window *w, const struct weir_cc *cc);
+void weir_window_restart(struct weir_window *w);
 u32 weir_window_on_links(const struct weir_window *w, const struct weir_cc *cc);
 void weir_window_cut(struct weir_window *w, u32 size, enum weir_cut_cause cause);
 void weir_window_restore(struct weir_window *w, u32 size);
@@ -43,6 +48,7 @@ void weir_window_grow(struct weir_window *w, u32 packets, u32 step, u32 limit);
 
 bool weir_window_loss(struct weir_window *w, const struct weir_cc *cc,
 		      const struct weir_cc_loss *loss);
+bool weir_window_undo(struct weir_window *w);
 void weir_window_timeout(struct weir_window *w, const struct weir_cc *cc, bool expired);
 
 #endif

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The requester's receiving side: responses, timeouts and completions. */
 
+#include <linux/slab.h>
+
+#include "engine/advice.h"
 #include "engine/payload.h"
 #include "engine/requester/requester.h"
 #include "engine/sq.h"
 #include "trace.h"
+
+/* A scoreboard is given room for this many more holes before a packet that may open some. */
+#define SPARE_HOLES	(2 * WEIR_SACK_BLOCKS)
 
 /* Complete, in order, the requests that are done or have failed. */
 void weir_requester_complete(struct weir_qp *qp)
@@ -118,27 +124,45 @@ static bool requester_accept_response(struct weir_qp *qp, const struct weir_pack
 	return true;
 }
 
-/*
- * READs must see memory in the order in which they were posted. A lost response is read
- * again later, so the data that later requests have already read cannot be used.
- */
-static bool response_is_for_oldest(const struct weir_qp *qp, const struct weir_packet *pkt)
+/* Most QPs never see a hole, so a scoreboard grows on demand. If it cannot, the QP goes back N. */
+static void requester_grow_scoreboard(struct weir_qp *qp, struct weir_scoreboard *sb)
 {
-	const struct weir_send_wqe *wqe = weir_sq_find(&qp->sq, qp->req.proto.snd_una);
+	u16 size = 2 * sb->size ?: SPARE_HOLES;
+	struct mem_cgroup *old;
+	struct weir_hole *holes;
 
-	return weir_psn_expand(pkt->psn, qp->req.proto.snd_una) - wqe->psn < wqe->npsn;
+	if (sb->size - sb->nr >= SPARE_HOLES || size > WEIR_MAX_HOLES)
+		return;
+
+	old = set_active_memcg(qp->account->memcg);
+	holes = kcalloc(size, sizeof(*holes), GFP_NOWAIT | weir_account_gfp(qp->account));
+	set_active_memcg(old);
+	if (holes)
+		kfree(weir_scoreboard_grow(sb, holes, size));
 }
 
-static void requester_queue_ooo(struct weir_qp *qp, const struct weir_packet *pkt)
+/* Return the out-of-order queue, without the responses that a go-back has made useless. */
+static struct weir_ooo_queue *requester_ooo_queue(struct weir_qp *qp)
 {
-	struct weir_req_state *s = &qp->req.proto;
+	if (weir_req_take_stale(&qp->req.proto))
+		weir_ooo_queue_clear(&qp->req.ooo_queue);
+	return &qp->req.ooo_queue;
+}
 
-	if (!s->selective || !response_is_for_oldest(qp, pkt)) {
-		weir_req_ooo_dropped(s);
-	} else if (!weir_ooo_queue_add(&qp->req.ooo_queue, pkt, s->snd_una)) {
-		weir_qp_count(qp, WEIR_NOT_HELD);
-		weir_req_ooo_dropped(s);
-	}
+static enum weir_req_verdict requester_queue_ooo(struct weir_qp *qp, const struct weir_packet *pkt,
+						 u64 now)
+{
+	struct weir_ooo_queue *queue = requester_ooo_queue(qp);
+	struct weir_req_state *s = &qp->req.proto;
+	u32 psn = weir_psn_expand(pkt->psn, s->snd_una);
+
+	if (!weir_req_may_hold(s, psn, weir_sq_find(&qp->sq, psn)->psn, weir_packet_copy(pkt)))
+		return weir_req_ooo_dropped(s, now);
+	if (weir_ooo_queue_add(queue, pkt, s->snd_una) != WEIR_OOO_REFUSED)
+		return WEIR_REQ_OK;
+
+	weir_qp_count(qp, WEIR_NOT_HELD);
+	return weir_req_ooo_dropped(s, now);
 }
 
 static void requester_count_loss(struct weir_qp *qp, enum weir_req_verdict verdict,
@@ -166,10 +190,11 @@ static void requester_handle_verdict(struct weir_qp *qp, enum weir_req_verdict v
 		requester_count_loss(qp, verdict, WEIR_RNR_NAKS);
 		break;
 	case WEIR_REQ_PROBE:
-		requester_count_loss(qp, verdict, WEIR_PROBES);
-		break;
 	case WEIR_REQ_TIMEOUT:
-		requester_count_loss(qp, verdict, WEIR_TIMEOUTS);
+		if (weir_qp_wants_spray(qp))
+			weir_advisor_silence(&qp->req.proto.advisor);
+		requester_count_loss(qp, verdict,
+				     verdict == WEIR_REQ_PROBE ? WEIR_PROBES : WEIR_TIMEOUTS);
 		break;
 	case WEIR_REQ_FATAL_NAK:
 		requester_fail_oldest(qp, nak_to_wc_status(qp->req.proto.fatal_nak));
@@ -200,16 +225,17 @@ static bool requester_process_packet(struct weir_qp *qp, const struct weir_packe
 	}
 
 	weir_req_set_selective(s, weir_qp_params(qp)->selective);
+	if (s->selective && weir_req_nr_reads(s) && (pkt->psn ^ s->snd_una) & WEIR_PSN_MASK)
+		requester_grow_scoreboard(qp, &s->responses);
 	if (pkt->opcode == WEIR_OP_ACK)
 		verdict = weir_req_on_ack(s, pkt->psn, pkt->syndrome, now);
 	else
-		verdict = weir_req_on_response(s, pkt->psn, now);
+		verdict = weir_req_on_response(s, pkt->psn, weir_packet_copy(pkt), now);
 
 	if (verdict == WEIR_REQ_EXPECTED)
 		consumed = requester_accept_response(qp, pkt, now);
-	else if (verdict == WEIR_REQ_OUT_OF_ORDER ||
-		 (verdict == WEIR_REQ_IMPLIED_NAK && pkt->opcode != WEIR_OP_ACK))
-		requester_queue_ooo(qp, pkt);
+	else if (verdict == WEIR_REQ_OUT_OF_ORDER)
+		verdict = requester_queue_ooo(qp, pkt, now);
 	requester_handle_verdict(qp, verdict);
 	return consumed;
 }
@@ -222,6 +248,32 @@ void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt,
 	if (!weir_fault_queue_is_empty(&qp->req.fault_queue) ||
 	    !requester_process_packet(qp, pkt, NULL, now))
 		weir_fault_queue_add(qp, &qp->req.fault_queue, pkt, NULL, 0);
+}
+
+void weir_requester_input_advice(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
+{
+	struct weir_req_state *s = &qp->req.proto;
+	enum weir_req_verdict verdict = WEIR_REQ_STALE;
+	bool listens = weir_requester_gives_advice(qp);
+	struct weir_advice advice;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (!weir_advice_input(qp, pkt, s->snd_una, &advice))
+		return;
+
+	weir_req_set_selective(s, weir_qp_params(qp)->selective);
+	if (listens && advice.sack.nr_blocks)
+		requester_grow_scoreboard(qp, &s->requests);
+	if (weir_qp_can_send(qp))
+		verdict = weir_req_on_sack(s, &advice, listens, now);
+	if (verdict == WEIR_REQ_STALE) {
+		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
+		return;
+	}
+
+	weir_advice_accepted(qp, &advice);
+	requester_handle_verdict(qp, verdict);
 }
 
 /* Place up to @count middle packets from @rx, if they continue the current READ. */
@@ -257,7 +309,7 @@ void weir_requester_drain_queues(struct weir_qp *qp, u64 now)
 
 	weir_fault_queue_replay(&req->task, &req->fault_queue, requester_process_packet, now);
 	while (weir_qp_can_send(qp) &&
-	       (pkt = weir_ooo_queue_find(&req->ooo_queue, req->proto.snd_una))) {
+	       (pkt = weir_ooo_queue_find(requester_ooo_queue(qp), req->proto.snd_una))) {
 		if (!budget--) {
 			weir_task_kick(&req->task);
 			return;
@@ -271,8 +323,12 @@ void weir_requester_drain_queues(struct weir_qp *qp, u64 now)
 void weir_requester_check_timers(struct weir_qp *qp, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
+	enum weir_req_verdict verdict;
 	bool blocked;
 
+	while (weir_req_has_holes(s) && weir_qp_can_send(qp) &&
+	       (verdict = weir_req_detect_loss(s, now)) != WEIR_REQ_OK)
+		requester_handle_verdict(qp, verdict);
 	if (!weir_req_is_due(s, now))
 		return;
 

@@ -59,6 +59,8 @@ void weir_requester_reset(struct weir_qp *qp)
 		weir_ooo_queue_time_wait(&req->ooo_queue);
 
 	kfree(req->proto.reads);
+	kfree(req->proto.requests.holes);
+	kfree(req->proto.responses.holes);
 	memset_startat(req, 0, proto);
 }
 

@@ -46,6 +46,7 @@ void weir_requester_run_connected(struct weir_qp *qp, u64 now);
 /* complete.c */
 void weir_requester_input(struct weir_qp *qp, const struct weir_packet *pkt, u64 now);
 void weir_requester_input_middles(struct weir_qp *qp, struct weir_rx *rx, u32 count, u64 now);
+void weir_requester_input_advice(struct weir_qp *qp, const struct weir_packet *pkt, u64 now);
 void weir_requester_drain_queues(struct weir_qp *qp, u64 now);
 void weir_requester_check_timers(struct weir_qp *qp, u64 now);
 void weir_requester_complete(struct weir_qp *qp);

@@ -5,6 +5,7 @@
  * retransmission takes the same path as a first transmission.
  */
 
+#include "engine/advice.h"
 #include "engine/congestion.h"
 #include "engine/payload.h"
 #include "engine/requester/requester.h"
@@ -146,7 +147,7 @@ static struct weir_send_wqe *requester_next_wqe_in_order(struct weir_qp *qp, str
 
 /* Set @psn to the next PSN to send, retransmissions first, and return its request. */
 static struct weir_send_wqe *requester_next_wqe(struct weir_qp *qp, struct next_send *next,
-						u32 *psn)
+						u32 *psn, u64 now)
 {
 	struct weir_req_state *s = &qp->req.proto;
 
@@ -160,7 +161,7 @@ static struct weir_send_wqe *requester_next_wqe(struct weir_qp *qp, struct next_
 		wqe = weir_sq_find(&qp->sq, *psn);
 		if (wqe->status == IB_WC_SUCCESS)
 			return wqe;
-		weir_req_drop_rtx(s);
+		weir_req_drop_rtx(s, now);
 	}
 }
 
@@ -171,7 +172,7 @@ static bool requester_select_next(struct weir_qp *qp, struct next_send *next, u6
 	struct weir_send_wqe *wqe;
 	u32 psn;
 
-	wqe = requester_next_wqe(qp, next, &psn);
+	wqe = requester_next_wqe(qp, next, &psn, now);
 	next->wqe = wqe;
 	if (!wqe || wqe->status != IB_WC_SUCCESS)
 		return false;
@@ -252,9 +253,21 @@ static void fill_rd_atomic_headers(const struct weir_qp *qp, const struct next_s
 		break;
 	default:
 		pkt->opcode = WEIR_OP_READ;
+		pkt->ack_req = !weir_req_doubles_read(&qp->req.proto, pkt->psn);
 		pkt->addr += offset;
 		pkt->length = min(next->npsn << qp->mtu_shift, wqe->length - offset);
 	}
+}
+
+static void requester_send_double(struct weir_qp *qp, struct weir_burst *burst,
+				  const struct weir_packet *pkt)
+{
+	/* A batch may be lost or delayed as a whole. */
+	weir_tx_seal_batch(&burst->tx);
+	if (burst->sprays)
+		weir_tx_vary_port(&burst->tx, weir_spray_any(&qp->spray));
+	if (weir_tx_reserve(&burst->tx, pkt))
+		weir_tx_commit(&burst->tx);
 }
 
 /* Send what @next describes. Return false if the burst must end. */
@@ -282,12 +295,19 @@ static bool requester_send_next(struct weir_qp *qp, struct weir_burst *burst,
 	if (!weir_qp_is_reliable(qp)) {
 		pkt.opcode |= WEIR_TRANSPORT_UC;
 		pkt.ack_req = false;
-	} else if (burst->rate && !burst->tx.bytes) {
+	} else if (burst->rate && !burst->tx.bytes && !wants_reply) {
 		/* Ask for an ACK in each paced burst, to measure the RTT at any rate. */
 		pkt.ack_req = true;
 		count = 1;
 	}
 
+	if (burst->sprays) {
+		u32 run = weir_spray_packets(qp, &burst->tx, pkt.psn, count, pkt.psn != s->snd_max);
+
+		/* Only the last packet of the whole run was to ask for an ACK. */
+		pkt.ack_req &= run == count;
+		count = run;
+	}
 	if (pkt.psn != s->snd_max)
 		weir_gso_check_repeat(&qp->req.task, &burst->tx, pkt.psn, next->npsn);
 
@@ -314,9 +334,13 @@ static bool requester_send_next(struct weir_qp *qp, struct weir_burst *burst,
 		qp->flow.totals.retransmitted++;
 		trace_weir_retransmit(qp, &pkt);
 	}
+	if (wants_reply && !next->index && pkt.psn == s->snd_max)
+		weir_req_read_begins(s);
+	if (wants_reply && !pkt.ack_req)
+		requester_send_double(qp, burst, &pkt);
 	if (wants_reply)
 		weir_req_sent(s, next->npsn, pkt.opcode == WEIR_OP_READ ? pkt.length : 0, true,
-			      pkt.ack_req, now);
+			      true, now);
 	else
 		weir_req_sent(s, sent, sent * pkt.payload_len, false, pkt.ack_req, now);
 	return !weir_burst_is_spent(burst);
@@ -350,7 +374,7 @@ static void requester_send_burst(struct weir_qp *qp, struct next_send *next, u64
 	struct weir_burst burst __uninitialized;
 	int err;
 
-	if (!weir_burst_begin(&burst, &req->task, now))
+	if (!weir_burst_begin(&burst, &req->task, &req->proto.advisor, now))
 		return;
 	while (requester_send_next(qp, &burst, next, now) && requester_select_next(qp, next, now))
 		;
@@ -374,6 +398,20 @@ static void requester_send_burst(struct weir_qp *qp, struct next_send *next, u64
 		weir_req_queued_locally(&req->proto, now);
 }
 
+static noinline void requester_send_advice(struct weir_qp *qp)
+{
+	struct weir_req_state *s = &qp->req.proto;
+	struct weir_advice advice;
+
+	if (!weir_requester_gives_advice(qp)) {
+		weir_advisor_cancel(&s->advisor);
+		return;
+	}
+
+	weir_advisor_take(&s->advisor, s->snd_nxt, &advice);
+	weir_advice_send(qp, WEIR_OP_REQUESTER_ADVICE, &advice);
+}
+
 void weir_requester_run_connected(struct weir_qp *qp, u64 now)
 {
 	struct weir_task *task = &qp->req.task;
@@ -391,6 +429,10 @@ void weir_requester_run_connected(struct weir_qp *qp, u64 now)
 	if (!weir_qp_can_send(qp))
 		return;
 
+	/* The peer should know that we listen before it sees a retransmission. */
+	if (s->advisor.due)
+		requester_send_advice(qp);
+
 	/* With nothing in flight, no timer is needed either. */
 	if (!weir_ring_count(&qp->sq.ring) && weir_sq_is_drained(&qp->sq))
 		return;
@@ -402,6 +444,8 @@ void weir_requester_run_connected(struct weir_qp *qp, u64 now)
 	if (requester_select_next(qp, &next, now) && now >= s->defer_until &&
 	    weir_task_may_send_here(task, in_flight))
 		requester_send_burst(qp, &next, now);
+	if (s->advisor.due)
+		requester_send_advice(qp);
 
 	/* Local operations get no ACK that would complete them or start the next request. */
 	tail = qp->sq.ring.tail;

@@ -104,7 +104,7 @@ void weir_requester_run_ud(struct weir_qp *qp, u64 now)
 
 	wqe = ud_next_wqe(qp, &qp->path);
 	if (!wqe || !weir_task_may_send_here(&req->task, false) ||
-	    !weir_burst_begin(&burst, &req->task, now))
+	    !weir_burst_begin(&burst, &req->task, &req->proto.advisor, now))
 		return;
 
 	do {

@@ -200,12 +200,15 @@ bool weir_responder_execute(struct weir_qp *qp, const struct weir_packet *pkt)
 	if (nak == PAGE_MISSING)
 		return false;
 
-	if (!nak)
+	if (!nak) {
 		weir_resp_accept(&qp->resp.proto, pkt, original);
-	else if (weir_qp_is_reliable(qp))
+		if (weir_packet_flags(pkt) & WEIR_WANTS_REPLY)
+			weir_digests_new_reply(qp, pkt);
+	} else if (weir_qp_is_reliable(qp)) {
 		weir_resp_nak(&qp->resp.proto, nak);
-	else if (nak == WEIR_NAK_OPERATIONAL)
+	} else if (nak == WEIR_NAK_OPERATIONAL) {
 		weir_qp_fail(qp);
+	}
 	return true;
 }
 

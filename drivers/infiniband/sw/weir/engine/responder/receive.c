@@ -7,6 +7,7 @@
 
 #include <linux/slab.h>
 
+#include "engine/advice.h"
 #include "engine/odp.h"
 #include "engine/responder/responder.h"
 
@@ -16,17 +17,23 @@
 static void responder_queue_ooo(struct weir_qp *qp, const struct weir_packet *pkt, u64 now)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
+	enum weir_ooo_result result;
 
 	/* After an RNR NAK, every peer retransmits everything from the refused PSN on. */
-	if (!weir_qp_params(qp)->selective || r->rnr_sent)
+	if (!weir_qp_params(qp)->selective || r->rnr_sent) {
+		weir_resp_ooo_refused(r);
 		return;
-
-	if (weir_ooo_queue_add(&qp->resp.ooo_queue, pkt, r->epsn)) {
-		weir_resp_ooo_queued(r);
-		qp->resp.ooo_expires = now + OOO_LIFETIME;
-	} else {
-		weir_qp_count(qp, WEIR_NOT_HELD);
 	}
+
+	result = weir_ooo_queue_add(&qp->resp.ooo_queue, pkt, r->epsn);
+	if (result == WEIR_OOO_REFUSED) {
+		weir_qp_count(qp, WEIR_NOT_HELD);
+		weir_resp_ooo_refused(r);
+		return;
+	}
+
+	weir_resp_ooo_queued(r, pkt, result == WEIR_OOO_DUPLICATE);
+	qp->resp.ooo_expires = now + OOO_LIFETIME;
 }
 
 /* Replies are small and essential, so they are charged even to a cgroup that is at its limit. */
@@ -93,7 +100,11 @@ static bool responder_process_rc(struct weir_qp *qp, const struct weir_packet *p
 		break;
 	case WEIR_RESP_DUPLICATE:
 		weir_qp_count(qp, WEIR_DUPLICATE_REQUEST);
+		if (pkt->opcode == WEIR_OP_READ)
+			weir_digests_note_repeat(qp, pkt);
 		responder_note_repeat(qp, pkt);
+		break;
+	case WEIR_RESP_DOUBLE:
 		break;
 	case WEIR_RESP_GAP:
 		weir_qp_count(qp, WEIR_OUT_OF_SEQUENCE);
@@ -185,6 +196,7 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 		weir_qp_raise_event(qp, IB_EVENT_COMM_EST);
 	}
 
+	weir_resp_note_arrival(&resp->proto, pkt);
 	if (!weir_fault_queue_is_empty(&resp->fault_queue) &&
 	    !responder_bypass_fault_queue(qp, pkt, now)) {
 		weir_fault_queue_add(qp, &resp->fault_queue, pkt, NULL, 0);
@@ -193,6 +205,21 @@ void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt,
 
 	if (!responder_process_packet(qp, pkt, NULL, now))
 		responder_wait_for_page(qp, pkt, now);
+}
+
+void weir_responder_input_advice(struct weir_qp *qp, const struct weir_packet *pkt)
+{
+	struct weir_resp_state *r = &qp->resp.proto;
+	struct weir_advice advice;
+
+	lockdep_assert_held(&qp->lock);
+
+	if (!weir_advice_input(qp, pkt, r->epsn, &advice) || !weir_qp_gives_advice(qp))
+		return;
+	if (weir_resp_on_advice(r, &advice))
+		weir_advice_accepted(qp, &advice);
+	else
+		weir_qp_count(qp, WEIR_RX_UNEXPECTED);
 }
 
 /* Execute the requests that have waited for a page. */

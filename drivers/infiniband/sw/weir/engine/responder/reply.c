@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The responder's sending side: READ and atomic responses, and ACKs. */
+/* The responder's sending side: READ and atomic responses, advice and ACKs. */
 
+#include "engine/advice.h"
 #include "engine/congestion.h"
 #include "engine/odp.h"
 #include "engine/payload.h"
@@ -90,6 +91,11 @@ static bool responder_send_next(struct weir_qp *qp, struct weir_burst *burst,
 	range.length = pkt->payload_len ? reply->length - (range.addr - reply->addr) : 0;
 	range.lkey = reply->rkey;
 
+	if (burst->sprays)
+		count = weir_spray_packets(qp, &burst->tx, pkt->psn, count,
+					   reply->next != reply->high);
+	if (resp->proto.advisor.peer_listens)
+		burst->reply = reply;
 	if (reply->next != reply->high)
 		weir_gso_check_repeat(&resp->task, &burst->tx, pkt->psn, count);
 
@@ -151,7 +157,7 @@ static void responder_send_burst(struct weir_qp *qp, struct weir_reply *reply,
 	struct weir_burst burst __uninitialized;
 	int err;
 
-	if (!weir_burst_begin(&burst, &resp->task, now))
+	if (!weir_burst_begin(&burst, &resp->task, &resp->proto.advisor, now))
 		return;
 	resp->reading_reply = true;
 	while (reply && responder_send_next(qp, &burst, reply, pkt, now))
@@ -182,7 +188,20 @@ static void responder_send_replies(struct weir_qp *qp, struct weir_packet *pkt, 
 		weir_task_wake_at(&resp->task, resp->defer_until);
 }
 
-/* Send the responses that are owed, and then the ACK or NAK if one is due. */
+static noinline void responder_send_advice(struct weir_qp *qp)
+{
+	struct weir_advice advice;
+
+	if (!weir_qp_gives_advice(qp)) {
+		weir_advisor_cancel(&qp->resp.proto.advisor);
+		return;
+	}
+
+	weir_resp_take_advice(&qp->resp.proto, &advice);
+	weir_advice_send(qp, WEIR_OP_RESPONDER_ADVICE, &advice);
+}
+
+/* Send the responses that are owed, and then the advice and the ACK or NAK that are due. */
 void weir_responder_send(struct weir_qp *qp, u64 now)
 {
 	struct weir_resp_state *r = &qp->resp.proto;
@@ -197,10 +216,13 @@ void weir_responder_send(struct weir_qp *qp, u64 now)
 	pkt.ack_req = false;
 	responder_send_replies(qp, &pkt, now);
 
+	/* A SACK goes first, or the peer would go back for the NAK. */
+	if (r->advisor.due)
+		responder_send_advice(qp);
 	if (!weir_resp_take_ack(r, &pkt))
 		return;
 
-	weir_tx_begin(&tx, &qp->adapter->port, &qp->flow, &qp->path);
+	weir_tx_begin_feedback(qp, &tx, &qp->path);
 	weir_tx_one(&tx, &pkt);
 	if (r->closed)
 		weir_qp_fail(qp);

@@ -11,6 +11,7 @@ static void responder_drop_packets(struct weir_qp *qp)
 {
 	weir_ooo_queue_clear(&qp->resp.ooo_queue);
 	weir_fault_queue_clear(qp, &qp->resp.fault_queue);
+	weir_digests_free_all(qp);
 }
 
 static void responder_send_cnp_if_due(struct weir_qp *qp, u64 now)

@@ -5,7 +5,8 @@
  *	responder.c	runs the task, according to the QP's state and type
  *	receive.c	RC and UC: puts requests in order, and queues those that must wait
  *	execute.c	RC and UC: carries out one request packet on memory
- *	reply.c		RC: sends READ and atomic responses, ACKs and NAKs
+ *	reply.c		RC: sends READ and atomic responses, ACKs, NAKs and advice
+ *	digest.c	RC: tells whether a repeated response has the same data
  *	ud.c		UD: delivers datagrams
  *
  * The QP's lock covers all of it.
@@ -42,6 +43,8 @@ struct weir_responder {
 	struct weir_responder_odp odp;
 	u64 defer_until;	/* send no response before this: our own host has dropped some */
 	u64 ooo_expires;	/* when the requests in @ooo_queue are discarded */
+	u32 digests_wanted;	/* for so many more responses */
+	u32 nr_digests;		/* that the replies have room for */
 	u32 access;		/* qp_access_flags */
 	u8 max_replies;		/* max_dest_rd_atomic, rounded up to a power of two */
 	u8 min_rnr_timer;
@@ -58,6 +61,7 @@ void weir_responder_run(struct weir_qp *qp, u64 now);
 
 /* receive.c */
 void weir_responder_input(struct weir_qp *qp, const struct weir_packet *pkt, u64 now);
+void weir_responder_input_advice(struct weir_qp *qp, const struct weir_packet *pkt);
 void weir_responder_drain_fault_queue(struct weir_qp *qp, u64 now);
 void weir_responder_drain_ooo_queue(struct weir_qp *qp, u64 now);
 
@@ -69,6 +73,13 @@ u8 weir_responder_reject(struct weir_qp *qp, u8 syndrome);
 
 /* reply.c */
 void weir_responder_send(struct weir_qp *qp, u64 now);
+
+/* digest.c */
+void weir_digests_note_repeat(struct weir_qp *qp, const struct weir_packet *pkt);
+void weir_digests_new_reply(struct weir_qp *qp, const struct weir_packet *pkt);
+void weir_digests_free_all(struct weir_qp *qp);
+enum weir_copy weir_digests_check(const struct weir_reply *reply, const struct weir_packet *pkt,
+				  const u8 *payload);
 
 /* ud.c */
 void weir_responder_input_ud(struct weir_qp *qp, const struct weir_rx *rx,
