@@ -7,36 +7,8 @@
 . "$(dirname "$0")/../lib/lib.sh"
 # shellcheck source=selftests/lib/flows.sh
 . "$SELFTESTS/lib/flows.sh"
-
-TCP_PORT=5201
-
-# use_tcp ALGORITHM: both ends must have it from the first SYN on, or DCTCP gets no ECN.
-use_tcp()
-{
-	on_a ip route change default via "$IP4_RA" congctl "$1"
-	on_b ip route change default via "$IP4_RB" congctl "$1"
-}
-
-tcp_is_listening()
-{
-	[ -n "$(on_b ss -Hltn sport = "$TCP_PORT")" ]
-}
-
-tcp_bytes()
-{
-	on_b ss -Htni sport = "$TCP_PORT" |
-		awk -v RS='[ \n]' -F : '$1 == "bytes_received" { n += $2 } END { printf "%.0f\n", n }'
-}
-
-start_tcp()
-{
-	ip netns exec "$NS_B" iperf3 -s -1 -p "$TCP_PORT" >/dev/null 2>&1 &
-	defer stop_process $!
-	wait_for 5 tcp_is_listening
-	ip netns exec "$NS_A" iperf3 -c "$IP4_B" -p "$TCP_PORT" -t 3600 >/dev/null 2>&1 &
-	TCP_CLIENT=$!
-	defer stop_process $!
-}
+# shellcheck source=selftests/lib/tcp.sh
+. "$SELFTESTS/lib/tcp.sh"
 
 # bottleneck tail|red|step MBPS RTT-US KILOBYTES: "step" marks all above an eighth of the buffer.
 bottleneck()
@@ -54,23 +26,6 @@ bottleneck()
 	add_netem "$IF_RA" delay "${3}us"
 }
 
-# start_qps WARM-UP-MS TIME-MS GROUP: returns as their clock starts, and sets QPS to a PID.
-start_qps()
-{
-	rm -f "$TMP/started"
-	mkfifo "$TMP/started"
-	run_flows "${1}ms" "${2}ms" -x "echo >$TMP/started" \
-		"$A_TO_B,mtu=1024,depth=256,reads=128,timeout=18,$3" &
-	QPS=$!
-	defer stop_process $!
-	read -r <"$TMP/started"
-}
-
-sleep_ms()
-{
-	sleep "${1}e-3"
-}
-
 # shares ALGORITHM OPERATION FIRST QUEUE MBPS RTT-US KILOBYTES: FIRST is "tcp" or "weir", which
 # has the link to itself for a while. Time is counted in round trips with a half-full buffer.
 shares()
@@ -80,12 +35,12 @@ shares()
 	use_tcp "$1"
 	bottleneck "${@:4}"
 	if [ "$3" = tcp ]; then
-		start_tcp
+		start_tcp "$1"
 		sleep_ms "$hundred"
 	fi
 	start_qps $((3 * hundred)) $((9 * hundred)) "op=$2"
 	sleep_ms "$hundred"
-	[ "$3" = tcp ] || start_tcp
+	[ "$3" = tcp ] || start_tcp "$1"
 	sleep_ms $((2 * hundred))
 
 	before=$(tcp_bytes)
@@ -114,7 +69,7 @@ queue_shortens_after_tcp()
 	time_is_virtual || skip "needs virtual time"
 	use_tcp cubic
 	bottleneck tail 50 2000 128
-	start_tcp
+	start_tcp cubic
 	start_qps 0 60000 op=write,qps=2
 	wait_for 20 round_trip_is -gt 15000
 	sleep 3

@@ -34,6 +34,16 @@ small_messages_wait_little()
 		END { print quick, "of", all, "took under three round trips"; exit quick < 0.8 * 30 }'
 }
 
+two_way_traffic()
+{
+	fabric TIME=600us <<-EOF
+	switch sw
+	host h{1..4} sw
+	permutation all
+	EOF
+	expect_each flows goodput_mbps 'x >= 90000'
+}
+
 # lossy_incast OPERATION QPS-EACH TIME [OPTION...]: only the second half of the time counts.
 lossy_incast()
 {
@@ -73,8 +83,9 @@ random_arrivals()
 
 begin_host_test
 [[ $KERNEL = uml* && ${CLOCK:-virtual} = virtual ]] || skip_all "needs virtual time"
-ktap_set_plan 6
+ktap_set_plan 7
 check "small messages wait for no window, and little for large ones" small_messages_wait_little
+check "ACKs wait little behind the data that goes their way" two_way_traffic
 check "128 WRITE QPs share a small buffer without PFC" slow lossy_incast write 4 60ms
 check "so do 32 READ QPs" slow lossy_incast read 1 60ms
 check "an incast is full and fair at 400 Gb/s" slow incast_at 400000 4ms

@@ -27,7 +27,7 @@ mistakes_boot_nothing()
 	refuses "$TMP/huge:1: this makes 1999 hosts" replay "TOPOLOGY=$TMP/huge"
 	refuses "the unit may mean bits or bytes" incast RATE=50Mbps
 	refuses "did you mean 'flows'" incast FLOW=2
-	refuses "one of: all-reduce cross-dc" inkast
+	refuses "one of: all-reduce black-hole" inkast
 }
 
 incast_leaves_its_files()

@@ -17,6 +17,13 @@ larger()
 	echo $(($1 > $2 ? $1 : $2))
 }
 
+pin_neighbours()
+{
+	on_a ping -q -c 1 -w 10 "$IP4_B" >/dev/null &&
+		on_r ip neighbour change "$IP4_B" dev "$IF_RB" nud permanent &&
+		on_b ip neighbour change "$IP4_RB" dev "$IF_B" nud permanent
+}
+
 # run_point OPERATION red|tail MBPS RTT FLOWS
 run_point()
 {
@@ -38,6 +45,8 @@ run_point()
 	depth=$(larger $((mbps * full / 4 / size / flows)) 16)
 	# Only whole messages count, so a fair share must have time for fifty.
 	measured=$(larger $((ms / 2)) $((size * 8 / (fair / 50))))
+	# One of many flows is cut about every ten round trips, so a share takes a hundred to show.
+	((flows == 1)) || measured=$(larger "$measured" $((full / 10)))
 
 	MTU=$((mtu * 3 / 2)) limit_rate "$IF_RB" "$mbps" "$kilobytes" "$queue"
 	add_netem "$IF_RA" delay "${rtt}us"
@@ -50,6 +59,8 @@ run_point()
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no congestion control"; exit 4; }
 begin_flow_test awk
+# RED would drop ARP, which is not ECN-capable. A switch keeps it out of RoCE's queue.
+pin_neighbours || bail "cannot make the neighbours permanent"
 POINTS=()
 for op in ${SWEEP_OPERATIONS:-send read}; do
 	for queue in ${SWEEP_QUEUES:-red tail}; do

@@ -49,6 +49,24 @@ run_flows()
 		printf "%d %d %d\n", $5, $7 * 1000, $11 * 1000 }' "$TMP/flows")
 }
 
+# start_qps WARM-UP-MS TIME-MS GROUP: returns as their clock starts, and sets QPS to a PID.
+start_qps()
+{
+	rm -f "$TMP/started"
+	mkfifo "$TMP/started"
+	run_flows "${1}ms" "${2}ms" -x "echo >$TMP/started" \
+		"$A_TO_B,mtu=1024,depth=256,reads=128,timeout=18,$3" &
+	# shellcheck disable=SC2034
+	QPS=$!
+	defer stop_process $!
+	read -r -t 60 <>"$TMP/started"
+}
+
+sleep_ms()
+{
+	sleep "${1}e-3"
+}
+
 # flow_mbps NAME: prints that flow's goodput in the last run.
 flow_mbps()
 {
