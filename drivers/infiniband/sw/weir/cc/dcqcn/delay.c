@@ -226,10 +226,23 @@ static void drain_failed(struct weir_delay *d, struct weir_window *w)
 	start_competing(d);
 }
 
-/*
- * There is a new sample of the round trip. Return true if it shows a longer route: the delay
- * was steady, has brought no mark or loss, and has outlasted a drain.
- */
+/* A delay that was steady, has brought no mark or loss, and outlasts a drain is a route's. */
+static bool sample_draining(struct weir_delay *d, struct weir_window *w, const struct weir_cc *cc)
+{
+	if (queue_delay(cc) < d->longest_queue / 4) {
+		drain_succeeded(d, w, cc);
+		return false;
+	}
+	if (++d->rounds < DRAIN_ROUNDS)
+		return false;
+	if (d->route_in_doubt && !d->contested)
+		return true;
+
+	drain_failed(d, w);
+	return false;
+}
+
+/* There is a new sample of the round trip. Return true if it shows a longer route. */
 bool weir_delay_sample(struct weir_delay *d, struct weir_window *w, const struct weir_cc *cc)
 {
 	d->doubt -= d->doubt > 0;
@@ -238,14 +251,8 @@ bool weir_delay_sample(struct weir_delay *d, struct weir_window *w, const struct
 		sample_yielding(d, w, cc);
 	else if (d->mode == WEIR_DELAY_COMPETING)
 		sample_competing(d, w, cc);
-	else if (queue_delay(cc) < d->longest_queue / 4)
-		drain_succeeded(d, w, cc);
-	else if (++d->rounds < DRAIN_ROUNDS)
-		return false;
-	else if (d->route_in_doubt && !d->contested)
-		return true;
 	else
-		drain_failed(d, w);
+		return sample_draining(d, w, cc);
 	return false;
 }
 
