@@ -99,13 +99,16 @@ void weir_advisor_ask_to_spray(struct weir_advisor *a, u32 packets)
 	weir_advisor_ask(a);
 }
 
-/* Nothing at all is arriving for a QP that wants to spray, so a missing answer means nothing. */
-void weir_advisor_silence(struct weir_advisor *a)
+/*
+ * Nothing at all is arriving for a QP that wants to spray, so a missing answer means nothing.
+ * If nothing ever has, the QP's own port may lead to a dead link, and only an answer can save it.
+ */
+void weir_advisor_silence(struct weir_advisor *a, bool from_the_start)
 {
-	if (a->peer_listens)
+	if (a->peer_listens || from_the_start)
 		a->unanswered = 0;
-	else
-		weir_advisor_ask(a);
+	/* Even a peer that has asked may have missed the answer, and so keep to a dead path. */
+	weir_advisor_ask(a);
 }
 
 /* There is news for the peer, which may not be known to listen. */

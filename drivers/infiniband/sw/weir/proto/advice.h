@@ -71,7 +71,7 @@ int weir_advice_parse(struct weir_advice *advice, const struct weir_packet *pkt,
 
 void weir_advisor_ask(struct weir_advisor *a);
 void weir_advisor_ask_to_spray(struct weir_advisor *a, u32 packets);
-void weir_advisor_silence(struct weir_advisor *a);
+void weir_advisor_silence(struct weir_advisor *a, bool from_the_start);
 void weir_advisor_tell(struct weir_advisor *a);
 void weir_advisor_report_slow(struct weir_advisor *a, u32 psn);
 void weir_advisor_note_late(struct weir_advisor *a, u32 psn, u32 end);

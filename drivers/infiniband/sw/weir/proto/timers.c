@@ -140,6 +140,9 @@ void weir_timers_progress(struct weir_req_state *s, u64 now)
 {
 	if (retry_was_answered_in_time(s, now))
 		s->probe_backoff = 0;
+	/* A dead path takes some sprayed probes, and only more of them can find a live one. */
+	if (s->flow->cc.spraying)
+		s->probe_backoff /= 2;
 
 	/* No wait has begun unless a packet has asked for an ACK. */
 	if (!s->flow->cc.rtt.smoothed && s->deadline != TIME_NEVER)

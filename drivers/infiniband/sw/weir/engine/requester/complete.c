@@ -192,7 +192,7 @@ static void requester_handle_verdict(struct weir_qp *qp, enum weir_req_verdict v
 	case WEIR_REQ_PROBE:
 	case WEIR_REQ_TIMEOUT:
 		if (weir_qp_wants_spray(qp))
-			weir_advisor_silence(&qp->req.proto.advisor);
+			weir_advisor_silence(&qp->req.proto.advisor, !qp->congestion.cc.delivered);
 		requester_count_loss(qp, verdict,
 				     verdict == WEIR_REQ_PROBE ? WEIR_PROBES : WEIR_TIMEOUTS);
 		break;

@@ -302,7 +302,9 @@ static bool requester_send_next(struct weir_qp *qp, struct weir_burst *burst,
 	}
 
 	if (burst->sprays) {
-		u32 run = weir_spray_packets(qp, &burst->tx, pkt.psn, count, pkt.psn != s->snd_max);
+		/* Of what go-back-N repeats, only the first packet is known to be lost. */
+		bool lost = pkt.psn != s->snd_max && (weir_req_has_rtx(s) || pkt.psn == s->snd_una);
+		u32 run = weir_spray_packets(qp, &burst->tx, pkt.psn, count, lost);
 
 		/* Only the last packet of the whole run was to ask for an ACK. */
 		pkt.ack_req &= run == count;
