@@ -32,6 +32,7 @@ static int __init weir_init(void)
 
 	weir_burst_time = max_t(u32, clock_cost(BURST_CLOCK_READINGS, WEIR_MAX_BURST_TIME),
 				WEIR_MIN_BURST_TIME);
+	weir_doorbell_setup();
 	weir_mr_init();
 	weir_crc_init();
 	weir_icrc_setup();

@@ -107,21 +107,17 @@ static void qp_receive_middles(struct weir_qp *qp, struct weir_rx *rx, unsigned 
 /*
  * Run the tasks in @run, or defer them until this CPU has received its pending packets.
  *
- * After a batch from the middle of a message, more of the message is probably right
- * behind, and one ACK will cover it all. But once a message has ended the ACK cannot wait,
- * because the owner may destroy the QP at any time.
+ * After one batch, more are probably right behind, and one ACK will cover them all.
  *
  * A requester whose window is full can wait too: it loses nothing if the window opens in
  * larger steps.
  */
-static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run,
-			 u32 old_msn, u64 now)
+static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run, u64 now)
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
-	const struct weir_resp_state *r = &qp->resp.proto;
 
 	if (run & RUN_RESPONDER) {
-		if (batch && r->ack_due && r->msn == old_msn && weir_resp_middles(r))
+		if (batch && weir_resp_owes_only_ack(&qp->resp.proto))
 			weir_task_defer(&qp->resp.task, qp->resp.replying);
 		else
 			qp->resp.task.run(qp, now);
@@ -144,10 +140,8 @@ static bool qp_receive_packets(struct weir_qp *qp, struct weir_rx *rx, struct we
 	unsigned int run = 0;
 	bool more;
 	u64 now;
-	u32 msn;
 
 	spin_lock(&qp->lock);
-	msn = qp->resp.proto.msn;
 	now = ktime_get_ns();
 	do {
 		unsigned int task;
@@ -159,7 +153,7 @@ static bool qp_receive_packets(struct weir_qp *qp, struct weir_rx *rx, struct we
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 
-	qp_run_tasks(qp, rx, run, msn, now);
+	qp_run_tasks(qp, rx, run, now);
 	spin_unlock(&qp->lock);
 	return more;
 }

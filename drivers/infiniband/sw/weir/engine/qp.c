@@ -100,6 +100,11 @@ void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 	if (qp->state == IB_QPS_SQE && state != IB_QPS_RESET)
 		weir_sq_flush(qp);
 
+	/* The owner may have seen a message whose ACK is still deferred. */
+	if (weir_qp_can_receive(qp) && weir_resp_owes_only_ack(&qp->resp.proto) &&
+	    weir_qp_is_reliable(qp))
+		weir_responder_send(qp, now);
+
 	if (state != qp->state)
 		qp->req.draining = state == IB_QPS_SQD;
 	qp_store_state(qp, state);

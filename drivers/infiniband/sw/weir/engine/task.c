@@ -79,28 +79,15 @@ void weir_task_stop(struct weir_task *task)
 	cancel_work_sync(&task->work);
 }
 
-/* Run the task now if this context may send, or else from its work item. The QP is unlocked. */
-void weir_task_start(struct weir_task *task)
-{
-	if (irqs_disabled() || in_hardirq()) {
-		weir_task_kick(task);
-		return;
-	}
-
-	weir_qp_lock(task->qp);
-	task->run(task->qp, ktime_get_ns());
-	weir_qp_unlock(task->qp);
-}
-
 void weir_task_kick(struct weir_task *task)
 {
 	weir_queue_bh(READ_ONCE(task->cpu), &task->work);
 }
 
 /*
- * Run the task no later than @when. The timer is never pushed back or cancelled. A task
- * that wakes early finds nothing due and sets the timer again, so a timeout that moves
- * with every ACK costs nothing.
+ * Run the task no later than @when. This never pushes the timer back. A task that wakes
+ * early finds nothing due and sets the timer again, so a timeout that moves with every ACK
+ * costs nothing.
  */
 void weir_task_wake_at(struct weir_task *task, u64 when)
 {
@@ -110,6 +97,14 @@ void weir_task_wake_at(struct weir_task *task, u64 when)
 		task->wake_at = when;
 		hrtimer_start(&task->timer, ns_to_ktime(when), TIMER_MODE);
 	}
+}
+
+/* The task is about to run, and may then set its timer for a later time than it is set for. */
+void weir_task_forget_timer(struct weir_task *task)
+{
+	lockdep_assert_held(&task->qp->lock);
+
+	task->wake_at = TIME_NEVER;
 }
 
 /*

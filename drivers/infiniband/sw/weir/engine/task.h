@@ -35,9 +35,9 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 		    void (*run)(struct weir_qp *qp, u64 now));
 void weir_task_reset(struct weir_task *task);
 void weir_task_stop(struct weir_task *task);
-void weir_task_start(struct weir_task *task);
 void weir_task_kick(struct weir_task *task);
 void weir_task_wake_at(struct weir_task *task, u64 when);
+void weir_task_forget_timer(struct weir_task *task);
 bool weir_task_may_send_here(struct weir_task *task, bool in_flight);
 void weir_task_defer(struct weir_task *task, bool in_flight);
 

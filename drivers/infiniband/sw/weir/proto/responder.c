@@ -208,6 +208,12 @@ void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo)
 		weir_resp_schedule_ack(r, r->epsn - 1, WEIR_ACK_NO_CREDITS);
 }
 
+/* Is an ACK due, and neither a NAK nor a reply? */
+bool weir_resp_owes_only_ack(struct weir_resp_state *r)
+{
+	return r->ack_due && !r->nak_sent && !weir_resp_next_reply(r);
+}
+
 /* If an ACK or a NAK is due and no reply must go first, describe it in @pkt and return true. */
 bool weir_resp_take_ack(struct weir_resp_state *r, struct weir_packet *pkt)
 {

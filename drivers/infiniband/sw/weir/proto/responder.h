@@ -128,6 +128,7 @@ void weir_resp_accept_middles(struct weir_resp_state *r, u32 count, bool ack_req
 void weir_resp_nak(struct weir_resp_state *r, u8 syndrome);
 void weir_resp_ooo_refused(struct weir_resp_state *r);
 void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo);
+bool weir_resp_owes_only_ack(struct weir_resp_state *r);
 bool weir_resp_take_ack(struct weir_resp_state *r, struct weir_packet *pkt);
 
 /* sack.c: advice */

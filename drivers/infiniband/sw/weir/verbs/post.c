@@ -128,9 +128,9 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct weir_qp *qp = to_weir_qp(ibqp);
 	const struct ib_send_wr *next;
-	bool defer, may_coalesce;
 	unsigned long flags;
 	int err = 0;
+	bool defer;
 
 	if (!qp->mem_ctx.kernel) {
 		*bad_wr = wr;
@@ -144,7 +144,6 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	/* The stack cannot be called from there. */
 	defer = irqs_disabled() || in_hardirq();
-	may_coalesce = weir_doorbell_may_coalesce(qp);
 
 	rcu_read_lock();
 	spin_lock_irqsave(&qp->sq.post_lock, flags);
@@ -161,7 +160,7 @@ int weir_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	spin_unlock_irqrestore(&qp->sq.post_lock, flags);
 
 	if (!defer)
-		weir_doorbell_post(qp, may_coalesce);
+		weir_doorbell_post(qp);
 	rcu_read_unlock();
 	return err;
 }

@@ -1,205 +1,143 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A request is normally sent at once. But a consumer that streams requests would then pay,
- * for each one, a trip through the stack, an ACK and a wake-up of its peer. So, like TCP's
- * autocorking, we delay such requests briefly to coalesce them.
+ * Sent by itself, each request costs a trip through the stack, an ACK and a wake-up of the
+ * peer. So requests are gathered, by one rule: wait for as many as the last group had. A
+ * consumer that waits for each answer has groups of one, and one that keeps eight requests
+ * outstanding has groups of eight. Neither is held up, since a full group leaves at once.
  *
- * A program is streaming if it rings the doorbell in quick succession and gets no feedback
- * in between: it has polled no completion, and the peer has sent no request. A program
- * that waits for an answer after a few requests is never delayed.
+ * A group that is not full leaves after a short delay, and the size shrinks. To find a
+ * larger size, a trial group waits for all the posts that come within that delay.
  *
- * A kernel consumer polls its completions as they arrive, so feedback says nothing about
- * it. Instead, we occasionally leave a post to a worker, which runs when the poster
- * sleeps. We keep doing so for as long as further posts join the delayed ones.
+ * TCP's rule, to gather only while earlier packets are unacknowledged, does not serve: if
+ * both ends share a CPU, the ACK has come before the post returns.
  */
 
+#include "clock_cost.h"
 #include "engine/cq.h"
 #include "engine/requester/doorbell.h"
 #include "engine/sq.h"
 
-/* A stream begins after STREAM_MIN_POSTS doorbells, at most STREAM_MAX_GAP apart. */
-#define STREAM_MIN_POSTS	4
-#define STREAM_MAX_GAP		(100 * NSEC_PER_USEC)
-
-/* At a score of 0, one post is delayed after TRIAL_INTERVAL others. Each point halves that. */
-#define MAX_SCORE		15
-#define TRIAL_INTERVAL		128
-
-#define MAX_COALESCED		32	/* requests */
-#define SHORT_REQUEST_PSNS	2
+/* The longest delay is about the time that it takes to send ten requests one by one. */
+#define DELAY_CLOCK_READINGS	4000
+#define MAX_DELAY		NSEC_PER_MSEC
 
 /*
- * A slow CPU needs longer to post enough requests. So the delay is the time that it takes
- * to send DELAY_SEND_COSTS requests one by one, within these bounds.
+ * A trial follows this many posts with no sign that the poster has waited for an answer.
+ * A kernel consumer gives no such signs, so its trials must be rare.
  */
-#define DELAY_SEND_COSTS	8
-#define MIN_DELAY		(40 * NSEC_PER_USEC)
-#define MAX_DELAY		(4 * NSEC_PER_MSEC)
+#define PROGRAM_STREAK		4
+#define KERNEL_STREAK		256
 
-static bool doorbell_can_delay(const struct weir_qp *qp)
+#define MAX_GROUP		32
+
+/* In ns. It is 0 in a simulation, where sending costs nothing. */
+static u32 delay __read_mostly;
+
+void weir_doorbell_setup(void)
 {
-	const struct weir_ring *ring = &qp->sq.ring;
-	u32 posted;
-
-	/* In RESET the ring may be gone. */
-	if (qp->state != IB_QPS_RTS || weir_qp_is_datagram(qp))
-		return false;
-
-	posted = weir_ring_count(ring);
-	return posted < weir_ring_capacity(ring) &&
-	       posted - (qp->sq.started - ring->tail) < MAX_COALESCED;
+	delay = clock_cost(DELAY_CLOCK_READINGS, MAX_DELAY);
 }
 
-static void doorbell_delay(struct weir_qp *qp, u64 now)
-{
-	u64 delay = DELAY_SEND_COSTS * (u64)READ_ONCE(qp->req.doorbell.send_cost);
-
-	weir_task_wake_at(&qp->req.task, now + clamp_t(u64, delay, MIN_DELAY, MAX_DELAY));
-}
-
-/* Run the requester, and return how many new PSNs it has sent. */
-static u32 doorbell_send_now(struct weir_qp *qp, u64 now)
-{
-	u32 old_snd_max = qp->req.proto.snd_max;
-
-	qp->req.task.run(qp, now);
-	return qp->req.proto.snd_max - old_snd_max;
-}
-
-/* Sending @npsn PSNs took from @began until now, including the softirqs run at the unlock. */
-static void doorbell_record_send(struct weir_doorbell *bell, u32 npsn, u64 began)
-{
-	u32 old = READ_ONCE(bell->send_cost);
-	u64 now;
-
-	/*
-	 * In User-Mode Linux's virtual time, any other reading of the clock advances it. Posts
-	 * on all hosts of a fabric would then take turns, at four million a second.
-	 */
-	local_bh_disable();
-	now = ktime_get_ns();
-	local_bh_enable();
-
-	/* Time spent in sending must not count as a gap between posts. */
-	WRITE_ONCE(bell->last_post, now);
-	/* Preemption can inflate a sample, so the cost rises by at most an eighth at a time. */
-	if (npsn <= SHORT_REQUEST_PSNS)
-		WRITE_ONCE(bell->send_cost,
-			   min3(now - began, old ? old + old / 8ULL : U64_MAX, (u64)MAX_DELAY));
-}
-
-/* Has the program polled a completion, or the peer sent a request, since the last call? */
-static bool doorbell_check_feedback(struct weir_qp *qp)
+/* Has the program paused, polled a completion or got a request since its last group began? */
+static bool program_has_waited(struct weir_qp *qp, u64 now)
 {
 	struct weir_doorbell *bell = &qp->req.doorbell;
 	u32 old = bell->feedback_seq;
 
 	bell->feedback_seq = weir_cq_consumer_index(qp->sq.cq) + qp->resp.proto.epsn;
-	return bell->feedback_seq != old;
+	return bell->feedback_seq != old || now > bell->deadline;
 }
 
-static bool doorbell_detect_stream(struct weir_doorbell *bell, bool feedback, u64 now)
+/* @posts is left from the last group if that was not full. */
+static void doorbell_begin_group(struct weir_qp *qp, u64 now)
 {
-	if (feedback || now > READ_ONCE(bell->last_post) + STREAM_MAX_GAP)
-		bell->streak = 0;
-	WRITE_ONCE(bell->last_post, now);
+	struct weir_doorbell *bell = &qp->req.doorbell;
 
-	if (bell->streak == STREAM_MIN_POSTS)
-		return true;
+	/* One short group may only mean that the poster was preempted. */
+	if (bell->posts)
+		bell->size = max_t(u8, bell->posts, bell->size * 3 / 4);
+
+	if (!qp->mem_ctx.kernel && program_has_waited(qp, now)) {
+		bell->streak = 0;
+		/* Its stream has ended, and it may now be timing single requests. */
+		if (bell->posts)
+			bell->size = 1;
+	}
+
+	bell->trial = bell->streak >= (qp->mem_ctx.kernel ? KERNEL_STREAK : PROGRAM_STREAK);
+	if (bell->trial)
+		bell->streak = 0;
+	bell->posts = 0;
+	bell->deadline = now + delay;
+}
+
+/* Count a post, and return true if it is to wait for more. */
+static bool doorbell_gathers(struct weir_qp *qp, u64 now)
+{
+	struct weir_doorbell *bell = &qp->req.doorbell;
+	const struct weir_ring *ring = &qp->sq.ring;
+
+	/* In RESET the ring may be gone. */
+	if (!delay || qp->state != IB_QPS_RTS || weir_qp_is_datagram(qp))
+		return false;
+
+	if (!bell->posts || now >= bell->deadline)
+		doorbell_begin_group(qp, now);
+
 	bell->streak++;
+	if (++bell->posts < (bell->trial ? MAX_GROUP : bell->size) &&
+	    weir_ring_count(ring) < weir_ring_capacity(ring))
+		return true;
+
+	/* The timer would cut the next group short. */
+	if (bell->posts > 1)
+		weir_task_forget_timer(&qp->req.task);
+	bell->size = max(bell->size, bell->posts);
+	bell->posts = 0;
 	return false;
+}
+
+static void doorbell_handle_post(struct weir_qp *qp)
+{
+	u64 now = ktime_get_ns();
+
+	lockdep_assert_held(&qp->lock);
+
+	if (doorbell_gathers(qp, now))
+		weir_task_wake_at(&qp->req.task, qp->req.doorbell.deadline);
+	else
+		weir_requester_run(qp, now);
 }
 
 /* Handle a user's doorbell. May sleep. */
 int weir_doorbell_ring(struct weir_qp *qp)
 {
-	struct weir_doorbell *bell = &qp->req.doorbell;
-	u32 npsn = 0;
 	int err = 0;
-	bool feedback;
-	u64 now;
 
 	if (weir_sq_needs_to_grow(&qp->sq))
 		weir_sq_grow(qp);
 
 	weir_qp_lock(qp);
-	now = ktime_get_ns();
-	feedback = doorbell_check_feedback(qp);
-	if (!weir_qp_accepts_sends(qp)) {
+	if (weir_qp_accepts_sends(qp)) {
+		doorbell_handle_post(qp);
+	} else {
 		/* The requests are already in the ring. Discard them, since the post fails. */
 		weir_sq_discard(&qp->sq);
 		err = -EINVAL;
-	} else if (doorbell_detect_stream(bell, feedback, now) && doorbell_can_delay(qp)) {
-		doorbell_delay(qp, now);
-	} else {
-		npsn = doorbell_send_now(qp, now);
 	}
 	weir_qp_unlock(qp);
-
-	/* Do not read the clock again for a program that waits for each answer. */
-	if (npsn > 1 || (npsn && !feedback))
-		doorbell_record_send(bell, npsn, now);
 	return err;
-}
-
-/*
- * Return true if a kernel consumer's post should be delayed. If @started has not moved
- * since a delayed post, then that post is still unsent and this one has joined it.
- */
-static bool doorbell_predict_more_posts(struct weir_doorbell *bell, u32 started)
-{
-	if (bell->delayed && bell->sq_started == started) {
-		bell->score = MAX_SCORE;
-		return true;
-	}
-
-	if (bell->score && bell->delayed)
-		bell->score--;
-	bell->delayed = bell->undelayed >= TRIAL_INTERVAL >> bell->score;
-	bell->undelayed = bell->delayed ? 0 : bell->undelayed + 1;
-	bell->sq_started = started;
-	return bell->delayed;
-}
-
-/* Will the kernel consumer that is about to post sleep afterwards? */
-bool weir_doorbell_may_coalesce(const struct weir_qp *qp)
-{
-	return in_task() && qp->sq.cq->ibcq.poll_ctx != IB_POLL_DIRECT;
 }
 
 /*
  * Handle a kernel consumer's post, with interrupts on. The QP may have been destroyed
  * since the request was put in its ring.
  */
-void weir_doorbell_post(struct weir_qp *qp, bool may_coalesce)
+void weir_doorbell_post(struct weir_qp *qp)
 {
-	struct weir_doorbell *bell = &qp->req.doorbell;
-	u32 npsn = 0;
-	u64 now;
-
 	lockdep_assert_in_rcu_read_lock();
 
-	if (!may_coalesce) {
-		weir_task_start(&qp->req.task);
-		return;
-	}
-
 	weir_qp_lock(qp);
-	now = ktime_get_ns();
-	if (doorbell_can_delay(qp) && doorbell_predict_more_posts(bell, qp->sq.started)) {
-		/* Memory reclaim may hold up the worker, so the timer is set as well. */
-		schedule_work(&qp->req.doorbell_work);
-		doorbell_delay(qp, now);
-	} else {
-		npsn = doorbell_send_now(qp, now);
-	}
+	doorbell_handle_post(qp);
 	weir_qp_unlock(qp);
-
-	if (npsn)
-		doorbell_record_send(bell, npsn, now);
-}
-
-void weir_doorbell_work(struct work_struct *work)
-{
-	weir_task_start(&container_of(work, struct weir_requester, doorbell_work)->task);
 }

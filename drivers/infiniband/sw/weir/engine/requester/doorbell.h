@@ -6,27 +6,19 @@
 #include <linux/types.h>
 
 struct weir_qp;
-struct work_struct;
 
-/* The QP's lock covers this, except @last_post and @send_cost, which are only hints. */
+/* The QP's lock covers this. */
 struct weir_doorbell {
-	u64 last_post;		/* when the last doorbell rang, or finished sending */
-	u32 send_cost;		/* ns that it takes to send one short request alone */
-
-	/* For a user's QP */
-	u32 feedback_seq;	/* changes when the program may have seen a CQE or a request */
-	u8 streak;		/* doorbells in quick succession, without feedback */
-
-	/* For a kernel consumer's QP */
-	u8 score;		/* high if delayed posts were recently joined by others */
-	u8 undelayed;		/* posts since the last delayed one */
-	bool delayed;		/* the last post was delayed */
-	u32 sq_started;		/* sq.started at the last post */
+	u64 deadline;		/* when the latest group leaves, if it is not full */
+	u32 feedback_seq;	/* changes when a program may have seen a CQE or a request */
+	u16 streak;		/* posts since the last trial, or sign of waiting */
+	u8 posts;		/* in the group that is being gathered */
+	u8 size;		/* of a full group */
+	bool trial;		/* this group may grow beyond @size */
 };
 
+void weir_doorbell_setup(void);
 int weir_doorbell_ring(struct weir_qp *qp);
-bool weir_doorbell_may_coalesce(const struct weir_qp *qp);
-void weir_doorbell_post(struct weir_qp *qp, bool may_coalesce);
-void weir_doorbell_work(struct work_struct *work);
+void weir_doorbell_post(struct weir_qp *qp);
 
 #endif

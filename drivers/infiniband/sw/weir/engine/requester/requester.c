@@ -42,7 +42,6 @@ void weir_requester_init(struct weir_qp *qp)
 	struct weir_requester *req = &qp->req;
 
 	weir_task_init(&req->task, qp, weir_requester_run);
-	INIT_WORK(&req->doorbell_work, weir_doorbell_work);
 	weir_ooo_queue_init(&req->ooo_queue, qp->account);
 	weir_fault_queue_init(&req->fault_queue);
 }
@@ -64,9 +63,8 @@ void weir_requester_reset(struct weir_qp *qp)
 	memset_startat(req, 0, proto);
 }
 
-/* Wait for the timer and the work items. The QP is in RESET, and is not locked. */
+/* Wait for the timer and the work item. The QP is in RESET, and is not locked. */
 void weir_requester_stop(struct weir_qp *qp)
 {
 	weir_task_stop(&qp->req.task);
-	cancel_work_sync(&qp->req.doorbell_work);
 }

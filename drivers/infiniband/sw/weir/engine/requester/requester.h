@@ -23,7 +23,6 @@ struct weir_rx;
 
 struct weir_requester {
 	struct weir_task task;
-	struct work_struct doorbell_work;	/* sends coalesced posts once their poster sleeps */
 	struct weir_ooo_queue ooo_queue;	/* READ responses that came after a lost one */
 	struct weir_fault_queue fault_queue;	/* responses that wait for a page fault */
 
