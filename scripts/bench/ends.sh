@@ -24,6 +24,13 @@ in_init_net()
 	demote_local_table
 }
 
+# Like in_namespaces, with the addresses on a VXLAN tunnel over the veth.
+in_tunnel()
+{
+	load_for_scope modprobe vxlan
+	add_stacked_hosts vxlan add_veth_cable
+}
+
 loaded_modules()
 {
 	cut -d ' ' -f 1 /proc/modules | tac
@@ -78,6 +85,26 @@ use_column()
 	floor) load_for_scope insmod "$BENCH/floor/weir_floor.ko" ;;
 	*) use_driver "$COLUMN" ;;
 	esac
+}
+
+# A module's addresses may change whenever it is loaded, so each turn saves the symbols.
+use_profiled_column()
+{
+	use_column
+	[ "$COLUMN" != weir ] || cat /proc/kallsyms >"$SAMPLES.symbols-$EPOCHREALTIME"
+}
+
+# The column is GRO or no-GRO. Both ends send single packets with no UDP checksum, as NICs do.
+use_zero_checksums()
+{
+	local gro=off
+
+	[ "$COLUMN" != GRO ] || gro=on
+	use_driver weir
+	echo 0 >/sys/module/rdma_weir/parameters/udp_checksum
+	# A veth passes a packet to GRO only if its sender has no TSO.
+	on_a ethtool -K "$IF_A" tso off gro "$gro" >/dev/null
+	on_b ethtool -K "$IF_B" tso off gro "$gro" >/dev/null
 }
 
 # The column is "veth", or "swdcb" for a port on each end of that.

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 # The benchmark's workloads, called rows, and the options that select among them.
 
-ALL_PARTS='counted wall guests cpus qps setup mr odp swdcb stacked flood'
+ALL_PARTS='native counted wall guests cpus qps setup mr odp swdcb stacked gro flood'
 ROUNDS=${ROUNDS:-3}
 TRANSPORTS=${TRANSPORTS:-weir rxe tcp}
 
@@ -22,6 +22,15 @@ TABLE=(
 	'nvme|nvme-randwrite|NVMe-oF 4 KiB random write|disk_load randwrite 4k'
 	'nvme|nvme-read|NVMe-oF 128 KiB sequential read|disk_load read 128k'
 	'nvme|nvme-write|NVMe-oF 128 KiB sequential write|disk_load write 128k'
+	'native|write-4096|1 MiB WRITE, path MTU 4096|bandwidth write 4096'
+	'native|send-4096|1 MiB SEND, path MTU 4096|bandwidth send 4096'
+	'native|read-4096|1 MiB READ, path MTU 4096|bandwidth read 4096'
+	'native|write-1024|1 MiB WRITE, path MTU 1024|bandwidth write 1024'
+	'native|send-1024|1 MiB SEND, path MTU 1024|bandwidth send 1024'
+	'native|read-1024|1 MiB READ, path MTU 1024|bandwidth read 1024'
+	'tunnel|vxlan-write|1 MiB WRITE, path MTU 1024, VXLAN|bandwidth write 1024'
+	'tunnel|vxlan-send|1 MiB SEND, path MTU 1024, VXLAN|bandwidth send 1024'
+	'tunnel|vxlan-read|1 MiB READ, path MTU 1024, VXLAN|bandwidth read 1024'
 	'cpus|cpus-send|64 KiB SEND|two_cpus send'
 	'cpus|cpus-read|64 KiB READ|two_cpus read'
 	'qps|qps-send|64 KiB SEND|many_qps send'
@@ -51,7 +60,8 @@ groups_of()
 	case $1 in
 	counted) echo bulk small nvme ;;
 	wall | guests | hosts) echo bulk polled small nvme ;;
-	swdcb) echo bulk ;;
+	native) echo native tunnel ;;
+	swdcb | gro) echo bulk ;;
 	*) echo "$1" ;;
 	esac
 }

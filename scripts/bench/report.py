@@ -5,6 +5,7 @@ A line has tab-separated fields, and is one of:
     part NAME CLOCK
     about TEXT
     sample ROW TITLE FIGURE COLUMN NUMBER|failed
+    span ROW COLUMN START END, which is for hot_spots.py
 """
 
 import sys
@@ -51,7 +52,7 @@ def parse(lines: Iterable[str]) -> list[Part]:
             parts.append(Part([": ".join(fields)]))
         elif kind == "about":
             parts[-1].heading += fields
-        else:
+        elif kind == "sample":
             parts[-1].add(*fields)
     return parts
 

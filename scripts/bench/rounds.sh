@@ -37,12 +37,13 @@ run_scoped()
 # measure_row ROW: a failure is recorded, so that the other rows still get their figures.
 measure_row()
 {
-	local name title command value what
+	local name title command value what began=$EPOCHREALTIME
 
 	IFS='|' read -r name title command <<<"$1"
 	read -ra command <<<"$command"
 	run_scoped "${command[@]}" >"$TMP/figures"
 	[ "$STATUS" = 0 ] || echo failed >"$TMP/figures"
+	record span "$name" "$COLUMN" "$began" "$EPOCHREALTIME"
 	while read -r value what; do
 		record sample "$name" "$title" "$what" "$COLUMN" "$value"
 		[ "$value" = failed ] || printf -v value %.5g "$value"

@@ -22,7 +22,7 @@ tcp_stream()
 		on_b "${command[@]}" -s -1 -B "$IP4_B" >"$TMP/server" 2>&1 &
 		pid=$!
 		wait_for 60 tcp_listens "$IPERF_PORT" &&
-			on_a "${command[@]}" -c "$IP4_B" -B "$IP4_A" -l 64K -M "$1" -t "$DURATION" -J \
+			on_a "${command[@]}" -c "$IP4_B" -B "$IP4_A" -l "$MESSAGE_BYTES" -M "$1" -t "$DURATION" -J \
 				>"$TMP/client" 2>&1 || rc=$?
 		finish_pair "$pid" "$rc"
 		jq -e '.end.sum_received.bits_per_second / 1e9' "$TMP/client" >"$TMP/tcp-$1"
@@ -36,6 +36,7 @@ floor()
 	local parameters=/sys/module/weir_floor/parameters mbps
 
 	echo "$1" >"$parameters/mtu"
+	echo "$MESSAGE_BYTES" >"$parameters/size"
 	echo $((MESSAGES / 4)) >"$parameters/messages"
 	read -r mbps <"$parameters/mbps"
 	calculate "$mbps / 1000"
@@ -57,7 +58,8 @@ time_perftest()
 # bandwidth read|send|write PATH-MTU [PERFTEST-OPTION]
 bandwidth()
 {
-	local options=(-s 65536 -m "$2" -n $((MESSAGES / ($2 > 1024 ? 1 : 2))) --noPeak "${@:3}") rate
+	local options=(-s "$MESSAGE_BYTES" -m "$2" -n $((MESSAGES / ($2 > 1024 ? 1 : 2))) --noPeak
+		       "${@:3}") rate
 
 	# Skip the row if the netdev's MTU is too small: perftest would just lower the path MTU.
 	[ "$MTU" -ge $(($2 + ROCE_HEADERS)) ] || return 0
@@ -70,7 +72,7 @@ bandwidth()
 		time_perftest "ib_$1_bw" "${options[@]}"
 		# perftest's Gb/s has too few digits, but its message rate has six.
 		rate=$(perftest_result 5)
-		rate=$(calculate "$rate * 65536 * 8 / 1000")
+		rate=$(calculate "$rate * $MESSAGE_BYTES * 8 / 1000")
 		;;
 	esac
 	echo "$rate (Gb/s)"

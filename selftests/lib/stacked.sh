@@ -48,13 +48,12 @@ add_stacked_netdev()
 	} | ip -n "$2" -batch -
 }
 
-# topo_stacked KIND [CABLE-FUNCTION...]: KIND may be "none".
-topo_stacked()
+# add_stacked_hosts KIND CABLE-FUNCTION...
+add_stacked_hosts()
 {
 	IP4_A=192.0.2.1 IP6_A=2001:db8:a::1
 	IP4_B=192.0.2.2 IP6_B=2001:db8:a::2
 
-	[ $# != 1 ] || set -- "$1" add_veth_cable
 	case $1 in
 	none) ;;
 	vlan) modprobe -q 8021q ;;
@@ -68,5 +67,12 @@ topo_stacked()
 	add_stacked_netdev "$1" "$NS_B" "$IF_B" 2 1
 	configure "$NS_A" "$IF_A" "$IP4_A" "$IP6_A"
 	configure "$NS_B" "$IF_B" "$IP4_B" "$IP6_B"
+}
+
+# topo_stacked KIND [CABLE-FUNCTION...]: KIND may be "none".
+topo_stacked()
+{
+	[ $# != 1 ] || set -- "$1" add_veth_cable
+	add_stacked_hosts "$@"
 	add_links
 }

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # GRO joins the packets that are addressed to an RDMA link, and not those that its host
-# only forwards.
+# only forwards. It joins them whether they have UDP checksums or not.
+# lab: stable oldstable backports
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -36,10 +37,58 @@ joins_only_at_b()
 	expect "skbs at B" $(($(skbs_received "$NS_B" "$1") - at_b)) -le 128
 }
 
-begin_flow_test nstat
-[ "$TYPE" = weir ] || skip_all "$TYPE sends no UDP checksums, which GRO needs"
+# The first such packet makes B change its sockets.
+without_checksums()
+{
+	echo 0 >"$UDP_CHECKSUM"
+	defer eval "echo 1 >$UDP_CHECKSUM"
+	run_flows 0 20s "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,messages=1"
+	"$@"
+}
+
+# rping compares what it reads, and its READs and WRITEs end in a short packet.
+keeps_data()
+{
+	local size
+
+	for size in 1500 4096 65000; do
+		run_rping "$IP4_A" "$IP4_B" 5 "$size"
+	done
+	expect "bad ICRCs" "$(counter "$DEV_B" rx_icrc_encapsulated)" = 0
+	expect "retransmissions" "$(counter "$DEV_A" retransmitted_packets)" = 0
+}
+
+# B passes its batches through a veth with no offloads, so the kernel segments them and makes
+# their checksums, and then verifies those.
+survives_segmentation()
+{
+	on_b ip link add detour0 type veth peer name detour1 \
+		address "$(on_b cat "/sys/class/net/$IF_B/address")"
+	defer on_b ip link del detour0
+	on_b ethtool -K detour0 tx off rx off >/dev/null
+	on_b ethtool -K detour1 rx off >/dev/null
+	on_b ip link set detour0 up
+	on_b ip link set detour1 up
+	wait_until_up "$NS_B" detour0
+	on_b tc qdisc add dev "$IF_B" ingress
+	defer on_b tc qdisc del dev "$IF_B" ingress
+	on_b tc filter add dev "$IF_B" ingress protocol ip u32 match ip dport 4791 0xffff \
+		action mirred egress redirect dev detour0
+	run_flows 0 20s "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,service=uc,messages=4,depth=1"
+	grep "^total bytes $((4 << 16)) " "$TMP/flows"
+}
+
+UDP_CHECKSUM=/sys/module/rdma_weir/parameters/udp_checksum
+
+begin_flow_test nstat rping
+[ "$TYPE" = weir ] || skip_all "$TYPE asks for no GRO"
 use_gro >/dev/null || bail "cannot turn GRO on"
-ktap_set_plan 2
+ktap_set_plan 7
 check "IPv4" joins_only_at_b 4
 check "IPv6" joins_only_at_b 6
+check "IPv4 with no checksums" without_checksums joins_only_at_b 4
+check "IPv6 with no checksums" without_checksums joins_only_at_b 6
+check "checksums again, on the sockets that take both" joins_only_at_b 4
+check "messages of all sizes keep their data" without_checksums keeps_data
+check "such a batch can be segmented again" without_checksums survives_segmentation
 ktap_finished

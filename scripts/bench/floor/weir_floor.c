@@ -13,13 +13,17 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#define MESSAGE_SIZE	SZ_64K
+#define MAX_SIZE	SZ_1M
 
 struct buffers {
-	u8 source[MESSAGE_SIZE];
-	u8 sink[MESSAGE_SIZE];
+	u8 source[MAX_SIZE];
+	u8 sink[MAX_SIZE];
 	u8 packet[SZ_4K];
 };
+
+static unsigned int size = SZ_64K;
+module_param(size, uint, 0600);
+MODULE_PARM_DESC(size, "Bytes in a message");
 
 static unsigned int mtu = SZ_4K;
 module_param(mtu, uint, 0600);
@@ -27,11 +31,11 @@ MODULE_PARM_DESC(mtu, "Bytes in a packet");
 
 static unsigned int messages = 500;
 module_param(messages, uint, 0600);
-MODULE_PARM_DESC(messages, "How many messages of 64 KiB to time");
+MODULE_PARM_DESC(messages, "How many messages to time");
 
 static bool move_message(struct buffers *buf)
 {
-	for (unsigned int at = 0; at < MESSAGE_SIZE; at += mtu) {
+	for (unsigned int at = 0; at < size; at += mtu) {
 		u32 crc;
 
 		memcpy(buf->packet, buf->source + at, mtu);
@@ -46,14 +50,14 @@ static bool move_message(struct buffers *buf)
 	return true;
 }
 
-/* The module's parameter lock keeps mtu and messages from changing meanwhile. */
+/* The module's parameter lock keeps the parameters from changing meanwhile. */
 static int mbps_get(char *text, const struct kernel_param *param)
 {
-	u64 bits = (u64)messages * MESSAGE_SIZE * BITS_PER_BYTE, ns;
+	u64 bits = (u64)messages * size * BITS_PER_BYTE, ns;
 	struct buffers *buf;
 	bool intact = true;
 
-	if (!is_power_of_2(mtu) || mtu > sizeof(buf->packet))
+	if (!is_power_of_2(mtu) || mtu > sizeof(buf->packet) || size > MAX_SIZE || size % mtu)
 		return -EINVAL;
 	buf = kvzalloc(sizeof(*buf), GFP_KERNEL);
 	if (!buf)

@@ -88,9 +88,6 @@ static void __exit weir_exit(void)
 	weir_netlink_exit();
 	weir_cc_registry_exit();
 	weir_socket_exit();
-	/* A packet may still be on its way through a socket or a hook of ours. */
-	synchronize_net();
-
 	weir_pages_exit();
 	weir_rx_exit();
 	weir_odp_quota_exit();

@@ -76,6 +76,10 @@ static inline void weir_flowi4_set_dscp(struct flowi4 *fl4, u8 dsfield)
 #endif
 }
 
+#ifndef HAVE_UPDATE_GRO_RCV
+#define udp_tunnel_update_gro_rcv(sk, add)	((void)(add))
+#endif
+
 #ifdef HAVE_ENCAP_ENABLE_SK
 #define weir_udp_encap_enable(sock)	udp_tunnel_encap_enable((sock)->sk)
 #else

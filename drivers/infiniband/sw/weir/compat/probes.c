@@ -42,6 +42,9 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #ifdef PROBE_ENCAP_ENABLE_SK
 	udp_tunnel_encap_enable(sk);
 #endif
+#ifdef PROBE_UPDATE_GRO_RCV
+	(void)udp_tunnel_update_gro_rcv;
+#endif
 #ifdef PROBE_ATOMIC_WRITE
 	(void)IB_WR_ATOMIC_WRITE;
 #endif

@@ -66,7 +66,7 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 {
 	const u8 *udp = skb->data + offset;
 	struct weir_icrc icrc __uninitialized;
-	struct weir_rx rx = { .net = net, .skb = skb, .icrc = &icrc };
+	struct weir_rx rx = { .net = net, .skb = skb, .piece = skb, .icrc = &icrc };
 	struct weir_port *port;
 	unsigned int ip_len, bytes;
 
@@ -89,6 +89,9 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 		return;
 	}
 
+	if (!((const struct udphdr *)udp)->check)
+		weir_netns_note_zero_checksum(rx.gid->ns);
+
 	bytes = skb->len - rx.offset;
 	rx.data = skb->data + rx.offset;
 	rx.flat = skb_headlen(skb) - rx.offset;
@@ -101,34 +104,56 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	napi_consume_skb(skb, 1);
 }
 
+/* Move on to the member of the frag list that holds the next packet's start, if one does. */
+static void seek_piece(struct weir_rx *rx)
+{
+	if (rx->piece == rx->skb) {
+		if (rx->offset < skb_pagelen(rx->skb))
+			return;
+		rx->piece_offset = skb_pagelen(rx->skb);
+		rx->piece = skb_shinfo(rx->skb)->frag_list;
+	}
+	while (rx->offset - rx->piece_offset >= rx->piece->len) {
+		rx->piece_offset += rx->piece->len;
+		rx->piece = rx->piece->next;
+	}
+}
+
+/* Point @rx->data at @len bytes from @offset in @skb's head or frags, if they are contiguous. */
+static bool map_in_place(struct weir_rx *rx, const struct sk_buff *skb, unsigned int offset,
+			 unsigned int len)
+{
+	const struct skb_shared_info *shinfo = skb_shinfo(skb);
+	unsigned int size = skb_headlen(skb);
+	const u8 *start = skb->data;
+	int i;
+
+	for (i = 0; offset >= size && i < shinfo->nr_frags; i++) {
+		offset -= size;
+		size = skb_frag_size(&shinfo->frags[i]);
+		start = offset < size ? skb_frag_address_safe(&shinfo->frags[i]) : NULL;
+	}
+	if (!start || offset + len > size)
+		return false;
+
+	rx->data = start + offset;
+	rx->flat = size - offset;
+	return true;
+}
+
 /*
  * Point @rx->data at the next @len bytes: in place if they are contiguous, or else in
  * the bounce buffer. It is NULL if they cannot be read.
  */
 static void map_packet(struct weir_rx *rx, unsigned int len)
 {
-	const struct sk_buff *skb = rx->skb;
-	const struct skb_shared_info *shinfo = skb_shinfo(skb);
-	unsigned int start = skb_headlen(skb), offset = rx->offset;
-	int i;
+	if (skb_has_frag_list(rx->skb))
+		seek_piece(rx);
+	if (map_in_place(rx, rx->piece, rx->offset - rx->piece_offset, len))
+		return;
 
 	rx->flat = len;
-	for (i = 0; i < shinfo->nr_frags && offset >= start; i++) {
-		const skb_frag_t *frag = &shinfo->frags[i];
-		unsigned int end = start + skb_frag_size(frag);
-
-		if (offset + len > end) {
-			start = end;
-			continue;
-		}
-		rx->data = skb_frag_address_safe(frag);
-		if (rx->data) {
-			rx->data += offset - start;
-			rx->flat = end - offset;
-		}
-		return;
-	}
-	rx->data = skb_header_pointer(skb, offset, len, this_cpu_ptr(bounce));
+	rx->data = skb_header_pointer(rx->skb, rx->offset, len, this_cpu_ptr(bounce));
 }
 
 static const u8 *peek_packet(struct weir_rx *rx, unsigned int len)

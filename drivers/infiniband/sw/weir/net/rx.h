@@ -22,6 +22,8 @@ struct weir_rx {
 	unsigned int offset;		/* of the next packet */
 	const u8 *data;			/* the address of the next packet, if @flat covers it */
 	unsigned int flat;		/* contiguous bytes at @data */
+	const struct sk_buff *piece;	/* @skb, or the member of its frag list last mapped */
+	unsigned int piece_offset;	/* where that begins in @skb */
 	unsigned int stride;
 	unsigned int index;
 	unsigned int len;		/* of the current packet */

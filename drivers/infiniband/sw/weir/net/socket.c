@@ -13,6 +13,10 @@
  * match asks for it. GRO cannot tell which packets the host only forwards, and those
  * would leave with other IPv4 IDs and so with wrong ICRCs. So the wildcard socket does
  * not ask for GRO, and each of our addresses has one more socket that does.
+ *
+ * Packets with no UDP checksum need the callbacks of own_gro.c. But a socket with callbacks
+ * loses the GRO of packets that are still inside a tunnel. So a namespace changes to such
+ * sockets only when the first packet without a checksum has come.
  */
 
 #include <linux/netfilter.h>
@@ -23,6 +27,7 @@
 #include <rdma/ib_verbs.h>
 
 #include "compat/compat.h"
+#include "net/own_gro.h"
 #include "net/path.h"
 #include "net/rx.h"
 #include "net/socket.h"
@@ -158,7 +163,7 @@ static int bind_socket(struct socket *sock, const struct in6_addr *addr, int ifi
 
 /* Open a socket for @addr on the interface @ifindex, or a wildcard socket if @ifindex is 0. */
 static int open_socket(struct net *net, u8 family, const struct in6_addr *addr, int ifindex,
-		       struct socket **result)
+		       bool own_gro, struct socket **result)
 {
 	struct socket *sock;
 	struct sock *sk;
@@ -175,6 +180,8 @@ static int open_socket(struct net *net, u8 family, const struct in6_addr *addr, 
 	udp_sk(sk)->encap_err_lookup = weir_icmp_input;
 	weir_udp_encap_enable(sock);
 	weir_udp_set_gro(sk, ifindex && IS_ENABLED(CONFIG_NETFILTER));
+	if (own_gro)
+		weir_own_gro_attach(sk);
 
 	/*
 	 * The wildcard socket binds without SO_REUSEPORT, so it fails if the port is in
@@ -227,9 +234,9 @@ static struct weir_netns *netns_open(struct net *net)
 		return ERR_PTR(-ENOMEM);
 
 	INIT_LIST_HEAD(&ns->listeners);
-	err = open_socket(net, AF_INET, &any, 0, &ns->sock4);
+	err = open_socket(net, AF_INET, &any, 0, false, &ns->sock4);
 	if (!err)
-		err = open_socket(net, AF_INET6, &any, 0, &ns->sock6);
+		err = open_socket(net, AF_INET6, &any, 0, false, &ns->sock6);
 	if (!err || (err == -EAFNOSUPPORT && ns->sock4))
 		err = add_hooks(net);
 	if (err) {
@@ -304,16 +311,66 @@ void weir_netns_put(struct weir_netns *ns)
 	mutex_unlock(&netns_lock);
 }
 
-/* Enable GRO for packets to @addr. If this fails, they still arrive one by one. */
+/* Set @listener->sock to a new socket, or leave it and return an error. */
+static int open_listener(struct weir_netns *ns, struct weir_listener *listener)
+{
+	u8 family = ipv6_addr_v4mapped(listener->addr) ? AF_INET : AF_INET6;
+
+	return open_socket(net_of(ns), family, listener->addr, listener->ifindex, ns->own_gro,
+			   &listener->sock);
+}
+
+/*
+ * Enable GRO for packets to @addr, which must outlive @listener. If this fails, they still
+ * arrive one by one.
+ */
 void weir_netns_listen(struct weir_netns *ns, struct weir_listener *listener,
 		       const struct in6_addr *addr, int ifindex)
 {
-	u8 family = ipv6_addr_v4mapped(addr) ? AF_INET : AF_INET6;
+	listener->addr = addr;
+	listener->ifindex = ifindex;
 
 	mutex_lock(&netns_lock);
-	if (net_of(ns) && !open_socket(net_of(ns), family, addr, ifindex, &listener->sock))
+	if (net_of(ns) && !open_listener(ns, listener))
 		list_add(&listener->node, &ns->listeners);
 	mutex_unlock(&netns_lock);
+}
+
+/* A socket's callbacks cannot safely change while it receives, so each is replaced. */
+static void netns_use_own_gro(struct weir_netns *ns)
+{
+	struct weir_listener *listener;
+
+	ns->own_gro = true;
+	list_for_each_entry(listener, &ns->listeners, node) {
+		struct socket *old = listener->sock;
+
+		if (!open_listener(ns, listener))
+			sock_release(old);
+	}
+}
+
+static void change_to_own_gro(struct work_struct *work)
+{
+	struct weir_netns *ns;
+
+	mutex_lock(&netns_lock);
+	list_for_each_entry(ns, &netns_list, node)
+		if (READ_ONCE(ns->zero_checksums) && !ns->own_gro)
+			netns_use_own_gro(ns);
+	mutex_unlock(&netns_lock);
+}
+
+static DECLARE_WORK(own_gro_work, change_to_own_gro);
+
+/* Call under RCU. */
+void weir_netns_note_zero_checksum(struct weir_netns *ns)
+{
+	if (!IS_ENABLED(CONFIG_NETFILTER) || READ_ONCE(ns->zero_checksums))
+		return;
+
+	WRITE_ONCE(ns->zero_checksums, true);
+	schedule_work(&own_gro_work);
 }
 
 void weir_netns_unlisten(struct weir_listener *listener)
@@ -349,4 +406,7 @@ int weir_socket_init(void)
 void weir_socket_exit(void)
 {
 	unregister_pernet_device(&netns_ops);
+	/* A packet may still be on its way through a socket or a hook of ours. */
+	synchronize_net();
+	cancel_work_sync(&own_gro_work);
 }

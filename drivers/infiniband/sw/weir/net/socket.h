@@ -8,6 +8,8 @@
 /* A socket for one address. Zero it before use. A dying namespace may close it. */
 struct weir_listener {
 	struct socket *sock;
+	const struct in6_addr *addr;
+	int ifindex;
 	struct list_head node;
 };
 
@@ -16,6 +18,8 @@ struct weir_netns {
 	struct socket *sock4;
 	struct socket *sock6;
 	struct list_head listeners;
+	bool zero_checksums;		/* a packet has come with no UDP checksum */
+	bool own_gro;			/* so the listeners use net/own_gro.c */
 	unsigned int users;
 	struct list_head node;
 	struct rcu_head rcu;
@@ -26,6 +30,7 @@ void weir_netns_put(struct weir_netns *ns);
 void weir_netns_listen(struct weir_netns *ns, struct weir_listener *listener,
 		       const struct in6_addr *addr, int ifindex);
 void weir_netns_unlisten(struct weir_listener *listener);
+void weir_netns_note_zero_checksum(struct weir_netns *ns);
 int weir_socket_init(void);
 void weir_socket_exit(void);
 
