@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Measures what idle QPs cost, and how busy ones share a CPU.
-# lab: qemu stable counted
+# lab: qemu stable backports counted
 
 # shellcheck source=selftests/lib/lib.sh
 . "$(dirname "$0")/../lib/lib.sh"
@@ -64,22 +64,16 @@ idle_qps_have_no_timer()
 }
 
 # small_beside OPERATION: runs one 64-byte READ at a time beside a flood of OPERATION.
-# One READ each millisecond makes 512 kb/s.
+# One READ each 200 us makes 2,560 kb/s.
 small_beside()
 {
 	local before
 
 	start_flows "op=$1,size=1m"
-	# From Linux 7.0, a program with ksoftirqd's weight waits out ksoftirqd's time
-	# slices, whatever the driver does.
-	if ! kernel_is_before 7.0; then
-		renice -n -10 -p "$BASHPID" >/dev/null
-		note "at nice -10"
-	fi
 	before=$(netdev_bytes)
 	run_flows 0 50ms "$A_TO_B,op=read,size=64,depth=1"
 	note "$KBPS kb/s beside the flood"
-	expect "kb/s of the small QP" "$KBPS" -ge 512
+	expect "kb/s of the small QP" "$KBPS" -ge 2560
 	expect "bytes of the flood" $(($(netdev_bytes) - before)) -ge 5000000
 }
 

@@ -4,6 +4,9 @@
  * carves its skbs' heads and data from a ring of recycled pages. A page is reused when
  * the skbs that referred to it have been freed. The ring grows only while its oldest
  * page is still in use, so as little memory as possible is touched.
+ *
+ * A page_frag_cache recycles only its one page. A page_pool gives up any page that software
+ * GSO's segments still refer to when the batch is freed. Documentation/speed.md has the costs.
  */
 
 #include "compat/compat.h"
