@@ -30,6 +30,11 @@ void weir_task_kick(struct weir_task *task)
 	task->work.pending = true;
 }
 
+void weir_task_yield(struct weir_task *task)
+{
+	weir_task_kick(task);
+}
+
 void weir_task_wake_at(struct weir_task *task, u64 when)
 {
 	if (when < task->wake_at) {

@@ -39,6 +39,9 @@ static int __init weir_init(void)
 	err = bh_wq_init();
 	if (err)
 		goto err_crc;
+	err = weir_task_wq_init();
+	if (err)
+		goto err_bh_wq;
 	err = weir_qp_cache_init();
 	if (err)
 		goto err_wq;
@@ -75,6 +78,8 @@ err_odp:
 err_cache:
 	weir_qp_cache_exit();
 err_wq:
+	weir_task_wq_exit();
+err_bh_wq:
 	bh_wq_exit();
 err_crc:
 	weir_crc_exit();
@@ -92,6 +97,7 @@ static void __exit weir_exit(void)
 	weir_rx_exit();
 	weir_odp_quota_exit();
 	weir_qp_cache_exit();
+	weir_task_wq_exit();
 	bh_wq_exit();
 	weir_crc_exit();
 	weir_rxe_exclusion_exit();

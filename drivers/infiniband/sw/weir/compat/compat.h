@@ -28,6 +28,10 @@
 #define local_unlock_nested_bh(lock)	((void)(lock))
 #endif
 
+#ifndef HAVE_WQ_PERCPU
+#define WQ_PERCPU	0
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {

@@ -21,6 +21,9 @@ static void __maybe_unused probe(const struct ib_device_ops *ops, struct sock *s
 #ifdef PROBE_BH_WQ
 	(void)system_bh_wq;
 #endif
+#ifdef PROBE_WQ_PERCPU
+	(void)WQ_PERCPU;
+#endif
 #ifdef PROBE_VM_FLAGS_SET
 	(void)vm_flags_set;
 #endif

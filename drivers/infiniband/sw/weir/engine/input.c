@@ -105,24 +105,41 @@ static void qp_receive_middles(struct weir_qp *qp, struct weir_rx *rx, unsigned 
 }
 
 /*
+ * A batch has arrived. Are more probably right behind, so that one ACK can cover them all?
+ * They are in the middle of a message, and in a stream of messages. The ACK of a lone
+ * message must not wait, since the program that it wakes may hold the CPU for long.
+ */
+static bool ack_may_wait(struct weir_responder *resp, u32 old_msn, u64 now)
+{
+	u64 last = resp->last_message_at;
+
+	if (!weir_resp_owes_only_ack(&resp->proto))
+		return false;
+	if (resp->proto.msn == old_msn)
+		return resp->proto.message;
+
+	resp->last_message_at = now;
+	return now - last < weir_burst_time / 4;
+}
+
+/*
  * Run the tasks in @run, or defer them until this CPU has received its pending packets.
  *
- * After one batch, more are probably right behind, and one ACK will cover them all.
- *
- * A requester whose window is full can wait too: it loses nothing if the window opens in
- * larger steps.
+ * A requester whose window is full can wait: it loses nothing if the window opens in
+ * larger steps. And a task that has yielded to the scheduler stays there.
  */
-static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run, u64 now)
+static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run,
+			 u32 old_msn, u64 now)
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
 
-	if (run & RUN_RESPONDER) {
-		if (batch && weir_resp_owes_only_ack(&qp->resp.proto))
+	if (run & RUN_RESPONDER && !work_pending(&qp->resp.task.flood_work)) {
+		if (batch && ack_may_wait(&qp->resp, old_msn, now))
 			weir_task_defer(&qp->resp.task, qp->resp.replying);
 		else
 			qp->resp.task.run(qp, now);
 	}
-	if (run & RUN_REQUESTER) {
+	if (run & RUN_REQUESTER && !work_pending(&qp->req.task.flood_work)) {
 		if ((batch || work_pending(&qp->req.task.work)) &&
 		    weir_req_window_is_full(&qp->req.proto))
 			weir_task_defer(&qp->req.task, true);
@@ -140,8 +157,10 @@ static bool qp_receive_packets(struct weir_qp *qp, struct weir_rx *rx, struct we
 	unsigned int run = 0;
 	bool more;
 	u64 now;
+	u32 msn;
 
 	spin_lock(&qp->lock);
+	msn = qp->resp.proto.msn;
 	now = ktime_get_ns();
 	do {
 		unsigned int task;
@@ -153,7 +172,7 @@ static bool qp_receive_packets(struct weir_qp *qp, struct weir_rx *rx, struct we
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 
-	qp_run_tasks(qp, rx, run, now);
+	qp_run_tasks(qp, rx, run, msn, now);
 	spin_unlock(&qp->lock);
 	return more;
 }

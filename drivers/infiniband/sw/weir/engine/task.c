@@ -4,6 +4,10 @@
  * softirq or its timer. A BH work item is used only for work that is over budget, is on
  * the wrong CPU, was posted with interrupts off, or has waited for a priority's transmit
  * queue.
+ *
+ * A flood that stayed in softirqs would be paid for by whoever next enabled bottom halves on
+ * its CPU, 2 ms at a time. So once softirqs have been pushed into a kernel thread, a task
+ * that has more to send continues in a worker, where the scheduler can hold it back.
  */
 
 #include "compat/compat.h"
@@ -11,6 +15,20 @@
 #include "engine/task.h"
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
+
+static struct workqueue_struct *flood_wq;
+
+int weir_task_wq_init(void)
+{
+	/* Writeback may go over this device. */
+	flood_wq = alloc_workqueue("weir_flood", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
+	return flood_wq ? 0 : -ENOMEM;
+}
+
+void weir_task_wq_exit(void)
+{
+	destroy_workqueue(flood_wq);
+}
 
 /* Run @work soon, as a rule in a softirq, on @cpu if that is online. Any context. */
 void weir_queue_bh(int cpu, struct work_struct *work)
@@ -21,10 +39,8 @@ void weir_queue_bh(int cpu, struct work_struct *work)
 	preempt_enable();
 }
 
-static void task_work(struct work_struct *work)
+static void task_run_from_work(struct weir_task *task)
 {
-	struct weir_task *task = container_of(work, struct weir_task, work);
-
 	weir_qp_lock(task->qp);
 	/*
 	 * This is usually the task's CPU already. If not, move the task here, since
@@ -35,6 +51,16 @@ static void task_work(struct work_struct *work)
 	task->run(task->qp, ktime_get_ns());
 	weir_txq_end_wakeup(&task->txq_sender);
 	weir_qp_unlock(task->qp);
+}
+
+static void task_work(struct work_struct *work)
+{
+	task_run_from_work(container_of(work, struct weir_task, work));
+}
+
+static void task_flood_work(struct work_struct *work)
+{
+	task_run_from_work(container_of(work, struct weir_task, flood_work));
 }
 
 static void task_txq_wakeup(struct weir_txq_sender *sender)
@@ -62,6 +88,7 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 	task->wake_at = TIME_NEVER;
 	weir_txq_sender_init(&task->txq_sender, task_txq_wakeup);
 	INIT_WORK(&task->work, task_work);
+	INIT_WORK(&task->flood_work, task_flood_work);
 	hrtimer_setup(&task->timer, task_timer, CLOCK_MONOTONIC, TIMER_MODE);
 }
 
@@ -77,11 +104,23 @@ void weir_task_stop(struct weir_task *task)
 {
 	hrtimer_cancel(&task->timer);
 	cancel_work_sync(&task->work);
+	cancel_work_sync(&task->flood_work);
 }
 
 void weir_task_kick(struct weir_task *task)
 {
 	weir_queue_bh(READ_ONCE(task->cpu), &task->work);
+}
+
+/* The task has more to send on this CPU, but others are to have their turn first. */
+void weir_task_yield(struct weir_task *task)
+{
+	lockdep_assert_held(&task->qp->lock);
+
+	if (current->flags & PF_KTHREAD && !is_idle_task(current))
+		queue_work(flood_wq, &task->flood_work);
+	else
+		weir_task_kick(task);
 }
 
 /*

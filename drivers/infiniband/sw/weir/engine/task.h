@@ -26,9 +26,12 @@ struct weir_task {
 	struct weir_txq_sender txq_sender;
 	struct weir_gso_check gso_check;
 	struct work_struct work;
+	struct work_struct flood_work;	/* as @work, but in a thread */
 	struct hrtimer timer;
 };
 
+int weir_task_wq_init(void);
+void weir_task_wq_exit(void);
 void weir_queue_bh(int cpu, struct work_struct *work);
 
 void weir_task_init(struct weir_task *task, struct weir_qp *qp,
@@ -36,6 +39,7 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 void weir_task_reset(struct weir_task *task);
 void weir_task_stop(struct weir_task *task);
 void weir_task_kick(struct weir_task *task);
+void weir_task_yield(struct weir_task *task);
 void weir_task_wake_at(struct weir_task *task, u64 when);
 void weir_task_forget_timer(struct weir_task *task);
 bool weir_task_may_send_here(struct weir_task *task, bool in_flight);

@@ -43,6 +43,7 @@ struct weir_responder {
 	struct weir_responder_odp odp;
 	u64 defer_until;	/* send no response before this: our own host has dropped some */
 	u64 ooo_expires;	/* when the requests in @ooo_queue are discarded */
+	u64 last_message_at;	/* when a batch last ended a message */
 	u32 digests_wanted;	/* for so many more responses */
 	u32 nr_digests;		/* that the replies have room for */
 	u32 access;		/* qp_access_flags */
