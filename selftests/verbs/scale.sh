@@ -71,9 +71,12 @@ small_beside()
 
 	start_flows "op=$1,size=1m"
 	before=$(netdev_bytes)
-	run_flows 0 50ms "$A_TO_B,op=read,size=64,depth=1"
-	note "$KBPS kb/s beside the flood"
-	expect "kb/s of the small QP" "$KBPS" -ge 2560
+	# The result depends on where the flood is when the READs begin.
+	for _ in 1 2 3 4; do
+		run_flows 0 30ms "$A_TO_B,op=read,size=64,depth=1"
+		note "$KBPS kb/s beside the flood"
+		expect "kb/s of the small QP" "$KBPS" -ge 2560
+	done
 	expect "bytes of the flood" $(($(netdev_bytes) - before)) -ge 5000000
 }
 
@@ -87,14 +90,39 @@ small_messages_share_batches()
 	expect "batches for 2,000 messages" $(($(counter "$DEV_A" tx_batches) - before)) -le 500
 }
 
+# Each of these messages is a batch of its own.
+batches_share_acks()
+{
+	local before
+
+	weir_only batches
+	before=$(counter "$DEV_B" tx_packets)
+	run_perftest ib_send_bw -e -s 4100 -m 4096 -n 1000
+	expect "ACKs for 1,000 messages" $(($(counter "$DEV_B" tx_packets) - before)) -le 500
+}
+
+# A READ takes about 25 us. One that waited for more posts would take over 170.
+is_never_held_up()
+{
+	local depth
+
+	weir_only "such a speed"
+	for depth in 1 2 3 4; do
+		run_flows 0 20ms "$A_TO_B,op=read,size=64,depth=$depth"
+		expect "kb/s at a depth of $depth" "$KBPS" -ge 15000
+	done
+}
+
 begin_test "$FLOWS" ib_send_bw
 MTU=4200 topo_direct
 A_TO_B=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B
 
-ktap_set_plan 5
+ktap_set_plan 7
 check "an idle QP holds at most 5 KiB beyond its rings" idle_qps_are_small
 check "an idle QP runs no timer" idle_qps_have_no_timer
 check "a small QP is served beside a flood of WRITEs" small_beside write
 check "a small QP is served beside a flood of READs" small_beside read
 check "a stream of small messages shares batches" small_messages_share_batches
+check "a stream of batches shares ACKs" batches_share_acks
+check "a program that waits for its answers is not held up" is_never_held_up
 ktap_finished

@@ -25,7 +25,7 @@ all: $(PROGS)
 connections_test: LDLIBS += -lrdmacm
 $(CULPRITS:=_test): bystander.o raw.o
 $(PAGED:=_test): paged.o
-$(PAGED:=_test) no_memory_test: LDLIBS += -pthread
+$(PAGED:=_test) no_memory_test states_test: LDLIBS += -pthread
 scribble_test: raw_traffic.o
 no_memory_test: paged.o raw.o
 

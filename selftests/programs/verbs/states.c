@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The QP state machine, and what each state does with work. */
 #include <errno.h>
+#include <poll.h>
+#include <pthread.h>
 
 #include "pair.h"
 
@@ -363,6 +365,48 @@ static void destroy_while_busy(long unused)
 	expect_send(&req, 0, IBV_WC_SUCCESS);
 }
 
+static void *reset_at_event(void *unused)
+{
+	struct pollfd event = { .fd = rsp.channel->fd, .events = POLLIN };
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_RESET };
+
+	return (void *)(long)(poll(&event, 1, 60000) != 1 ||
+			      ibv_modify_qp(rsp.qp, &attr, IBV_QP_STATE));
+}
+
+/* A real-time thread gets the CPU before an ACK that the responder has deferred can leave. */
+static void reset_after_last_message(long unused)
+{
+	struct sched_param priority = { .sched_priority = 1 };
+	u32 len = mtu_bytes(params.mtu) + 4;
+	struct work work[2];
+	pthread_attr_t attr;
+	pthread_t thread;
+	void *failed;
+
+	pair_connect();
+	for (int id = 0; id < 2; id++) {
+		post_recv(&rsp, id, 0, len);
+		work_init(&work[id], &req, IBV_WR_SEND, id, 0, len);
+	}
+	work[0].wr.next = &work[1].wr;
+	work[1].wr.send_flags |= IBV_SEND_SOLICITED;
+	expect_eq(ibv_req_notify_cq(rsp.rcq, true), 0);
+
+	pthread_attr_init(&attr);
+	pthread_attr_setinheritsched(&attr, PTHREAD_EXPLICIT_SCHED);
+	pthread_attr_setschedpolicy(&attr, SCHED_FIFO);
+	pthread_attr_setschedparam(&attr, &priority);
+	if (pthread_create(&thread, &attr, reset_at_event, NULL))
+		skip("this process may not start a real-time thread");
+	post_work(&req, work);
+	expect_eq(pthread_join(thread, &failed), 0);
+	expect(!failed);
+
+	expect_send(&req, 0, IBV_WC_SUCCESS);
+	expect_send(&req, 1, IBV_WC_SUCCESS);
+}
+
 const struct test_case cases[] = {
 	{ "transitions_rc", every_transition, IBV_QPT_RC },
 	{ "transitions_ud", every_transition, IBV_QPT_UD },
@@ -383,5 +427,6 @@ const struct test_case cases[] = {
 	{ "receive_posted_in_error", receive_posted_in_error,
 	  .rxe = "rxe never flushes these" },
 	{ "destroy_while_busy", destroy_while_busy },
+	{ "reset_after_last_message", reset_after_last_message },
 	{}
 };
