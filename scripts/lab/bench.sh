@@ -103,7 +103,7 @@ cmd_bench()
 		built=$KERNEL began=$SECONDS
 		rm -f "$RUNS/bench-$part/samples"
 		if [ "$part" = native ]; then
-			bench_native "$results/profile"
+			CLOCK='' bench_native "$results/profile"
 		else
 			bench_part "$part"
 		fi || rc=1

@@ -34,7 +34,7 @@ joins_only_at_b()
 	run_flows 0 20s "from=$DEV_A/${!from},to=$DEV_B/${!to},mtu=1024,service=uc,messages=4,depth=1"
 	grep "^total bytes $((4 << 16)) " "$TMP/flows"
 	expect "skbs at the router" $(($(skbs_received "$NS_R" "$1") - at_r)) -ge 256
-	expect "skbs at B" $(($(skbs_received "$NS_B" "$1") - at_b)) -le 128
+	expect "skbs at B" $(($(skbs_received "$NS_B" "$1") - at_b)) -le 64
 }
 
 # The first such packet makes B change its sockets.
@@ -78,12 +78,26 @@ survives_segmentation()
 	grep "^total bytes $((4 << 16)) " "$TMP/flows"
 }
 
+# With no router on the way, IPv6 packets still belong to their sender's socket in GRO.
+joins_from_neighbour()
+{
+	local gid before
+
+	gid=$(gid_index "$NS_R" weir_r "$IP6_RA")
+	set -- "from=$DEV_A/$GID6_A,to=weir_r/$gid,mtu=1024,service=uc,size=15000,depth=1"
+	run_flows 0 20s "$1,messages=1"
+	before=$(skbs_received "$NS_R" 6)
+	run_flows 0 20s "$1,messages=8"
+	grep "^total bytes 120000 " "$TMP/flows"
+	expect "skbs for 120 packets" $(($(skbs_received "$NS_R" 6) - before)) -le 30
+}
+
 UDP_CHECKSUM=/sys/module/rdma_weir/parameters/udp_checksum
 
 begin_flow_test nstat rping
 [ "$TYPE" = weir ] || skip_all "$TYPE asks for no GRO"
 use_gro >/dev/null || bail "cannot turn GRO on"
-ktap_set_plan 7
+ktap_set_plan 8
 check "IPv4" joins_only_at_b 4
 check "IPv6" joins_only_at_b 6
 check "IPv4 with no checksums" without_checksums joins_only_at_b 4
@@ -91,4 +105,5 @@ check "IPv6 with no checksums" without_checksums joins_only_at_b 6
 check "checksums again, on the sockets that take both" joins_only_at_b 4
 check "messages of all sizes keep their data" without_checksums keeps_data
 check "such a batch can be segmented again" without_checksums survives_segmentation
+check "a neighbour's packets stay in order" without_checksums joins_from_neighbour
 ktap_finished

@@ -107,7 +107,7 @@ is_never_held_up()
 	local depth
 
 	weir_only "such a speed"
-	for depth in 1 2 3 4; do
+	for depth in 1 2 3 4 5 8; do
 		run_flows 0 20ms "$A_TO_B,op=read,size=64,depth=$depth"
 		expect "kb/s at a depth of $depth" "$KBPS" -ge 15000
 	done

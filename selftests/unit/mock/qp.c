@@ -30,7 +30,7 @@ void weir_task_kick(struct weir_task *task)
 	task->work.pending = true;
 }
 
-void weir_task_yield(struct weir_task *task)
+void weir_task_yield(struct weir_task *task, u64 now)
 {
 	weir_task_kick(task);
 }

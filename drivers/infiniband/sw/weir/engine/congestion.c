@@ -160,7 +160,7 @@ int weir_burst_end(struct weir_burst *burst, u64 now)
 		task->pacer_slot = qp->congestion.rate_pacer.free_at;
 		weir_task_wake_at(task, task->pacer_slot);
 	} else {
-		weir_task_yield(task);
+		weir_task_yield(task, now);
 	}
 	return err;
 }

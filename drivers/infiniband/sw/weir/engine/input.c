@@ -126,20 +126,20 @@ static bool ack_may_wait(struct weir_responder *resp, u32 old_msn, u64 now)
  * Run the tasks in @run, or defer them until this CPU has received its pending packets.
  *
  * A requester whose window is full can wait: it loses nothing if the window opens in
- * larger steps. And a task that has yielded to the scheduler stays there.
+ * larger steps. And a task that has yielded to the scheduler runs only to send a CNP.
  */
 static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned int run,
 			 u32 old_msn, u64 now)
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
 
-	if (run & RUN_RESPONDER && !work_pending(&qp->resp.task.flood_work)) {
+	if (run & RUN_RESPONDER && (!weir_task_yields(&qp->resp.task, now) || rx->congested)) {
 		if (batch && ack_may_wait(&qp->resp, old_msn, now))
 			weir_task_defer(&qp->resp.task, qp->resp.replying);
 		else
 			qp->resp.task.run(qp, now);
 	}
-	if (run & RUN_REQUESTER && !work_pending(&qp->req.task.flood_work)) {
+	if (run & RUN_REQUESTER && !weir_task_yields(&qp->req.task, now)) {
 		if ((batch || work_pending(&qp->req.task.work)) &&
 		    weir_req_window_is_full(&qp->req.proto))
 			weir_task_defer(&qp->req.task, true);

@@ -91,6 +91,14 @@ void weir_qp_finish_flush(struct weir_qp *qp)
 	}
 }
 
+/* The owner may have seen a message whose ACK is still deferred. No burst may be open. */
+static void qp_send_deferred_ack(struct weir_qp *qp)
+{
+	if (weir_qp_is_reliable(qp) && weir_qp_can_receive(qp) &&
+	    weir_resp_owes_only_ack(&qp->resp.proto))
+		weir_responder_send(qp, ktime_get_ns());
+}
+
 /* Make a state transition that the QP's owner has asked for. */
 void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 {
@@ -100,11 +108,7 @@ void weir_qp_set_state(struct weir_qp *qp, enum ib_qp_state state)
 	if (qp->state == IB_QPS_SQE && state != IB_QPS_RESET)
 		weir_sq_flush(qp);
 
-	/* The owner may have seen a message whose ACK is still deferred. */
-	if (weir_qp_can_receive(qp) && weir_resp_owes_only_ack(&qp->resp.proto) &&
-	    weir_qp_is_reliable(qp))
-		weir_responder_send(qp, now);
-
+	qp_send_deferred_ack(qp);
 	if (state != qp->state)
 		qp->req.draining = state == IB_QPS_SQD;
 	qp_store_state(qp, state);
@@ -130,6 +134,7 @@ void weir_qp_fail(struct weir_qp *qp)
 void weir_qp_fail_send(struct weir_qp *qp)
 {
 	if (weir_qp_is_reliable(qp)) {
+		qp_send_deferred_ack(qp);
 		weir_qp_fail(qp);
 		return;
 	}

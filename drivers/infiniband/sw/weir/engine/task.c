@@ -16,6 +16,9 @@
 
 #define TIMER_MODE	HRTIMER_MODE_ABS_PINNED_SOFT
 
+/* A real-time program may starve a worker. This is longer than a time slice. */
+#define MAX_YIELD	(8 * NSEC_PER_MSEC)
+
 static struct workqueue_struct *flood_wq;
 
 int weir_task_wq_init(void)
@@ -41,7 +44,6 @@ void weir_queue_bh(int cpu, struct work_struct *work)
 
 static void task_run_from_work(struct weir_task *task)
 {
-	weir_qp_lock(task->qp);
 	/*
 	 * This is usually the task's CPU already. If not, move the task here, since
 	 * requeueing the work until it runs on the right CPU might never end.
@@ -50,17 +52,29 @@ static void task_run_from_work(struct weir_task *task)
 	weir_txq_begin_wakeup(&task->txq_sender);
 	task->run(task->qp, ktime_get_ns());
 	weir_txq_end_wakeup(&task->txq_sender);
-	weir_qp_unlock(task->qp);
 }
 
 static void task_work(struct work_struct *work)
 {
-	task_run_from_work(container_of(work, struct weir_task, work));
+	struct weir_task *task = container_of(work, struct weir_task, work);
+
+	weir_qp_lock(task->qp);
+	task_run_from_work(task);
+	weir_qp_unlock(task->qp);
 }
 
+/* The worker may have waited for so long that the task has moved to another CPU. */
 static void task_flood_work(struct work_struct *work)
 {
-	task_run_from_work(container_of(work, struct weir_task, flood_work));
+	struct weir_task *task = container_of(work, struct weir_task, flood_work);
+
+	weir_qp_lock(task->qp);
+	task->yields_until = 0;
+	if (task->cpu == smp_processor_id())
+		task_run_from_work(task);
+	else if (task->qp->state != IB_QPS_RESET)
+		weir_task_kick(task);
+	weir_qp_unlock(task->qp);
 }
 
 static void task_txq_wakeup(struct weir_txq_sender *sender)
@@ -95,6 +109,7 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 /* The QP is entering RESET, so forget what the task has sent and what it waits for. */
 void weir_task_reset(struct weir_task *task)
 {
+	task->yields_until = 0;
 	weir_txq_stop_waiting(&task->txq_sender);
 	weir_gso_check_reset(&task->gso_check);
 }
@@ -113,14 +128,19 @@ void weir_task_kick(struct weir_task *task)
 }
 
 /* The task has more to send on this CPU, but others are to have their turn first. */
-void weir_task_yield(struct weir_task *task)
+void weir_task_yield(struct weir_task *task, u64 now)
 {
 	lockdep_assert_held(&task->qp->lock);
 
 	if (current->flags & PF_KTHREAD && !is_idle_task(current))
+		task->yields_until = now + MAX_YIELD;
+
+	if (weir_task_yields(task, now)) {
 		queue_work(flood_wq, &task->flood_work);
-	else
+		weir_task_wake_at(task, task->yields_until);
+	} else {
 		weir_task_kick(task);
+	}
 }
 
 /*

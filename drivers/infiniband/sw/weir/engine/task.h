@@ -20,6 +20,7 @@ struct weir_task {
 	/* Does a bounded amount of work, with the QP locked. */
 	void (*run)(struct weir_qp *qp, u64 now);
 	int cpu;		/* where it last sent from */
+	u64 yields_until;	/* it waits for @flood_work, but no longer than this */
 	u64 wake_at;		/* what the timer is set for */
 	u64 pacer_slot;		/* the send time that it has reserved at the pacer, or 0 */
 	struct weir_odp_fault *fault;	/* allocated when it first misses a page */
@@ -30,6 +31,12 @@ struct weir_task {
 	struct hrtimer timer;
 };
 
+/* While a task yields, arriving packets do not run it. */
+static inline bool weir_task_yields(const struct weir_task *task, u64 now)
+{
+	return now < task->yields_until;
+}
+
 int weir_task_wq_init(void);
 void weir_task_wq_exit(void);
 void weir_queue_bh(int cpu, struct work_struct *work);
@@ -39,7 +46,7 @@ void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 void weir_task_reset(struct weir_task *task);
 void weir_task_stop(struct weir_task *task);
 void weir_task_kick(struct weir_task *task);
-void weir_task_yield(struct weir_task *task);
+void weir_task_yield(struct weir_task *task, u64 now);
 void weir_task_wake_at(struct weir_task *task, u64 when);
 void weir_task_forget_timer(struct weir_task *task);
 bool weir_task_may_send_here(struct weir_task *task, bool in_flight);

@@ -48,7 +48,8 @@ static bool may_join(u8 family, const struct sk_buff *batch, struct sk_buff *skb
 	unsigned int offset = skb_gro_offset(skb), len = skb_gro_len(skb);
 
 	if (NAPI_GRO_CB(skb)->flush || len > skb_shinfo(batch)->gso_size ||
-	    batch->len + len >= GSO_LEGACY_MAX_SIZE)
+	    batch->len + len >= GSO_LEGACY_MAX_SIZE ||
+	    batch->sk != skb->sk || batch->destructor != skb->destructor)
 		return false;
 	return ip_header_follows(family, udp_before(batch, offset), udp_before(skb, offset),
 				 NAPI_GRO_CB(batch)->count);
@@ -59,9 +60,10 @@ static void join_packet(struct sk_buff *batch, struct sk_buff *skb)
 	struct napi_gro_cb *cb = NAPI_GRO_CB(batch);
 	struct sk_buff **end = cb->last == batch ? &skb_shinfo(batch)->frag_list : &cb->last->next;
 
-	/* Across a veth both may still be charged to their sender, by their own sizes. */
-	skb_orphan(batch);
-	skb_orphan(skb);
+	/* Across a veth both may still be charged to their sender. The batch takes that over. */
+	skb->destructor = NULL;
+	skb->sk = NULL;
+	skb_shinfo(batch)->flags |= skb_shinfo(skb)->flags & SKBFL_SHARED_FRAG;
 
 	__skb_pull(skb, skb_gro_offset(skb));
 	*end = skb;

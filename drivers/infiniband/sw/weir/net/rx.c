@@ -11,6 +11,8 @@
 
 #include "net/rx.h"
 
+#define MIN_PATH_MTU	256
+
 /* A packet that is not contiguous in its skb is copied here. */
 static u8 __percpu *bounce;
 
@@ -89,9 +91,6 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 		return;
 	}
 
-	if (!((const struct udphdr *)udp)->check)
-		weir_netns_note_zero_checksum(rx.gid->ns);
-
 	bytes = skb->len - rx.offset;
 	rx.data = skb->data + rx.offset;
 	rx.flat = skb_headlen(skb) - rx.offset;
@@ -99,6 +98,9 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	local_lock_nested_bh(&bounce_lock);
 	port->receive(port, &rx);
 	local_unlock_nested_bh(&bounce_lock);
+	/* Only data that has reached a QP is worth a change of sockets. */
+	if (!((const struct udphdr *)udp)->check && rx.flow_bytes > MIN_PATH_MTU)
+		weir_netns_note_zero_checksum(rx.gid->ns);
 	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.flow_packets);
 	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.flow_bytes);
 	napi_consume_skb(skb, 1);

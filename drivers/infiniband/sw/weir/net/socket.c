@@ -16,7 +16,7 @@
  *
  * Packets with no UDP checksum need the callbacks of own_gro.c. But a socket with callbacks
  * loses the GRO of packets that are still inside a tunnel. So a namespace changes to such
- * sockets only when the first packet without a checksum has come.
+ * sockets only when a QP has got data without a checksum.
  */
 
 #include <linux/netfilter.h>

@@ -18,7 +18,7 @@ struct weir_netns {
 	struct socket *sock4;
 	struct socket *sock6;
 	struct list_head listeners;
-	bool zero_checksums;		/* a packet has come with no UDP checksum */
+	bool zero_checksums;		/* data has come with no UDP checksum */
 	bool own_gro;			/* so the listeners use net/own_gro.c */
 	unsigned int users;
 	struct list_head node;

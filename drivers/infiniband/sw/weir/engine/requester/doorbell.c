@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Sent by itself, each request costs a trip through the stack, an ACK and a wake-up of the
- * peer. So requests are gathered, by one rule: wait for as many as the last group had. A
- * consumer that waits for each answer has groups of one, and one that keeps eight requests
- * outstanding has groups of eight. Neither is held up, since a full group leaves at once.
+ * peer. So requests are gathered, by one rule: expect the poster to do as it did last time.
+ * A group leaves as soon as it is as large as the last one, or once a program has posted as
+ * many requests as it did before its last wait. So a steady poster is not held up.
  *
  * A group that is not full leaves after a short delay, and the size shrinks. To find a
  * larger size, a trial group waits for all the posts that come within that delay.
@@ -57,16 +57,20 @@ static void doorbell_begin_group(struct weir_qp *qp, u64 now)
 	if (bell->posts)
 		bell->size = max_t(u8, bell->posts, bell->size * 3 / 4);
 
-	if (!qp->mem_ctx.kernel && program_has_waited(qp, now)) {
+	if (qp->mem_ctx.kernel) {
+		bell->trial = bell->streak >= KERNEL_STREAK;
+		if (bell->trial)
+			bell->streak = 0;
+	} else if (program_has_waited(qp, now)) {
+		bell->trial = false;
+		bell->last_streak = bell->streak;
 		bell->streak = 0;
 		/* Its stream has ended, and it may now be timing single requests. */
 		if (bell->posts)
 			bell->size = 1;
+	} else {
+		bell->trial = bell->streak >= PROGRAM_STREAK;
 	}
-
-	bell->trial = bell->streak >= (qp->mem_ctx.kernel ? KERNEL_STREAK : PROGRAM_STREAK);
-	if (bell->trial)
-		bell->streak = 0;
 	bell->posts = 0;
 	bell->deadline = now + delay;
 }
@@ -86,7 +90,7 @@ static bool doorbell_gathers(struct weir_qp *qp, u64 now)
 
 	bell->streak++;
 	if (++bell->posts < (bell->trial ? MAX_GROUP : bell->size) &&
-	    weir_ring_count(ring) < weir_ring_capacity(ring))
+	    bell->streak != bell->last_streak && weir_ring_count(ring) < weir_ring_capacity(ring))
 		return true;
 
 	/* The timer would cut the next group short. */

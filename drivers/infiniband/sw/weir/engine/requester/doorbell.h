@@ -11,7 +11,8 @@ struct weir_qp;
 struct weir_doorbell {
 	u64 deadline;		/* when the latest group leaves, if it is not full */
 	u32 feedback_seq;	/* changes when a program may have seen a CQE or a request */
-	u16 streak;		/* posts since the last trial, or sign of waiting */
+	u32 streak;		/* posts since a program waited, or since the last trial */
+	u32 last_streak;	/* posts between a program's last two waits */
 	u8 posts;		/* in the group that is being gathered */
 	u8 size;		/* of a full group */
 	bool trial;		/* this group may grow beyond @size */
