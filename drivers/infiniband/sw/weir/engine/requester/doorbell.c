@@ -103,14 +103,20 @@ static bool doorbell_gathers(struct weir_qp *qp, u64 now)
 
 static void doorbell_handle_post(struct weir_qp *qp)
 {
+	struct weir_doorbell *bell = &qp->req.doorbell;
+	u32 old_snd_max = qp->req.proto.snd_max;
 	u64 now = ktime_get_ns();
 
 	lockdep_assert_held(&qp->lock);
 
-	if (doorbell_gathers(qp, now))
-		weir_task_wake_at(&qp->req.task, qp->req.doorbell.deadline);
-	else
-		weir_requester_run(qp, now);
+	if (doorbell_gathers(qp, now)) {
+		weir_task_wake_at(&qp->req.task, bell->deadline);
+		return;
+	}
+
+	weir_requester_run(qp, now);
+	/* The time that these packets take must not pass for a pause of the program. */
+	bell->deadline += (u64)(qp->req.proto.snd_max - old_snd_max) * delay / MAX_GROUP;
 }
 
 /* Handle a user's doorbell. May sleep. */
