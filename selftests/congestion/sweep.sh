@@ -43,8 +43,9 @@ run_point()
 	ms=$(larger $((40 * full / 1000)) $((flows > 16 ? 1500 : 400)))
 	size=$((mtu * (flows > 16 ? 4 : 32)))
 	depth=$(larger $((mbps * full / 4 / size / flows)) 16)
-	# Only whole messages count, so a fair share must have time for fifty.
-	measured=$(larger $((ms / 2)) $((size * 8 / (fair / 50))))
+	# Only whole messages count, and a few losses in a row cost a flow dozens of them. So a
+	# fair share must have time for a hundred.
+	measured=$(larger $((ms / 2)) $((size * 800 / fair)))
 	# One of many flows is cut about every ten round trips, so a share takes a hundred to show.
 	((flows == 1)) || measured=$(larger "$measured" $((full / 10)))
 

@@ -203,6 +203,15 @@ static bool loss_is_congestion(struct weir_window *w, const struct weir_cc *cc,
 	bool unloaded = (!loss->goes_back || !w->mean_run) && weir_rtt_is_clear(cc) &&
 			weir_rtt_is_long(cc);
 
+	/*
+	 * One loss in the first round trip says nothing of how frequent losses are, and nothing
+	 * is known of a queue. If there is congestion, another loss will follow.
+	 */
+	if (!cc->rtt.latest && !w->mean_run && packets <= NOISE_BURST) {
+		w->mean_run = RUN_SCALE * 2 * LONG_RUN;
+		return false;
+	}
+
 	/* A flow that has only ever seen the buffer full has nothing but the frequency to go by. */
 	if (weir_rtt_may_hide_queue(cc))
 		least_run = LONG_RUN;
