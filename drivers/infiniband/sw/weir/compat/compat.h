@@ -81,7 +81,7 @@ static inline void weir_flowi4_set_dscp(struct flowi4 *fl4, u8 dsfield)
 }
 
 #ifndef HAVE_UPDATE_GRO_RCV
-#define udp_tunnel_update_gro_rcv(sk, add)	((void)(add))
+#define udp_tunnel_update_gro_rcv(sk, add)	((void)(sk), (void)(add))
 #endif
 
 #ifdef HAVE_ENCAP_ENABLE_SK
