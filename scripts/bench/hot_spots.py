@@ -14,7 +14,7 @@ from pathlib import Path
 HOST_KERNEL = 1 << 63
 # An address that is further than this from the symbol before it is not the guest kernel's.
 LONGEST_FUNCTION = 1 << 16
-SHOWN = 7
+SHOWN = 5
 
 
 @cache
@@ -35,6 +35,13 @@ def name_of(address: int, symbols: list[tuple[int, str]]) -> str:
     return name if 0 <= address - start < LONGEST_FUNCTION else "programs"
 
 
+def during_traffic(names: list[str]) -> list[str]:
+    """Leaves out the start and the end of the programs, where weir hardly runs."""
+    in_weir = [i for i, name in enumerate(names) if name == "weir"]
+    margin = len(in_weir) // 10
+    return names[in_weir[margin] : in_weir[-1 - margin]] if in_weir else []
+
+
 def main() -> None:
     samples = Path(sys.argv[1])
     tables = sorted(samples.parent.glob(f"{samples.name}.symbols-*"))
@@ -45,12 +52,11 @@ def main() -> None:
         match line.split("\t"):
             case ["span", row, "weir", start, end]:
                 symbols = read_symbols([t for t in tables if t.name.split("-")[-1] < start][-1])
-                rows.setdefault(row, Counter()).update(
-                    name_of(ip, symbols) for time, ip in ticks if float(start) < time < float(end)
-                )
+                names = [name_of(ip, symbols) for at, ip in ticks if float(start) < at < float(end)]
+                rows.setdefault(row, Counter()).update(during_traffic(names))
 
     if rows:
-        print("\nThe host's CPU in weir's rows of the part native, with the start of the programs:")
+        print("\nThe host's CPU in weir's rows of the part native:")
     for row, counts in rows.items():
         shares = (f"{name} {n / counts.total():.0%}" for name, n in counts.most_common(SHOWN))
         print(f"{row}: {', '.join(shares)}")

@@ -4,6 +4,7 @@
 #define WEIR_ENGINE_TASK_H
 
 #include <linux/hrtimer.h>
+#include <linux/sched.h>
 #include <linux/workqueue.h>
 
 #include "engine/gso_check.h"
@@ -21,6 +22,7 @@ struct weir_task {
 	void (*run)(struct weir_qp *qp, u64 now);
 	int cpu;		/* where it last sent from */
 	u64 yields_until;	/* it waits for @flood_work, but no longer than this */
+	const void *poster;	/* the program's thread that last ran it; only compared */
 	u64 wake_at;		/* what the timer is set for */
 	u64 pacer_slot;		/* the send time that it has reserved at the pacer, or 0 */
 	struct weir_odp_fault *fault;	/* allocated when it first misses a page */
@@ -31,10 +33,13 @@ struct weir_task {
 	struct hrtimer timer;
 };
 
-/* While a task yields, arriving packets do not run it. */
+/*
+ * While a task yields, arriving packets do not run it. But a program may as well pay for
+ * its own flood, since it would often only poll meanwhile.
+ */
 static inline bool weir_task_yields(const struct weir_task *task, u64 now)
 {
-	return now < task->yields_until;
+	return now < task->yields_until && current != task->poster;
 }
 
 int weir_task_wq_init(void);

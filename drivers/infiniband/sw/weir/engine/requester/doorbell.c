@@ -114,6 +114,7 @@ static void doorbell_handle_post(struct weir_qp *qp)
 		return;
 	}
 
+	qp->req.task.poster = qp->mem_ctx.kernel ? NULL : current;
 	weir_requester_run(qp, now);
 	/* The time that these packets take must not pass for a pause of the program. */
 	bell->deadline += (u64)(qp->req.proto.snd_max - old_snd_max) * delay / MAX_GROUP;
