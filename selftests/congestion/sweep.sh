@@ -43,11 +43,11 @@ run_point()
 	ms=$(larger $((40 * full / 1000)) $((flows > 16 ? 1500 : 400)))
 	size=$((mtu * (flows > 16 ? 4 : 32)))
 	depth=$(larger $((mbps * full / 4 / size / flows)) 16)
-	# Only whole messages count, and a few losses in a row cost a flow dozens of them. So a
-	# fair share must have time for a hundred.
-	measured=$(larger $((ms / 2)) $((size * 800 / fair)))
+	# Only whole messages count, so a fair share must have time for fifty.
+	measured=$(larger $((ms / 2)) $((size * 8 / (fair / 50))))
 	# One of many flows is cut about every ten round trips, so a share takes a hundred to show.
-	((flows == 1)) || measured=$(larger "$measured" $((full / 10)))
+	# And several losses in a row may hold a flow back for half a second.
+	((flows == 1)) || measured=$(larger "$measured" "$(larger $((full / 10)) 1500)")
 
 	MTU=$((mtu * 3 / 2)) limit_rate "$IF_RB" "$mbps" "$kilobytes" "$queue"
 	add_netem "$IF_RA" delay "${rtt}us"
