@@ -232,6 +232,17 @@ TEST_F(reliable, nor_do_a_thousand_that_start_at_once)
 	EXPECT_EQ(1000, result.finished);
 }
 
+/* The buffer stays full for seconds, and drops about half of the retries. */
+TEST_F(reliable, nor_does_a_crowd_on_a_slow_link)
+{
+	for (unsigned int run = 0; run < 64; run++)
+		EXPECT_EQ(0, simulate(&(struct sim_setup) {
+			.work = variant->work, .flows = 100 + run / 4 * 4, .mbps = 10,
+			.rtt_us = 50 + run % 4 * 7, .buffer = 256 * KB, .message = 4,
+			.seed = run % 4, .burst_time = NSEC_PER_USEC, .measure_ms = 6000,
+		}).failed);
+}
+
 static void check_point(struct __test_metadata *_metadata, struct sim_setup setup)
 {
 	u32 full_ms;

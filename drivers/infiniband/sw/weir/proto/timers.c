@@ -96,11 +96,19 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 	u64 wait = weir_rtt_upper_bound(&s->flow->cc.rtt) + probe_margin(s, now) +
 		   weir_req_reorder_window(s, &s->requests) +
 		   weir_req_reorder_window(s, &s->responses);
+	u64 longest = U64_MAX;
+
+	/*
+	 * The last few retries, of one packet each, may all meet a buffer that others keep
+	 * full. So the backoff must leave room for probes between them.
+	 */
+	if (s->retries > 1)
+		longest = max(wait, (TIMEOUT_UNIT << max_t(u8, s->timeout, LAST_FLOOR)) / 3);
 
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
 	if (s->timeout && s->retry_cnt && s->probe_backoff < MAX_BACKOFF)
-		s->probe_at = now + (wait << probe_doublings(s, now));
+		s->probe_at = now + min(wait << probe_doublings(s, now), longest);
 	else
 		s->probe_at = TIME_NEVER;
 }

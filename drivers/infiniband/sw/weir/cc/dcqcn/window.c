@@ -208,7 +208,7 @@ static bool loss_is_congestion(struct weir_window *w, const struct weir_cc *cc,
 	 * is known of a queue. If there is congestion, another loss will follow.
 	 */
 	if (!cc->rtt.latest && !w->mean_run && packets <= NOISE_BURST) {
-		w->mean_run = RUN_SCALE * 2 * LONG_RUN;
+		w->mean_run = RUN_SCALE * LONG_RUN;
 		return false;
 	}
 
