@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "pair.h"
 
@@ -420,6 +421,8 @@ void transfer(enum ibv_wr_opcode op, size_t offset, u32 len)
 	if (consumes_receive(op))
 		expect_delivery(&work.wr, len);
 
+	/* User-Mode Linux shows a page that another CPU has replaced only after a system call. */
+	getppid();
 	expect_same(to, from, len);
 	expect_guard(to - GUARD, GUARD);
 	expect_guard(to + len, GUARD);
