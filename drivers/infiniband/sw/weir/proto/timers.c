@@ -99,10 +99,10 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 	u64 longest = U64_MAX;
 
 	/*
-	 * The last few retries, of one packet each, may all meet a buffer that others keep
-	 * full. So the backoff must leave room for probes between them.
+	 * A new QP may have spent its early probes in the rush of many that start together. Its
+	 * last retries, of one packet each, may all meet a full buffer too, so probe between them.
 	 */
-	if (s->retries > 1)
+	if (s->retries > 1 && !s->flow->cc.rtt.latest)
 		longest = max(wait, (TIMEOUT_UNIT << max_t(u8, s->timeout, LAST_FLOOR)) / 3);
 
 	s->waiting_since = now;
