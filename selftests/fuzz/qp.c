@@ -45,6 +45,11 @@ bool world_changes_cpu(void)
 	return false;
 }
 
+bool world_starves_worker(void)
+{
+	return false;
+}
+
 static bool use_one(u8 *left)
 {
 	return *left && (*left)--;

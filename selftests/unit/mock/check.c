@@ -77,6 +77,12 @@ static void check_fault_queue(const struct weir_task *task, const struct weir_fa
 		assert(task->fault ? task->fault->busy : task->wake_at != TIME_NEVER);
 }
 
+static bool will_run(const struct weir_task *task)
+{
+	return task->work.pending || task->wake_at != TIME_NEVER ||
+	       (task->fault && task->fault->busy);
+}
+
 /* Unfinished work must have a timer or a work item, as the next packet may never come. */
 static void check_awake(const struct weir_qp *qp)
 {
@@ -84,11 +90,9 @@ static void check_awake(const struct weir_qp *qp)
 
 	check_fault_queue(&qp->resp.task, &qp->resp.fault_queue);
 	check_fault_queue(task, &qp->req.fault_queue);
-	if (task->fault && task->fault->busy)
-		return;
-
+	assert(!qp->resp.proto.ack_due || will_run(&qp->resp.task));
 	if (qp->req.proto.timeout && weir_ring_count(&qp->sq.ring))
-		assert(task->work.pending || task->wake_at != TIME_NEVER);
+		assert(will_run(task));
 }
 
 static void check_reply(const struct weir_reply *reply)

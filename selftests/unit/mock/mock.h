@@ -76,6 +76,7 @@ static inline struct mock *mock_of(const struct weir_qp *qp)
 void world_queue_work(struct weir_task *task);
 void world_start_timer(struct weir_task *task);
 bool world_changes_cpu(void);
+bool world_starves_worker(void);
 bool world_has_memory(void);
 
 /* Call mock_end_fault() some time after world_start_fault(). */

@@ -6,6 +6,8 @@
 #include "engine/congestion.h"
 #include "engine/sq.h"
 
+#define MAX_YIELD	(20 * NSEC_PER_USEC)
+
 void weir_task_init(struct weir_task *task, struct weir_qp *qp,
 		    void (*run)(struct weir_qp *qp, u64 now))
 {
@@ -68,9 +70,12 @@ void mock_run_work(struct weir_task *task)
 	mock_run(task);
 }
 
+/* The timer may have been set before the task yielded, so the yield outlasts it. */
 void mock_run_timer(struct weir_task *task)
 {
 	task->wake_at = TIME_NEVER;
+	if (world_starves_worker())
+		task->yields_until = mock_now + MAX_YIELD;
 	mock_run(task);
 }
 

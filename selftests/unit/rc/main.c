@@ -40,6 +40,11 @@ bool world_changes_cpu(void)
 	return one_in(16);
 }
 
+bool world_starves_worker(void)
+{
+	return one_in(16);
+}
+
 static u64 round_trip(void)
 {
 	return 2 * channel.latency + 4 * CPU_DELAY;

@@ -122,6 +122,16 @@ static bool ack_may_wait(struct weir_responder *resp, u32 old_msn, u64 now)
 	return now - last < weir_burst_time / 4;
 }
 
+/* The task's worker may starve, and its timer may have fired since it yielded. */
+static bool task_is_put_off(struct weir_task *task, u64 now)
+{
+	if (!weir_task_yields(task, now))
+		return false;
+
+	weir_task_wake_at(task, task->yields_until);
+	return true;
+}
+
 /*
  * Run the tasks in @run, or defer them until this CPU has received its pending packets.
  *
@@ -133,13 +143,13 @@ static void qp_run_tasks(struct weir_qp *qp, const struct weir_rx *rx, unsigned 
 {
 	bool batch = weir_rx_is_batch(rx) && !rx->congested;
 
-	if (run & RUN_RESPONDER && (!weir_task_yields(&qp->resp.task, now) || rx->congested)) {
+	if (run & RUN_RESPONDER && (rx->congested || !task_is_put_off(&qp->resp.task, now))) {
 		if (batch && ack_may_wait(&qp->resp, old_msn, now))
 			weir_task_defer(&qp->resp.task, qp->resp.replying);
 		else
 			qp->resp.task.run(qp, now);
 	}
-	if (run & RUN_REQUESTER && !weir_task_yields(&qp->req.task, now)) {
+	if (run & RUN_REQUESTER && !task_is_put_off(&qp->req.task, now)) {
 		if ((batch || work_pending(&qp->req.task.work)) &&
 		    weir_req_window_is_full(&qp->req.proto))
 			weir_task_defer(&qp->req.task, true);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* No thread runs the engine. */
+/* The engine runs in a thread that has posted nothing. */
 #ifndef MOCK_LINUX_SCHED_H
 #define MOCK_LINUX_SCHED_H
 
-#define current	NULL
+#define current	((const void *)1)
 
 #endif
