@@ -106,6 +106,29 @@ TEST(a_stall_before_the_first_answer_does_not_put_off_later_probes)
 	EXPECT_LT(s.probe_at - now, 400 * NSEC_PER_MSEC);
 }
 
+TEST(a_new_qp_probes_between_all_its_retries)
+{
+	for (u8 timeout = 14; timeout <= 20; timeout++) {
+		struct weir_req_state s = after_sends(0);
+		u8 probed = 0;
+		u64 now = 0;
+		int verdict;
+
+		s.timeout = timeout;
+		s.retry_cnt = 7;
+		do {
+			if (now >= s.defer_until && weir_req_next_psn(&s) == BASE)
+				send_at(&s, 0, now);
+			now = weir_req_wake_time(&s, now);
+			verdict = weir_req_is_due(&s, now) ? weir_req_on_timer(&s, false, now) : -1;
+			if (verdict == WEIR_REQ_PROBE)
+				probed |= BIT(s.retries);
+		} while (verdict != WEIR_REQ_NO_RETRIES);
+		EXPECT_EQ(0xfc, probed & 0xfc)
+			TH_LOG("timeout %u", timeout);
+	}
+}
+
 /* A new QP that joins a full tail-drop queue can lose its first packet several times. */
 TEST(lost_first_packets_are_not_taken_for_a_long_round_trip)
 {

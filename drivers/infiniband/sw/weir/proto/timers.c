@@ -19,7 +19,7 @@
 /* The specification defines the timeout as 4.096 us << timeout. */
 #define TIMEOUT_UNIT	4096ULL
 
-/* Probing stops after this many doublings, which keeps the shift from overflowing. */
+/* The most doublings of the wait for a probe, which keeps the shift from overflowing. */
 #define MAX_BACKOFF	16
 
 /*
@@ -107,7 +107,7 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
-	if (s->timeout && s->retry_cnt && s->probe_backoff < MAX_BACKOFF)
+	if (s->timeout && s->retry_cnt && (s->probe_backoff < MAX_BACKOFF || longest != U64_MAX))
 		s->probe_at = now + min(wait << probe_doublings(s, now), longest);
 	else
 		s->probe_at = TIME_NEVER;
@@ -277,7 +277,7 @@ static void start_probe(struct weir_req_state *s, u64 now)
 
 	s->max_at_probe = s->snd_max;
 	s->probes += s->probes < MAX_BACKOFF;
-	s->probe_backoff++;
+	s->probe_backoff += s->probe_backoff < MAX_BACKOFF;
 	s->probe_copies += s->probe_copies < MAX_BACKOFF;
 	if (!s->timed_twice)
 		s->timed_at = TIME_NEVER;
