@@ -37,13 +37,36 @@ joins_only_at_b()
 	expect "skbs at B" $(($(skbs_received "$NS_B" "$1") - at_b)) -le 64
 }
 
-# The first such packet makes B change its sockets.
-without_checksums()
+send_no_checksums()
 {
 	echo 0 >"$UDP_CHECKSUM"
 	defer eval "echo 1 >$UDP_CHECKSUM"
+}
+
+# The first such packet makes B change its sockets.
+without_checksums()
+{
+	send_no_checksums
 	run_flows 0 20s "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,messages=1"
 	"$@"
+}
+
+sockets_of_b()
+{
+	on_b ss -Huane sport = 4791 2>/dev/null | grep -o 'sk:[0-9a-f]*' | sort | xargs
+}
+
+# Anyone can send a datagram, and the change slows the namespace's tunnels.
+only_peers_change_sockets()
+{
+	local flow=from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,size=1000,messages=1 old
+
+	old=$(sockets_of_b)
+	send_no_checksums
+	run_flows 0 20s "$flow,service=ud"
+	expect "B's sockets after a datagram" "$(sockets_of_b)" = "$old"
+	run_flows 0 20s "$flow"
+	wait_for 5 eval "[ \"\$(sockets_of_b)\" != '$old' ]"
 }
 
 # rping compares what it reads, and its READs and WRITEs end in a short packet.
@@ -94,12 +117,13 @@ joins_from_neighbour()
 
 UDP_CHECKSUM=/sys/module/rdma_weir/parameters/udp_checksum
 
-begin_flow_test nstat rping
+begin_flow_test nstat rping ss
 [ "$TYPE" = weir ] || skip_all "$TYPE asks for no GRO"
 use_gro >/dev/null || bail "cannot turn GRO on"
-ktap_set_plan 8
+ktap_set_plan 9
 check "IPv4" joins_only_at_b 4
 check "IPv6" joins_only_at_b 6
+check "only a connection changes the sockets" only_peers_change_sockets
 check "IPv4 with no checksums" without_checksums joins_only_at_b 4
 check "IPv6 with no checksums" without_checksums joins_only_at_b 6
 check "checksums again, on the sockets that take both" joins_only_at_b 4

@@ -182,6 +182,8 @@ static bool qp_receive_packets(struct weir_qp *qp, struct weir_rx *rx, struct we
 		more = weir_rx_next(rx, pkt);
 	} while (more && pkt->qpn == qp->qpn);
 
+	if (run)
+		rx->connected = true;
 	qp_run_tasks(qp, rx, run, msn, now);
 	spin_unlock(&qp->lock);
 	return more;

@@ -98,8 +98,8 @@ void weir_rx_input(struct net *net, struct sk_buff *skb, unsigned int offset)
 	local_lock_nested_bh(&bounce_lock);
 	port->receive(port, &rx);
 	local_unlock_nested_bh(&bounce_lock);
-	/* Only data that has reached a QP is worth a change of sockets. */
-	if (!((const struct udphdr *)udp)->check && rx.flow_bytes > MIN_PATH_MTU)
+	/* Only the data of a connection is worth a change of sockets. */
+	if (!((const struct udphdr *)udp)->check && rx.connected && rx.stride > MIN_PATH_MTU)
 		weir_netns_note_zero_checksum(rx.gid->ns);
 	weir_count_add(port, WEIR_RX_PACKETS, rx.index - rx.flow_packets);
 	weir_count_add(port, WEIR_RX_BYTES, bytes - rx.flow_bytes);

@@ -16,6 +16,7 @@ struct weir_rx {
 	struct in6_addr saddr;
 	u8 traffic_class;
 	bool congested;			/* marked CE */
+	bool connected;			/* set by the port: a QP has taken one from its peer */
 
 	/* Private */
 	struct sk_buff *skb;

@@ -10,6 +10,7 @@ struct weir_rx {
 	const struct weir_gid *gid;
 	struct in6_addr saddr;
 	bool congested;
+	bool connected;
 
 	struct mock *mock;
 	const u8 *data;
