@@ -19,22 +19,41 @@ use_gro()
 		on_b ethtool -K "$IF_B" gro on
 }
 
+# UC repeats nothing, and the kernel queues few packets for a neighbour that it does not know.
+resolve_neighbours()
+{
+	local address
+
+	for address in "$IP4_B" "$IP6_B"; do
+		on_a ping -q -c 1 -w 10 "$address" || return
+	done
+}
+
+# send_uc FAMILY: 192 packets go from A through the router to B. They fit in a veth's ring of
+# 256, however late its NAPI runs.
+send_uc()
+{
+	local from=GID$1_A to=GID$1_B
+
+	run_flows 0 20s "from=$DEV_A/${!from},to=$DEV_B/${!to},mtu=1024,service=uc,messages=3,depth=1"
+	grep "^total bytes $((3 << 16)) " "$TMP/flows"
+}
+
 # skbs_received NAMESPACE FAMILY
 skbs_received()
 {
 	ip netns exec "$1" nstat -asz "Ip${2#4}InReceives" | awk '/InReceives/ { print $2 }'
 }
 
-# joins_only_at_b FAMILY: 256 packets go from A through the router to B.
+# joins_only_at_b FAMILY
 joins_only_at_b()
 {
-	local from=GID$1_A to=GID$1_B at_r at_b
+	local at_r at_b
 
 	at_r=$(skbs_received "$NS_R" "$1") at_b=$(skbs_received "$NS_B" "$1")
-	run_flows 0 20s "from=$DEV_A/${!from},to=$DEV_B/${!to},mtu=1024,service=uc,messages=4,depth=1"
-	grep "^total bytes $((4 << 16)) " "$TMP/flows"
-	expect "skbs at the router" $(($(skbs_received "$NS_R" "$1") - at_r)) -ge 256
-	expect "skbs at B" $(($(skbs_received "$NS_B" "$1") - at_b)) -le 64
+	send_uc "$1"
+	expect "skbs at the router" $(($(skbs_received "$NS_R" "$1") - at_r)) -ge 192
+	expect "skbs at B" $(($(skbs_received "$NS_B" "$1") - at_b)) -le 48
 }
 
 send_no_checksums()
@@ -69,7 +88,13 @@ only_peers_change_sockets()
 	wait_for 5 eval "[ \"\$(sockets_of_b)\" != '$old' ]"
 }
 
+all_arrived()
+{
+	[ "$(counter "$DEV_A" tx_packets)" = "$(counter "$DEV_B" rx_packets)" ]
+}
+
 # rping compares what it reads, and its READs and WRITEs end in a short packet.
+# Retransmissions are no sign of a loss, since a guest that its host holds up sends probes.
 keeps_data()
 {
 	local size
@@ -78,7 +103,8 @@ keeps_data()
 		run_rping "$IP4_A" "$IP4_B" 5 "$size"
 	done
 	expect "bad ICRCs" "$(counter "$DEV_B" rx_icrc_encapsulated)" = 0
-	expect "retransmissions" "$(counter "$DEV_A" retransmitted_packets)" = 0
+	expect "malformed packets" "$(counter "$DEV_B" rx_malformed)" = 0
+	wait_for 5 all_arrived
 }
 
 # B passes its batches through a veth with no offloads, so the kernel segments them and makes
@@ -97,8 +123,7 @@ survives_segmentation()
 	defer on_b tc qdisc del dev "$IF_B" ingress
 	on_b tc filter add dev "$IF_B" ingress protocol ip u32 match ip dport 4791 0xffff \
 		action mirred egress redirect dev detour0
-	run_flows 0 20s "from=$DEV_A/$GID4_A,to=$DEV_B/$GID4_B,mtu=1024,service=uc,messages=4,depth=1"
-	grep "^total bytes $((4 << 16)) " "$TMP/flows"
+	send_uc 4
 }
 
 # With no router on the way, IPv6 packets still belong to their sender's socket in GRO.
@@ -120,6 +145,7 @@ UDP_CHECKSUM=/sys/module/rdma_weir/parameters/udp_checksum
 begin_flow_test nstat rping ss
 [ "$TYPE" = weir ] || skip_all "$TYPE asks for no GRO"
 use_gro >/dev/null || bail "cannot turn GRO on"
+resolve_neighbours >/dev/null || bail "cannot reach B"
 ktap_set_plan 9
 check "IPv4" joins_only_at_b 4
 check "IPv6" joins_only_at_b 6
