@@ -70,9 +70,10 @@ without_checksums()
 	"$@"
 }
 
+# Print the inodes of B's sockets on port 4791. ss needs socket diag, which not every kernel has.
 sockets_of_b()
 {
-	on_b ss -Huane sport = 4791 2>/dev/null | grep -o 'sk:[0-9a-f]*' | sort | xargs
+	on_b grep -h ':12B7 ' /proc/net/udp /proc/net/udp6 | awk '{ print $10 }' | sort | xargs
 }
 
 # Anyone can send a datagram, and the change slows the namespace's tunnels.
@@ -142,7 +143,7 @@ joins_from_neighbour()
 
 UDP_CHECKSUM=/sys/module/rdma_weir/parameters/udp_checksum
 
-begin_flow_test nstat rping ss
+begin_flow_test nstat rping
 [ "$TYPE" = weir ] || skip_all "$TYPE asks for no GRO"
 use_gro >/dev/null || bail "cannot turn GRO on"
 resolve_neighbours >/dev/null || bail "cannot reach B"
