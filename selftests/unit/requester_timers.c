@@ -129,6 +129,31 @@ TEST(a_new_qp_probes_between_all_its_retries)
 	}
 }
 
+/* Each packet that waits in this host restarts the timeout, so probes could put it off for ever. */
+TEST(a_new_qp_gives_up_though_each_packet_waits_in_this_host)
+{
+	for (u8 timeout = 14; timeout <= 20; timeout++) {
+		struct weir_req_state s = after_sends(0);
+		u64 now = 0, leaves_at = 0;
+		int verdict = -1, packets = 0;
+
+		s.timeout = timeout;
+		s.retry_cnt = 7;
+		while (verdict != WEIR_REQ_NO_RETRIES && packets < 100) {
+			if (now >= s.defer_until && weir_req_next_psn(&s) == BASE) {
+				send_at(&s, 0, now);
+				leaves_at = now + (4096ULL << timeout) + NSEC_PER_SEC;
+				packets++;
+			}
+			now = weir_req_wake_time(&s, now);
+			if (weir_req_is_due(&s, now))
+				verdict = weir_req_on_timer(&s, now < leaves_at, now);
+		}
+		EXPECT_LE(packets, 24)
+			TH_LOG("timeout %u", timeout);
+	}
+}
+
 /* A new QP that joins a full tail-drop queue can lose its first packet several times. */
 TEST(lost_first_packets_are_not_taken_for_a_long_round_trip)
 {

@@ -91,7 +91,7 @@ static u8 probe_doublings(const struct weir_req_state *s, u64 now)
 	return is_thin && now < s->lossy_until ? s->probe_backoff / 2 : s->probe_backoff;
 }
 
-void weir_timers_start_probe(struct weir_req_state *s, u64 now)
+static void start_probe_timer(struct weir_req_state *s, bool packets_leave, u64 now)
 {
 	u64 wait = weir_rtt_upper_bound(&s->flow->cc.rtt) + probe_margin(s, now) +
 		   weir_req_reorder_window(s, &s->requests) +
@@ -101,8 +101,9 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 	/*
 	 * A new QP may have spent its early probes in the rush of many that start together. Its
 	 * last retries, of one packet each, may all meet a full buffer too, so probe between them.
+	 * But a probe that waits in this host restarts the timeout, so those must not go on.
 	 */
-	if (s->retries > 1 && !s->flow->cc.rtt.latest)
+	if (s->retries > 1 && !s->flow->cc.rtt.latest && packets_leave)
 		longest = max(wait, (TIMEOUT_UNIT << max_t(u8, s->timeout, LAST_FLOOR)) / 3);
 
 	s->waiting_since = now;
@@ -111,6 +112,11 @@ void weir_timers_start_probe(struct weir_req_state *s, u64 now)
 		s->probe_at = now + min(wait << probe_doublings(s, now), longest);
 	else
 		s->probe_at = TIME_NEVER;
+}
+
+void weir_timers_start_probe(struct weir_req_state *s, u64 now)
+{
+	start_probe_timer(s, true, now);
 }
 
 /*
@@ -358,7 +364,7 @@ enum weir_req_verdict weir_req_on_timer(struct weir_req_state *s, bool queued_lo
 		s->timed_at = TIME_NEVER;
 		weir_timers_start_deadline(s, now);
 		if (s->probe_at != TIME_NEVER)
-			weir_timers_start_probe(s, now);
+			start_probe_timer(s, false, now);
 		return WEIR_REQ_OK;
 	}
 	if (!weir_req_is_due(s, now))
