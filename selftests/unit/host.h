@@ -74,6 +74,15 @@ static inline u64 div_u64_rem(u64 dividend, u32 divisor, u32 *remainder)
 	return dividend / divisor;
 }
 
+static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 divisor)
+{
+	unsigned __int128 quotient = (unsigned __int128)a * b / divisor;
+
+	/* x86 traps on a quotient that does not fit. */
+	assert(quotient == (u64)quotient);
+	return quotient;
+}
+
 static inline u64 div64_u64(u64 dividend, u64 divisor)
 {
 	return dividend / divisor;

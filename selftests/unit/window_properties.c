@@ -174,8 +174,8 @@ static void a_clean_path_opens_it_fully(void)
 int main(void)
 {
 	static const struct property properties[] = {
-		PROPERTY(every_event_keeps_it_in_bounds, 2000),
-		PROPERTY(a_clean_path_opens_it_fully, 500),
+		PROPERTY(every_event_keeps_it_in_bounds, 20000),
+		PROPERTY(a_clean_path_opens_it_fully, 5000),
 		{}
 	};
 

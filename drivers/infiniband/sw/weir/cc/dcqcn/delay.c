@@ -274,10 +274,10 @@ void weir_delay_loss(struct weir_delay *d)
 u32 weir_delay_step(const struct weir_delay *d, const struct weir_window *w,
 		    const struct weir_cc *cc)
 {
-	if (d->mode != WEIR_DELAY_YIELDING)
-		return PACKET;
+	u32 step = d->mode == WEIR_DELAY_YIELDING ? allowance(cc) / 2 : PACKET;
+
 	/* A queue that is neither long nor gone is never calm, and must not stall a window. */
-	return weir_window_calm_step(w, allowance(cc) / 2) + w->size / 1024;
+	return weir_window_calm_step(w, step) + w->size / 1024;
 }
 
 /*

@@ -201,7 +201,7 @@ u32 weir_marks_step(const struct weir_marks *m, const struct weir_window *w,
 		step += hyper;
 
 	step = min_t(u64, slow_for_crowd(m, w, step), WEIR_CC_MAX_WINDOW);
-	return div64_u64(step * (cc->rtt.smoothed ?: 1), period_of(cc, p->rp_time_reset));
+	return mul_u64_u64_div_u64(step, cc->rtt.smoothed ?: 1, period_of(cc, p->rp_time_reset));
 }
 
 /*

@@ -41,6 +41,12 @@
 /* A round trip that has grown by one part in so many ends a calm spell. */
 #define CALM_PARTS	8
 
+/*
+ * A window grows by at least one part in so many. A longer route is never calm, and is found
+ * out only when the window changes, which a packet at a time would take too long for a huge one.
+ */
+#define LEAST_STEP_PARTS 4096
+
 /* No step grows any further after this many round trips, so the counts stop there. */
 #define MAX_ROUNDS	128
 
@@ -67,7 +73,7 @@ void weir_window_restart(struct weir_window *w)
 /* Return the part of the window that is not waiting in a queue, or 0 if that is unknown. */
 u32 weir_window_on_links(const struct weir_window *w, const struct weir_cc *cc)
 {
-	return cc->rtt.latest ? div64_u64(w->size * cc->rtt.min, cc->rtt.latest) : 0;
+	return cc->rtt.latest ? mul_u64_u64_div_u64(w->size, cc->rtt.min, cc->rtt.latest) : 0;
 }
 
 void weir_window_cut(struct weir_window *w, u32 size, enum weir_cut_cause cause)
@@ -154,7 +160,7 @@ u32 weir_window_loss_step(const struct weir_window *w, const struct weir_cc *cc)
 	/* One of many flows may take a full buffer for a calm path, so it speeds up far less. */
 	if (w->size < SMALL)
 		return step - step / 16 + weir_window_calm_step(w, step / 16);
-	return max(weir_window_calm_step(w, step), cubic_step(w, cc));
+	return max3(weir_window_calm_step(w, step), cubic_step(w, cc), w->size / LEAST_STEP_PARTS);
 }
 
 /* @packets have arrived. Add their share of @step, or double in slow start, up to @limit. */
