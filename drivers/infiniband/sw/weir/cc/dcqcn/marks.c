@@ -22,6 +22,9 @@
 /* Once alpha is too small to show, the marks are forgotten, and the next one is a first. */
 #define LEAST_ALPHA	(WEIR_ALPHA_ONE >> WEIR_PARAM_SHIFT)
 
+/* The marks of a huge window would take for ever to count off once that has collapsed. */
+#define MAX_DEBT_PERIODS	256
+
 /* Below this many packets, the step of a packet shrinks with the window. */
 #define FULL_STEP_AT	8
 
@@ -51,7 +54,7 @@ static void end_period(struct weir_marks *m, const struct weir_cc_params *p)
 	u32 gain = (1U << WEIR_PARAM_SHIFT) - p->rp_dce_tcp_g;
 
 	m->alpha = (m->alpha * p->rp_dce_tcp_g + share * gain) >> WEIR_PARAM_SHIFT;
-	m->marked -= marked;
+	m->marked = min_t(u64, m->marked - marked, (u64)m->acked * MAX_DEBT_PERIODS);
 	m->acked = 0;
 }
 
