@@ -40,11 +40,6 @@ figure()
 	qp_state "$DEV_A" "$1"
 }
 
-figure_reaches()
-{
-	[ "$(figure "$1")" -ge "$2" ] 2>/dev/null
-}
-
 # start_flows GROUP...: the QPs stay until the check ends, even if they have finished.
 start_flows()
 {
@@ -143,7 +138,7 @@ every_change()
 		"$A_TO_B,mtu=$PACKET",{op=send,op=read,service=ud} >"$TMP/flows" &
 	pid=$!
 	defer stop_process $pid
-	wait_for 20 figure_reaches tx_bytes 1
+	wait_for 20 qp_has "$DEV_A" tx_bytes -ge 1
 	for from in "${profiles[@]}"; do
 		for to in "${profiles[@]}"; do
 			set_cc profile "$from"
@@ -247,12 +242,12 @@ acks_say()
 	# The second group keeps the program, and so the QP, alive.
 	start_flows "$2,op=$1,mtu=$PACKET,size=$size,depth=64,messages=1000" \
 		"$A_TO_B,mtu=$PACKET,start=999s"
-	wait_for 20 figure_reaches acked_packets 1000
+	wait_for 20 qp_has "$DEV_A" acked_packets -ge 1000
 	expect_between "the round trip" "$(figure sample_us)" 10000 11500
 	expect_between "the delivery rate" "$(figure delivery_kbps)" $((kbps * 70 / 100)) \
 		$((kbps * 105 / 100))
 
-	wait_for 20 figure_reaches acked_packets 3000
+	wait_for 20 qp_has "$DEV_A" acked_packets -ge 3000
 	sleep 0.1
 	expect "packets" "$(figure acked_packets)" = 3000
 	expect "bytes" "$(figure acked_bytes)" = $((1000 * size))
@@ -275,10 +270,10 @@ marks()
 	use_mock mock param notify 0
 	impair "$IF_RA" delay 1ms loss 10% ecn
 	start_flows "$B_TO_A,op=read,mtu=$PACKET"
-	wait_for 20 figure_reaches marks 10
+	wait_for 20 qp_has "$DEV_A" marks -ge 10
 	expect "CNPs that the algorithm has declined" "$(figure np_cnp_sent)" = 0
 	set_cc param notify 1
-	wait_for 20 figure_reaches np_cnp_sent 1
+	wait_for 20 qp_has "$DEV_A" np_cnp_sent -ge 1
 }
 
 losses_and_timeouts()
@@ -286,7 +281,7 @@ losses_and_timeouts()
 	use_mock mock
 	impair "$IF_RB" delay 1ms loss 2%
 	start_sender
-	wait_for 20 figure_reaches losses 1
+	wait_for 20 qp_has "$DEV_A" losses -ge 1
 	change_impairment "$IF_RB" delay 1ms loss 100%
 	sleep 0.2
 	change_impairment "$IF_RB" delay 1ms loss 0%
@@ -335,7 +330,7 @@ unloading_under_traffic()
 	for ((round = 0; round < 10; round++)); do
 		insmod "$MOCK_CC"
 		set_cc profile mock
-		wait_for 20 figure_reaches acks 1
+		wait_for 20 qp_has "$DEV_A" acks -ge 1
 		set_cc profile connectx
 		rmmod weir_mock_cc
 	done

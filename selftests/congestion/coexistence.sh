@@ -55,12 +55,6 @@ shares()
 	[ "$4" = tail ] || expect "marks" "$(qdisc_counter "$NS_R" "$IF_RB" red marked)" -gt 0
 }
 
-# qp_has FIGURE OPERATOR VALUE
-qp_has()
-{
-	test "$(qp_state "$DEV_A" "$1")" "$2" "$3"
-}
-
 # The two QPs hold the queue up for each other, so neither can find out alone.
 queue_shortens_after_tcp()
 {
@@ -69,12 +63,12 @@ queue_shortens_after_tcp()
 	bottleneck tail 50 2000 128
 	start_tcp cubic
 	start_qps 0 60000 op=write,qps=2
-	wait_for 20 qp_has rtt_us -gt 15000
+	wait_for 20 qp_has "$DEV_A" rtt_us -gt 15000
 	sleep 3
 	# A QP that competes has a small window only while it drains.
-	wait_for 1 qp_has window -gt 16
+	wait_for 1 qp_has "$DEV_A" window -gt 16
 	stop_process "$TCP_CLIENT"
-	wait_for 30 qp_has rtt_us -lt 5000
+	wait_for 30 qp_has "$DEV_A" rtt_us -lt 5000
 }
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP $TYPE has no congestion control"; exit 4; }

@@ -109,6 +109,12 @@ qp_state()
 		sort -n | tail -n 1
 }
 
+# qp_has DEVICE NAME OPERATOR VALUE: compares what qp_state prints. It fails if there is no QP yet.
+qp_has()
+{
+	test "$(qp_state "$1" "$2")" "$3" "$4" 2>/dev/null
+}
+
 # qp_is_limited DEVICE: succeeds if congestion control limits the rate of one of its RC QPs.
 qp_is_limited()
 {
