@@ -265,6 +265,23 @@ TEST(the_peer_hears_of_the_first_marked_response_and_then_of_few)
 	EXPECT_EQ(2, cnps);
 }
 
+TEST(the_first_round_trip_may_lose_two_packets)
+{
+	for (u32 together = 1; together <= 2; together++) {
+		struct weir_cc_loss loss = { .packets = together };
+
+		start(10000, 16, NSEC_PER_USEC);
+		send_window();
+		for (; loss.first < 2; loss.first += together)
+			weir_cc_loss(&flow, &loss, now);
+		EXPECT_EQ(16, flow.window);
+
+		loss.packets = 1;
+		weir_cc_loss(&flow, &loss, now);
+		EXPECT_EQ(8, flow.window);
+	}
+}
+
 TEST(only_lost_retransmissions_cut_again)
 {
 	struct weir_cc_loss loss = { .first = 64, .packets = 3 };

@@ -210,11 +210,13 @@ static bool loss_is_congestion(struct weir_window *w, const struct weir_cc *cc,
 			weir_rtt_is_long(cc);
 
 	/*
-	 * One loss in the first round trip says nothing of how frequent losses are, and nothing
-	 * is known of a queue. If there is congestion, another loss will follow.
+	 * The first round trip is too short to show how frequent losses are, and nothing is
+	 * known of a queue. So it may lose as much as noise takes at once, together or apart.
+	 * If there is congestion, more will follow.
 	 */
-	if (!cc->rtt.latest && !w->mean_run && packets <= NOISE_BURST) {
-		w->mean_run = RUN_SCALE * LONG_RUN;
+	if (!cc->rtt.latest && w->early_losses + packets <= NOISE_BURST) {
+		w->early_losses += packets;
+		w->mean_run = w->mean_run ?: RUN_SCALE * LONG_RUN;
 		return false;
 	}
 
