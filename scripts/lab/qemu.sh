@@ -100,6 +100,9 @@ qemu()
 	cmdline+=' norandmaps'
 	# A busy host would make the guest give up its cheapest clock.
 	cmdline+=' tsc=reliable'
+	# A guest that waits for the host's files is idle, so counted time skips to its next
+	# timer, again and again. A steady tick keeps each skip from being seconds long.
+	[[ $2 != @(counted|lockstep) ]] || cmdline+=' nohz=off'
 	# Under KASAN and emulation, ACPI's interrupt routing takes 90 s, and
 	# the old terminals several more.
 	[[ $RELEASE != *-debug ]] || cmdline+=' acpi=noirq pty.legacy_count=0 page_poison=1'
