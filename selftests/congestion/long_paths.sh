@@ -40,7 +40,7 @@ set_path()
 	local port
 
 	for port in "$IF_RA" "$IF_RB"; do
-		on_r tc qdisc replace dev "$port" root netem limit 2000 rate "${1}mbit" \
+		tc -n "$NS_R" qdisc replace dev "$port" root netem limit 2000 rate "${1}mbit" \
 			delay "$(($2 / 2))us" loss "$3"
 	done
 }

@@ -105,8 +105,13 @@ wait_gid()
 # the device's RC QPs.
 qp_state()
 {
-	rdma -dd resource show qp link "$1/1" type RC | grep -oP "drv_$2 \K[0-9]+" |
-		sort -n | tail -n 1
+	rdma -dd resource show qp link "$1/1" type RC | awk -v name="drv_$2" '
+		{
+			for (i = 1; i < NF; i++)
+				if ($i == name && (most == "" || $(i + 1) > most + 0))
+					most = $(i + 1)
+		}
+		END { if (most == "") exit 1; print most }'
 }
 
 # qp_has DEVICE NAME OPERATOR VALUE: compares what qp_state prints. It fails if there is no QP yet.

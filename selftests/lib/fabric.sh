@@ -52,13 +52,14 @@ add_wire()
 # add_port NODE NEIGHBOUR ADDRESS|- [PORT-SETTING...]
 add_port()
 {
-	local port=to-$2
+	local port=to-$2 address=''
 
-	{
-		echo "link set wire-$2 up"
-		echo "link add link wire-$2 name $port up type swdcb"
-		[ "$3" = - ] || echo "address add $3/24 dev $port"
-	} | at "$1" ip -batch -
+	[ "$3" = - ] || address="address add $3/24 dev $port"
+	ip -n "weir-$1-$$" -batch - <<-EOF
+	link set wire-$2 up
+	link add link wire-$2 name $port up type swdcb
+	$address
+	EOF
 	at "$1" weirctl qos set dev "$port" dscp 26:3,48:6 pfc 3
 	[ $# = 3 ] || set_port "$1" "$2" "${@:4}"
 }
@@ -66,7 +67,7 @@ add_port()
 # has_carrier NODE NEIGHBOUR: succeeds if the port and the wire below it are both up.
 has_carrier()
 {
-	is_up "weir-$1-$$" "wire-$2" && is_up "weir-$1-$$" "to-$2"
+	is_up "weir-$1-$$" "wire-$2" "to-$2"
 }
 
 # wait_for_port NODE NEIGHBOUR: a port that was set up before the other end of its wire
@@ -97,7 +98,7 @@ add_host()
 {
 	add_nodes "$1"
 	cable "$@"
-	at "$1" ip route add default via "198.18.$3.2"
+	ip -n "weir-$1-$$" route add default via "198.18.$3.2"
 }
 
 # add_bare_host HOST NODE SUBNET [PORT-SETTING...]: as add_host, but the host has no
@@ -107,7 +108,7 @@ add_bare_host()
 	add_nodes "$1"
 	add_wire "$1" "$2"
 	add_port "$2" "$1" "198.18.$3.2" "${@:4}"
-	at "$1" ip -batch - <<-EOF
+	ip -n "weir-$1-$$" -batch - <<-EOF
 	link set wire-$2 up
 	address add 198.18.$3.1/24 dev wire-$2
 	route add default via 198.18.$3.2

@@ -21,10 +21,10 @@ limit_rate()
 {
 	local port=$1 rate=${2}mbit limit=$(($3 << 10)) size=$((${MTU:-1500} * 2 / 3))
 
-	on_r tc qdisc add dev "$port" root handle 1: tbf rate "$rate" burst 16k limit "$limit"
-	defer on_r tc qdisc del dev "$port" root
+	tc -n "$NS_R" qdisc add dev "$port" root handle 1: tbf rate "$rate" burst 16k limit "$limit"
+	defer tc -n "$NS_R" qdisc del dev "$port" root
 	[ "$4" = tail ] ||
-		on_r tc qdisc add dev "$port" parent 1:1 handle 2: red ecn limit "$limit" \
+		tc -n "$NS_R" qdisc add dev "$port" parent 1:1 handle 2: red ecn limit "$limit" \
 			min $((limit / 8)) max $((limit / 2)) avpkt "$size" burst $((limit / 4 / size)) \
 			probability 0.1 bandwidth "$rate"
 }
@@ -32,8 +32,8 @@ limit_rate()
 # add_netem PORT NETEM-OPTION...: delays or loses what leaves the router's port.
 add_netem()
 {
-	on_r tc qdisc add dev "$1" root netem limit 100000 "${@:2}"
-	defer on_r tc qdisc del dev "$1" root
+	tc -n "$NS_R" qdisc add dev "$1" root netem limit 100000 "${@:2}"
+	defer tc -n "$NS_R" qdisc del dev "$1" root
 }
 
 # run_flows WARM-UP TIME GROUP...: sets MBPS to the total goodput, KBPS to the slowest

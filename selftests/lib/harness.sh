@@ -59,7 +59,7 @@ run_deferred()
 	set +e
 	[ -f "$DEFERRED" ] || return 0
 	mapfile -t commands <"$DEFERRED"
-	rm "$DEFERRED"
+	: >"$DEFERRED"
 	for ((i = ${#commands[@]} - 1; i >= 0; i--)); do
 		eval "${commands[i]}" >/dev/null 2>&1
 	done
@@ -73,7 +73,7 @@ check()
 	local description=$1 DEFERRED=$TMP/deferred.check rc
 
 	shift
-	rm -f "$TMP/skip"
+	: >"$TMP/skip"
 	# The subshell must not be part of a condition or a list, where bash would
 	# ignore `set -e`.
 	(
@@ -88,7 +88,7 @@ check()
 	if [ "$rc" != 0 ]; then
 		tail -n 60 "$TMP/output" | sed 's/^/# /'
 		ktap_test_fail "$description"
-	elif [ -f "$TMP/skip" ]; then
+	elif [ -s "$TMP/skip" ]; then
 		# ktap_test_skip has no place for the reason.
 		ktap_test_skip "$description" >"$TMP/output"
 		echo "$(<"$TMP/output") $(<"$TMP/skip")"

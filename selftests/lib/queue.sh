@@ -5,9 +5,9 @@
 # add_bottleneck ROUTER-PORT: limits the port to 200 Mb/s, and marks with ECN as a switch does.
 add_bottleneck()
 {
-	on_r tc qdisc add dev "$1" root handle 1: tbf rate 200mbit burst 16k limit 400k &&
-		defer on_r tc qdisc del dev "$1" root &&
-		on_r tc qdisc add dev "$1" parent 1:1 handle 2: red ecn limit 400k \
+	tc -n "$NS_R" qdisc add dev "$1" root handle 1: tbf rate 200mbit burst 16k limit 400k &&
+		defer tc -n "$NS_R" qdisc del dev "$1" root &&
+		tc -n "$NS_R" qdisc add dev "$1" parent 1:1 handle 2: red ecn limit 400k \
 			min 30k max 120k avpkt 1000 burst 60 probability 0.1 bandwidth 200mbit
 }
 
@@ -18,20 +18,20 @@ impair()
 	local port=$1
 
 	shift
-	on_r tc -batch - <<-EOF || return
+	tc -n "$NS_R" -batch - <<-EOF || return
 	qdisc add dev $port root handle 1: prio
 	qdisc add dev $port parent 1:3 handle 2: netem limit 100000 $*
 	filter add dev $port parent 1: protocol ip pref 1 u32 match ip dport 4791 0xffff flowid 1:3
 	filter add dev $port parent 1: protocol ipv6 pref 2 u32 match ip6 dport 4791 0xffff flowid 1:3
 	filter add dev $port parent 1: protocol all pref 3 u32 match u32 0 0 flowid 1:1
 	EOF
-	defer on_r tc qdisc del dev "$port" root
+	defer tc -n "$NS_R" qdisc del dev "$port" root
 }
 
 # change_impairment ROUTER-PORT NETEM-OPTION...: keeps the packets in the queue.
 change_impairment()
 {
-	on_r tc qdisc change dev "$1" parent 1:3 handle 2: netem limit 100000 "${@:2}"
+	tc -n "$NS_R" qdisc change dev "$1" parent 1:3 handle 2: netem limit 100000 "${@:2}"
 }
 
 # qdisc_counter NAMESPACE NETDEV KIND NAME

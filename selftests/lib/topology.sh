@@ -31,7 +31,10 @@ on_r()
 
 del_netns()
 {
-	ip netns pids "$1" | xargs -r kill -KILL
+	local pids
+
+	mapfile -t pids < <(ip netns pids "$1")
+	[ "${#pids[@]}" = 0 ] || kill -KILL "${pids[@]}"
 	ip netns del "$1"
 }
 
@@ -69,9 +72,14 @@ configure()
 	EOF
 }
 
+# is_up NAMESPACE NETDEV...
 is_up()
 {
-	[[ $(ip -n "$1" link show dev "$2") = *" state "@(UP|UNKNOWN)" "* ]]
+	local links
+
+	printf -v links 'link show dev %s\n' "${@:2}"
+	links=$(ip -n "$1" -batch - <<<"$links") &&
+		[[ $links != *" state "@(DOWN|LOWERLAYERDOWN|DORMANT|NOTPRESENT|TESTING)" "* ]]
 }
 
 # wait_until_up NAMESPACE NETDEV: a netdev drops packets until the kernel has processed
