@@ -282,6 +282,25 @@ TEST(the_first_round_trip_may_lose_two_packets)
 	}
 }
 
+TEST(a_burst_uses_up_that_allowance_and_an_undo_renews_it)
+{
+	struct weir_cc_loss burst = { .packets = 3, .begins = true };
+	struct weir_cc_loss single = { .first = 16, .packets = 1 };
+
+	for (int undone = 0; undone <= 1; undone++) {
+		start(10000, 16, NSEC_PER_USEC);
+		send_window();
+		weir_cc_loss(&flow, &burst, now);
+		EXPECT_EQ(8, flow.window);
+		if (undone)
+			weir_cc_undo(&flow, now);
+
+		send_window();
+		weir_cc_loss(&flow, &single, now);
+		EXPECT_EQ(undone ? 16 : 5, flow.window);
+	}
+}
+
 TEST(only_lost_retransmissions_cut_again)
 {
 	struct weir_cc_loss loss = { .first = 64, .packets = 3 };

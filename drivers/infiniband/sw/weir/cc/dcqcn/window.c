@@ -214,9 +214,9 @@ static bool loss_is_congestion(struct weir_window *w, const struct weir_cc *cc,
 	 * known of a queue. So it may lose as much as noise takes at once, together or apart.
 	 * If there is congestion, more will follow.
 	 */
-	if (!cc->rtt.latest && w->early_losses + packets <= NOISE_BURST) {
-		w->early_losses += packets;
-		w->mean_run = w->mean_run ?: RUN_SCALE * LONG_RUN;
+	w->lost = min_t(u64, (u64)w->lost + packets, U8_MAX);
+	if (!cc->rtt.latest && w->lost <= NOISE_BURST) {
+		w->mean_run = RUN_SCALE * LONG_RUN;
 		return false;
 	}
 
@@ -315,6 +315,7 @@ bool weir_window_undo(struct weir_window *w)
 	w->size = max(w->size, w->undo_size);
 	w->threshold = w->undo_threshold;
 	w->cause = w->undo_cause;
+	w->lost = 0;
 	w->mean_run = 0;
 	w->undo_size = 0;
 	return true;

@@ -21,7 +21,7 @@ struct weir_window {
 	u8 calm;		/* round trips since a cut or a queue */
 	u8 run;			/* packets since the last loss */
 	bool silent;		/* nothing has arrived since the last timeout */
-	u8 early_losses;	/* packets lost before any round trip was measured */
+	u8 lost;		/* packets lost since the start or an undo, up to U8_MAX */
 	u16 mean_run;		/* the moving average of @run at losses, in 1/64; 0 before any */
 	u32 undo_size;		/* before the losses that may prove false, or 0 */
 	u32 undo_threshold;
