@@ -106,26 +106,42 @@ TEST(a_stall_before_the_first_answer_does_not_put_off_later_probes)
 	EXPECT_LT(s.probe_at - now, 400 * NSEC_PER_MSEC);
 }
 
+/* The peer never answers. Return a bit for each count of retries at which a probe was sent. */
+static u8 retries_with_probes(u8 timeout, u64 rtt)
+{
+	struct weir_req_state s = after_sends(0);
+	u8 probed = 0;
+	u64 now = 0;
+	int verdict;
+
+	s.timeout = timeout;
+	s.retry_cnt = 7;
+	if (rtt)
+		weir_rtt_add_sample(&s.flow->cc.rtt, rtt);
+	do {
+		if (now >= s.defer_until && weir_req_next_psn(&s) == BASE)
+			send_at(&s, 0, now);
+		now = weir_req_wake_time(&s, now);
+		verdict = weir_req_is_due(&s, now) ? weir_req_on_timer(&s, false, now) : -1;
+		if (verdict == WEIR_REQ_PROBE)
+			probed |= BIT(s.retries);
+	} while (verdict != WEIR_REQ_NO_RETRIES);
+	return probed;
+}
+
 TEST(a_new_qp_probes_between_all_its_retries)
 {
 	for (u8 timeout = 14; timeout <= 20; timeout++) {
-		struct weir_req_state s = after_sends(0);
-		u8 probed = 0;
-		u64 now = 0;
-		int verdict;
-
-		s.timeout = timeout;
-		s.retry_cnt = 7;
-		do {
-			if (now >= s.defer_until && weir_req_next_psn(&s) == BASE)
-				send_at(&s, 0, now);
-			now = weir_req_wake_time(&s, now);
-			verdict = weir_req_is_due(&s, now) ? weir_req_on_timer(&s, false, now) : -1;
-			if (verdict == WEIR_REQ_PROBE)
-				probed |= BIT(s.retries);
-		} while (verdict != WEIR_REQ_NO_RETRIES);
-		EXPECT_EQ(0xfc, probed & 0xfc)
+		EXPECT_EQ(0xfc, retries_with_probes(timeout, 0) & 0xfc)
 			TH_LOG("timeout %u", timeout);
+	}
+}
+
+TEST(any_qp_probes_between_its_last_retries)
+{
+	for (u64 ms = 1; ms <= 256; ms *= 2) {
+		EXPECT_EQ(0xf0, retries_with_probes(14, ms * NSEC_PER_MSEC) & 0xf0)
+			TH_LOG("a round trip of %d ms", (int)ms);
 	}
 }
 

@@ -91,20 +91,35 @@ static u8 probe_doublings(const struct weir_req_state *s, u64 now)
 	return is_thin && now < s->lossy_until ? s->probe_backoff / 2 : s->probe_backoff;
 }
 
+/* Until half of the retries are gone, a timeout may be taken for a long round trip. */
+static bool has_retries_to_spare(const struct weir_req_state *s)
+{
+	return s->retries <= s->retry_cnt / 2;
+}
+
+/*
+ * Return the limit on @wait and its backoff. The last retries, of one packet each, may all meet
+ * a full buffer, so probe between them, however long the round trip seems. A new QP needs that
+ * sooner, since it may have spent its early probes in the rush of many that start together.
+ */
+static u64 longest_probe_wait(const struct weir_req_state *s, u64 wait)
+{
+	u64 part = (TIMEOUT_UNIT << max_t(u8, s->timeout, LAST_FLOOR)) / 3;
+
+	if (s->retries <= 1)
+		return U64_MAX;
+	if (!has_retries_to_spare(s))
+		return part;
+	return s->flow->cc.rtt.latest ? U64_MAX : max(wait, part);
+}
+
 static void start_probe_timer(struct weir_req_state *s, bool packets_leave, u64 now)
 {
 	u64 wait = weir_rtt_upper_bound(&s->flow->cc.rtt) + probe_margin(s, now) +
 		   weir_req_reorder_window(s, &s->requests) +
 		   weir_req_reorder_window(s, &s->responses);
-	u64 longest = U64_MAX;
-
-	/*
-	 * A new QP may have spent its early probes in the rush of many that start together. Its
-	 * last retries, of one packet each, may all meet a full buffer too, so probe between them.
-	 * But a probe that waits in this host restarts the timeout, so those must not go on.
-	 */
-	if (s->retries > 1 && !s->flow->cc.rtt.latest && packets_leave)
-		longest = max(wait, (TIMEOUT_UNIT << max_t(u8, s->timeout, LAST_FLOOR)) / 3);
+	/* A probe that waits in this host restarts the timeout, so those must come to an end. */
+	u64 longest = packets_leave ? longest_probe_wait(s, wait) : U64_MAX;
 
 	s->waiting_since = now;
 	/* A QP that forbids retries or has no timeout gets no probes. */
@@ -313,7 +328,7 @@ static enum weir_req_verdict handle_timeout(struct weir_req_state *s, u64 now)
 	 * A timeout close to the round trip uses up a retry, but for the first half of
 	 * the retries it leaves retransmission to the probes.
 	 */
-	if (s->retries <= s->retry_cnt / 2 && timeout_may_be_early(s, now))
+	if (has_retries_to_spare(s) && timeout_may_be_early(s, now))
 		return WEIR_REQ_TIMEOUT;
 
 	weir_cc_timeout(s->flow, true, now);
