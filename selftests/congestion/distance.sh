@@ -15,9 +15,12 @@ cross_path()
 {
 	local sent resent port
 
+	# A netem that is only changed keeps the last flow's packets, and their delay.
 	for port in "$IF_RA" "$IF_RB"; do
-		on_r tc qdisc replace dev "$port" root netem limit 100000 rate 500mbit \
-			delay "$2" loss "$3"
+		tc -n "$NS_R" -batch - <<-EOF
+		qdisc replace dev $port root pfifo
+		qdisc replace dev $port root netem limit 100000 rate 500mbit delay $2 loss $3
+		EOF
 	done
 	sent=$(counter "$DEV_A" tx_packets) resent=$(counter "$DEV_A" retransmitted_packets)
 	run_flows "$4" "$5" "$A_TO_B,op=$1,mtu=1024,depth=64,reads=128"
