@@ -147,18 +147,18 @@ TEST_F(reliable, random_loss_costs_little_on_a_long_path)
 		    .measure_ms = 20);
 }
 
-/* One QP in twenty loses a packet before it has measured a round trip. */
+/* One QP in twenty loses a packet before it has measured a round trip. 1 % may be slow. */
 TEST_F(reliable, even_if_it_comes_at_once)
 {
 	int slow = 0;
 
-	for (unsigned int seed = 0; seed < 200; seed++)
+	for (unsigned int seed = 0; seed < 400; seed++)
 		slow += simulate(&(struct sim_setup) {
 			.work = variant->work, .flows = 1, .mbps = 100, .rtt_us = 10000,
 			.buffer = 256 * KB, .loss = 0.01, .seed = seed, .settle_ms = 400,
 			.measure_ms = 300,
 		}).used < 0.5;
-	EXPECT_LE(slow, 2);
+	EXPECT_LE(slow, 4);
 }
 
 TEST_F(reliable, so_does_reordering)

@@ -225,6 +225,24 @@ TEST(and_never_with_another_peer)
 	EXPECT_EQ(BASE, s.snd_nxt);
 }
 
+TEST(reads_that_the_peer_holds_leave_the_window_to_rereads)
+{
+	struct weir_req_state s = with_a_weir(0);
+
+	for (int i = 0; i < 8; i++)
+		ASSERT_EQ(4 * i, send_at(&s, 4, 0));
+	response(&s, 1);
+	response(&s, 3);
+	sack(&s, 0, 4, 8, 32, END);
+	ASSERT_EQ(3, losses(&s, RTT));
+	set_window(&s, 8);
+
+	EXPECT_EQ(0, send_at(&s, 4, RTT));
+	EXPECT_EQ(2, send_at(&s, 2, RTT));
+	/* The lost request would set the others free, and the window has no room for that. */
+	EXPECT_EQ(-1, send_at(&s, 4, RTT));
+}
+
 TEST(reads_are_doubled_after_one_was_late)
 {
 	struct weir_req_state s = with_a_weir(0);

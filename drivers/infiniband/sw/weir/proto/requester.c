@@ -218,8 +218,15 @@ static u32 reread_length(const struct weir_req_state *s, u32 psn, u32 wanted)
 static u32 window_room(const struct weir_req_state *s)
 {
 	u32 gone = s->snd_max - s->snd_nxt + s->requests.lost + s->responses.lost;
-	s32 room = s->flow->window - (weir_req_undelivered(s) - gone);
+	s32 room;
 
+	/*
+	 * Rereads go before lost requests, and until then the READs behind those send nothing.
+	 * They could fill a window that was cut, and leave room for one hole in a round trip.
+	 */
+	if (s->responses.lost && s->requests.lost)
+		gone += weir_req_held_reads(s);
+	room = s->flow->window - (weir_req_undelivered(s) - gone);
 	return max(room, 0);
 }
 

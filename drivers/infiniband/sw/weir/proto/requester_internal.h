@@ -17,15 +17,27 @@ static inline bool weir_req_in_go_back(const struct weir_req_state *s)
 	return weir_psn_before(s->peer_epsn, s->max_at_go_back);
 }
 
+static inline u32 weir_req_sacked(const struct weir_req_state *s)
+{
+	return s->sack_end - s->peer_epsn - s->requests.missing;
+}
+
+/*
+ * Return the PSNs of the READs that the peer holds behind a missing request. Where other
+ * requests are mixed in, this may count too many.
+ */
+static inline u32 weir_req_held_reads(const struct weir_req_state *s)
+{
+	return min(weir_req_sacked(s), s->read_psns);
+}
+
 /*
  * Return how many PSNs the peer is not known to have received or answered. A READ that it has
- * received is still unanswered. Where other requests are mixed in, this may count too many.
+ * received is still unanswered.
  */
 static inline u32 weir_req_undelivered(const struct weir_req_state *s)
 {
-	u32 sacked = s->sack_end - s->peer_epsn - s->requests.missing;
-
-	return s->snd_max - s->peer_epsn - sacked + min(sacked, s->read_psns) +
+	return s->snd_max - s->peer_epsn - weir_req_sacked(s) + weir_req_held_reads(s) +
 	       s->responses.missing;
 }
 
