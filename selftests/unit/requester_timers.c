@@ -187,6 +187,23 @@ TEST(lost_first_packets_are_not_taken_for_a_long_round_trip)
 	EXPECT_EQ(SHORT_RTT, s.flow->cc.rtt.smoothed);
 }
 
+TEST(nor_is_a_timeout_once_the_path_has_shown_a_loss)
+{
+	struct weir_req_state s = after_sends(3);
+	u64 now = NSEC_PER_SEC;
+
+	/* The first packet has timed out, and its second copy is answered. */
+	s.timed_twice = true;
+	s.deadline = now;
+	s.probe_at = now;
+	weir_req_on_ack(&s, BASE, WEIR_AETH_ACK, now);
+	ASSERT_GT(s.probe_at, now + NSEC_PER_SEC);
+
+	weir_req_on_ack(&s, BASE + 1, WEIR_NAK_SEQUENCE, now);
+	ASSERT_EQ(1, send_at(&s, 0, now));
+	EXPECT_LT(s.probe_at, now + NSEC_PER_SEC / 2);
+}
+
 TEST(a_guess_that_was_too_short_costs_no_window)
 {
 	struct weir_req_state s = after_sends(2);

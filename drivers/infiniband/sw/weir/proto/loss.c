@@ -57,6 +57,8 @@ static void relax_probe_backoff(struct weir_req_state *s)
 /* Record a loss that the peer's packets have revealed. */
 void weir_loss_record(struct weir_req_state *s, u32 psn, u32 packets, unsigned int flags, u64 now)
 {
+	if (!s->lossy_until)
+		weir_timers_first_loss(s);
 	s->lossy_until = now + LOSSY_TIME + 16 * s->flow->cc.rtt.smoothed;
 	if (!s->probes)
 		relax_probe_backoff(s);

@@ -78,5 +78,6 @@ void weir_timers_start_deadline(struct weir_req_state *s, u64 now);
 void weir_timers_start_probe(struct weir_req_state *s, u64 now);
 void weir_timers_progress(struct weir_req_state *s, u64 now);
 u64 weir_timers_sample(struct weir_req_state *s, u64 now);
+void weir_timers_first_loss(struct weir_req_state *s);
 
 #endif

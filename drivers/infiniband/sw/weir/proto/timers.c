@@ -222,6 +222,20 @@ u64 weir_timers_sample(struct weir_req_state *s, u64 now)
 	return rtt->latest;
 }
 
+/*
+ * The path has lost its first packet. An estimate from a first copy that timed out is now
+ * worth no more than a guess, and could keep the QP silent for seconds.
+ */
+void weir_timers_first_loss(struct weir_req_state *s)
+{
+	struct weir_rtt *rtt = &s->flow->cc.rtt;
+
+	if (!rtt->latest && rtt->smoothed > MAX_RTT_GUESS) {
+		rtt->smoothed = MAX_RTT_GUESS;
+		rtt->deviation = 0;
+	}
+}
+
 /* Return the end of the range that a probe repeats from @snd_una on. */
 static u32 probe_range_end(const struct weir_req_state *s)
 {
