@@ -204,6 +204,25 @@ TEST(nor_is_a_timeout_once_the_path_has_shown_a_loss)
 	EXPECT_LT(s.probe_at, now + NSEC_PER_SEC / 2);
 }
 
+TEST(nor_are_two_silences_with_an_answer_between_them)
+{
+	struct weir_req_state s = after_sends(3);
+	u64 now = 0;
+
+	s.retry_cnt = 1;
+	s.timed_psn = BASE + 2;
+	for (u32 psn = 0; psn <= 2; psn += 2) {
+		now = s.deadline;
+		ASSERT_EQ(WEIR_REQ_TIMEOUT, weir_req_on_timer(&s, false, now));
+		set_window(&s, 16);
+		while (s.snd_nxt != s.snd_max)
+			ASSERT_LE(0, send_at(&s, 0, now));
+		weir_req_on_ack(&s, (BASE + psn) & WEIR_PSN_MASK, WEIR_AETH_ACK,
+				now + NSEC_PER_MSEC);
+	}
+	EXPECT_LT(s.flow->cc.rtt.smoothed, TIMEOUT);
+}
+
 TEST(a_guess_that_was_too_short_costs_no_window)
 {
 	struct weir_req_state s = after_sends(2);
@@ -369,6 +388,29 @@ TEST(a_probe_uses_up_no_rnr_retry)
 		send_one(&s);
 		EXPECT_EQ(WEIR_REQ_RNR, ack(&s, 0, WEIR_AETH_RNR | 1));
 	}
+}
+
+TEST(but_probes_cannot_put_off_the_last_for_ever)
+{
+	struct weir_req_state s = after_sends(1);
+	int verdict, naks = 0;
+	u64 now = 0;
+
+	s.retry_cnt = 7;
+	do {
+		ASSERT_GT(100, ++naks);
+		while (s.retries < 5) {
+			if (now >= s.defer_until && weir_req_next_psn(&s) == BASE)
+				send_at(&s, 0, now);
+			now = weir_req_wake_time(&s, now);
+			if (weir_req_is_due(&s, now))
+				weir_req_on_timer(&s, false, now);
+		}
+		now = s.defer_until;
+		ASSERT_EQ(0, send_at(&s, 0, now));
+		verdict = weir_req_on_ack(&s, BASE, WEIR_AETH_RNR | 1, now);
+	} while (verdict == WEIR_REQ_RNR);
+	EXPECT_EQ(WEIR_REQ_NO_RNR_RETRIES, verdict);
 }
 
 TEST(a_host_that_cannot_send_still_times_out)

@@ -211,8 +211,8 @@ u64 weir_timers_sample(struct weir_req_state *s, u64 now)
 	s->probe_backoff = 0;
 
 	/* On a path that loses packets, a first copy that timed out was probably lost. */
-	if (s->timed_twice && s->lossy_until && rtt->smoothed)
-		sample = min(sample, 2 * rtt->smoothed);
+	if (s->timed_twice && s->lossy_until)
+		sample = min_t(u64, sample, rtt->smoothed ? 2 * rtt->smoothed : MAX_RTT_GUESS);
 
 	if (s->timed_twice) {
 		weir_rtt_smooth(rtt, sample);
@@ -230,8 +230,8 @@ void weir_timers_first_loss(struct weir_req_state *s)
 {
 	struct weir_rtt *rtt = &s->flow->cc.rtt;
 
-	if (!rtt->latest && rtt->smoothed > MAX_RTT_GUESS) {
-		rtt->smoothed = MAX_RTT_GUESS;
+	if (!rtt->latest) {
+		rtt->smoothed = min_t(u64, rtt->smoothed, MAX_RTT_GUESS);
 		rtt->deviation = 0;
 	}
 }
@@ -312,8 +312,11 @@ static void start_probe(struct weir_req_state *s, u64 now)
 
 	s->max_at_probe = s->snd_max;
 	s->probes += s->probes < MAX_BACKOFF;
-	s->probe_backoff += s->probe_backoff < MAX_BACKOFF;
-	s->probe_copies += s->probe_copies < MAX_BACKOFF;
+	/* Probes between retries have no end, so they must not excuse RNR NAKs for ever. */
+	if (s->probe_backoff < MAX_BACKOFF) {
+		s->probe_backoff++;
+		s->probe_copies += s->probe_copies < MAX_BACKOFF;
+	}
 	if (!s->timed_twice)
 		s->timed_at = TIME_NEVER;
 }
@@ -330,10 +333,15 @@ static bool timeout_may_be_early(const struct weir_req_state *s, u64 now)
 
 static enum weir_req_verdict handle_timeout(struct weir_req_state *s, u64 now)
 {
-	u64 timed_at = s->timed_at;
+	u64 timed_at;
 
 	if (s->retries >= s->retry_cnt)
 		return WEIR_REQ_NO_RETRIES;
+
+	/* A long path explains one silence. A second one, after answers, shows loss. */
+	if (s->timed_twice && !s->retries)
+		s->timed_at = TIME_NEVER;
+	timed_at = s->timed_at;
 
 	s->retries++;
 	weir_timers_start_deadline(s, now);
