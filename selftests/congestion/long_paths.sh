@@ -70,12 +70,13 @@ lengthen_route()
 	set_path 50 30000 0.1%
 }
 
-# rerouted SENDER LEAST-MBPS: measures the fifth second after the change.
+# rerouted SENDER LEAST-MBPS: measures from 4 to 8 s after the change. One second would hold
+# only six losses, and their chance would move the rate by 5 % either way.
 rerouted()
 {
 	use_router
 	set_path 50 200 0.1%
-	measure "$1" 5000 1000 lengthen_route
+	measure "$1" 5000 4000 lengthen_route
 	expect "kb/s" "$KBPS" -ge $(($2 * 1000))
 }
 
