@@ -106,6 +106,15 @@ TEST(a_stall_before_the_first_answer_does_not_put_off_later_probes)
 	EXPECT_LT(s.probe_at - now, 400 * NSEC_PER_MSEC);
 }
 
+/* Resend the oldest packet if that is due, and wait in silence. Return the verdict, or -1. */
+static int wait_unanswered(struct weir_req_state *s, u64 *now)
+{
+	if (*now >= s->defer_until && weir_req_next_psn(s) == BASE)
+		send_at(s, 0, *now);
+	*now = weir_req_wake_time(s, *now);
+	return weir_req_is_due(s, *now) ? weir_req_on_timer(s, false, *now) : -1;
+}
+
 /* The peer never answers. Return a bit for each count of retries at which a probe was sent. */
 static u8 retries_with_probes(u8 timeout, u64 rtt)
 {
@@ -119,10 +128,7 @@ static u8 retries_with_probes(u8 timeout, u64 rtt)
 	if (rtt)
 		weir_rtt_add_sample(&s.flow->cc.rtt, rtt);
 	do {
-		if (now >= s.defer_until && weir_req_next_psn(&s) == BASE)
-			send_at(&s, 0, now);
-		now = weir_req_wake_time(&s, now);
-		verdict = weir_req_is_due(&s, now) ? weir_req_on_timer(&s, false, now) : -1;
+		verdict = wait_unanswered(&s, &now);
 		if (verdict == WEIR_REQ_PROBE)
 			probed |= BIT(s.retries);
 	} while (verdict != WEIR_REQ_NO_RETRIES);
@@ -399,13 +405,8 @@ TEST(but_probes_cannot_put_off_the_last_for_ever)
 	s.retry_cnt = 7;
 	do {
 		ASSERT_GT(100, ++naks);
-		while (s.retries < 5) {
-			if (now >= s.defer_until && weir_req_next_psn(&s) == BASE)
-				send_at(&s, 0, now);
-			now = weir_req_wake_time(&s, now);
-			if (weir_req_is_due(&s, now))
-				weir_req_on_timer(&s, false, now);
-		}
+		while (s.retries < 5)
+			wait_unanswered(&s, &now);
 		now = s.defer_until;
 		ASSERT_EQ(0, send_at(&s, 0, now));
 		verdict = weir_req_on_ack(&s, BASE, WEIR_AETH_RNR | 1, now);
