@@ -140,6 +140,31 @@ TEST_F(rc, an_atomic_is_answered_again_but_done_once)
 	EXPECT_EQ(1, self->out.original);
 }
 
+TEST_F(rc, an_ack_never_has_the_psn_of_a_reply)
+{
+	struct weir_resp_state *r = &self->r;
+
+	request(r, WEIR_OP_SEND_ONLY, 0, 0, 0);
+	request(r, WEIR_OP_SEND_ONLY, 1, 0, 0);
+	request(r, WEIR_OP_READ, 2, 0, 600);
+	request(r, WEIR_OP_FETCH_ADD, 5, 0, 0);
+	while (respond(r, &self->out) >= 0)
+		;
+	EXPECT_EQ(WEIR_RESP_DUPLICATE, request(r, WEIR_OP_SEND_ONLY, 0, 0, 0));
+	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
+	EXPECT_EQ(BASE + 1, self->out.psn);
+
+	/* No SEND ever had this PSN. */
+	EXPECT_EQ(WEIR_RESP_DUPLICATE, request(r, WEIR_OP_SEND_ONLY, 2, 0, 0));
+	EXPECT_EQ(-1, respond(r, &self->out));
+
+	request(r, WEIR_OP_SEND_ONLY, 6, 0, 0);
+	respond(r, &self->out);
+	request(r, WEIR_OP_SEND_ONLY, 0, 0, 0);
+	EXPECT_EQ(WEIR_OP_ACK, respond(r, &self->out));
+	EXPECT_EQ(BASE + 6, self->out.psn);
+}
+
 /* The peer has all of a READ, from a patch, while the reply itself has some to send. */
 static struct weir_reply *overtaken_reply(struct weir_resp_state *r, struct weir_packet *out)
 {

@@ -79,6 +79,44 @@ two_holes()
 	expect "gaps" "$(counter "$DEV_HERE" implied_nak_seq_err)" -ge $((gaps + 2))
 }
 
+# drop_opcode ROUTER-PORT OPCODE [U32-MATCH...]
+drop_opcode()
+{
+	on_r tc filter add dev "$1" egress protocol ip u32 match ip dport 4791 0xffff \
+		match u8 "$2" 0xff at 28 "${@:3}" action drop
+}
+
+has_duplicates()
+{
+	[ "$(counter "$DEV_HERE" duplicate_request)" -ge "$1" ]
+}
+
+# The fourth request of a round, a FETCH_ADD, is the last to arrive. Its answer is lost, and so
+# is the ACK of the WRITE before it. rxe repeats both, and would complete the FETCH_ADD with no
+# value if the new ACK had its PSN.
+ack_before_an_atomic()
+{
+	local port duplicates pid
+
+	weir_only "such counters"
+	duplicates=$(counter "$DEV_HERE" duplicate_request)
+	for port in "$PORT_HERE" "$PORT_PEER"; do
+		on_r tc qdisc add dev "$port" clsact
+		defer on_r tc qdisc del dev "$port" clsact
+	done
+	drop_opcode "$PORT_HERE" 0x13 # CMP_SWAP
+	drop_opcode "$PORT_HERE" 0x04 # SEND_ONLY
+	drop_opcode "$PORT_PEER" 0x12 # ATOMIC_ACK
+	drop_opcode "$PORT_PEER" 0x11 match u8 3 0xff at 43 # ACK with MSN 3
+
+	run_pair rdma_cm_listens "$EXCHANGE" server "$IP4_B" 1 -- "$EXCHANGE" client "$IP4_B" 1 &
+	pid=$!
+	wait_for 60 has_duplicates $((duplicates + 2))
+	on_r tc filter del dev "$PORT_HERE" egress
+	on_r tc filter del dev "$PORT_PEER" egress
+	wait "$pid"
+}
+
 nothing_garbled()
 {
 	weir_only "such counters"
@@ -95,7 +133,7 @@ as_peer()
 begin_test rping ib_{send,read}_bw ibv_ud_pingpong ethtool jq ss
 topo_peer
 [ -x "$EXCHANGE" ] || bail "$EXCHANGE is not built"
-ktap_set_plan 28
+ktap_set_plan 29
 for role in server client; do
 	for family in 4 6; do
 		as_peer "$role" "every RC operation over IPv$family" operations "$family" 12
@@ -113,5 +151,6 @@ for role in server client; do
 	as_peer "$role" "READs, paged on demand" slow measures 6 8192 0 ib_read_bw -s 8192 -e --odp
 done
 as_peer server "a READ that loses two responses and a retransmission" two_holes
+as_peer client "a WRITE repeated before an unanswered atomic" slow ack_before_an_atomic
 check "every ICRC from rxe was right" nothing_garbled
 ktap_finished

@@ -83,6 +83,20 @@ bool weir_resp_check_uc(struct weir_resp_state *r, const struct weir_packet *pkt
 	return prepare_request(r, pkt);
 }
 
+/*
+ * A SEND or a WRITE has repeated @psn. The ACK names the latest SEND or WRITE, and never a
+ * reply that followed it: rxe would complete that READ or atomic without its data.
+ */
+static void ack_duplicate(struct weir_resp_state *r, u32 psn)
+{
+	/* Such a packet is no true repeat, and the latest PSN may be old enough to look new. */
+	if (r->epsn - psn <= r->reply_psns)
+		return;
+
+	if (!r->ack_due || r->syndrome == WEIR_ACK_NO_CREDITS)
+		weir_resp_schedule_ack(r, r->epsn - r->reply_psns - 1, WEIR_ACK_NO_CREDITS);
+}
+
 /* Decide what to do with an RC request. Gaps and duplicates are dealt with here. */
 enum weir_resp_verdict weir_resp_check(struct weir_resp_state *r,
 				       const struct weir_packet *pkt)
@@ -114,8 +128,7 @@ enum weir_resp_verdict weir_resp_check(struct weir_resp_state *r,
 	}
 
 	weir_sack_duplicate(r, pkt);
-	if (!r->ack_due || r->syndrome == WEIR_ACK_NO_CREDITS)
-		weir_resp_schedule_ack(r, r->epsn - 1, WEIR_ACK_NO_CREDITS);
+	ack_duplicate(r, psn);
 	return WEIR_RESP_DUPLICATE;
 }
 
@@ -146,6 +159,7 @@ void weir_resp_accept(struct weir_resp_state *r,
 	}
 
 	r->epsn += npsn;
+	r->reply_psns = flags & WEIR_WANTS_REPLY ? r->reply_psns + npsn : 0;
 	r->nak_sent = false;
 	r->rnr_sent = false;
 }

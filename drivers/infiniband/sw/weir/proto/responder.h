@@ -60,6 +60,7 @@ struct weir_reply {
 struct weir_resp_state {
 	u32 epsn;		/* the expected PSN */
 	u32 msn;		/* the number of messages completed */
+	u32 reply_psns;		/* the PSNs that replies have taken since the last SEND or WRITE */
 	u8 mtu_shift;		/* log2 of the path MTU */
 
 	/* The message in progress */
