@@ -36,6 +36,8 @@ static int request(struct weir_resp_state *r, u8 opcode, u32 n, u32 payload, u32
 
 	if (verdict == WEIR_RESP_EXECUTE)
 		weir_resp_accept(r, &pkt, n);
+	else if (verdict == WEIR_RESP_GAP)
+		weir_resp_ooo_queued(r, &pkt, false);
 	return verdict;
 }
 
@@ -59,6 +61,53 @@ TEST_F(rc, a_gap_gets_one_nak)
 	EXPECT_EQ(BASE, self->out.psn);
 	EXPECT_EQ(WEIR_RESP_GAP, request(&self->r, WEIR_OP_SEND_ONLY, 3, 0, 0));
 	EXPECT_EQ(-1, respond(&self->r, &self->out));
+}
+
+/* Send what is due while the out-of-order queue still has a hole. Return the PSN of a NAK, or 0. */
+static u32 nak_with_a_hole(struct weir_resp_state *r)
+{
+	struct weir_packet out;
+
+	weir_resp_ooo_drained(r, true);
+	return weir_resp_take_ack(r, &out) && out.syndrome == WEIR_NAK_SEQUENCE ? out.psn : 0;
+}
+
+TEST_F(rc, a_hole_gets_one_nak_each_time_that_the_peer_passes_it)
+{
+	struct weir_resp_state *r = &self->r;
+
+	request(r, WEIR_OP_SEND_ONLY, 0, 0, 0);
+	request(r, WEIR_OP_SEND_ONLY, 9, 0, 0);
+	EXPECT_EQ(BASE + 1, nak_with_a_hole(r));
+
+	/* The peer goes back. Neither a duplicate nor a filled hole shows a new loss. */
+	for (int n = 0; n < 5; n++) {
+		request(r, WEIR_OP_SEND_ONLY, n, 0, 0);
+		EXPECT_EQ(0, nak_with_a_hole(r));
+	}
+	request(r, WEIR_OP_SEND_ONLY, 6, 0, 0);
+	EXPECT_EQ(BASE + 5, nak_with_a_hole(r));
+	request(r, WEIR_OP_SEND_ONLY, 7, 0, 0);
+	EXPECT_EQ(0, nak_with_a_hole(r));
+
+	/* It goes back once more, and loses the same packet. */
+	request(r, WEIR_OP_SEND_ONLY, 4, 0, 0);
+	EXPECT_EQ(0, nak_with_a_hole(r));
+	request(r, WEIR_OP_SEND_ONLY, 6, 0, 0);
+	EXPECT_EQ(BASE + 5, nak_with_a_hole(r));
+}
+
+TEST_F(rc, a_hole_that_the_peer_passed_before_the_queue_was_drained_gets_a_nak)
+{
+	struct weir_resp_state *r = &self->r;
+
+	request(r, WEIR_OP_SEND_ONLY, 1, 0, 0);
+	EXPECT_EQ(BASE, nak_with_a_hole(r));
+	request(r, WEIR_OP_SEND_ONLY, 0, 0, 0);
+	request(r, WEIR_OP_SEND_ONLY, 3, 0, 0);
+	/* From the queue */
+	request(r, WEIR_OP_SEND_ONLY, 1, 0, 0);
+	EXPECT_EQ(BASE + 2, nak_with_a_hole(r));
 }
 
 TEST_F(rc, messages_must_be_well_formed)

@@ -246,7 +246,7 @@ def early_requests_are_executed_in_order(peer):
     peer.send_frame(frames[3])
 
     check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
-    check_answer(next_frame(peer), 3, 3, nak=NAK_SEQUENCE)
+    check_answer(next_frame(peer), 2, 3)
     check_answer(next_frame(peer), 5, 6)
     expect("the memory before the second hole closed", written, b"   2")
     expect("the memory", peer.memory(0, 4), b"   5")

@@ -205,18 +205,23 @@ void weir_resp_ooo_refused(struct weir_resp_state *r)
 
 /*
  * The out-of-order queue has been executed up to its next hole, or to its end. A peer that
- * takes no advice has heard nothing of those requests, so NAK the next hole if the queue
- * still @has_ooo requests, and otherwise ACK them.
+ * takes no advice has heard nothing of those requests, so ACK them.
+ *
+ * Such a peer is going back N, and will fill the next hole unasked. Each NAK may cost it a
+ * retry, so that hole gets one only if the peer has already passed it again.
  */
 void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo)
 {
+	bool passed_hole = has_ooo && weir_psn_before(r->epsn, r->peer_psn);
+
+	r->peer_psn = r->epsn;
 	r->has_ooo = has_ooo;
 	if (!has_ooo)
 		r->sack.nr_blocks = 0;
 	if (r->nak_sent || r->closed || r->advisor.peer_listens)
 		return;
 
-	if (has_ooo)
+	if (passed_hole)
 		weir_resp_nak(r, WEIR_NAK_SEQUENCE);
 	else if (r->message)
 		weir_resp_schedule_ack(r, r->epsn - 1, WEIR_ACK_NO_CREDITS);

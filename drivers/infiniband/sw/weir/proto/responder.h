@@ -82,6 +82,7 @@ struct weir_resp_state {
 	struct weir_sack sack;	/* for the next advice */
 	u8 new_blocks;		/* of @sack, since it was last sent */
 	u32 ooo_end;		/* if @has_ooo, the end of the furthest request in the queue */
+	u32 peer_psn;		/* the latest request queued since the last drain, or else @epsn */
 
 	/* The ring of replies. Its indices run freely. */
 	u32 nr_replies;		/* the size of @replies: a power of two, or 0 */

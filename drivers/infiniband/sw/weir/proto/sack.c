@@ -83,6 +83,7 @@ void weir_resp_ooo_queued(struct weir_resp_state *r, const struct weir_packet *p
 	if (!r->has_ooo || weir_psn_before(r->ooo_end, new.end))
 		r->ooo_end = new.end;
 	r->has_ooo = true;
+	r->peer_psn = new.psn;
 	add_block(r, new);
 
 	if (again)
