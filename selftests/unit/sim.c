@@ -522,7 +522,7 @@ static void run_responder(struct flow *flow)
 
 	notify(flow, RESPONDER);
 	if (r->has_ooo) {
-		while ((early = ooo_find(host, r->epsn)))
+		while ((early = ooo_find(host, r->epsn)) && weir_resp_may_dequeue(r, early))
 			take_request(flow, early);
 		weir_resp_ooo_drained(r, host->nr_early);
 	}

@@ -14,6 +14,7 @@ from peer import (
     BUFFER_SIZE,
     FIRST_PSN,
     PEER_QPN,
+    READ_RESPONSE_ONLY,
     RESPONDER_ADVICE,
     TIMEOUT,
     Path,
@@ -250,6 +251,21 @@ def early_requests_are_executed_in_order(peer):
     check_answer(next_frame(peer), 5, 6)
     expect("the memory before the second hole closed", written, b"   2")
     expect("the memory", peer.memory(0, 4), b"   5")
+
+
+@case
+def an_early_read_is_answered_once(peer):
+    weir_only(peer, "selective recovery")
+    # Build the frames first, because packets in the out-of-order queue expire.
+    requests = (peer.write(0, 0, b"data"), peer.read(1, 4), peer.write(2, 0, b"next"))
+    write, read, last = (bytes(peer.frame(request)) for request in requests)
+    for frame in (read, write, read, last):
+        peer.send_frame(frame)
+
+    check_answer(next_frame(peer), 0, 0, nak=NAK_SEQUENCE)
+    check_answer(next_frame(peer), 0, 1)
+    expect("the data", check_answer(next_frame(peer), 1, None, READ_RESPONSE_ONLY), b"data")
+    check_answer(next_frame(peer), 2, 3)
 
 
 @case

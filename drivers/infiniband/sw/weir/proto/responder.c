@@ -204,6 +204,17 @@ void weir_resp_ooo_refused(struct weir_resp_state *r)
 }
 
 /*
+ * May @pkt, which is next in sequence, be executed from the out-of-order queue? A peer that takes
+ * no advice repeats every READ after a hole. An earlier answer would send the data twice, and rxe
+ * can fail on such a second copy. So a READ waits until the peer has come to it again.
+ */
+bool weir_resp_may_dequeue(const struct weir_resp_state *r, const struct weir_packet *pkt)
+{
+	return pkt->opcode != WEIR_OP_READ || r->advisor.peer_listens ||
+	       !weir_psn_before(r->peer_psn, r->epsn);
+}
+
+/*
  * The out-of-order queue has been executed up to its next hole, or to its end. A peer that
  * takes no advice has heard nothing of those requests, so ACK them.
  *
@@ -214,7 +225,7 @@ void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo)
 {
 	bool passed_hole = has_ooo && weir_psn_before(r->epsn, r->peer_psn);
 
-	r->peer_psn = r->epsn;
+	r->peer_psn = r->epsn - 1;
 	r->has_ooo = has_ooo;
 	if (!has_ooo)
 		r->sack.nr_blocks = 0;

@@ -82,7 +82,7 @@ struct weir_resp_state {
 	struct weir_sack sack;	/* for the next advice */
 	u8 new_blocks;		/* of @sack, since it was last sent */
 	u32 ooo_end;		/* if @has_ooo, the end of the furthest request in the queue */
-	u32 peer_psn;		/* the latest request queued since the last drain, or else @epsn */
+	u32 peer_psn;		/* the latest request queued since the last drain, or before @epsn */
 
 	/* The ring of replies. Its indices run freely. */
 	u32 nr_replies;		/* the size of @replies: a power of two, or 0 */
@@ -129,6 +129,7 @@ u32 weir_resp_middles(const struct weir_resp_state *r);
 void weir_resp_accept_middles(struct weir_resp_state *r, u32 count, bool ack_req);
 void weir_resp_nak(struct weir_resp_state *r, u8 syndrome);
 void weir_resp_ooo_refused(struct weir_resp_state *r);
+bool weir_resp_may_dequeue(const struct weir_resp_state *r, const struct weir_packet *pkt);
 void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo);
 bool weir_resp_owes_only_ack(struct weir_resp_state *r);
 bool weir_resp_take_ack(struct weir_resp_state *r, struct weir_packet *pkt);

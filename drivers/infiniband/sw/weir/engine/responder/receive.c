@@ -251,7 +251,8 @@ void weir_responder_drain_ooo_queue(struct weir_qp *qp, u64 now)
 	lockdep_assert_held(&qp->lock);
 
 	while (weir_fault_queue_is_empty(&resp->fault_queue) && responder_may_drain_ooo(qp, now) &&
-	       (pkt = weir_ooo_queue_find(&resp->ooo_queue, resp->proto.epsn))) {
+	       (pkt = weir_ooo_queue_find(&resp->ooo_queue, resp->proto.epsn)) &&
+	       weir_resp_may_dequeue(&resp->proto, pkt)) {
 		if (!budget--) {
 			weir_task_kick(&resp->task);
 			return;
