@@ -110,6 +110,31 @@ TEST_F(rc, a_hole_that_the_peer_passed_before_the_queue_was_drained_gets_a_nak)
 	EXPECT_EQ(BASE + 2, nak_with_a_hole(r));
 }
 
+TEST_F(rc, the_peer_goes_back_only_if_the_nak_has_left)
+{
+	const struct weir_packet read = { .opcode = WEIR_OP_READ };
+	struct weir_resp_state *r = &self->r;
+
+	/* The NAK waits behind a reply, until the late request comes. */
+	request(r, WEIR_OP_READ, 0, 0, 256);
+	request(r, WEIR_OP_READ, 2, 0, 256);
+	EXPECT_EQ(0, nak_with_a_hole(r));
+	request(r, WEIR_OP_SEND_ONLY, 1, 0, 0);
+	EXPECT_TRUE(weir_resp_may_dequeue(r, &read));
+	request(r, WEIR_OP_READ, 2, 0, 256);
+	weir_resp_ooo_drained(r, false);
+	while (respond(r, &self->out) >= 0)
+		;
+
+	/* The last first copy and the first second copy arrive together. */
+	request(r, WEIR_OP_READ, 4, 0, 256);
+	EXPECT_EQ(BASE + 3, nak_with_a_hole(r));
+	request(r, WEIR_OP_SEND_ONLY, 5, 0, 0);
+	request(r, WEIR_OP_SEND_ONLY, 3, 0, 0);
+	EXPECT_FALSE(weir_resp_may_dequeue(r, &read));
+	EXPECT_EQ(0, nak_with_a_hole(r));
+}
+
 TEST_F(rc, messages_must_be_well_formed)
 {
 	struct weir_resp_state *r = &self->r;

@@ -89,7 +89,7 @@ bool weir_resp_check_uc(struct weir_resp_state *r, const struct weir_packet *pkt
  */
 static void ack_duplicate(struct weir_resp_state *r, u32 psn)
 {
-	/* Such a packet is no true repeat, and the latest PSN may be old enough to look new. */
+	/* No SEND or WRITE had @psn. The latest may be so old that its PSN would look new. */
 	if (r->epsn - psn <= r->reply_psns)
 		return;
 
@@ -105,6 +105,10 @@ enum weir_resp_verdict weir_resp_check(struct weir_resp_state *r,
 
 	if (r->closed)
 		return WEIR_RESP_CLOSED;
+
+	/* A NAK that has left sends the peer back. */
+	if (r->nak_sent && !r->ack_due)
+		r->peer_psn = r->epsn - 1;
 
 	if (psn == r->epsn)
 		return prepare_request(r, pkt) ? WEIR_RESP_EXECUTE : WEIR_RESP_INVALID;
@@ -205,8 +209,8 @@ void weir_resp_ooo_refused(struct weir_resp_state *r)
 
 /*
  * May @pkt, which is next in sequence, be executed from the out-of-order queue? A peer that takes
- * no advice repeats every READ after a hole. An earlier answer would send the data twice, and rxe
- * can fail on such a second copy. So a READ waits until the peer has come to it again.
+ * no advice repeats every READ after a hole. An earlier answer would send the data twice, and an
+ * ACK between the copies can fail rxe's QP. So a READ waits until the peer has come to it again.
  */
 bool weir_resp_may_dequeue(const struct weir_resp_state *r, const struct weir_packet *pkt)
 {
@@ -215,8 +219,8 @@ bool weir_resp_may_dequeue(const struct weir_resp_state *r, const struct weir_pa
 }
 
 /*
- * The out-of-order queue has been executed up to its next hole, or to its end. A peer that
- * takes no advice has heard nothing of those requests, so ACK them.
+ * The out-of-order queue has been executed up to a hole, a READ that must wait, or its end. A
+ * peer that takes no advice has heard nothing of an unfinished message in it, so ACK that.
  *
  * Such a peer is going back N, and will fill the next hole unasked. Each NAK may cost it a
  * retry, so that hole gets one only if the peer has already passed it again.
@@ -225,7 +229,6 @@ void weir_resp_ooo_drained(struct weir_resp_state *r, bool has_ooo)
 {
 	bool passed_hole = has_ooo && weir_psn_before(r->epsn, r->peer_psn);
 
-	r->peer_psn = r->epsn - 1;
 	r->has_ooo = has_ooo;
 	if (!has_ooo)
 		r->sack.nr_blocks = 0;

@@ -72,7 +72,7 @@ struct weir_resp_state {
 
 	bool nak_sent;		/* @epsn has had a NAK, so further gaps get none */
 	bool rnr_sent;		/* that NAK was an RNR NAK */
-	bool has_ooo;		/* the out-of-order queue has requests from beyond @epsn */
+	bool has_ooo;		/* the out-of-order queue has requests, from @epsn on */
 	bool closed;		/* a request has failed, and no other will be executed */
 	bool ack_due;		/* an ACK or a NAK is waiting to be sent */
 	u8 syndrome;		/* its syndrome */
@@ -82,7 +82,7 @@ struct weir_resp_state {
 	struct weir_sack sack;	/* for the next advice */
 	u8 new_blocks;		/* of @sack, since it was last sent */
 	u32 ooo_end;		/* if @has_ooo, the end of the furthest request in the queue */
-	u32 peer_psn;		/* the latest request queued since the last drain, or before @epsn */
+	u32 peer_psn;		/* if @has_ooo, how far the peer has come since it last went back */
 
 	/* The ring of replies. Its indices run freely. */
 	u32 nr_replies;		/* the size of @replies: a power of two, or 0 */

@@ -5,7 +5,7 @@
  * A QP's timeout is often half a second or more, which is far too long to wait for a
  * lost last packet, NAK or retransmission. When an answer is overdue, the requester
  * therefore probes by sending its oldest and its newest packet again. The peer answers
- * with an ACK for everything, or with a NAK or a SACK for what is missing. Duplicates
+ * with an ACK or a response, or with a NAK or a SACK for what is missing. Duplicates
  * are harmless, and only the QP's timeout uses up retries.
  *
  * That leaves the timeout one job: to tell a dead peer from a slow one. Programs choose
