@@ -15,7 +15,7 @@
 . "$SELFTESTS/lib/peer.sh"
 
 MIB=2 WORKLOAD=round_trip
-PEER_VARIABLES+=(MIB WORKLOAD NQN NVMET LIO IQN SCSI_MODEL)
+PEER_VARIABLES+=(MIB NQN NVMET LIO IQN SCSI_MODEL)
 
 prepare()
 {
@@ -50,33 +50,41 @@ target()
 	echo "$BACKING"
 }
 
-# initiator PROTOCOL ADDRESS: runs the workload, prints the checksum, and logs out
-# before the target goes.
+# initiator PROTOCOL ADDRESS: logs in, and prints the name of the disk.
 initiator()
-(
-	DEFERRED=$TMP/deferred.initiator
-	trap run_deferred EXIT
-	"login_$1" "$2"
-	"$WORKLOAD" "$DISK" "$MIB"
-)
+{
+	"login_$1" "$2" >&2
+	echo "$DISK"
+}
 
-# verified PROTOCOL FAMILY
+# transfer DISK: leaves the data's checksum in $TMP/sum.
+transfer()
+{
+	crosses $((MIB << 20)) $((MIB << 20)) on_a "$WORKLOAD" "$1" "$MIB" >"$TMP/sum"
+}
+
+# verified PROTOCOL FAMILY [WRAPPER]: the wrapper runs the transfer, without the login.
 verified()
 {
-	local address=IP$2_B file
+	local address=IP$2_B file disk
 
+	# The initiator logs out before the target goes, whichever the peer is.
 	[ "$PEER_IS" = A ] || defer on_peer run_deferred
 	file=$(on_b target "$1" "${!address}")
-	crosses $((MIB << 20)) $((MIB << 20)) on_a initiator "$1" "${!address}" >"$TMP/sum"
+	[ "$PEER_IS" = B ] || defer on_peer run_deferred
+	disk=$(on_a initiator "$1" "${!address}")
+
+	"${@:3}" transfer "$disk"
 	expect "checksum on the target" "$(on_b checksum "$file")" = "$(<"$TMP/sum")"
 }
 
-# When rxe retransmits a request, it repeats the fast registrations after it, finds
-# their MRs in use and fails its own QP. So under loss rxe gets one request at a time.
-serially()
+# When rxe retransmits a request, it repeats the fast registrations after it, finds their
+# MRs in use and fails its own QP. So under loss rxe gets one request at a time, and its
+# login, which has several at once, loses nothing.
+lossy_serially()
 {
 	WORKLOAD=serial_round_trip
-	"$@"
+	lossy "$@"
 }
 
 begin_test nvme iscsid iscsiadm ethtool jq losetup
@@ -89,9 +97,9 @@ ktap_set_plan 8
 check "NVMe-oF to rxe, IPv4" slow peer_as server verified nvme 4
 check "NVMe-oF to rxe, IPv6, 1 % loss" peer_as server lossy verified nvme 6
 check "NVMe-oF from rxe, IPv6" slow peer_as client verified nvme 6
-check "NVMe-oF from rxe, IPv4, 1 % loss" peer_as client lossy serially verified nvme 4
+check "NVMe-oF from rxe, IPv4, 1 % loss" peer_as client verified nvme 4 lossy_serially
 check "iSER to rxe, IPv6" slow peer_as server verified iser 6
 check "iSER to rxe, IPv4, 1 % loss" slow peer_as server lossy verified iser 4
 check "iSER from rxe, IPv4" peer_as client verified iser 4
-check "iSER from rxe, IPv6, 1 % loss" slow peer_as client lossy serially verified iser 6
+check "iSER from rxe, IPv6, 1 % loss" slow peer_as client verified iser 6 lossy_serially
 ktap_finished
