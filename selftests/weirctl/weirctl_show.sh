@@ -269,6 +269,14 @@ adds_up()
 	[ ! -s "$TMP/wrong" ] || fail "$(<"$TMP/wrong")"
 }
 
+# The RDMA core gives up on a neighbour before ARP asks again, so no ARP packet may be lost.
+lose_packets()
+{
+	at a ping -q -c 1 -w 10 "$B"
+	at sw tc qdisc add dev wire-b root netem loss 5%
+	defer at sw tc qdisc del dev wire-b root
+}
+
 # One spell of traffic is marked, lost and paused. DCQCN's timers are made so slow that
 # its state stays constant afterwards.
 sums()
@@ -280,8 +288,7 @@ sums()
 	defer set_port b sw rx-rate none prio 3 xoff auto xon auto
 	set_port sw a prio 3 xoff 16k xon 8k
 	defer set_port sw a prio 3 xoff auto xon auto
-	at sw tc qdisc add dev wire-b root netem loss 5%
-	defer at sw tc qdisc del dev wire-b root
+	lose_packets
 
 	watch_burst qps=3,busy=2
 	adds_up a tx_bytes rx_bytes rp_cnp_handled retransmitted_packets rx_pause rx_pause_us
@@ -296,8 +303,7 @@ sums()
 # A READ's responder counts its own retransmissions.
 sums_of_reads()
 {
-	at sw tc qdisc add dev wire-b root netem loss 5%
-	defer at sw tc qdisc del dev wire-b root
+	lose_packets
 	watch_burst op=read
 	adds_up a tx_bytes retransmitted_packets
 	adds_up b rx_bytes
@@ -428,7 +434,7 @@ network()
 }
 
 [ "$TYPE" = weir ] || { echo "1..0 # SKIP weirctl knows only weir"; exit 4; }
-begin_port_test "$FLOWS" ibv_devinfo script setpriv unshare
+begin_port_test "$FLOWS" ibv_devinfo ping script setpriv unshare
 network || bail "cannot build the network"
 
 ktap_set_plan 14
