@@ -126,7 +126,7 @@ TEST_F(rc, the_peer_goes_back_only_if_the_nak_has_left)
 	while (respond(r, &self->out) >= 0)
 		;
 
-	/* The last first copy and the first second copy arrive together. */
+	/* The end of one pass arrives together with the start of the next. */
 	request(r, WEIR_OP_READ, 4, 0, 256);
 	EXPECT_EQ(BASE + 3, nak_with_a_hole(r));
 	request(r, WEIR_OP_SEND_ONLY, 5, 0, 0);

@@ -46,6 +46,19 @@ datagrams()
 	FAMILY=$1 pingpong ud 1024 20
 }
 
+# add_clsact ROUTER-PORT
+add_clsact()
+{
+	on_r tc qdisc add dev "$1" clsact
+	defer on_r tc qdisc del dev "$1" clsact
+}
+
+# filter_roce ROUTER-PORT U32-ARGUMENT...: acts on the IPv4 RoCE packets that leave the port.
+filter_roce()
+{
+	on_r tc filter add dev "$1" egress protocol ip u32 match ip dport 4791 0xffff "${@:2}"
+}
+
 # rxe's packets are not ECN-capable, so a marking queue would drop them. The router
 # rewrites their ECN field to CE instead.
 marked()
@@ -53,10 +66,8 @@ marked()
 	local sent
 
 	weir_only "congestion control"
-	on_r tc qdisc add dev "$PORT_HERE" clsact
-	defer on_r tc qdisc del dev "$PORT_HERE" clsact
-	on_r tc filter add dev "$PORT_HERE" egress protocol ip u32 match ip dport 4791 0xffff \
-		action pedit ex munge ip dsfield set 3 retain 3 pipe action csum ip
+	add_clsact "$PORT_HERE"
+	filter_roce "$PORT_HERE" action pedit ex munge ip dsfield set 3 retain 3 pipe action csum ip
 	sent=$(counter "$DEV_HERE" np_cnp_sent)
 	"$@"
 	expect "CNPs sent to rxe" "$(counter "$DEV_HERE" np_cnp_sent)" -gt "$sent"
@@ -71,10 +82,8 @@ two_holes()
 
 	weir_only "selective recovery"
 	gaps=$(counter "$DEV_HERE" implied_nak_seq_err)
-	on_r tc qdisc add dev "$PORT_HERE" clsact
-	defer on_r tc qdisc del dev "$PORT_HERE" clsact
-	on_r tc filter add dev "$PORT_HERE" egress protocol ip u32 match ip dport 4791 0xffff \
-		action pass random determ drop 3
+	add_clsact "$PORT_HERE"
+	filter_roce "$PORT_HERE" action pass random determ drop 3
 	run_perftest ib_read_bw -s 8192 -m 1024 -o 1 -n 5 -e
 	expect "gaps" "$(counter "$DEV_HERE" implied_nak_seq_err)" -ge $((gaps + 2))
 }
@@ -82,8 +91,7 @@ two_holes()
 # drop_opcode ROUTER-PORT OPCODE [U32-MATCH...]
 drop_opcode()
 {
-	on_r tc filter add dev "$1" egress protocol ip u32 match ip dport 4791 0xffff \
-		match u8 "$2" 0xff at 28 "${@:3}" action drop
+	filter_roce "$1" match u8 "$2" 0xff at 28 "${@:3}" action drop
 }
 
 has_duplicates()
@@ -96,14 +104,12 @@ has_duplicates()
 # value if the new ACK had its PSN.
 ack_before_an_atomic()
 {
-	local port duplicates pid
+	local duplicates pid
 
 	weir_only "such counters"
 	duplicates=$(counter "$DEV_HERE" duplicate_request)
-	for port in "$PORT_HERE" "$PORT_PEER"; do
-		on_r tc qdisc add dev "$port" clsact
-		defer on_r tc qdisc del dev "$port" clsact
-	done
+	add_clsact "$PORT_HERE"
+	add_clsact "$PORT_PEER"
 	drop_opcode "$PORT_HERE" 0x13 # CMP_SWAP
 	drop_opcode "$PORT_HERE" 0x04 # SEND_ONLY
 	drop_opcode "$PORT_PEER" 0x12 # ATOMIC_ACK
